@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.25)
+project(tutti VERSION 0.1.0 LANGUAGES C CXX)
+
+option(BUILD_TESTING "Build the tests" ON)
+option(TUTTI_WERROR "Treat compiler warnings as errors" OFF)
+set(TUTTI_FACES "standard;openmpi;mpich" CACHE STRING "The ABIs to build; one alone makes for a quicker build")
+
+include(cmake/toolchain.cmake)
+include(cmake/layer.cmake)
+
+add_subdirectory(src)
+if(BUILD_TESTING)
+    enable_testing()
+endif()
+foreach(folder bindings tools examples)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+        add_subdirectory(${folder})
+    endif()
+endforeach()
+if(BUILD_TESTING)
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,7 @@
+# Makes the current folder of src/ the static library tutti_NAME, which may use the libraries that follow.
+function(tutti_layer name)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+    add_library(tutti_${name} STATIC ${sources})
+    target_include_directories(tutti_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+    target_link_libraries(tutti_${name} PUBLIC ${ARGN})
+endfunction()

@@ -1,0 +1,22 @@
+# Compiler and linker settings that every target shares.
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+# The build tree is laid out like an installed one, so that tests run the tools where they lie.
+set(TUTTI_STAGE ${PROJECT_BINARY_DIR}/stage)
+
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-ffunction-sections;-fdata-sections;-fno-plt>")
+add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+if(TUTTI_WERROR)
+    add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Werror>")
+endif()

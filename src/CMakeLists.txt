@@ -1,0 +1,6 @@
+# Each layer includes only those before it.
+foreach(layer base os registry bootstrap datatype transport engine coll memory mpi)
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${layer}/CMakeLists.txt)
+        add_subdirectory(${layer})
+    endif()
+endforeach()

@@ -1,0 +1,2 @@
+find_package(fmt REQUIRED)
+tutti_layer(base)

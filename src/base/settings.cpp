@@ -1,0 +1,77 @@
+#include "base/settings.hpp"
+
+#include "base/immortal.hpp"
+
+#include <array>
+#include <charconv>
+#include <cstdlib>
+#include <optional>
+
+namespace tutti {
+namespace {
+
+constexpr std::array table{
+    SettingInfo{"TUTTI_TRANSPORTS", &Settings::transports, "shm", "The transports that may carry messages."},
+    SettingInfo{"TUTTI_EAGER_LIMIT", &Settings::eager_limit, "64K",
+                "The largest message, in bytes, that is sent before its receive is posted."},
+    SettingInfo{"TUTTI_UNEXPECTED_LIMIT", &Settings::unexpected_limit, "64M",
+                "The bytes of early messages that a process holds before it makes senders wait for their receives."},
+    SettingInfo{"TUTTI_SHM_FRAGMENT", &Settings::shm_fragment, "16K",
+                "The largest piece, in bytes, in which a message passes through shared memory.", 64, 64 * kib},
+    SettingInfo{"TUTTI_SHM_RINGS", &Settings::shm_rings, "16",
+                "How many busy senders get a ring of their own at each process; the others share its inbox.", 0, 16},
+    SettingInfo{"TUTTI_SPIN_MICROSECONDS", &Settings::spin_microseconds, "2000",
+                "How long a waiting process polls before it sleeps.", 0, 1'000'000'000},
+};
+
+std::optional<Count> parse_number(std::string_view text) {
+    Count value = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+    if (error != std::errc{})
+        return {};
+    const std::string_view suffix(end, text.end());
+    if (suffix.empty())
+        return value;
+    const std::size_t letter = std::string_view("kKmMgG").find(suffix.front());
+    if (suffix.size() > 1 || letter == std::string_view::npos ||
+        __builtin_mul_overflow(value, kib << (letter / 2 * 10), &value))
+        return {};
+    return value;
+}
+
+Settings read_environment() {
+    Settings read{};
+    for (const SettingInfo& info : table) {
+        const char* text = std::getenv(std::string(info.variable).c_str());
+        assign_setting(read, info, text && *text ? text : info.default_value);
+    }
+    return read;
+}
+
+} // namespace
+
+std::span<const SettingInfo> settings_table() {
+    return table;
+}
+
+void assign_setting(Settings& settings, const SettingInfo& info, std::string_view text) {
+    if (const auto* field = std::get_if<std::string Settings::*>(&info.field)) {
+        settings.** field = text;
+        return;
+    }
+    const std::optional<Count> number = parse_number(text);
+    if (!number)
+        fail(ErrorClass::arg, "{} is '{}', but must be a whole number, which may end in K, M or G", info.variable,
+             text);
+    if (*number < info.minimum || *number > info.maximum)
+        fail(ErrorClass::arg, "{} is {}, but must lie between {} and {}", info.variable, text, info.minimum,
+             info.maximum);
+    settings.*std::get<Count Settings::*>(info.field) = *number;
+}
+
+Settings& settings() {
+    static Immortal<Settings> current(read_environment());
+    return *current;
+}
+
+} // namespace tutti

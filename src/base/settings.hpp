@@ -1,0 +1,39 @@
+#pragma once
+
+#include "base/numbers.hpp"
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+
+namespace tutti {
+
+/// Everything that users can tune. The table in settings.cpp gives each one's variable, default and meaning.
+struct Settings {
+    std::string transports;
+    Count eager_limit;
+    Count unexpected_limit;
+    Count shm_fragment;
+    Count shm_rings;
+    Count spin_microseconds;
+};
+
+struct SettingInfo {
+    std::string_view variable;
+    std::variant<Count Settings::*, std::string Settings::*> field;
+    std::string_view default_value;
+    std::string_view description;
+    Count minimum = 0;
+    Count maximum = INT64_MAX;
+};
+
+std::span<const SettingInfo> settings_table();
+
+/// Stores `text` in the setting, or throws an error that names the variable. Numbers may end in K, M or G.
+void assign_setting(Settings& settings, const SettingInfo& info, std::string_view text);
+
+/// This process's settings: the defaults, overridden by the environment on first use.
+Settings& settings();
+
+} // namespace tutti

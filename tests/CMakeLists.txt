@@ -1,0 +1,19 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+# Makes the *_test.cpp files of the current folder one GoogleTest program, linked with the libraries that follow.
+function(tutti_unit_tests name)
+    file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+    add_executable(${name}_tests ${sources})
+    # Tests are many and brief, so compiling them costs more than running them.
+    target_compile_options(${name}_tests PRIVATE -O0)
+    target_link_libraries(${name}_tests PRIVATE ${ARGN} GTest::gtest_main rapidcheck)
+    add_test(NAME unit/${name} COMMAND ${name}_tests)
+    set_tests_properties(unit/${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 120)
+endfunction()
+
+file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(folder ${folders})
+    cmake_path(GET folder PARENT_PATH folder)
+    add_subdirectory(${folder})
+endforeach()
