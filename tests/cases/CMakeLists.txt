@@ -1,0 +1,19 @@
+# Small programs for faults that users of other MPIs have reported.
+if(NOT TARGET faces OR NOT TARGET mpiexec)
+    return()
+endif()
+include(../mpi/harness.cmake)
+
+# A case runs once its kind, the first word of its name, is listed here.
+set(kinds
+    datatype
+    intercomm
+    match
+    reduce
+)
+foreach(kind ${kinds})
+    file(GLOB sources CONFIGURE_DEPENDS ${kind}_*.c)
+    foreach(source ${sources})
+        tutti_mpi_test(cases ${source})
+    endforeach()
+endforeach()

@@ -1,0 +1,9 @@
+if(NOT TARGET faces OR NOT TARGET mpiexec)
+    return()
+endif()
+include(harness.cmake)
+
+file(GLOB sources CONFIGURE_DEPENDS *_test.c)
+foreach(source ${sources})
+    tutti_mpi_test(mpi ${source})
+endforeach()
