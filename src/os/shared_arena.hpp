@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/numbers.hpp"
+#include "os/descriptor.hpp"
 
 #include <cstddef>
 
@@ -18,6 +19,8 @@ public:
     Count size() const { return size_; }
 
 private:
+    friend class SharedArena;
+
     std::byte* data_ = nullptr;
     Count size_ = 0;
 };
@@ -26,6 +29,16 @@ private:
 /// A range is known to every process by its offset. Pages are zero at first, and cost nothing until touched.
 class SharedArena {
 public:
+    /// A new arena. Its `label` tells it from any other file that a descriptor may stand for.
+    static SharedArena create(std::uint64_t label);
+    static bool is_arena(int descriptor, std::uint64_t label);
+    /// Attaches the arena of another process, given its inherited or passed descriptor.
+    explicit SharedArena(Descriptor file);
+
+    const Descriptor& descriptor() const { return file_; }
+    /// What the first call of allocate() returns, so that the creator can leave something there for the others.
+    static Count first_offset();
+
     /// The range for the transport's queues, which each process maps with no agreement. All must ask for one size.
     Mapping map_fixed_range(Count bytes);
 
@@ -34,6 +47,13 @@ public:
     Mapping map(Count offset, Count bytes) const;
     /// Gives a range's pages back to the system. Offsets are never reused.
     void discard(Count offset, Count bytes) noexcept;
+
+private:
+    struct Header;
+    Header& header() const;
+
+    Descriptor file_;
+    Mapping header_;
 };
 
 } // namespace tutti::os

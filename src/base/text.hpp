@@ -1,0 +1,31 @@
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace tutti {
+
+/// The number that `text` holds, if it holds nothing else and the number fits.
+template <typename T>
+std::optional<T> parse_integer(std::string_view text, int base = 10) {
+    T value{};
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);
+    if (error != std::errc{} || end != text.end())
+        return {};
+    return value;
+}
+
+/// The pieces of `text` between any of the `separators`, without the empty ones.
+inline std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+    std::vector<std::string_view> pieces;
+    for (std::size_t start = text.find_first_not_of(separators); start != std::string_view::npos;) {
+        const std::size_t end = text.find_first_of(separators, start);
+        pieces.push_back(text.substr(start, end - start));
+        start = text.find_first_not_of(separators, end);
+    }
+    return pieces;
+}
+
+} // namespace tutti

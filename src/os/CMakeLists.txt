@@ -1,0 +1,1 @@
+tutti_layer(os tutti_base ${CMAKE_DL_LIBS})

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace tutti::os {
+
+/// CPUs, by the kernel's numbers.
+using CpuList = std::vector<int>;
+/// The most that Linux can be built for.
+inline constexpr int most_cpus = 8192;
+
+/// Those in this thread's affinity mask, ascending.
+CpuList allowed_cpus();
+/// The `cpus` as cores: hardware threads that share a core are put together.
+std::vector<CpuList> group_by_core(const CpuList& cpus);
+/// How many CPUs' worth of time, rounded up, the cgroups allow; INT_MAX with no quota.
+int cpu_quota();
+/// The same, given the text of /proc/self/cgroup and where the cgroups are mounted.
+int cpu_quota(const std::string& memberships, const std::string& mount);
+
+} // namespace tutti::os

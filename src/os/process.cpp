@@ -1,0 +1,137 @@
+#include "os/process.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "os/descriptor.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <memory>
+
+namespace tutti::os {
+namespace {
+
+/// What the child needs, made beforehand: it borrows its parent's memory, and so may only make system calls.
+struct Launch {
+    const ProcessPlan& plan;
+    std::vector<char*> arguments = as_argv(plan.arguments);
+    std::vector<char*> environment = as_argv(plan.environment);
+    pid_t parent = ::getpid();
+    volatile int error = 0;
+};
+
+void apply_limits(const ProcessPlan& plan) {
+    std::array<cpu_set_t, most_cpus / CPU_SETSIZE> mask{};
+    for (const int cpu : plan.cpus)
+        CPU_SET_S(cpu, sizeof mask, mask.data());
+    if (!plan.cpus.empty())
+        ::sched_setaffinity(0, sizeof mask, mask.data());
+    if (rlimit limit{}; plan.open_file_limit != 0 && ::getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = plan.open_file_limit;
+        ::setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+[[noreturn]] void become_program(Launch& launch) {
+    const ProcessPlan& plan = launch.plan;
+    if (plan.dies_with_parent && (::prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || ::getppid() != launch.parent))
+        ::_exit(1);
+    for (int stream = STDIN_FILENO; const int source : plan.streams)
+        ::dup2(source, stream++);
+    for (const int descriptor : plan.inherited)
+        ::fcntl(descriptor, F_SETFD, 0);
+    apply_limits(plan);
+    sigset_t none{};
+    ::sigprocmask(SIG_SETMASK, &none, nullptr);
+    if (plan.directory.empty() || ::chdir(plan.directory.c_str()) == 0)
+        ::execve(plan.executable.c_str(), launch.arguments.data(), launch.environment.data());
+    launch.error = errno;
+    ::_exit(1);
+}
+
+[[gnu::noinline]] pid_t fork_and_exec(Launch& launch) {
+    const pid_t child = ::vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork): posix_spawn cannot bind
+    if (child == 0)
+        become_program(launch); // NOLINT(clang-analyzer-unix.Vfork)
+    return child;
+}
+
+pid_t parent_of(pid_t process) {
+    // The program's name, in brackets, may hold anything. The state and the parent follow it.
+    const std::string status = read_file(fmt::format("/proc/{}/stat", process));
+    const auto fields = split(std::string_view(status).substr(status.rfind(')') + 1), " ");
+    return fields.size() > 1 ? parse_integer<pid_t>(fields[1]).value_or(0) : 0;
+}
+
+} // namespace
+
+pid_t start_process(const ProcessPlan& plan) {
+    Launch launch{plan};
+    const pid_t child = fork_and_exec(launch);
+    if (child < 0)
+        fail_with_errno(ErrorClass::spawn, "cannot start another process (see ulimit -u)");
+    if (launch.error != 0) {
+        ::waitpid(child, nullptr, 0);
+        errno = launch.error;
+        fail_with_errno(ErrorClass::spawn, fmt::format("cannot run '{}'", plan.executable));
+    }
+    return child;
+}
+
+std::vector<char*> as_argv(const std::vector<std::string>& words) {
+    std::vector<char*> pointers(words.size() + 1);
+    std::ranges::transform(words, pointers.begin(), [](const auto& word) { return const_cast<char*>(word.c_str()); });
+    return pointers;
+}
+
+std::uint64_t raise_open_file_limit() {
+    rlimit limit{};
+    ::getrlimit(RLIMIT_NOFILE, &limit);
+    const rlim_t before = std::exchange(limit.rlim_cur, limit.rlim_max);
+    ::setrlimit(RLIMIT_NOFILE, &limit);
+    return before;
+}
+
+bool has_children() {
+    siginfo_t info{};
+    return ::waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+std::vector<pid_t> list_children() {
+    std::vector<pid_t> children;
+    const std::unique_ptr<DIR, int (*)(DIR*)> folder(has_children() ? ::opendir("/proc") : nullptr, ::closedir);
+    while (const dirent* entry = folder ? ::readdir(folder.get()) : nullptr)
+        if (const auto process = parse_integer<pid_t>(entry->d_name); process && parent_of(*process) == ::getpid())
+            children.push_back(*process);
+    return children;
+}
+
+void kill_children(const std::vector<pid_t>& spared) {
+    for (;;) {
+        std::vector<pid_t> victims;
+        for (const pid_t child : list_children())
+            if (std::ranges::count(spared, child) == 0 && ::kill(child, SIGKILL) == 0)
+                victims.push_back(child);
+        if (victims.empty())
+            return;
+        for (const pid_t victim : victims)
+            ::waitpid(victim, nullptr, 0);
+    }
+}
+
+std::string describe_signal(int number) {
+    const char* name = ::sigabbrev_np(number);
+    return name ? fmt::format("signal {} (SIG{}, {})", number, name, ::sigdescr_np(number))
+                : fmt::format("signal {}", number);
+}
+
+} // namespace tutti::os
