@@ -1,0 +1,8 @@
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+file(GLOB sources CONFIGURE_DEPENDS *_test.py)
+foreach(source ${sources})
+    cmake_path(GET source STEM stem)
+    string(REGEX REPLACE "_test$" "" name ${stem})
+    add_test(NAME scripts/${name} COMMAND Python3::Interpreter -B ${source})
+    set_tests_properties(scripts/${name} PROPERTIES TIMEOUT 120)
+endforeach()
