@@ -1,0 +1,32 @@
+#pragma once
+
+// Everything that differs between the faces. The build puts one of abi/{standard,openmpi,mpich} on the include path.
+// Besides MPI's types and constants, it brings:
+//
+//   Handle<K>                   the face's type for handles of kind K
+//   index_of<K>(handle)         0 for the null handle, invalid_index for one that is visibly invalid
+//   handle_of<K>(index)
+//   to_fortran<K>(index), from_fortran<K>(integer)
+//   status_bytes(status), status_cancelled(status), set_status_bytes(status, n), set_status_cancelled(status, flag)
+//   library_version()
+#include "face.hpp"
+
+#include <optional>
+
+namespace tutti::abi {
+
+inline constexpr ErrorClass last_error_class = ErrorClass::abi;
+
+constexpr int error_code(ErrorClass error_class) {
+    return error_codes[static_cast<int>(error_class)];
+}
+
+/// Nothing if the code is not that of a predefined class.
+constexpr std::optional<ErrorClass> error_class(int code) {
+    for (int each = 0; each <= static_cast<int>(last_error_class); ++each)
+        if (error_codes[each] == code)
+            return static_cast<ErrorClass>(each);
+    return std::nullopt;
+}
+
+} // namespace tutti::abi

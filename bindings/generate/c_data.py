@@ -1,0 +1,90 @@
+"""Writes a face's tables for abi.hpp, and the data that its library exports."""
+
+import kinds
+import tables
+from tables import Handle
+
+# Executables hold copies of Open MPI's predefined objects, so these sizes are part of its ABI.
+OPENMPI_SIZES = {"comm": 512, "errhandler": 1024, "file": 1536, "group": 256, "info": 256, "message": 256}
+OPENMPI_SIZES |= {"op": 2048, "request": 256, "session": 512, "type": 512, "win": 512}
+# Further objects that its binaries may name, and the handle that each stands for.
+OPENMPI_SYNONYMS = {
+    "ompi_mpi_c_complex": "MPI_C_FLOAT_COMPLEX",
+    "ompi_mpi_c_short_float_complex": "MPI_COMPLEX4",
+    "ompi_mpi_cxx_sfltcplex": "MPI_COMPLEX4",
+    "ompi_mpi_ldblcplex": "MPI_C_LONG_DOUBLE_COMPLEX",
+    "ompi_mpi_short_float": "MPI_REAL2",
+    "ompi_mpi_unavailable": "MPI_DATATYPE_NULL",
+}
+# Constants that MPICH's binaries read from variables.
+MPICH_VARIABLES = ("MPI_UNWEIGHTED", "MPI_WEIGHTS_EMPTY", "MPI_T_PVAR_ALL_HANDLES")
+
+
+def core_kind(kind: str) -> str:
+    return "mpi::Kind::" + ("datatype" if kind == "type" else kind)
+
+
+def index(handle: Handle) -> str:
+    if handle.name.endswith("_NULL"):
+        return "mpi::null_index"
+    return f"static_cast<Index>(mpi::Predefined{handle.kind.capitalize()}::{handle.name.lower()})"
+
+
+def traits(kind: str, face: str) -> str:
+    handles = [handle for handle in tables.handles(face) if handle.kind == kind]
+    entries = [f"{{{index(each)}, {each.fortran}{f', {each.value}' * (face == 'openmpi')}}}," for each in handles]
+    return "\n".join(
+        [
+            f"template <>\nstruct Traits<{core_kind(kind)}> {{",
+            f"    using Handle = {kinds.HANDLES[kind]};",
+            "    static constexpr Predefined predefined[] = {",
+            *(f"        {entry}" for entry in entries),
+            "    };\n};\n",
+        ]
+    )
+
+
+def error_codes(face: str) -> str:
+    errors = [each for each in tables.constants(face) if each.name.startswith(("MPI_SUCCESS", "MPI_ERR_", "MPIX_ERR_"))]
+    errors = sorted((each for each in errors if each.type == "int"), key=lambda each: int(each.standard))
+    codes = "".join(f"    {each.name},\n" for each in errors if each.name != "MPI_ERR_LASTCODE")
+    return f"/// Indexed by ErrorClass.\ninline constexpr int error_codes[] = {{\n{codes}}};\n"
+
+
+def face_tables(face: str) -> str:
+    parts = [traits(kind, face) for kind in kinds.HANDLES] + [error_codes(face)]
+    return "#pragma once\n\nnamespace tutti::abi {\n\n" + "\n".join(parts) + "\n} // namespace tutti::abi\n"
+
+
+def common_blocks(face: str) -> dict[str, int]:
+    return {sentinel.block: sentinel.offset + sentinel.size for sentinel in tables.sentinels(face)}
+
+
+def sentinel_header(face: str) -> str:
+    lines = ["#pragma once", ""]
+    lines += [f'extern "C" [[gnu::visibility("default")]] char {block}_[];' for block in common_blocks(face)]
+    lines += ["", "namespace tutti::abi::sentinel {"]
+    for each in tables.sentinels(face):
+        lines.append(f"inline constexpr char* {each.name[4:].lower()} = {each.block}_ + {each.offset};")
+    return "\n".join(lines + ["}", ""])
+
+
+def openmpi_objects() -> list[str]:
+    by_name = {handle.name: handle for handle in tables.handles("openmpi")}
+    objects = {handle.value: handle for handle in by_name.values()}
+    objects |= {symbol: by_name[name] for symbol, name in OPENMPI_SYNONYMS.items()}
+    return [
+        f"extern const PredefinedObject<{OPENMPI_SIZES[handle.kind]}> object_{symbol} asm(\"{symbol}\") = "
+        f"{{encode<{core_kind(handle.kind)}>({index(handle)})}};"
+        for symbol, handle in objects.items()
+    ]
+
+
+def exported_data(face: str) -> str:
+    lines = [f"alignas(16) char {block}_[{size}];" for block, size in common_blocks(face).items()]
+    if face == "openmpi":
+        lines += openmpi_objects()
+    if face == "mpich":
+        lines += [f'extern void* const value_{name} asm("{name}") = {name};' for name in MPICH_VARIABLES]
+    preamble = '#include "abi/abi.hpp"\n\nusing namespace tutti;\nusing namespace tutti::abi;\n\n'
+    return preamble + '#pragma GCC visibility push(default)\nextern "C" {\n' + "\n".join(lines) + "\n}\n"

@@ -1,0 +1,74 @@
+"""Writes the exported functions, which call the hand-written ones in bindings/c."""
+
+import re
+from pathlib import Path
+
+import tables
+from c_header import signature
+from tables import Function
+
+PREAMBLE = """#include "abi/abi.hpp"
+#if __has_include("c/guard.hpp")
+#include "c/call.hpp"
+#include "c/guard.hpp"
+#else
+namespace tutti::c {
+struct Call { Call(const char*, void*) {} };
+using AnyTimeCall = Call;
+inline int unsupported() { return MPI_ERR_UNSUPPORTED_OPERATION; }
+}
+#endif
+"""
+
+
+def find_bindings() -> tuple[list[Path], dict[str, Path]]:
+    """The sources in bindings/c, and the one that defines each function."""
+    folder = tables.BINDINGS / "c"
+    sources = sorted(path.relative_to(folder) for path in folder.rglob("*.cpp"))
+    homes: dict[str, Path] = {}
+    for source in sources:
+        for name in re.findall(r"^[\w:]+ ([A-Z]\w*)\([^;{]*\{", (folder / source).read_text(), re.MULTILINE):
+            if homes.setdefault(name, source) != source:
+                raise SystemExit(f"bindings/c/{source} and bindings/c/{homes[name]} both define {name}")
+    return sources, homes
+
+
+def binding_of(function: Function, homes: dict[str, Path]) -> str | None:
+    # MPICH's MPIX_Grequest_start shares a name, but not its parameters, with the standard's function.
+    own = [] if function.full_name == "MPIX_Grequest_start" else [function.name]
+    names = own + [function.plain_name] * function.large + [function.options.get("like", "")]
+    return next((name for name in names if name in homes), None)
+
+
+def body(function: Function, binding: str | None) -> list[str]:
+    call = "AnyTimeCall" if {"anytime", "bare"} & function.options.keys() else "Call"
+    record = f'const tutti::c::{call} call{{"{function.full_name}", __builtin_return_address(0)}};'
+    if binding is None:
+        fails = "returns" in function.options
+        return [record, "tutti::c::unsupported();", "return {};"] if fails else [record, "return tutti::c::unsupported();"]
+    result = f"return tutti::c::{binding}({', '.join(parameter.name for parameter in function.parameters)});"
+    return [result] if "bare" in function.options else [record, result]
+
+
+def export(function: Function, binding: str | None, face: str) -> str:
+    strong = "P" + function.full_name
+    aliases = [function.full_name]
+    if function.options.get("mpix") == face and not function.large:
+        aliases += [f"MPIX_{function.name}", f"PMPIX_{function.name}"]
+    lines = [f'extern "C" {signature(function, strong, face)} {{', *(f"    {line}" for line in body(function, binding)), "}"]
+    lines += [f'extern "C" [[gnu::weak, gnu::alias("{strong}"), gnu::visibility("default")]] decltype({strong}) {alias};' for alias in aliases]
+    return "\n" + "\n".join(lines) + "\n"
+
+
+def units(face: str) -> dict[str, str]:
+    """A translation unit for each source, one for the functions that none defines, and the list of those."""
+    sources, homes = find_bindings()
+    files = {f"c/{source}": f'#include "c/{source}"\n\n{PREAMBLE}' for source in sources}
+    files["unsupported.cpp"] = PREAMBLE + '\n#pragma GCC diagnostic ignored "-Wunused-parameter"\n'
+    files["unsupported.txt"] = ""
+    for function in tables.functions(face):
+        binding = binding_of(function, homes)
+        files[f"c/{homes[binding]}" if binding else "unsupported.cpp"] += export(function, binding, face)
+        if binding is None:
+            files["unsupported.txt"] += function.full_name + "\n"
+    return files

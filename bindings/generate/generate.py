@@ -1,0 +1,34 @@
+"""Usage: generate.py c FACE FOLDER
+
+Writes what is mechanical in a face's bindings. A file that would not change is left alone, so that it is not rebuilt.
+"""
+
+import sys
+from pathlib import Path
+
+import c_data
+import c_exports
+import c_header
+
+
+def c_files(face: str) -> dict[str, str]:
+    return c_exports.units(face) | {
+        "face/mpi.h": c_header.header(face),
+        "face/tables.hpp": c_data.face_tables(face),
+        "face/sentinels.hpp": c_data.sentinel_header(face),
+        "data.cpp": c_data.exported_data(face),
+    }
+
+
+def main(language: str, face: str, folder: str) -> None:
+    for name, text in {"c": c_files}[language](face).items():
+        path = Path(folder, name)
+        if not path.exists() or path.read_text() != text:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 4:
+        raise SystemExit(__doc__)
+    main(*sys.argv[1:])

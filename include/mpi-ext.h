@@ -1,0 +1,10 @@
+/* Open MPI's programs look for its extensions here. Tutti declares those that it has in mpi.h. */
+#ifndef TUTTI_MPI_EXT_H
+#define TUTTI_MPI_EXT_H
+
+#include "mpi.h"
+
+#define MPIX_CUDA_AWARE_SUPPORT 0
+#define MPIX_ROCM_AWARE_SUPPORT 0
+
+#endif
