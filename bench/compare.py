@@ -1,0 +1,88 @@
+#!/usr/bin/env python3
+"""Times Tutti beside the peer MPIs in one run and prints, per case, best peer / Tutti (above 1: Tutti leads).
+
+Each peer runs with its defaults and with the settings its experts would choose; its better figure counts.
+Tutti runs with its defaults alone. Figures are microseconds per operation: each launch gives the median of
+its batches, and the best launch counts, since a shared machine slows whole launches at a time. Noise remains:
+with one library on both sides and 9 rounds, the mean lead ran from 0.94 to 1.06 and the worst case down to 0.78.
+Traffic stays in shared memory or on loopback. Run nothing else meanwhile.
+"""
+
+import argparse
+import json
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from contenders import Mpi, all_peers, tutti_at
+from measuring import SUITES, Comparison, Table
+
+LEAD_CAP = 3  # in the mean, so that no single case can carry it
+
+
+def report(table: Table, names: list[str]) -> list[float]:
+    """Prints the table, and returns best peer / Tutti for each case (0 where Tutti gave no figure)."""
+    print(f"{'case':26}" + "".join(f"{name:>11}" for name in [*names, "floor", "lead"]))
+    leads = []
+    for case, row in table.items():
+        peers = [value for name, value in row.items() if name not in ("tutti", "floor")]
+        lead = min(peers) / row.get("tutti", float("inf")) if peers and "tutti" in names else None
+        if peers or "tutti" in row:
+            cells = [f"{row[name]:.4g}" if name in row else "-" for name in [*names, "floor"]]
+            print(f"{case:26}" + "".join(f"{cell:>11}" for cell in [*cells, "-" if lead is None else f"{lead:.2f}"]))
+        if lead is not None:
+            leads.append(lead)
+    return leads
+
+
+def parse_arguments() -> tuple[argparse.Namespace, list[Mpi]]:
+    peers = {mpi.name: mpi for mpi in all_peers()}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("suites", nargs="*", default=list(SUITES), help=f"any of: {' '.join(SUITES)}")
+    parser.add_argument("--tutti", type=Path, help="install prefix of Tutti; without it the peers alone run")
+    parser.add_argument("--peers", default=",".join(peers), help="default: %(default)s")
+    parser.add_argument("--only", default="", help="only the MPI cases whose name holds this text")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--json", type=Path, help="also write the table here")
+    mean_help = f"fail if the geometric mean of the leads, each capped at {LEAD_CAP}, is below this"
+    parser.add_argument("--mean", type=float, default=0, help=mean_help)
+    parser.add_argument("--worst", type=float, default=0, help="fail if any lead is below this")
+    options = parser.parse_args()
+
+    chosen = [name for name in options.peers.split(",") if name]
+    for kind, names, known in (("suite", options.suites, list(SUITES)), ("peer", chosen, list(peers))):
+        for name in names:
+            if name not in known:
+                parser.error(f"there is no {kind} {name}; there are: {' '.join(known)}")
+    mpis = [mpi for mpi in peers.values() if mpi.name in chosen] + ([tutti_at(options.tutti)] if options.tutti else [])
+    for mpi in mpis:
+        if not mpi.tool("mpiexec").exists():
+            parser.error(f"{mpi.tool('mpiexec')} is missing; ./dev bench builds Tutti and installs the peers")
+    return options, mpis
+
+
+def main() -> int:
+    options, mpis = parse_arguments()
+    with tempfile.TemporaryDirectory() as scratch:
+        comparison = Comparison(Path(scratch), options.only)
+        for suite in options.suites:
+            comparison.measure(suite, mpis, options.rounds)
+
+    if options.json:
+        options.json.write_text(json.dumps(comparison.table, indent=1))
+    leads = report(comparison.table, [mpi.name for mpi in mpis])
+    for name, suite in sorted(comparison.failed):
+        print(f"{name} did not end well in suite {suite}")
+    if not options.tutti:
+        return 0
+    if not leads or min(leads) == 0 or any(name == "tutti" for name, _ in comparison.failed):
+        print("Tutti did not finish every case, or no peer ran")
+        return 1
+    mean = statistics.geometric_mean(min(lead, LEAD_CAP) for lead in leads)
+    print(f"lead over the best peer of each case: geometric mean {mean:.2f}, worst {min(leads):.2f}, {len(leads)} cases")
+    return int(mean < options.mean or min(leads) < options.worst)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,82 @@
+"""The MPIs that are compared, and the settings that their experts would choose for each suite."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+Settings = dict[str, str]
+
+PEERS = Path(os.environ.get("TUTTI_PEERS", Path.home() / ".cache/tutti-peers"))
+LOOPBACK = dict(
+    OMPI_ALLOW_RUN_AS_ROOT="1",
+    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+    OMPI_MCA_btl_tcp_if_include="lo",
+    FI_TCP_IFACE="lo",
+    UCX_TLS="self,sm",
+    HYDRA_IFACE="lo",
+    I_MPI_HYDRA_IFACE="lo",
+    I_MPI_FABRICS="shm",
+    TUTTI_INTERFACES="lo",
+)
+
+
+@dataclass
+class Mpi:
+    name: str
+    prefix: Path
+    flags: list[str] = field(default_factory=list)
+    bind: list[str] = field(default_factory=list)  # pins two ranks to two cores
+    # Per suite, in place of the defaults. An empty list leaves the suite out.
+    tunings: dict[str, list[Settings]] = field(default_factory=dict)
+    environment: Settings = field(default_factory=dict)
+    headers: Path | None = None
+    has_shmem: bool = False
+    suffix: str = ""  # Debian names its tools mpicc.mpich, mpiexec.openmpi and so on
+
+    def tool(self, name: str) -> Path:
+        return self.prefix / "bin" / f"{name}{self.suffix}"
+
+
+def open_mpis() -> list[Mpi]:
+    ob1 = dict(OMPI_MCA_pml="ob1")
+    ucx = dict(OMPI_MCA_pml="ucx", OMPI_MCA_opal_common_ucx_tls="any", OMPI_MCA_opal_common_ucx_devices="any")
+    tunings = {suite: [ob1] for suite in ("start", "spawn", "memory", "crowd")}
+    tunings["net"] = [ob1 | dict(OMPI_MCA_btl="tcp,self")]
+    with_ucx = tunings | {"pair": [{}, ucx], "threads": [{}, ucx], "shmem": [ucx]}
+    flags, bind = ["--oversubscribe"], ["--bind-to", "core"]
+    return [
+        Mpi("openmpi", PEERS / "ompi5", flags, bind, with_ucx, has_shmem=True),
+        Mpi("openmpi4", Path("/usr"), flags, bind, tunings, suffix=".openmpi"),
+    ]
+
+
+def intel_mpi() -> Mpi:
+    prefix = PEERS / "impi"
+    tunings = {
+        "net": [dict(I_MPI_FABRICS="ofi", FI_PROVIDER="tcp", I_MPI_COLL_INTRANODE="pt2pt")],
+        "crowd": [{}, dict(I_MPI_THREAD_YIELD="2", I_MPI_SPIN_COUNT="1")],
+        "spawn": [dict(I_MPI_FABRICS="shm:ofi", FI_PROVIDER="tcp", I_MPI_SPAWN="on")],
+    }
+    environment = dict(I_MPI_ROOT=str(prefix), PATH=f"{prefix}/bin:{os.environ['PATH']}")
+    return Mpi("intel", prefix, tunings=tunings, environment=environment, headers=PEERS / "mpich5")
+
+
+def mpich_family() -> list[Mpi]:
+    ofi_tcp = dict(MPIR_CVAR_NOLOCAL="1", MPIR_CVAR_CH4_NETMOD="ofi", FI_PROVIDER="tcp")
+    ucx_tcp = dict(MPIR_CVAR_NOLOCAL="1", UCX_TLS="tcp,self", UCX_NET_DEVICES="lo")
+    bind = ["-bind-to", "core"]
+    # With more ranks than cores, MPICH takes 30 ms and more a call.
+    return [
+        Mpi("mpich", PEERS / "mpich5", [], bind, {"net": [ofi_tcp, ucx_tcp], "crowd": []}),
+        Mpi("mpich4", Path("/usr"), [], bind, {"net": [ucx_tcp], "crowd": [], "spawn": []}, suffix=".mpich"),
+        intel_mpi(),
+        Mpi("mvapich", PEERS / "mvapich", [], bind, {"net": [], "crowd": [], "spawn": [], "start": [], "memory": []}),
+    ]
+
+
+def all_peers() -> list[Mpi]:
+    return open_mpis() + mpich_family()
+
+
+def tutti_at(prefix: Path) -> Mpi:
+    return Mpi("tutti", prefix.resolve(), has_shmem=True, tunings={"net": [dict(TUTTI_TRANSPORTS="tcp")]})
