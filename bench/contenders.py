@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 Settings = dict[str, str]
+Tunings = dict[str, list[Settings]]  # per suite, in place of the defaults; an empty list leaves the suite out
 
 PEERS = Path(os.environ.get("TUTTI_PEERS", Path.home() / ".cache/tutti-peers"))
 LOOPBACK = dict(
@@ -26,8 +27,7 @@ class Mpi:
     prefix: Path
     flags: list[str] = field(default_factory=list)
     bind: list[str] = field(default_factory=list)  # pins two ranks to two cores
-    # Per suite, in place of the defaults. An empty list leaves the suite out.
-    tunings: dict[str, list[Settings]] = field(default_factory=dict)
+    tunings: Tunings = field(default_factory=dict)
     environment: Settings = field(default_factory=dict)
     headers: Path | None = None
     has_shmem: bool = False
@@ -40,9 +40,9 @@ class Mpi:
 def open_mpis() -> list[Mpi]:
     ob1 = dict(OMPI_MCA_pml="ob1")
     ucx = dict(OMPI_MCA_pml="ucx", OMPI_MCA_opal_common_ucx_tls="any", OMPI_MCA_opal_common_ucx_devices="any")
-    tunings = {suite: [ob1] for suite in ("start", "spawn", "memory", "crowd")}
+    tunings: Tunings = {suite: [ob1] for suite in ("start", "spawn", "memory", "crowd")}
     tunings["net"] = [ob1 | dict(OMPI_MCA_btl="tcp,self")]
-    with_ucx = tunings | {"pair": [{}, ucx], "threads": [{}, ucx], "shmem": [ucx]}
+    with_ucx: Tunings = {**tunings, "pair": [{}, ucx], "threads": [{}, ucx], "shmem": [ucx]}
     flags, bind = ["--oversubscribe"], ["--bind-to", "core"]
     return [
         Mpi("openmpi", PEERS / "ompi5", flags, bind, with_ucx, has_shmem=True),
@@ -52,7 +52,7 @@ def open_mpis() -> list[Mpi]:
 
 def intel_mpi() -> Mpi:
     prefix = PEERS / "impi"
-    tunings = {
+    tunings: Tunings = {
         "net": [dict(I_MPI_FABRICS="ofi", FI_PROVIDER="tcp", I_MPI_COLL_INTRANODE="pt2pt")],
         "crowd": [{}, dict(I_MPI_THREAD_YIELD="2", I_MPI_SPIN_COUNT="1")],
         "spawn": [dict(I_MPI_FABRICS="shm:ofi", FI_PROVIDER="tcp", I_MPI_SPAWN="on")],

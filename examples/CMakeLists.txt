@@ -1,6 +1,3 @@
-if(NOT TARGET faces OR NOT TARGET mpiexec)
-    return()
-endif()
 include(${PROJECT_SOURCE_DIR}/cmake/staged_mpi.cmake)
 
 add_executable(heat heat.c)

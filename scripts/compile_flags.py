@@ -41,6 +41,7 @@ def search_path(flags: Flags) -> list[Path]:
 
 class CompileCommands:
     def __init__(self, build: Path) -> None:
+        self._staged_headers = build / "stage/include"
         entries = json.loads((build / "compile_commands.json").read_text())
         # A file that is built for several faces is read as the standard one has it.
         entries.sort(key=lambda entry: any(face in entry["command"].partition(" -o ")[2] for face in PEER_FACES))
@@ -65,11 +66,14 @@ class CompileCommands:
         if file in self._by_source:
             return self._by_source[file]
         candidates = [*self._by_source.items(), *((each.source, each) for each in self._all)]
+        candidates = [(source, each) for source, each in candidates if is_c(source) == is_c(file)]
+        if is_c(file) and all(source.parent != file.parent for source, _ in candidates):
+            return Compilation(file, ("-isystem", str(self._staged_headers)))  # as mpicc would
 
-        def closeness(candidate: tuple[Path, Compilation]) -> tuple[bool, bool, bool, int]:
+        def closeness(candidate: tuple[Path, Compilation]) -> tuple[bool, bool, int]:
             source, compilation = candidate
             searched = file.parent in search_path(compilation.flags)
             shared = len(Path(os.path.commonpath([file, source])).parts)
-            return is_c(source) == is_c(file), source.parent == file.parent, searched, shared
+            return source.parent == file.parent, searched, shared
 
         return Compilation(file, max(candidates, key=closeness)[1].flags)

@@ -1,7 +1,4 @@
 # Small programs for faults that users of other MPIs have reported.
-if(NOT TARGET faces OR NOT TARGET mpiexec)
-    return()
-endif()
 include(../mpi/harness.cmake)
 
 # A case runs once its kind, the first word of its name, is listed here.

@@ -1,6 +1,3 @@
-if(NOT TARGET faces OR NOT TARGET mpiexec)
-    return()
-endif()
 include(harness.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.c)
