@@ -21,6 +21,20 @@ To checked_cast(From value) {
     return static_cast<To>(value);
 }
 
+inline Count checked_add(Count left, Count right) {
+    Count sum = 0;
+    if (__builtin_add_overflow(left, right, &sum)) [[unlikely]]
+        fail(ErrorClass::count, "{} plus {} does not fit in 64 bits", left, right);
+    return sum;
+}
+
+inline Count checked_subtract(Count left, Count right) {
+    Count difference = 0;
+    if (__builtin_sub_overflow(left, right, &difference)) [[unlikely]]
+        fail(ErrorClass::count, "{} minus {} does not fit in 64 bits", left, right);
+    return difference;
+}
+
 inline Count checked_multiply(Count left, Count right) {
     Count product = 0;
     if (__builtin_mul_overflow(left, right, &product)) [[unlikely]]

@@ -21,6 +21,11 @@ public:
             destroy();
     }
 
+protected:
+    /// Marks an object in static storage, whose count never falls to zero.
+    struct Permanent {};
+    constexpr explicit RefCounted(Permanent) : references_(1U << 30) {}
+
 private:
     [[gnu::noinline]] void destroy() const noexcept { delete this; }
 
