@@ -1,0 +1,73 @@
+#include "datatype/buffer.hpp"
+
+#include "datatype/cursor.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+namespace tutti::datatype {
+
+void pack(const Datatype& type, const std::byte* base, Count offset, std::span<std::byte> packed) {
+    if (packed.empty())
+        return;
+    if (type.is_contiguous(unbounded))
+        std::memcpy(packed.data(), displace(base, type.true_lower_bound() + offset), packed.size());
+    else
+        Cursor(type, offset).pack(base, packed);
+}
+
+void unpack(const Datatype& type, std::byte* base, Count offset, std::span<const std::byte> packed) {
+    if (packed.empty())
+        return;
+    if (type.is_contiguous(unbounded))
+        std::memcpy(displace(base, type.true_lower_bound() + offset), packed.data(), packed.size());
+    else
+        Cursor(type, offset).unpack(base, packed);
+}
+
+namespace {
+
+/// Goes by way of a piece of the stack that stays in the first-level cache, so each side keeps its tight loops.
+[[gnu::noinline]] void copy_scattered(const Buffer& from, const Buffer& to) {
+    std::array<std::byte, 4 * kib> stage;
+    Cursor source(*from.type, 0);
+    Cursor target(*to.type, 0);
+    for (Count left = from.bytes(); left > 0; left -= std::ssize(stage)) {
+        const std::span piece(stage.data(), std::min(left, std::ssize(stage)));
+        source.pack(from.base, piece);
+        target.unpack(to.base, piece);
+    }
+}
+
+} // namespace
+
+void copy(const Buffer& from, const Buffer& to) {
+    const Count bytes = from.bytes();
+    if (bytes > to.bytes()) [[unlikely]]
+        fail(ErrorClass::truncate, "{} bytes do not fit in a buffer of {}", bytes, to.bytes());
+    if (bytes == 0 || (from.base == to.base && from.type == to.type))
+        return;
+    if (from.is_contiguous() && to.is_contiguous())
+        std::memmove(to.data(), from.data(), bytes);
+    else if (from.is_contiguous())
+        unpack(*to.type, to.base, 0, std::span(from.data(), bytes));
+    else if (to.is_contiguous())
+        pack(*from.type, from.base, 0, std::span(to.data(), bytes));
+    else
+        copy_scattered(from, to);
+}
+
+Scratch::Scratch(Count count, const Datatype& type) {
+    // A user's function may assign whole structs, so the padding round the data is there too, within reason.
+    const auto margin = [](Count padding) { return std::clamp<Count>(padding, 0, 4 * kib); };
+    const Range reach = type.reach(count);
+    const Count upper_bound = type.lower_bound() + type.extent();
+    const Count high = checked_add(reach.high, margin(upper_bound - type.true_lower_bound() - type.true_extent()));
+    const Count low = (reach.low - margin(type.true_lower_bound() - type.lower_bound())) &
+                      -static_cast<Count>(alignof(std::max_align_t));
+    memory_ = std::make_unique_for_overwrite<std::byte[]>(checked_subtract(high, low));
+    buffer_ = {displace(memory_.get(), -low), count, &type};
+}
+
+} // namespace tutti::datatype

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "datatype/element.hpp"
+
+#include <cstddef>
+#include <cstdint>
+
+namespace tutti::datatype {
+
+/// `replace` gives its left operand and `no_op` its right: an accumulate's origin is on the left.
+enum class Operation : std::uint8_t {
+    sum,
+    min,
+    max,
+    prod,
+    band,
+    bor,
+    bxor,
+    land,
+    lor,
+    lxor,
+    minloc,
+    maxloc,
+    replace,
+    no_op,
+    user,
+};
+
+/// result[i] = left[i] op right[i]. Nothing need be aligned; `result` may be either input.
+using Kernel = void (*)(const std::byte* left, const std::byte* right, std::byte* result, Count count);
+
+/// Whether elements lie as in an array, or as in the packed form. Only pairs with padding differ.
+enum class Spacing { padded, packed };
+
+enum class InstructionSet { baseline, avx2, avx512 };
+
+/// The widest that this CPU runs.
+InstructionSet best_instruction_set();
+
+/// Null if the operation is not defined for the element; `replace` and `no_op` need no kernel, and have none.
+/// Every instruction set gives the same bits.
+Kernel find_kernel(Operation operation, Element element, Spacing spacing, InstructionSet instructions);
+
+} // namespace tutti::datatype
