@@ -42,6 +42,9 @@ public:
     /// Null if the index names no object.
     T* find(Index index) const { return index < objects_.size() ? objects_[index] : nullptr; }
 
+    /// Whether it holds no object, predefined ones aside.
+    bool empty() const { return vacant_.size() + reserved >= objects_.size(); }
+
     /// One past the highest index that has ever been in use.
     Index end() const { return static_cast<Index>(objects_.size()); }
 

@@ -19,7 +19,9 @@ constexpr std::array table{
     SettingInfo{"TUTTI_SHM_FRAGMENT", &Settings::shm_fragment, "16K",
                 "The largest piece, in bytes, in which a message passes through shared memory.", 64, 64 * kib},
     SettingInfo{"TUTTI_SHM_RINGS", &Settings::shm_rings, "16",
-                "How many busy senders get a ring of their own at each process; the others share its inbox.", 0, 16},
+                "How many busy senders get a ring of their own at each process; the others share its inbox.", 0, 1024},
+    SettingInfo{"TUTTI_SHM_RING_BYTES", &Settings::shm_ring_bytes, "256K",
+                "The bytes that one ring holds in flight, rounded up to a power of two.", 128 * kib, 256 * mib},
     SettingInfo{"TUTTI_SPIN_MICROSECONDS", &Settings::spin_microseconds, "2000",
                 "How long a waiting process polls before it sleeps.", 0, 1'000'000'000},
 };

@@ -16,6 +16,7 @@ struct Settings {
     Count unexpected_limit;
     Count shm_fragment;
     Count shm_rings;
+    Count shm_ring_bytes;
     Count spin_microseconds;
 };
 

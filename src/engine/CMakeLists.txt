@@ -1,0 +1,1 @@
+tutti_layer(engine tutti_transport tutti_datatype)

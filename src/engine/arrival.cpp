@@ -1,0 +1,57 @@
+#include "engine/arrival.hpp"
+
+#include "base/copy_bytes.hpp"
+#include "base/settings.hpp"
+#include "engine/endpoint.hpp"
+
+namespace tutti::engine {
+namespace {
+
+/// Even an empty message counts, so that a flood of them ends too.
+constexpr Count least_cost = 16;
+
+Count held_bytes = 0;
+
+/// Past the limit senders announce their messages and wait; they go back to sending eagerly at half of it.
+void account_for(Count bytes) {
+    held_bytes += bytes;
+    std::atomic<bool>& congested = Endpoint::get().doorbell().congested;
+    const bool was_congested = congested.load(std::memory_order_relaxed);
+    const Count limit = settings().unexpected_limit;
+    if (was_congested ? held_bytes <= limit / 2 : held_bytes > limit)
+        congested.store(!was_congested, std::memory_order_relaxed);
+}
+
+} // namespace
+
+Arrival::Arrival(Peer& from, const Envelope& envelope, Index send_token)
+    : from(from), envelope(envelope), send_token(send_token) {
+    LaneEntry::tag = ContextEntry::tag = envelope.tag;
+    if (send_token)
+        return;
+    if (std::cmp_greater(envelope.bytes, small_.size()))
+        large_ = std::make_unique_for_overwrite<std::byte[]>(envelope.bytes);
+    data_ = large_ ? large_.get() : small_.data();
+    account_for(least_cost + envelope.bytes);
+}
+
+Arrival::~Arrival() {
+    if (from.filling_arrival == this)
+        from.filling_arrival = nullptr;
+    if (!send_token)
+        account_for(-least_cost - envelope.bytes);
+}
+
+void Arrival::append(std::span<const std::byte> piece) {
+    if (std::cmp_greater(piece.size(), envelope.bytes - arrived_))
+        fail(ErrorClass::intern, "rank {} sent more than the {} bytes that it said", envelope.source.rank,
+             envelope.bytes);
+    copy_bytes(data_ + arrived_, piece.data(), piece.size());
+    arrived_ += std::ssize(piece);
+}
+
+Count Arrival::total_held() {
+    return held_bytes;
+}
+
+} // namespace tutti::engine

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "base/process_name.hpp"
+#include "base/recycled.hpp"
+#include "engine/protocol.hpp"
+#include "engine/tag_queue.hpp"
+
+#include <array>
+#include <memory>
+
+namespace tutti::engine {
+
+class Peer;
+struct Lane;
+
+/// What is known of a message before its data.
+struct Envelope {
+    ProcessName source;
+    int tag = 0;
+    std::uint16_t digest = 0;
+    Count bytes = 0;
+};
+
+struct LaneEntry : TagEntry {};
+struct ContextEntry : TagEntry {};
+
+/// A message that came before its receive. It waits in its sender's lane and, for wildcards, in its context.
+struct Arrival : LaneEntry, ContextEntry, Recycled {
+    /// With a token the message is only announced; without, its data follows and is kept here.
+    Arrival(Peer& from, const Envelope& envelope, Index send_token);
+    Arrival(const Arrival&) = delete;
+    Arrival& operator=(const Arrival&) = delete;
+    ~Arrival();
+
+    void append(std::span<const std::byte> piece);
+    std::span<const std::byte> held() const { return {data_, static_cast<std::size_t>(arrived_)}; }
+    bool is_whole() const { return arrived_ == envelope.bytes; }
+
+    /// The bytes that all arrivals hold.
+    static Count total_held();
+
+    Peer& from;
+    const Envelope envelope;
+    const Index send_token;
+    Lane* lane = nullptr;
+
+private:
+    Count arrived_ = 0;
+    std::byte* data_ = nullptr;
+    std::unique_ptr<std::byte[]> large_;
+    std::array<std::byte, 32> small_;
+};
+
+} // namespace tutti::engine

@@ -1,0 +1,61 @@
+#include "engine/context.hpp"
+
+#include "base/immortal.hpp"
+#include "bootstrap/job.hpp"
+#include "engine/endpoint.hpp"
+
+namespace tutti::engine {
+namespace {
+
+constinit Immortal<PointerMap<Context>> contexts;
+
+} // namespace
+
+ContextId fresh_context_id() {
+    static std::uint64_t made = 0;
+    return mix(bootstrap::Job::current().self().bits(), ++made);
+}
+
+Context& Context::with_id(ContextId id) {
+    Context* context = contexts->find(id);
+    if (!context) {
+        context = new Context(id);
+        contexts->insert(id, context);
+    }
+    return *context;
+}
+
+Context::~Context() {
+    contexts->erase(id_);
+    lanes_.for_each([](Lane& lane) {
+        if (lane.peer.recent_lane == &lane)
+            lane.peer.recent_lane = nullptr;
+        delete &lane;
+    });
+}
+
+Lane& Context::add_lane(ProcessName peer) {
+    auto* lane = new Lane(*this, id_, Endpoint::get().peer(peer));
+    lanes_.insert(peer.bits(), lane);
+    return *lane;
+}
+
+void Context::add_arrival(Lane& lane, std::unique_ptr<Arrival> arrival) {
+    Arrival& queued = *arrival.release();
+    queued.lane = &lane;
+    lane.arrived.push(static_cast<LaneEntry&>(queued));
+    arrived_.push(static_cast<ContextEntry&>(queued));
+}
+
+std::unique_ptr<Arrival> Context::take_arrival(Arrival& arrival) {
+    std::exchange(arrival.lane, nullptr)->arrived.erase(static_cast<LaneEntry&>(arrival));
+    arrived_.erase(static_cast<ContextEntry&>(arrival));
+    return std::unique_ptr<Arrival>(&arrival);
+}
+
+OpenContext::~OpenContext() {
+    if (--context_.users_ == 0 && context_.arrived_.empty())
+        delete &context_;
+}
+
+} // namespace tutti::engine

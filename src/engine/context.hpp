@@ -1,0 +1,85 @@
+#pragma once
+
+#include "base/pointer_map.hpp"
+#include "engine/arrival.hpp"
+
+namespace tutti::engine {
+
+class Context;
+class Receive;
+
+/// Names a context in every process that uses it. Ids are hashes, of a process's name and a counter or of a parent's
+/// id, so they need no agreement and never run out. Among a million live ones, two collide with odds of 3 in 10^8.
+using ContextId = std::uint64_t;
+
+/// An id that no process has made before.
+ContextId fresh_context_id();
+
+/// The traffic of one context between this process and one peer.
+struct Lane : Recycled {
+    Lane(Context& context, ContextId id, Peer& peer) : context(context), id(id), peer(peer) {}
+
+    Context& context;
+    const ContextId id;
+    Peer& peer;
+    TagQueue posted;
+    TagQueue arrived;
+};
+
+/// A space in which messages are matched with receives. It exists from the moment that it is opened or a message for
+/// it arrives, whichever is first, until it is neither open nor holding a message.
+class Context : public Recycled {
+public:
+    Context(const Context&) = delete;
+    Context& operator=(const Context&) = delete;
+
+    static Context& with_id(ContextId id);
+    ContextId id() const { return id_; }
+
+    Lane& lane(ProcessName peer) {
+        Lane* known = lanes_.find(peer.bits());
+        return known ? *known : add_lane(peer);
+    }
+
+    /// The oldest early message that a receive would match. A null lane stands for any source.
+    Arrival* find_arrival(Lane* from, int tag) {
+        if (from)
+            return static_cast<Arrival*>(static_cast<LaneEntry*>(from->arrived.find(tag)));
+        return static_cast<Arrival*>(static_cast<ContextEntry*>(arrived_.find(tag)));
+    }
+    void add_arrival(Lane& lane, std::unique_ptr<Arrival> arrival);
+    std::unique_ptr<Arrival> take_arrival(Arrival& arrival);
+
+    /// The receives that take any source.
+    TagQueue& posted_for_any() { return posted_for_any_; }
+
+private:
+    friend class OpenContext;
+
+    explicit Context(ContextId id) : id_(id) {}
+    ~Context();
+    Lane& add_lane(ProcessName peer);
+
+    PointerMap<Lane> lanes_;
+    TagQueue posted_for_any_;
+    TagQueue arrived_;
+    ContextId id_;
+    int users_ = 0;
+};
+
+/// Keeps a context open. It must outlive the sends and receives in it.
+class OpenContext {
+public:
+    explicit OpenContext(ContextId id) : context_(Context::with_id(id)) { ++context_.users_; }
+    OpenContext(const OpenContext&) = delete;
+    OpenContext& operator=(const OpenContext&) = delete;
+    ~OpenContext();
+
+    Context& operator*() const { return context_; }
+    Context* operator->() const { return &context_; }
+
+private:
+    Context& context_;
+};
+
+} // namespace tutti::engine

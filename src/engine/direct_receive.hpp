@@ -1,0 +1,41 @@
+#pragma once
+
+#include "engine/call.hpp"
+#include "engine/context.hpp"
+#include "engine/payload.hpp"
+#include "engine/peer.hpp"
+#include "engine/progress.hpp"
+
+namespace tutti::engine {
+
+/// The fast path of a blocking receive: watches the sender's ring for a moment, and takes the next packet straight
+/// from it if that is the whole message wanted. False if the message must be received the general way.
+[[gnu::always_inline]] inline bool try_receive_at_once(Lane& from, int tag, const Payload& payload,
+                                                       Envelope& envelope) {
+    constexpr int patience = 64;
+    // The general way is taken now and then regardless, since only it serves the other senders.
+    constexpr unsigned longest_streak = 256;
+    static constinit unsigned streak = 0;
+
+    transport::shm::Reader& ring = from.peer.ring();
+    if (!ring.is_open() || !from.arrived.empty() || !from.posted.empty() || !from.context.posted_for_any().empty() ||
+        ++streak % longest_streak == 0)
+        return false;
+    if (!ring.has_packet() && !is_at_rest())
+        return false;
+    for (int rounds = 0; !ring.has_packet(); ++rounds) {
+        if (rounds == patience)
+            return false;
+        relax_cpu();
+    }
+    const auto [header, data] = ring.front();
+    if (header.kind != PacketKind::whole || header.context != from.id || (header.tag != tag && tag != any_tag) ||
+        std::ssize(data) > payload.size())
+        return false;
+    payload.write(0, data);
+    envelope = {from.peer.name(), header.tag, header.digest, std::ssize(data)};
+    ring.pop();
+    return true;
+}
+
+} // namespace tutti::engine

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "base/copy_bytes.hpp"
+#include "datatype/buffer.hpp"
+
+namespace tutti::engine {
+
+/// A buffer as the engine sees it: a string of bytes, read or written in pieces.
+class Payload {
+public:
+    Payload() = default;
+    Payload(const datatype::Buffer& buffer) : size_(buffer.bytes()) {
+        if (buffer.is_contiguous()) [[likely]] {
+            base_ = buffer.data();
+        } else {
+            base_ = buffer.base;
+            layout_ = buffer.type;
+        }
+    }
+    Payload(const void* data, Count size) : base_(datatype::displace(data, 0)), size_(size) {}
+
+    Count size() const { return size_; }
+    /// Null unless the bytes lie in one run.
+    std::byte* contiguous_data() const { return layout_ ? nullptr : base_; }
+
+    void read(Count offset, std::span<std::byte> out) const {
+        if (layout_) [[unlikely]]
+            datatype::pack(*layout_, base_, offset, out);
+        else
+            copy_bytes(out.data(), base_ + offset, out.size());
+    }
+
+    void write(Count offset, std::span<const std::byte> in) const {
+        if (layout_) [[unlikely]]
+            datatype::unpack(*layout_, base_, offset, in);
+        else
+            copy_bytes(base_ + offset, in.data(), in.size());
+    }
+
+private:
+    std::byte* base_ = nullptr;
+    Count size_ = 0;
+    const datatype::Datatype* layout_ = nullptr;
+};
+
+} // namespace tutti::engine

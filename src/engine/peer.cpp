@@ -1,0 +1,91 @@
+#include "engine/peer.hpp"
+
+#include "base/recycled.hpp"
+#include "base/settings.hpp"
+#include "bootstrap/job.hpp"
+
+#include <bit>
+
+namespace tutti::engine {
+namespace {
+
+class QueuedNotice final : public Outgoing, public Recycled {
+public:
+    QueuedNotice(Header header, const Notice& notice) : header_(header), notice_(notice) {}
+
+    bool try_flush(Peer& peer) override { return peer.writer().try_send(header_, notice_); }
+    void flushed() override { delete this; }
+
+private:
+    Header header_;
+    Notice notice_;
+};
+
+transport::shm::Writer writer_to(const transport::shm::Address& address) {
+    const bootstrap::Job& job = bootstrap::Job::current();
+    // Processes that take turns on a CPU rarely meet in an inbox, and rings would only spread them over more cache.
+    const int ring_limit = job.is_crowded() ? 0 : static_cast<int>(settings().shm_rings);
+    const auto ring_bytes = static_cast<Count>(std::bit_ceil<std::uint64_t>(settings().shm_ring_bytes));
+    return {job.self(), address, ring_limit, ring_bytes};
+}
+
+} // namespace
+
+Peer::Peer(ProcessName name, const transport::shm::Address& address)
+    : writer_(writer_to(address)), fragment_bytes_(settings().shm_fragment), eager_limit_(settings().eager_limit),
+      name_(name) {}
+
+void Peer::open_ring(const transport::shm::RingOffer& offer, os::SharedArena& arena) {
+    ring_memory_ = arena.map(offer.offset, offer.bytes());
+    ring_ = transport::shm::Reader(offer.view(ring_memory_.data()), &writer_.doorbell());
+}
+
+void Peer::send_in_order(Outgoing& item) {
+    if (in_order_.empty() && item.try_flush(*this))
+        item.flushed();
+    else
+        enqueue(in_order_, item);
+}
+
+void Peer::send_in_background(Outgoing& item) {
+    enqueue(background_, item);
+}
+
+void Peer::notify(Header header, const Notice& notice) {
+    if (!in_order_.empty() || !writer_.try_send(header, notice))
+        enqueue(in_order_, *new QueuedNotice(header, notice));
+}
+
+void Peer::enqueue(Queue& queue, Outgoing& item) {
+    queue.push_back(item);
+    if (!std::exchange(is_listed_, true))
+        next_waiting_ = std::exchange(first_waiting, this);
+}
+
+bool Peer::flush(Queue& queue) {
+    while (Outgoing* item = queue.front()) {
+        if (!item->try_flush(*this))
+            return false;
+        queue.erase(*item);
+        item->flushed();
+    }
+    return true;
+}
+
+bool Peer::flush_all() {
+    bool moved = false;
+    for (Peer** place = &first_waiting; *place;) {
+        Peer& peer = **place;
+        const std::uint64_t before = peer.writer_.packets_sent();
+        if (peer.flush(peer.in_order_) && peer.flush(peer.background_)) {
+            peer.is_listed_ = false;
+            *place = peer.next_waiting_;
+        } else {
+            place = &peer.next_waiting_;
+        }
+        moved |= peer.writer_.packets_sent() != before;
+    }
+    return moved;
+}
+
+} // namespace tutti::engine

@@ -1,0 +1,93 @@
+#include "engine/progress.hpp"
+
+#include "bootstrap/job.hpp"
+#include "engine/call.hpp"
+#include "engine/endpoint.hpp"
+#include "engine/receive.hpp"
+#include "engine/send.hpp"
+
+namespace tutti::engine {
+namespace {
+
+using Chores = IntrusiveList<Chore, &Chore::link>;
+Chores chores;
+
+void deliver(Peer& from, const Packet& packet) {
+    switch (packet.header.kind) {
+    case PacketKind::whole:
+    case PacketKind::begin:
+    case PacketKind::announce:
+        return Receive::on_envelope(from, packet);
+    case PacketKind::more:
+        return Receive::on_more(from, packet);
+    case PacketKind::data:
+        return Receive::on_data(packet);
+    case PacketKind::withdraw:
+        return Receive::on_withdraw(from, packet);
+    case PacketKind::clear:
+        return Send::on_clear(packet.body<Notice>());
+    case PacketKind::withdrawn:
+        return Send::on_withdrawn(packet.body<Notice>());
+    case PacketKind::ring_opened:
+        return Endpoint::get().accept_ring(from, packet.body<transport::shm::RingOffer>());
+    }
+    fail(ErrorClass::intern, "rank {} sent a packet of unknown kind", from.name().rank);
+}
+
+template <typename Sender>
+bool drain(transport::shm::Reader& queue, Sender sender) {
+    int packets = 0;
+    for (; packets < packets_per_turn && queue.has_packet(); ++packets) {
+        deliver(sender(), queue.front());
+        queue.pop();
+    }
+    return packets > 0;
+}
+
+/// A chore may let other threads in, which change the list, so the search starts afresh after each.
+bool run_chores() {
+    int ran = 0;
+    for (Chore* chore = chores.front(); chore && ran < packets_per_turn;) {
+        if (chore->is_ready()) {
+            chores.erase(*chore);
+            chore->run();
+            ++ran;
+            chore = chores.front();
+        } else {
+            chore = Chores::next(*chore);
+        }
+    }
+    // One of those threads may have gone to sleep on what a chore has now finished.
+    if (ran > 0 && Call::is_threaded())
+        Endpoint::get().doorbell().ring();
+    return ran > 0;
+}
+
+} // namespace
+
+void schedule(Chore& chore) {
+    chores.push_back(chore);
+}
+
+bool progress() noexcept {
+    try {
+        Endpoint& endpoint = Endpoint::get();
+        transport::shm::Reader& inbox = endpoint.inbox();
+        bool moved = drain(inbox, [&]() -> Peer& { return endpoint.peer(inbox.front_sender()); });
+        for (Peer* peer : endpoint.ring_senders())
+            moved |= drain(peer->ring(), [&]() -> Peer& { return *peer; });
+        if (Peer::is_any_waiting())
+            moved |= Peer::flush_all();
+        if (!chores.empty())
+            moved |= run_chores();
+        return moved;
+    } catch (const std::exception& error) {
+        bootstrap::Job::current().abort(1, fmt::format("cannot go on moving messages: {}", error.what()));
+    }
+}
+
+bool is_at_rest() {
+    return !Peer::is_any_waiting() && chores.empty();
+}
+
+} // namespace tutti::engine

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "base/intrusive_list.hpp"
+
+namespace tutti::engine {
+
+/// Bounds one queue's turn, so that a fast sender starves neither the others nor the caller.
+inline constexpr int packets_per_turn = 64;
+
+/// Work that progress runs between packets, where it is free to send and to start receives.
+class Chore {
+public:
+    /// Asked on every round of progress until it holds. It must only look.
+    virtual bool is_ready() { return true; }
+    /// Called once. The chore is out of the list by then, so it may destroy or schedule itself.
+    virtual void run() = 0;
+
+    ListLink<Chore> link;
+
+protected:
+    ~Chore() = default;
+};
+
+void schedule(Chore& chore);
+
+/// Does whatever can be done without waiting: reads packets, sends those that lacked room, runs chores.
+/// True if anything happened. A failure here belongs to no call and leaves transfers half done, so it ends the job.
+bool progress() noexcept;
+
+/// Whether progress has nothing to do until a packet arrives.
+bool is_at_rest();
+
+} // namespace tutti::engine

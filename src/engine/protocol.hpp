@@ -1,0 +1,32 @@
+#pragma once
+
+#include "base/numbers.hpp"
+#include "base/pool.hpp"
+#include "transport/packet.hpp"
+
+// How a message travels. Packets between two processes keep their order.
+//
+//   small          whole ------------------------->
+//   eager          begin, more, more, ... -------->   no other envelope comes between them
+//   rendezvous     announce ---------------------->   large or synchronous, or the receiver is congested
+//                  <------------------------- clear   once a receive has matched
+//                  data, data, ... --------------->   whenever nothing else is waiting to go
+//   cancellation   withdraw ---------------------->   of an announced message
+//                  <--------------------- withdrawn   unless a receive has matched it
+//
+// whole, begin and announce are envelopes: their header has the context, tag and digest. A transfer under way is known
+// to the other side by a token, its index in a table. The header of data has the receive's token in place of a tag.
+namespace tutti::engine {
+
+using transport::Header;
+using transport::Packet;
+using transport::PacketKind;
+
+/// The body of every packet that carries no user data. Each kind uses the fields that it needs.
+struct Notice {
+    Count bytes = 0;
+    Index send_token = 0;
+    Index receive_token = 0;
+};
+
+} // namespace tutti::engine

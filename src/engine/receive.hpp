@@ -1,0 +1,75 @@
+#pragma once
+
+#include "engine/activity.hpp"
+#include "engine/context.hpp"
+#include "engine/payload.hpp"
+
+namespace tutti::engine {
+
+/// A buffer that waits for a message. It is done when the message is in it, and may then be started again.
+class Receive final : public Activity, private TagEntry {
+public:
+    /// Takes the oldest matching message, or waits in line for one. A null lane stands for any source.
+    void start(Context& context, Lane* from, int wanted_tag, const Payload& payload) {
+        prepare(payload);
+        if (Arrival* arrival = context.find_arrival(from, wanted_tag)) {
+            accept(context.take_arrival(*arrival));
+            return;
+        }
+        tag = wanted_tag;
+        stamp = ++receives_posted;
+        queue_ = from ? &from->posted : &context.posted_for_any();
+        queue_->push(*this);
+    }
+
+    void start(Lane& from, int wanted_tag, const Payload& payload) { start(from.context, &from, wanted_tag, payload); }
+
+    /// Receives a message that a probe has taken out of its context.
+    void start(std::unique_ptr<Arrival> arrival, const Payload& payload) {
+        prepare(payload);
+        accept(std::move(arrival));
+    }
+
+    /// Finishes the receive at once, unless it has been matched.
+    void cancel();
+    bool is_cancelled() const { return cancelled_; }
+
+    /// The message's size is the sender's. What did not fit the buffer has been dropped.
+    const Envelope& envelope() const { return envelope_; }
+    Count capacity() const { return payload_.size(); }
+    bool is_truncated() const { return envelope_.bytes > payload_.size(); }
+
+    /// Whether any receive has cleared its sender and still lacks data.
+    static bool is_any_awaiting_data();
+
+    static void on_envelope(Peer& from, const Packet& packet);
+    static void on_more(Peer& from, const Packet& packet);
+    static void on_data(const Packet& packet);
+    static void on_withdraw(Peer& from, const Packet& packet);
+
+private:
+    void prepare(const Payload& payload) {
+        begin();
+        payload_ = payload;
+        arrived_ = 0;
+        cancelled_ = false;
+    }
+
+    static Receive* take_posted(Lane& lane, int tag);
+    void accept(std::unique_ptr<Arrival> arrival);
+    void accept_eager(Peer& from, std::span<const std::byte> first_piece);
+    void accept_announced(Peer& from, Index send_token);
+    /// True if that was the message's last piece.
+    bool store(std::span<const std::byte> piece);
+
+    Payload payload_;
+    Envelope envelope_;
+    Count arrived_ = 0;
+    /// Set while the receive is unmatched.
+    TagQueue* queue_ = nullptr;
+    bool cancelled_ = false;
+
+    static inline std::uint64_t receives_posted = 0;
+};
+
+} // namespace tutti::engine

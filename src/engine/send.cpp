@@ -1,0 +1,89 @@
+#include "engine/send.hpp"
+
+#include "base/immortal.hpp"
+
+#include <algorithm>
+
+namespace tutti::engine {
+namespace {
+
+constinit Immortal<Pool<Send>> awaiting_clearance;
+
+} // namespace
+
+void Send::start(Lane& to, int tag, const Payload& payload, SendMode mode, std::uint16_t digest) {
+    peer_ = &to.peer;
+    payload_ = payload;
+    sent_ = 0;
+    cancelled_ = false;
+    next_ = {to.id, tag, digest, payload.size() <= peer_->fragment_bytes() ? PacketKind::whole : PacketKind::begin};
+    if (mode == SendMode::synchronous || !peer_->takes_eagerly(payload.size())) {
+        next_.kind = PacketKind::announce;
+        token_ = awaiting_clearance->insert(this);
+    }
+    begin();
+    peer_->send_in_order(*this);
+}
+
+bool Send::try_flush(Peer& peer) {
+    switch (next_.kind) {
+    case PacketKind::whole:
+        return peer.writer().try_send(next_, payload_.size(), [&](std::span<std::byte> out) { payload_.read(0, out); });
+    case PacketKind::announce:
+        return peer.writer().try_send(next_, Notice{payload_.size(), token_});
+    case PacketKind::begin:
+        if (!peer.writer().try_send(next_, Notice{payload_.size()}))
+            return false;
+        next_.kind = PacketKind::more;
+        [[fallthrough]];
+    default:
+        return try_send_pieces(next_);
+    }
+}
+
+/// The receiver copies one piece out while this copies the next in, so both cores work.
+bool Send::try_send_pieces(Header header) {
+    while (sent_ < payload_.size()) {
+        const Count bytes = std::min(payload_.size() - sent_, peer_->fragment_bytes());
+        if (!peer_->writer().try_send(header, bytes, [&](std::span<std::byte> out) { payload_.read(sent_, out); }))
+            return false;
+        sent_ += bytes;
+    }
+    return true;
+}
+
+void Send::flushed() {
+    if (next_.kind != PacketKind::announce)
+        finish();
+}
+
+void Send::cancel() {
+    if (token_)
+        peer_->notify({next_.context, next_.tag, 0, PacketKind::withdraw}, {.send_token = token_});
+}
+
+Send& Send::redeem(Index token) {
+    Send* send = awaiting_clearance->find(token);
+    if (!send)
+        fail(ErrorClass::intern, "a peer answered message {}, which is not waiting for an answer", token);
+    awaiting_clearance->erase(std::exchange(send->token_, 0));
+    return *send;
+}
+
+void Send::on_clear(const Notice& notice) {
+    Send& send = redeem(notice.send_token);
+    if (send.payload_.size() == 0) {
+        send.finish();
+        return;
+    }
+    send.next_ = {.tag = static_cast<std::int32_t>(notice.receive_token), .kind = PacketKind::data};
+    send.peer_->send_in_background(send);
+}
+
+void Send::on_withdrawn(const Notice& notice) {
+    Send& send = redeem(notice.send_token);
+    send.cancelled_ = true;
+    send.finish();
+}
+
+} // namespace tutti::engine

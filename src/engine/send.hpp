@@ -1,0 +1,52 @@
+#pragma once
+
+#include "engine/activity.hpp"
+#include "engine/context.hpp"
+#include "engine/payload.hpp"
+#include "engine/peer.hpp"
+
+namespace tutti::engine {
+
+/// The fast path: sends a small message as one packet, with no object to track it. False if that cannot be done now.
+[[gnu::always_inline]] inline bool try_send_at_once(Lane& to, int tag, const Payload& payload,
+                                                    std::uint16_t digest = 0) {
+    Peer& peer = to.peer;
+    return payload.size() <= peer.fragment_bytes() && peer.takes_eagerly(payload.size()) &&
+           peer.is_in_order_queue_empty() &&
+           peer.writer().try_send({to.id, tag, digest, PacketKind::whole}, payload.size(),
+                                  [&](std::span<std::byte> out) { payload.read(0, out); });
+}
+
+enum class SendMode : std::uint8_t {
+    standard,
+    synchronous, ///< done only once a receive has matched
+};
+
+/// A message on its way out. It is done when its buffer may be reused, and may then be started again.
+class Send final : public Activity, private Outgoing {
+public:
+    void start(Lane& to, int tag, const Payload& payload, SendMode mode = SendMode::standard, std::uint16_t digest = 0);
+
+    /// Asks the receiver to drop the message, if it is announced and still unmatched. The send finishes either way.
+    void cancel();
+    bool is_cancelled() const { return cancelled_; }
+
+    static void on_clear(const Notice& notice);
+    static void on_withdrawn(const Notice& notice);
+
+private:
+    bool try_flush(Peer& peer) override;
+    void flushed() override;
+    bool try_send_pieces(Header header);
+    static Send& redeem(Index token);
+
+    Peer* peer_ = nullptr;
+    /// The header of the next packet.
+    Header next_;
+    Payload payload_;
+    Count sent_ = 0;
+    Index token_ = 0;
+    bool cancelled_ = false;
+};
+
+} // namespace tutti::engine

@@ -1,0 +1,86 @@
+#include "engine/wait.hpp"
+
+#include "base/settings.hpp"
+#include "bootstrap/job.hpp"
+#include "engine/call.hpp"
+#include "engine/endpoint.hpp"
+#include "engine/receive.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+
+namespace tutti::engine {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+/// About 30 microseconds, well above any latency on one node.
+constexpr std::uint64_t spin_rounds = 1024;
+constexpr std::chrono::microseconds first_nap = 50us;
+constexpr std::chrono::microseconds longest_nap_unwoken = 2ms;
+constexpr std::chrono::microseconds longest_nap = 200ms;
+
+bool is_crowded() {
+    return bootstrap::Job::current().is_crowded();
+}
+
+void yield_cpu() {
+    const Unlocked outside;
+    sched_yield();
+}
+
+} // namespace
+
+void Idler::idle() {
+    if (rounds_ == 0 && is_crowded())
+        rounds_ = spin_rounds;
+    if (rounds_ < spin_rounds) {
+        if (Call::is_lock_wanted())
+            yield_cpu();
+        else
+            relax_cpu();
+    } else if (rounds_ == spin_rounds) {
+        sleep_from_ = Clock::now() + std::chrono::microseconds(settings().spin_microseconds);
+        nap_ = {};
+        yield_cpu();
+    } else if (nap_ == 0us && Clock::now() < sleep_from_) {
+        yield_cpu();
+    } else {
+        sleep();
+    }
+    ++rounds_;
+}
+
+void Idler::sleep() {
+    std::atomic<std::uint32_t>& armed = Endpoint::get().doorbell().armed;
+    if (!armed.exchange(1)) {
+        // The caller looks once more before any sleep, for a packet that came while the bell was not armed.
+        nap_ = first_nap;
+        return;
+    }
+    // Naps start short and double: see Doorbell::ring. No one rings for room in an inbox, nor for a chore's condition.
+    nap_ = std::clamp(2 * nap_, first_nap,
+                      wakeup_ == Wakeup::doorbell && is_at_rest() ? longest_nap : longest_nap_unwoken);
+    const Unlocked outside;
+    os::futex_wait(armed, 1, nap_);
+}
+
+void poll() {
+    if (!progress() && is_crowded())
+        yield_cpu();
+}
+
+void wake_own_threads() {
+    Endpoint::get().doorbell().ring();
+}
+
+void finish_transfers() {
+    // A round of progress reads only so many packets of a queue.
+    for (std::uint32_t read = 0; read < transport::shm::Queue::slot_count; read += packets_per_turn)
+        progress();
+    wait_until([] { return !Peer::is_any_waiting() && !Receive::is_any_awaiting_data(); });
+}
+
+} // namespace tutti::engine

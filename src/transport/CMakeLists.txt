@@ -1,0 +1,1 @@
+tutti_layer(transport tutti_bootstrap)

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "base/error.hpp"
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+namespace tutti::transport {
+
+/// What a packet is for. engine/protocol.hpp tells how they follow one another.
+enum class PacketKind : std::uint8_t {
+    whole,
+    begin,
+    more,
+    announce,
+    clear,
+    data,
+    withdraw,
+    withdrawn,
+    ring_opened, ///< the transport's own: later packets of this sender come through a ring
+};
+
+struct Header {
+    std::uint64_t context = 0;
+    std::int32_t tag = 0;
+    std::uint16_t digest = 0;
+    PacketKind kind = PacketKind::whole;
+};
+
+/// A packet as it arrived. The payload lies in the transport's memory, until the packet is released.
+struct Packet {
+    Header header;
+    std::span<const std::byte> payload;
+
+    template <typename Body>
+    Body body() const {
+        Body value{};
+        if (payload.size() != sizeof value)
+            fail(ErrorClass::intern, "a packet of kind {} has {} bytes, not {}", static_cast<int>(header.kind),
+                 payload.size(), sizeof value);
+        std::memcpy(&value, payload.data(), sizeof value);
+        return value;
+    }
+};
+
+} // namespace tutti::transport

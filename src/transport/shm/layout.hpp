@@ -1,0 +1,116 @@
+#pragma once
+
+#include "base/numbers.hpp"
+#include "base/process_name.hpp"
+#include "os/futex.hpp"
+#include "transport/packet.hpp"
+
+#include <array>
+#include <atomic>
+
+// What lies in shared memory. All of it is valid as zeros, so no process waits for another to set it up.
+namespace tutti::transport::shm {
+
+/// Hardware prefetchers fetch lines in pairs, so words with different writers keep two lines apart.
+inline constexpr std::size_t apart = 2 * cache_line;
+
+/// One packet in one cache line. A payload that does not fit lies in the queue's data area.
+struct alignas(cache_line) Slot {
+    static constexpr std::size_t capacity = 48;
+    /// An inbox has many writers, so its slots end with the sender's name.
+    static constexpr std::size_t inbox_capacity = capacity - sizeof(ProcessName);
+    static constexpr std::uint8_t in_data_area = 0xff;
+
+    struct Seal {
+        std::uint8_t lap : 1; ///< flips each time round the queue, so the reader never has to clear a slot
+        std::uint8_t kind : 7;
+        std::uint8_t length; ///< of the payload, or in_data_area
+        std::uint16_t digest;
+    };
+
+    /// Stands in for a payload that lies in the data area.
+    struct Extent {
+        std::uint32_t position;
+        std::uint32_t length;
+    };
+
+    std::atomic<std::uint32_t> seal;
+    std::int32_t tag;
+    std::uint64_t context;
+    std::array<std::byte, capacity> payload;
+};
+static_assert(sizeof(Slot) == cache_line && sizeof(Slot::Seal) == sizeof(std::uint32_t));
+
+/// How far a queue has been written or read. Both parts only grow, and wrap at 2^32.
+struct alignas(8) Position {
+    std::uint32_t slot = 0;
+    std::uint32_t data = 0;
+};
+
+struct Queue {
+    static constexpr std::uint32_t slot_count = 256;
+
+    static constexpr std::uint8_t lap_of(std::uint32_t slot) { return ~(slot / slot_count) & 1; }
+
+    /// The writers' credit. They read it only when their own copy says that the queue is full.
+    alignas(apart) std::atomic<Position> released;
+    /// In an inbox, writers claim room by compare-and-swap here. A ring's one writer keeps this to itself.
+    alignas(apart) std::atomic<Position> claimed;
+    alignas(apart) std::array<Slot, slot_count> slots;
+};
+static_assert(std::atomic<Position>::is_always_lock_free);
+
+/// A queue and its data area, as one process has them mapped. The area's size is a power of two.
+struct QueueView {
+    Queue* queue = nullptr;
+    std::byte* data = nullptr;
+    std::uint32_t data_bytes = 0;
+
+    Slot& slot_at(std::uint32_t position) const { return queue->slots[position % Queue::slot_count]; }
+    std::byte* data_at(std::uint32_t position) const { return data + (position & (data_bytes - 1)); }
+};
+
+/// How a process is woken. Senders read this line after each packet, and it rarely changes, so it stays in their
+/// caches.
+struct alignas(apart) Doorbell {
+    /// Ringing has no fence, which would stall the sender until its packet had left the core. So a sender can miss a
+    /// sleeper that armed the bell within that instant; the sleeper allows for it by keeping its first sleep short.
+    void ring() {
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+        if (armed.load(std::memory_order_relaxed)) [[unlikely]]
+            wake();
+    }
+
+    [[gnu::noinline]] void wake() {
+        if (armed.exchange(0))
+            os::futex_wake_all(armed);
+    }
+
+    std::atomic<std::uint32_t> armed;
+    /// Set while the process holds as many early messages as it will.
+    std::atomic<bool> congested;
+    std::atomic<std::int32_t> rings_granted;
+};
+
+/// What each process has in its job's fixed range.
+struct Station {
+    static constexpr std::uint32_t inbox_data_bytes = 256 * kib;
+
+    Doorbell doorbell;
+    Queue inbox;
+};
+
+/// The body of PacketKind::ring_opened: a range of the receiver's arena, with a Queue and then its data area.
+struct RingOffer {
+    static constexpr Count queue_bytes = round_up(sizeof(Queue), 4 * kib);
+
+    Count bytes() const { return queue_bytes + data_bytes; }
+    QueueView view(std::byte* mapped) const {
+        return {reinterpret_cast<Queue*>(mapped), mapped + queue_bytes, static_cast<std::uint32_t>(data_bytes)};
+    }
+
+    Count offset = 0;
+    Count data_bytes = 0;
+};
+
+} // namespace tutti::transport::shm

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "transport/shm/layout.hpp"
+
+#include <bit>
+
+namespace tutti::transport::shm {
+
+/// The reading end of an inbox or a ring.
+class Reader {
+public:
+    Reader() = default;
+    /// `writer` is woken when room comes free. An inbox has none: its writers look again after a short sleep.
+    explicit Reader(QueueView view, Doorbell* writer = nullptr) : view_(view), writer_(writer) {}
+
+    bool is_open() const { return view_.queue != nullptr; }
+    bool has_packet() const { return seal().lap == Queue::lap_of(next_); }
+
+    /// The oldest packet, which must exist.
+    Packet front() const {
+        const Slot& slot = view_.slot_at(next_);
+        const Slot::Seal sealed = seal();
+        const Header header{slot.context, slot.tag, sealed.digest, static_cast<PacketKind>(sealed.kind)};
+        if (sealed.length != Slot::in_data_area)
+            return {header, {slot.payload.data(), sealed.length}};
+        const Slot::Extent lies = extent();
+        return {header, {view_.data_at(lies.position), lies.length}};
+    }
+
+    /// Who wrote the oldest packet of an inbox.
+    ProcessName front_sender() const {
+        ProcessName sender;
+        std::memcpy(&sender, view_.slot_at(next_).payload.data() + Slot::inbox_capacity, sizeof sender);
+        return sender;
+    }
+
+    void pop() {
+        const bool frees_data = seal().length == Slot::in_data_area;
+        if (frees_data) {
+            const Slot::Extent lies = extent();
+            data_released_ = lies.position + round_up(lies.length, cache_line);
+        }
+        if (++next_ % credit_batch == 0 || frees_data) {
+            // Release: the reads of the freed slots and data come before a writer's reuse of them.
+            view_.queue->released.store({next_, data_released_}, std::memory_order_release);
+            if (writer_)
+                writer_->ring();
+        }
+    }
+
+private:
+    /// Slots go back in batches, or a writer that polls a full queue would take the line away after each.
+    static constexpr std::uint32_t credit_batch = Queue::slot_count / 8;
+
+    Slot::Seal seal() const {
+        return std::bit_cast<Slot::Seal>(view_.slot_at(next_).seal.load(std::memory_order_acquire));
+    }
+
+    Slot::Extent extent() const {
+        Slot::Extent lies{};
+        std::memcpy(&lies, view_.slot_at(next_).payload.data(), sizeof lies);
+        return lies;
+    }
+
+    QueueView view_;
+    std::uint32_t next_ = 0;
+    std::uint32_t data_released_ = 0;
+    Doorbell* writer_ = nullptr;
+};
+
+} // namespace tutti::transport::shm

@@ -1,0 +1,87 @@
+#include "transport/shm/writer.hpp"
+
+namespace tutti::transport::shm {
+namespace {
+
+constexpr std::uint64_t packets_before_ring = 32;
+
+} // namespace
+
+Writer::Room Writer::reserve(std::size_t bytes) {
+    if (offer_) [[unlikely]]
+        move_to_ring();
+    return claim(bytes);
+}
+
+Writer::Room Writer::claim(std::size_t bytes) {
+    const auto length = static_cast<std::uint32_t>(fits_slot(bytes) ? 0 : round_up(bytes, cache_line));
+    std::atomic<Position>& claimed = view_.queue->claimed;
+    Position start = has_ring_ ? written_ : claimed.load(std::memory_order_relaxed);
+    for (;;) {
+        // A payload is never split: one that would wrap skips to the start of the data area.
+        const std::uint32_t to_end = view_.data_bytes - (start.data & (view_.data_bytes - 1));
+        const std::uint32_t data = start.data + (length > to_end ? to_end : 0);
+        const Position end{start.slot + 1, data + length};
+        if (!has_room_until(end))
+            return {};
+        if (has_ring_)
+            written_ = end;
+        else if (!claimed.compare_exchange_weak(start, end, std::memory_order_relaxed))
+            continue;
+        return {length ? view_.data_at(data) : view_.slot_at(start.slot).payload.data(), {start.slot, data}};
+    }
+}
+
+bool Writer::has_room_until(Position end) {
+    const auto fits = [&] {
+        return end.slot - released_.slot <= Queue::slot_count && end.data - released_.data <= view_.data_bytes;
+    };
+    // Other writers may have taken an inbox round any number of times, so a copy of its credit means nothing.
+    if (has_ring_ && fits())
+        return true;
+    released_ = view_.queue->released.load(std::memory_order_acquire);
+    return fits();
+}
+
+void Writer::commit(Room room, Header header, std::size_t bytes) {
+    std::byte* in_slot = view_.slot_at(room.start.slot).payload.data();
+    if (!fits_slot(bytes)) {
+        const Slot::Extent extent{room.start.data, static_cast<std::uint32_t>(bytes)};
+        std::memcpy(in_slot, &extent, sizeof extent);
+    }
+    if (!has_ring_)
+        std::memcpy(in_slot + Slot::inbox_capacity, &self_, sizeof self_);
+    seal(room.start.slot, header, fits_slot(bytes) ? bytes : Slot::in_data_area);
+    if (!has_ring_ && ++inbox_packets_ == packets_before_ring)
+        ask_for_ring();
+}
+
+void Writer::ask_for_ring() {
+    if (doorbell_.rings_granted.fetch_add(1) < ring_limit_) {
+        try {
+            RingOffer offer{0, ring_bytes_};
+            offer.offset = arena_.allocate(offer.bytes());
+            ring_ = arena_.map(offer.offset, offer.bytes());
+            offer_ = offer;
+            return;
+        } catch (const Error&) {
+            // A ring only saves time: short of memory or mappings, the inbox serves.
+        }
+    }
+    doorbell_.rings_granted.fetch_sub(1);
+}
+
+/// The offer is the last packet in the inbox, and the receiver reads the ring only after it, so the order holds.
+void Writer::move_to_ring() {
+    const Room room = claim(sizeof(RingOffer));
+    if (!room.payload)
+        return;
+    std::memcpy(room.payload, &*offer_, sizeof(RingOffer));
+    commit(room, {.kind = PacketKind::ring_opened}, sizeof(RingOffer));
+    view_ = offer_->view(ring_.data());
+    released_ = {};
+    has_ring_ = true;
+    offer_.reset();
+}
+
+} // namespace tutti::transport::shm

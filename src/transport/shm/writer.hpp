@@ -1,0 +1,89 @@
+#pragma once
+
+#include "transport/shm/segment.hpp"
+
+#include <bit>
+#include <optional>
+
+namespace tutti::transport::shm {
+
+/// Sends packets, in order, to one process of this node: through its shared inbox at first, and through a ring of
+/// its own once it has proved busy. A ring has one writer, so it needs no atomic read-modify-write.
+class Writer {
+public:
+    /// The largest payload of one packet.
+    static constexpr std::size_t max_payload = Station::inbox_data_bytes / 4;
+
+    /// With `ring_limit` rings already granted at the receiver, this writer stays in the inbox.
+    Writer(ProcessName self, const Address& to, int ring_limit, Count ring_bytes)
+        : view_(to.inbox), doorbell_(*to.doorbell), self_(self), arena_(*to.arena), ring_limit_(ring_limit),
+          ring_bytes_(ring_bytes) {}
+
+    Doorbell& doorbell() const { return doorbell_; }
+    bool has_ring() const { return has_ring_; }
+    /// Wraps round, so it serves only to tell whether anything has been sent since it was last read.
+    std::uint64_t packets_sent() const { return inbox_packets_ + written_.slot; }
+
+    /// Sends a packet whose payload `fill` writes in place. False if there is no room now.
+    template <typename Fill>
+    [[gnu::always_inline]] bool try_send(Header header, std::size_t bytes, Fill fill) {
+        if (has_ring_ && bytes <= Slot::capacity && written_.slot - released_.slot < Queue::slot_count) [[likely]] {
+            const std::uint32_t position = written_.slot++;
+            fill(std::span(view_.slot_at(position).payload.data(), bytes));
+            seal(position, header, bytes);
+            return true;
+        }
+        const Room room = reserve(bytes);
+        if (!room.payload)
+            return false;
+        fill(std::span(room.payload, bytes));
+        commit(room, header, bytes);
+        return true;
+    }
+
+    template <typename Body>
+    bool try_send(Header header, const Body& body) {
+        return try_send(header, sizeof body,
+                        [&](std::span<std::byte> out) { std::memcpy(out.data(), &body, sizeof body); });
+    }
+
+private:
+    struct Room {
+        std::byte* payload = nullptr;
+        Position start;
+    };
+
+    void seal(std::uint32_t position, Header header, std::uint8_t length) {
+        Slot& slot = view_.slot_at(position);
+        slot.tag = header.tag;
+        slot.context = header.context;
+        // The seal is stored last, with release: a reader that sees this lap's seal sees the whole packet.
+        const Slot::Seal sealed{Queue::lap_of(position), static_cast<std::uint8_t>(header.kind), length, header.digest};
+        slot.seal.store(std::bit_cast<std::uint32_t>(sealed), std::memory_order_release);
+        doorbell_.ring();
+    }
+
+    bool fits_slot(std::size_t bytes) const { return bytes <= (has_ring_ ? Slot::capacity : Slot::inbox_capacity); }
+    Room reserve(std::size_t bytes);
+    Room claim(std::size_t bytes);
+    bool has_room_until(Position end);
+    void commit(Room room, Header header, std::size_t bytes);
+    void ask_for_ring();
+    void move_to_ring();
+
+    QueueView view_;
+    bool has_ring_ = false;
+    Position written_;
+    Position released_;
+    Doorbell& doorbell_;
+
+    ProcessName self_;
+    os::SharedArena& arena_;
+    int ring_limit_;
+    Count ring_bytes_;
+    std::uint64_t inbox_packets_ = 0;
+    std::optional<RingOffer> offer_;
+    os::Mapping ring_;
+};
+
+} // namespace tutti::transport::shm
