@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/call.hpp"
+
+// Each generated export opens one of these before it calls the binding.
+namespace tutti::c {
+
+using engine::AnyTimeCall;
+using engine::Call;
+
+} // namespace tutti::c

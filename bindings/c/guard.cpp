@@ -1,0 +1,54 @@
+#include "c/guard.hpp"
+
+#include "engine/call.hpp"
+#include "mpi/error_text.hpp"
+#include "mpi/world.hpp"
+
+#include <stdexcept>
+
+namespace tutti::c {
+namespace {
+
+ErrorClass class_of(const std::exception& error) {
+    if (const auto* own = dynamic_cast<const Error*>(&error))
+        return own->error_class();
+    const bool is_out_of_memory =
+        dynamic_cast<const std::bad_alloc*>(&error) || dynamic_cast<const std::length_error*>(&error);
+    return is_out_of_memory ? ErrorClass::no_mem : ErrorClass::intern;
+}
+
+} // namespace
+
+int code_of(const std::exception& error) {
+    const auto* programs = dynamic_cast<const mpi::ProgramError*>(&error);
+    return programs ? programs->code() : abi::error_code(class_of(error));
+}
+
+int raise(const std::exception& error, mpi::ErrorSink* sink) {
+    const ErrorClass error_class = class_of(error);
+    const engine::Call* call = engine::Call::current();
+    const std::string message = fmt::format("{}: {}", call ? call->name() : "MPI", error.what());
+    mpi::remember_error(error_class, message);
+
+    const int code = code_of(error);
+    if (!sink)
+        sink = mpi::world::default_error_sink();
+    mpi::Errhandler& handler = sink ? sink->errhandler() : mpi::world::errhandler_outside();
+    handler.invoke(sink ? sink->index() : mpi::null_index, code,
+                   fmt::format("{} ({})", message, mpi::name_of(error_class)));
+    return code;
+}
+
+int unsupported() {
+    return raise(Error(ErrorClass::unsupported_operation, "Tutti does not provide this call yet"), nullptr);
+}
+
+void reject_handle(Kind kind, Index index, ErrorClass error_class, const char* noun) {
+    if (index == mpi::null_index)
+        fail(error_class, "the {} is the null handle", noun);
+    if (kind == Kind::comm && index <= static_cast<Index>(mpi::PredefinedComm::mpi_comm_self))
+        mpi::world::require_running();
+    fail(error_class, "the {} is not a valid handle: it has been freed, or was never set", noun);
+}
+
+} // namespace tutti::c

@@ -1,0 +1,58 @@
+#include "bootstrap/job.hpp"
+#include "c/arguments.hpp"
+#include "mpi/world.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace tutti::c {
+namespace {
+
+/// In the order of mpi::ThreadLevel.
+constexpr std::array<int, 4> thread_levels{MPI_THREAD_SINGLE, MPI_THREAD_FUNNELED, MPI_THREAD_SERIALIZED,
+                                           MPI_THREAD_MULTIPLE};
+
+} // namespace
+
+int Init(int* /*argc*/, char*** /*argv*/) {
+    return guarded([] { mpi::world::initialize(mpi::ThreadLevel::single); });
+}
+
+int Init_thread(int* /*argc*/, char*** /*argv*/, int wanted, int* provided) {
+    return guarded([&] {
+        const auto* level = std::find(thread_levels.begin(), thread_levels.end(), wanted);
+        if (level == thread_levels.end())
+            fail(ErrorClass::arg, "required is {}, which is no level of thread support", wanted);
+        required(provided, "provided") = wanted;
+        mpi::world::initialize(static_cast<mpi::ThreadLevel>(level - thread_levels.begin()));
+    });
+}
+
+int Finalize() {
+    return guarded([] { mpi::world::finalize(); });
+}
+
+int Initialized(int* flag) {
+    return guarded([&] { required(flag, "flag") = mpi::world::is_initialized(); });
+}
+
+int Finalized(int* flag) {
+    return guarded([&] { required(flag, "flag") = mpi::world::is_finalized(); });
+}
+
+int Query_thread(int* provided) {
+    return guarded([&] {
+        required(provided, "provided") = thread_levels.at(static_cast<std::size_t>(mpi::world::thread_level()));
+    });
+}
+
+int Is_thread_main(int* flag) {
+    return guarded([&] { required(flag, "flag") = mpi::world::is_main_thread(); });
+}
+
+int Abort(MPI_Comm /*comm*/, int code) {
+    return guarded(
+        [&] { bootstrap::Job::current().abort(code, fmt::format("MPI_Abort was called with code {}", code)); });
+}
+
+} // namespace tutti::c

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "c/envelope.hpp"
+#include "mpi/receive.hpp"
+#include "mpi/send.hpp"
+
+namespace tutti::c {
+
+[[gnu::always_inline]] inline mpi::Outbound outbound(const Communicator& on, const void* data, Count count,
+                                                     MPI_Datatype type, int dest, int tag) {
+    return {buffer(data, count, type), peer(on, dest), send_tag(tag)};
+}
+
+[[gnu::always_inline]] inline mpi::Inbound inbound(const Communicator& on, void* data, Count count, MPI_Datatype type,
+                                                   int source, int tag) {
+    return {buffer(data, count, type), source_peer(on, source), receive_tag(tag)};
+}
+
+} // namespace tutti::c

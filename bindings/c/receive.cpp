@@ -1,0 +1,32 @@
+#include "c/point_to_point.hpp"
+
+namespace tutti::c {
+namespace {
+
+[[gnu::always_inline]] inline int receive_request(mpi::Persistence persistence, void* data, Count count,
+                                                  MPI_Datatype type, int source, int tag, MPI_Comm comm,
+                                                  MPI_Request* request) {
+    return guarded(comm, [&](Communicator& on) {
+        MPI_Request& handle = required(request, "request");
+        handle = new_handle(mpi::make_receive_request(on, inbound(on, data, count, type, source, tag), persistence));
+    });
+}
+
+} // namespace
+
+int Recv(void* data, Count count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Status* status) {
+    return guarded(comm, [&](Communicator& on) {
+        const mpi::Inbound wanted = inbound(on, data, count, type, source, tag);
+        with_status(status, [&](mpi::Status& outcome) { mpi::receive(on, wanted, outcome); });
+    });
+}
+
+int Irecv(void* data, Count count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Request* request) {
+    return receive_request(mpi::Persistence::once, data, count, type, source, tag, comm, request);
+}
+
+int Recv_init(void* data, Count count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Request* request) {
+    return receive_request(mpi::Persistence::persistent, data, count, type, source, tag, comm, request);
+}
+
+} // namespace tutti::c

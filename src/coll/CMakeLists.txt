@@ -1,0 +1,1 @@
+tutti_layer(coll tutti_engine)

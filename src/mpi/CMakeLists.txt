@@ -1,0 +1,1 @@
+tutti_layer(mpi tutti_coll)

@@ -1,0 +1,60 @@
+#include "mpi/receive.hpp"
+
+#include "engine/wait.hpp"
+
+namespace tutti::mpi {
+namespace {
+
+class ReceiveRequest final : public Request {
+public:
+    ReceiveRequest(Communicator& on, const Inbound& wanted, Persistence persistence)
+        : Request(transfer_, &on, persistence), wanted_(wanted), layout_(wanted.buffer.type) {}
+
+    void cancel() override { transfer_.cancel(); }
+    void report(Status& status) override { report_receive(transfer_, communicator(), wanted_.rank, status); }
+
+private:
+    void launch() override { begin_receive(transfer_, communicator(), wanted_); }
+    Communicator& communicator() const { return static_cast<Communicator&>(*error_sink()); }
+
+    engine::Receive transfer_;
+    Inbound wanted_;
+    Ref<const datatype::Datatype> layout_;
+};
+
+} // namespace
+
+void begin_receive(engine::Receive& transfer, Communicator& on, const Inbound& wanted) {
+    if (wanted.rank != proc_null)
+        transfer.start(on.context(), wanted.rank == any_source ? nullptr : &on.lane(wanted.rank), wanted.tag,
+                       wanted.buffer);
+}
+
+void report_receive(const engine::Receive& transfer, const Communicator& on, int rank, Status& status) {
+    if (rank == proc_null) {
+        status = from_proc_null;
+    } else if (transfer.is_cancelled()) {
+        status = {.cancelled = true};
+    } else {
+        const engine::Envelope& envelope = transfer.envelope();
+        status = {rank == any_source ? on.remote()->rank_of(envelope.source) : rank, envelope.tag,
+                  std::min(envelope.bytes, transfer.capacity())};
+        if (transfer.is_truncated())
+            fail(ErrorClass::truncate, "the message from rank {} with tag {} has {} bytes, but the buffer holds {}",
+                 status.source, status.tag, envelope.bytes, transfer.capacity());
+    }
+}
+
+void receive_and_wait(Communicator& on, const Inbound& wanted, Status& status) {
+    const Ref layout(wanted.buffer.type); // another thread may free the type meanwhile
+    engine::Receive transfer;
+    begin_receive(transfer, on, wanted);
+    engine::wait(transfer);
+    report_receive(transfer, on, wanted.rank, status);
+}
+
+Ref<Request> make_receive_request(Communicator& on, const Inbound& wanted, Persistence persistence) {
+    return make_request<ReceiveRequest>(on, wanted, persistence);
+}
+
+} // namespace tutti::mpi

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "engine/direct_receive.hpp"
+#include "engine/receive.hpp"
+#include "mpi/communicator.hpp"
+#include "mpi/request.hpp"
+
+namespace tutti::mpi {
+
+using datatype::Buffer;
+
+/// What to receive, and from whom. `rank` may be any_source or proc_null, and `tag` any_tag.
+struct Inbound {
+    Buffer buffer;
+    int rank = proc_null;
+    int tag = 0;
+};
+
+inline constexpr Status from_proc_null{proc_null, any_tag};
+
+void receive_and_wait(Communicator& on, const Inbound& wanted, Status& status);
+Ref<Request> make_receive_request(Communicator& on, const Inbound& wanted, Persistence persistence);
+
+/// The status is filled in even if the receive throws for a truncated message.
+[[gnu::always_inline]] inline void receive(Communicator& on, const Inbound& wanted, Status& status) {
+    engine::Envelope envelope;
+    if (wanted.rank >= 0 && engine::try_receive_at_once(on.lane(wanted.rank), wanted.tag, wanted.buffer, envelope))
+        status = {wanted.rank, envelope.tag, envelope.bytes};
+    else
+        receive_and_wait(on, wanted, status);
+}
+
+/// Starts `transfer`, or leaves it done if the message has no sender.
+void begin_receive(engine::Receive& transfer, Communicator& on, const Inbound& wanted);
+/// Fills in the status of a transfer that asked for `rank` and is done, and then throws if it was truncated.
+void report_receive(const engine::Receive& transfer, const Communicator& on, int rank, Status& status);
+
+} // namespace tutti::mpi

@@ -1,0 +1,100 @@
+#pragma once
+
+#include "base/recycled.hpp"
+#include "engine/task.hpp"
+#include "mpi/errhandler.hpp"
+#include "mpi/status.hpp"
+
+namespace tutti::mpi {
+
+enum class Persistence : std::uint8_t { once, persistent };
+
+/// An operation that the program completes by a wait or a test.
+class Request : public Object<Request, Kind::request>, public Recycled, private engine::Observer {
+public:
+    static constexpr const char* noun = "request";
+    static constexpr ErrorClass invalid = ErrorClass::request;
+
+    /// The one request that stands for every send that was over before its call returned.
+    static Request& already_done();
+
+    bool is_persistent() const { return persistence_ == Persistence::persistent; }
+    /// False only for a persistent request that is not started.
+    bool is_active() const { return active_; }
+    bool is_done() const { return activity_.is_done(); }
+    /// Where its errors are raised. Null if it belongs to no object.
+    ErrorSink* error_sink() const { return sink_.get(); }
+
+    void start() {
+        launch();
+        active_ = true;
+    }
+    virtual void cancel();
+    /// Fills in the status of a request that is done, and then throws if the operation failed.
+    virtual void report(Status& status) = 0;
+
+    /// Ends a request that is done: a persistent one can start again, and any other loses its handle.
+    void complete() {
+        if (is_persistent())
+            active_ = false;
+        else
+            free_handle();
+    }
+
+    /// Takes the handle back. An operation that is under way goes on.
+    void abandon();
+
+    /// The last call into the program for a request that it will not see again. Throws what that returns.
+    virtual void release_program_state() {}
+
+protected:
+    Request(engine::Activity& activity, ErrorSink* sink, Persistence persistence)
+        : activity_(activity), sink_(sink), persistence_(persistence) {}
+
+    virtual void launch() = 0;
+
+private:
+    void finished() override { release(); }
+
+    engine::Activity& activity_;
+    Ref<ErrorSink> sink_;
+    Persistence persistence_;
+    bool active_ = false;
+};
+
+/// A request whose work is a task. Each start calls `make_task(status)`. The request keeps that callable, so a lambda's
+/// captures outlive the task: they are the place for the Refs that the operation needs.
+template <typename MakeTask>
+class TaskRequest final : public Request {
+public:
+    TaskRequest(ErrorSink* sink, Persistence persistence, MakeTask make_task)
+        : Request(routine_, sink, persistence), make_task_(std::move(make_task)) {}
+
+    void report(Status& status) override {
+        status = status_;
+        routine_.rethrow_failure();
+    }
+
+private:
+    void launch() override { routine_.start(make_task_(status_)); }
+
+    MakeTask make_task_;
+    Status status_;
+    engine::Routine routine_;
+};
+
+/// Makes a request of type T, and starts it unless it is persistent.
+template <typename T, typename... Args>
+Ref<Request> make_request(Args&&... arguments) {
+    Ref<Request> request(new T(std::forward<Args>(arguments)...));
+    if (!request->is_persistent())
+        request->start();
+    return request;
+}
+
+template <typename MakeTask>
+Ref<Request> make_task_request(ErrorSink* sink, Persistence persistence, MakeTask make_task) {
+    return make_request<TaskRequest<MakeTask>>(sink, persistence, std::move(make_task));
+}
+
+} // namespace tutti::mpi

@@ -1,0 +1,39 @@
+#include "mpi/runtime.hpp"
+
+#include "bootstrap/job.hpp"
+#include "engine/endpoint.hpp"
+
+namespace tutti::mpi::runtime {
+namespace {
+
+int users = 0;
+
+} // namespace
+
+void acquire() {
+    if (users == 0) {
+        engine::Endpoint::get();
+        bootstrap::Job::current().announce_started();
+    }
+    ++users;
+}
+
+void release() {
+    if (--users == 0)
+        bootstrap::Job::current().announce_finished();
+}
+
+bool is_running() {
+    return users > 0;
+}
+
+Ref<const engine::ProcessSet> job_members() {
+    const bootstrap::Job& job = bootstrap::Job::current();
+    return make_ref<engine::ProcessSet>(ProcessName{job.self().job, 0}, 1, job.size());
+}
+
+Ref<const engine::ProcessSet> self_alone() {
+    return make_ref<engine::ProcessSet>(bootstrap::Job::current().self(), 1, 1);
+}
+
+} // namespace tutti::mpi::runtime

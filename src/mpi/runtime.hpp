@@ -1,0 +1,16 @@
+#pragma once
+
+#include "engine/process_set.hpp"
+
+// What the world model and every session share. It runs while any of them does, and can start again afterwards.
+namespace tutti::mpi::runtime {
+
+void acquire();
+void release();
+bool is_running();
+
+/// The processes that were launched together with this one.
+Ref<const engine::ProcessSet> job_members();
+Ref<const engine::ProcessSet> self_alone();
+
+} // namespace tutti::mpi::runtime

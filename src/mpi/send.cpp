@@ -1,0 +1,58 @@
+#include "mpi/send.hpp"
+
+#include "engine/wait.hpp"
+
+namespace tutti::mpi {
+namespace {
+
+/// MPI 5.0, section 3.6: the communicator's buffer, or else its session's, or else the process's.
+SendBuffer& buffer_for(Communicator& on) {
+    if (on.send_buffer().is_attached())
+        return on.send_buffer();
+    if (on.session() && on.session()->send_buffer().is_attached())
+        return on.session()->send_buffer();
+    return SendBuffer::of_process();
+}
+
+class SendRequest final : public Request {
+public:
+    SendRequest(Communicator& on, const Outbound& message, SendMode mode, Persistence persistence)
+        : Request(transfer_, &on, persistence), message_(message), layout_(message.buffer.type), mode_(mode) {}
+
+    void cancel() override { transfer_.cancel(); }
+    void report(Status& status) override { status.cancelled = transfer_.is_cancelled(); }
+
+private:
+    void launch() override { begin_send(transfer_, static_cast<Communicator&>(*error_sink()), message_, mode_); }
+
+    engine::Send transfer_;
+    Outbound message_;
+    Ref<const datatype::Datatype> layout_;
+    SendMode mode_;
+};
+
+} // namespace
+
+void begin_send(engine::Send& transfer, Communicator& on, const Outbound& message, SendMode mode) {
+    if (message.rank == proc_null)
+        return;
+    engine::Lane& to = on.lane(message.rank);
+    if (mode == SendMode::buffered)
+        buffer_for(on).send(to, message.tag, message.buffer);
+    else
+        transfer.start(to, message.tag, message.buffer,
+                       mode == SendMode::synchronous ? engine::SendMode::synchronous : engine::SendMode::standard);
+}
+
+void send_and_wait(Communicator& on, const Outbound& message, SendMode mode) {
+    const Ref layout(message.buffer.type); // another thread may free the type meanwhile
+    engine::Send transfer;
+    begin_send(transfer, on, message, mode);
+    engine::wait(transfer);
+}
+
+Ref<Request> make_send_request(Communicator& on, const Outbound& message, SendMode mode, Persistence persistence) {
+    return make_request<SendRequest>(on, message, mode, persistence);
+}
+
+} // namespace tutti::mpi
