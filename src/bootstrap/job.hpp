@@ -1,41 +1,84 @@
 #pragma once
 
 #include "base/process_name.hpp"
+#include "bootstrap/board.hpp"
 #include "os/shared_arena.hpp"
 
+#include <memory>
 #include <string_view>
+
+namespace tutti::registry {
+class Proxy;
+}
 
 namespace tutti::bootstrap {
 
 /// The processes of one job that share this process's node, and the memory that they share.
 class NodeShare {
 public:
-    int size() const;
+    explicit NodeShare(os::SharedArena arena) : arena_(std::move(arena)), board_(arena_) {}
+
+    int size() const { return board_->size; }
     /// A process's place among them, from 0, or -1 if it runs on another node.
-    int slot_of(int rank) const;
-    os::SharedArena& arena();
+    int slot_of(int rank) const { return rank; }
+    os::SharedArena& arena() { return arena_; }
+    const os::SharedArena& arena() const { return arena_; }
+    const Board& board() const { return board_; }
+
+private:
+    os::SharedArena arena_;
+    Board board_;
 };
 
 /// Who this process is and who else is there. It is found on first use and lasts as long as the process.
+/// Any thread may call it.
 class Job {
 public:
     static Job& current();
+    Job();
+    ~Job();
 
-    ProcessName self() const;
-    int size() const;
+    ProcessName self() const { return self_; }
+    int size() const { return share_.size(); }
     /// Which of the launcher's colon-separated programs this is.
-    int app_number() const;
+    int app_number() const { return share_.board().rank(self_.rank).app_number; }
     /// Whether this node runs more of our processes than affinity and cgroup give them CPUs.
-    bool is_crowded() const;
+    bool is_crowded() const {
+        return share_.board()->is_crowded.load(std::memory_order_relaxed) ||
+               share_.board()->is_confined.load(std::memory_order_relaxed);
+    }
+
+    /// The job that spawned this one, or 0, and what it handed down. The parent is attached from the start.
+    JobId parent() const { return share_.board()->parent; }
+    std::string parent_data() const;
 
     /// This job's share of the node or, attached on first use, another job's. Null if it has no process here.
+    /// To attach is to be connected: if this process dies before it detaches or finishes, the other job is ended too.
     NodeShare* node_share(JobId job);
+    /// Frees another job's share, after which this process can fail without harming it. Does nothing if not attached.
+    void detach(JobId job);
+    /// Whether an attached job has failed or lost its launcher. It makes a system call, so ask only before sleeping.
+    bool has_died(JobId job);
+
+    /// The connection to the launcher and its registry, made on first use. A process that was started alone starts a
+    /// launcher then, and only from then on can other jobs attach it.
+    registry::Proxy& launcher();
 
     /// Tell the launcher whether an exit now would be an exit without finalize. The pair may repeat.
     void announce_started();
     void announce_finished();
     /// Ends the whole job with `status`. However many ranks abort, the launcher prints the first one's message alone.
+    /// It reads "tutti: rank R on HOST: <message>".
     [[noreturn]] void abort(int status, std::string_view message);
+
+private:
+    struct Connections;
+    explicit Job(std::pair<ProcessName, NodeShare> identity);
+    bool is_alone() const { return share_.board()->launcher_pid == 0; }
+
+    ProcessName self_;
+    NodeShare share_;
+    std::unique_ptr<Connections> connections_;
 };
 
 } // namespace tutti::bootstrap

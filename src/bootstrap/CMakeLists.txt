@@ -1,0 +1,1 @@
+tutti_layer(bootstrap tutti_registry)

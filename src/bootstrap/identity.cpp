@@ -1,0 +1,106 @@
+#include "bootstrap/identity.hpp"
+
+#include "base/text.hpp"
+#include "bootstrap/protocol.hpp"
+#include "os/local_socket.hpp"
+#include "os/process.hpp"
+#include "os/system.hpp"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+
+namespace tutti::bootstrap {
+namespace {
+
+struct Assignment {
+    ProcessName process;
+    int arena = -1;
+};
+
+Assignment parse_assignment(std::string_view text) {
+    auto fields = split(text, ":");
+    fields.resize(3);
+    const auto job = parse_integer<JobId>(fields[0], 16);
+    const auto rank = parse_integer<int>(fields[1]);
+    const auto arena = parse_integer<int>(fields[2]);
+    if (!job || !rank || !arena)
+        fail(ErrorClass::other, "{} is '{}', which mpiexec did not set; unset it", rank_variable, text);
+    return {{*job, *rank}, *arena};
+}
+
+NodeShare open_share(const Assignment& assignment) {
+    const JobId job = assignment.process.job;
+    if (os::SharedArena::is_arena(assignment.arena, job)) {
+        ::fcntl(assignment.arena, F_SETFD, FD_CLOEXEC);
+        return NodeShare(os::SharedArena(os::Descriptor(assignment.arena)));
+    }
+    // Something between the launcher and this process has closed the descriptor, as Python's subprocess does.
+    const auto launcher = connect_to_job(job, {});
+    if (!launcher)
+        fail(ErrorClass::other, "{} names job {:08x}, whose launcher cannot be reached; unset it to run alone",
+             rank_variable, job);
+    return receive_share(*launcher, false);
+}
+
+/// False if the rank belongs to a living process, whose variables this one has merely inherited.
+bool claim(const NodeShare& share, int rank) {
+    if (rank < 0 || rank >= share.size())
+        fail(ErrorClass::other, "{} names rank {} in a job of {}", rank_variable, rank, share.size());
+    std::int32_t owner = 0;
+    if (share.board().rank(rank).pid.compare_exchange_strong(owner, ::getpid()))
+        return true;
+    const bool owner_lives = owner != ::getpid() && (::kill(owner, 0) == 0 || errno == EPERM);
+    if (!owner_lives && share.size() > 1)
+        fail(ErrorClass::other, "rank {} has run an MPI program already; give each program its own mpiexec", rank);
+    return false;
+}
+
+std::pair<ProcessName, NodeShare> make_job_of_one() {
+    const JobId job = draw_job_id();
+    os::SharedArena arena = os::SharedArena::create(job);
+    Board::create(arena, 1).rank(0).pid = ::getpid();
+    return {ProcessName{job, 0}, NodeShare(std::move(arena))};
+}
+
+} // namespace
+
+std::pair<ProcessName, NodeShare> find_identity() {
+    if (const char* text = std::getenv(rank_variable); text && *text) {
+        const Assignment assignment = parse_assignment(text);
+        if (NodeShare share = open_share(assignment); claim(share, assignment.process.rank))
+            return {assignment.process, std::move(share)};
+    }
+    return make_job_of_one();
+}
+
+std::unique_ptr<registry::Proxy> start_helper(ProcessName self, const os::SharedArena& arena) {
+    // Listening and connecting first leaves nothing to wait for, and no moment at which a death would go unseen.
+    const os::Descriptor listener = os::listen_locally(job_socket_name(self.job));
+    auto helper = listener ? connect_to_job(self.job, self) : nullptr;
+    if (!helper)
+        fail(ErrorClass::other, "another job has drawn the same id, {:08x}; run this one again", self.job);
+    os::ProcessPlan plan{.executable = os::install_prefix() + "/bin/mpiexec",
+                         .environment = os::current_environment(),
+                         .inherited = {arena.descriptor().get(), listener.get()}};
+    plan.arguments = {plan.executable, std::string(helper_option), std::to_string(self.job),
+                      std::to_string(plan.inherited[0]), std::to_string(plan.inherited[1])};
+    // It forks and exits, so that the program finds no child that it did not start.
+    const pid_t child = os::start_process(plan);
+    while (::waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
+    }
+    return helper;
+}
+
+NodeShare receive_share(registry::Proxy& launcher, bool is_holding) {
+    launcher.ask(is_holding ? registry::Verb::hold : registry::Verb::fetch_arena).wait();
+    os::Descriptor arena = launcher.take_descriptor();
+    if (!arena)
+        fail(ErrorClass::other, "cannot attach a job's memory: too many open files; raise the limit with ulimit -n");
+    return NodeShare(os::SharedArena(std::move(arena)));
+}
+
+} // namespace tutti::bootstrap

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "bootstrap/job.hpp"
+
+namespace tutti::bootstrap {
+
+/// Claims the rank that a launcher started this process for or, if there is none, makes a job of one.
+std::pair<ProcessName, NodeShare> find_identity();
+
+/// Starts a launcher that serves a job of one, and ends after it and what it spawns. Returns the connection to it.
+std::unique_ptr<registry::Proxy> start_helper(ProcessName self, const os::SharedArena& arena);
+
+/// Asks a launcher for its job's arena.
+NodeShare receive_share(registry::Proxy& launcher, bool is_holding);
+
+} // namespace tutti::bootstrap

@@ -1,0 +1,127 @@
+#include "bootstrap/job.hpp"
+
+#include "base/immortal.hpp"
+#include "base/wire.hpp"
+#include "bootstrap/identity.hpp"
+#include "bootstrap/protocol.hpp"
+#include "os/local_socket.hpp"
+#include "os/system.hpp"
+
+#include <unistd.h>
+
+#include <cstdio>
+
+namespace tutti::bootstrap {
+
+using registry::Verb;
+
+struct Job::Connections {
+    struct Attachment {
+        std::unique_ptr<registry::Proxy> launcher;
+        NodeShare share;
+    };
+
+    std::mutex mutex;
+    std::unique_ptr<registry::Proxy> launcher;
+    std::unique_ptr<registry::Proxy> lifeline;
+    std::map<JobId, Attachment> attached;
+};
+
+Job& Job::current() {
+    static Immortal<Job> job;
+    return *job;
+}
+
+Job::Job() : Job(find_identity()) {}
+
+Job::Job(std::pair<ProcessName, NodeShare> identity)
+    : self_(identity.first), share_(std::move(identity.second)), connections_(std::make_unique<Connections>()) {
+    if (is_alone())
+        return;
+    share_.board().arrive(os::allowed_cpus());
+    // Behind a wrapper, neither this process nor the launcher would hear of the other's death from the kernel.
+    if (::getppid() != share_.board()->launcher_pid && (connections_->lifeline = connect_to_job(self_.job, self_))) {
+        connections_->lifeline->tell(Verb::lifeline);
+        os::die_with_peer(connections_->lifeline->socket());
+    }
+    if (parent() != 0 && !node_share(parent()))
+        fail(ErrorClass::proc_aborted, "job {:08x}, which spawned this one, has ended", parent());
+}
+
+Job::~Job() = default;
+
+std::string Job::parent_data() const {
+    const Board& board = share_.board();
+    const os::Mapping data = share_.arena().map(board->data_offset, board->data_size);
+    return {reinterpret_cast<const char*>(data.data()), static_cast<std::size_t>(data.size())};
+}
+
+NodeShare* Job::node_share(JobId job) {
+    if (job == self_.job)
+        return &share_;
+    const std::lock_guard lock(connections_->mutex);
+    if (const auto known = connections_->attached.find(job); known != connections_->attached.end())
+        return &known->second.share;
+    auto launcher = connect_to_job(job, self_);
+    if (!launcher)
+        return nullptr;
+    NodeShare share = receive_share(*launcher, true);
+    Connections::Attachment attachment{std::move(launcher), std::move(share)};
+    return &connections_->attached.emplace(job, std::move(attachment)).first->second.share;
+}
+
+void Job::detach(JobId job) {
+    const std::lock_guard lock(connections_->mutex);
+    if (const auto node = connections_->attached.extract(job))
+        node.mapped().launcher->tell(Verb::release);
+}
+
+bool Job::has_died(JobId job) {
+    const std::lock_guard lock(connections_->mutex);
+    const auto known = connections_->attached.find(job);
+    if (known == connections_->attached.end())
+        return false;
+    // A launcher writes the outcome before it hangs up, so the outcome is read second.
+    const bool has_hung_up = !known->second.launcher->is_connected();
+    const Outcome outcome = known->second.share.board()->outcome;
+    return outcome == Outcome::failed || (outcome == Outcome::running && has_hung_up);
+}
+
+registry::Proxy& Job::launcher() {
+    const std::lock_guard lock(connections_->mutex);
+    auto& launcher = connections_->launcher;
+    if (!launcher)
+        launcher = is_alone() ? start_helper(self_, share_.arena()) : connect_to_job(self_.job, self_);
+    if (!launcher)
+        fail(ErrorClass::other, "cannot reach the launcher: it has ended, or has another user or network namespace");
+    return *launcher;
+}
+
+void Job::announce_started() {
+    share_.board().rank(self_.rank).phase = Phase::started;
+}
+
+void Job::announce_finished() {
+    share_.board().rank(self_.rank).phase = Phase::finished;
+    const std::lock_guard lock(connections_->mutex);
+    for (const auto& [job, attachment] : connections_->attached)
+        attachment.launcher->tell(Verb::release);
+}
+
+void Job::abort(int status, std::string_view message) {
+    std::fflush(stdout);
+    std::fflush(stderr);
+    // A connection of its own, since this may be a signal handler that has interrupted a user of the shared one.
+    try {
+        if (const auto launcher = is_alone() ? nullptr : connect_to_job(self_.job, self_)) {
+            launcher->ask(Verb::abort, wire::encode(Abort{status, std::string(message)})).wait();
+            ::_exit(exit_status_for(status));
+        }
+    } catch (const Error&) { // The message is printed below instead.
+    }
+    std::fputs(fmt::format("tutti: rank {} on {}: {}\n", self_.rank, os::host_name(), message).c_str(), stderr);
+    std::fflush(stderr);
+    ::_exit(exit_status_for(status));
+}
+
+} // namespace tutti::bootstrap

@@ -1,0 +1,43 @@
+#include "bootstrap/protocol.hpp"
+
+#include "base/text.hpp"
+#include "os/local_socket.hpp"
+#include "os/system.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace tutti::bootstrap {
+
+JobId draw_job_id() {
+    return static_cast<JobId>(os::random_bits() % UINT32_MAX + 1);
+}
+
+std::string job_socket_name(JobId job) {
+    return fmt::format("job/{:08x}", job);
+}
+
+std::vector<JobId> list_jobs() {
+    std::vector<JobId> jobs;
+    for (const std::string& name : os::list_local_names("job/"))
+        if (const auto job = parse_integer<JobId>(name, 16))
+            jobs.push_back(*job);
+    std::ranges::sort(jobs);
+    return jobs;
+}
+
+std::unique_ptr<registry::Proxy> connect_to_job(JobId job, ProcessName self) {
+    os::Descriptor socket = os::connect_locally(job_socket_name(job));
+    return socket ? std::make_unique<registry::Proxy>(std::move(socket), self) : nullptr;
+}
+
+std::string service_key(std::string_view service) {
+    return fmt::format("tutti.name.{}", service);
+}
+
+std::string service_socket_name(std::string_view service) {
+    const auto fold = [](std::uint64_t hash, char letter) { return mix(hash, static_cast<unsigned char>(letter)); };
+    return fmt::format("name/{:016x}", std::accumulate(service.begin(), service.end(), std::uint64_t{0}, fold));
+}
+
+} // namespace tutti::bootstrap

@@ -1,0 +1,103 @@
+#pragma once
+
+#include "bootstrap/board.hpp"
+#include "registry/proxy.hpp"
+
+#include <memory>
+
+/// What processes ask of a launcher, over the socket that it keeps for each of its jobs:
+///     describe      is answered with a JobDescription.
+///     fetch_arena   is answered with the job's arena, as a passed descriptor.
+///     hold          is the same, for a process of another job. Should that process end before it sends `release`,
+///                   it has died while connected, and this job fails too.
+///     lifeline      comes from a rank behind a wrapper, and is never answered. Each end sees the other die.
+///     abort         carries an Abort.
+///     spawn         carries a JobPlan, and is answered with the JobId once every child holds the parent.
+///     publish       carries a Publication.
+namespace tutti::bootstrap {
+
+/// Holds "JOB:RANK:DESCRIPTOR": the job in hexadecimal, and the number under which its arena was inherited.
+inline constexpr const char* rank_variable = "TUTTI_PROCESS";
+/// `mpiexec OPTION JOB ARENA LISTENER` serves a process that was started alone.
+inline constexpr std::string_view helper_option = "--serve-singleton";
+
+struct Program {
+    std::string command;
+    std::vector<std::string> arguments;
+    std::int32_t count = 1;
+    /// Relative to the plan's. Empty for that one.
+    std::string directory;
+    /// Folders, separated by colons, to search before PATH.
+    std::string search_path;
+    /// NAME=VALUE, over the plan's.
+    std::vector<std::string> environment;
+    /// Hosts that it may run on, separated by commas, and their kind of processor. Empty for any.
+    std::string hosts;
+    std::string architecture;
+
+    static auto wire(auto& self) {
+        return std::tie(self.command, self.arguments, self.count, self.directory, self.search_path, self.environment,
+                        self.hosts, self.architecture);
+    }
+};
+
+struct JobPlan {
+    std::vector<Program> programs;
+    std::string directory;
+    std::vector<std::string> environment;
+    /// Each process gets it from Job::parent_data().
+    std::string data;
+
+    static auto wire(auto& self) { return std::tie(self.programs, self.directory, self.environment, self.data); }
+};
+
+struct Abort {
+    std::int32_t status = 0;
+    std::string message;
+
+    static auto wire(auto& self) { return std::tie(self.status, self.message); }
+};
+
+struct Publication {
+    std::string service;
+    std::string port;
+
+    static auto wire(auto& self) { return std::tie(self.service, self.port); }
+};
+
+struct RankDescription {
+    /// 0 once it has exited.
+    std::int32_t pid = 0;
+    Phase phase{};
+    std::string command;
+
+    static auto wire(auto& self) { return std::tie(self.pid, self.phase, self.command); }
+};
+
+struct JobDescription {
+    JobId job = 0;
+    JobId parent = 0;
+    std::string host;
+    std::vector<RankDescription> ranks;
+
+    static auto wire(auto& self) { return std::tie(self.job, self.parent, self.host, self.ranks); }
+};
+
+JobId draw_job_id();
+std::string job_socket_name(JobId job);
+/// This user's jobs on this node, in order.
+std::vector<JobId> list_jobs();
+/// Null if the job does not run on this node.
+std::unique_ptr<registry::Proxy> connect_to_job(JobId job, ProcessName self);
+
+/// A published name is a value of its publisher's, under this key. Its launcher listens under the socket's name, which
+/// both keeps other launchers from publishing the same and leads look-ups to it.
+std::string service_key(std::string_view service);
+std::string service_socket_name(std::string_view service);
+
+/// What a process exits with to stand for `status`: never 0, unless `status` is.
+constexpr int exit_status_for(int status) {
+    return status != 0 && status % 256 == 0 ? 1 : status & 255;
+}
+
+} // namespace tutti::bootstrap

@@ -1,0 +1,1 @@
+tutti_layer(registry tutti_os)

@@ -1,0 +1,1 @@
+tutti_tool(mpiexec ALIASES mpirun LIBRARIES tutti_bootstrap)

@@ -1,0 +1,55 @@
+#include "launcher/environment.hpp"
+
+#include "base/text.hpp"
+#include "bootstrap/protocol.hpp"
+#include "os/system.hpp"
+
+#include <algorithm>
+
+namespace tutti::launcher {
+namespace {
+
+bool assigns(std::string_view assignment, std::string_view name) {
+    return assignment.starts_with(name) && assignment.substr(name.size()).starts_with('=');
+}
+
+void set_each(Environment& environment, std::string_view names, int value) {
+    for (const std::string_view name : split(names, " "))
+        set_variable(environment, fmt::format("{}={}", name, value));
+}
+
+} // namespace
+
+std::string_view get_variable(const Environment& environment, std::string_view name) {
+    const auto found = std::ranges::find_if(environment, [&](const auto& entry) { return assigns(entry, name); });
+    return found == environment.end() ? std::string_view() : std::string_view(*found).substr(name.size() + 1);
+}
+
+void set_variable(Environment& environment, std::string assignment) {
+    const std::string_view name = std::string_view(assignment).substr(0, assignment.find('='));
+    std::erase_if(environment, [&](const auto& entry) { return assigns(entry, name); });
+    environment.push_back(std::move(assignment));
+}
+
+void substitute_libraries(Environment& environment) {
+    std::string assignment = "LD_AUDIT=" + os::install_prefix() + os::audit_library;
+    if (assignment.find(':') != std::string::npos)
+        fail(ErrorClass::other, "Tutti cannot run from {}: the loader takes no ':' in a path", os::install_prefix());
+    for (const std::string_view other : split(get_variable(environment, "LD_AUDIT"), ":"))
+        if (!other.ends_with(os::audit_library))
+            assignment.append(":").append(other);
+    set_variable(environment, std::move(assignment));
+}
+
+void announce_rank(Environment& environment, ProcessName process, int size, int app_number, int arena) {
+    set_each(environment, "OMPI_COMM_WORLD_SIZE OMPI_COMM_WORLD_LOCAL_SIZE OMPI_UNIVERSE_SIZE MPI_LOCALNRANKS PMI_SIZE",
+             size);
+    set_each(environment,
+             "OMPI_COMM_WORLD_RANK OMPI_COMM_WORLD_LOCAL_RANK OMPI_COMM_WORLD_NODE_RANK MPI_LOCALRANKID PMI_RANK",
+             process.rank);
+    set_each(environment, "OMPI_MCA_orte_app_num", app_number);
+    set_variable(environment,
+                 fmt::format("{}={:08x}:{}:{}", bootstrap::rank_variable, process.job, process.rank, arena));
+}
+
+} // namespace tutti::launcher

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "base/process_name.hpp"
+
+#include <string>
+#include <vector>
+
+namespace tutti::launcher {
+
+/// Each variable as NAME=VALUE.
+using Environment = std::vector<std::string>;
+
+/// Empty if it is not set.
+std::string_view get_variable(const Environment& environment, std::string_view name);
+void set_variable(Environment& environment, std::string assignment);
+
+/// Makes the loader take Tutti's libraries in place of any other MPI's.
+void substitute_libraries(Environment& environment);
+/// Sets the variable that Tutti's library reads, and those by which programs detect the other MPIs' launchers.
+void announce_rank(Environment& environment, ProcessName process, int size, int app_number, int arena);
+
+} // namespace tutti::launcher

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "os/descriptor.hpp"
+
+#include <csignal>
+
+/// Nothing can catch its own SIGKILL, so mpiexec is two processes: a keeper, which the user started, and its child,
+/// which runs the job. Each adopts orphans, and when either dies the other kills all that descend from it.
+namespace tutti::launcher {
+
+/// What the child gets when the keeper has died.
+inline constexpr int keeper_died = SIGPWR;
+
+/// Returns, in the child alone, a descriptor from which to read the signals that concern it. The keeper passes
+/// signals on, and exits with the child's status.
+os::Descriptor fork_from_keeper();
+/// The same for the launcher of a process that was started alone, which has no keeper: the parent exits at once.
+os::Descriptor fork_as_helper();
+
+} // namespace tutti::launcher

@@ -1,0 +1,54 @@
+#include "launcher/launcher.hpp"
+
+#include "launcher/keeper.hpp"
+
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+namespace tutti::launcher {
+
+using namespace std::chrono_literals;
+
+int Launcher::run() {
+    serve_while([this] { return supervisor_.has_jobs(); });
+    // A process that a rank left behind may be a filter, such as tee, that is still passing its output on.
+    if (supervisor_.exit_status() == 0 && os::has_children())
+        serve_while([this] { return output_.has_writers(); }, os::Clock::now() + 500ms);
+    os::kill_children();
+    output_.close_all();
+    serve_while([this] { return !output_.is_flushed() && os::Clock::now() < give_up_; });
+    return supervisor_.exit_status() == 0 && output_.has_failed() ? 1 : supervisor_.exit_status();
+}
+
+void Launcher::serve_while(const std::function<bool()>& condition, os::Deadline deadline) {
+    for (supervisor_.retire_jobs(); condition() && os::Clock::now() < deadline; supervisor_.retire_jobs()) {
+        loop_.watch(signals_.get(), POLLIN, [this] { read_signals(); });
+        server_.watch(loop_);
+        output_.watch(loop_);
+        loop_.wake_by(supervisor_.has_jobs() ? deadline : std::min(deadline, give_up_));
+        loop_.turn();
+    }
+}
+
+void Launcher::read_signals() {
+    // Children are reaped last, so that ranks that die of the user's Ctrl-C are not blamed for it.
+    for (signalfd_siginfo info{}; ::read(signals_.get(), &info, sizeof info) > 0;) {
+        const auto signal = static_cast<int>(info.ssi_signo);
+        if (signal == keeper_died) {
+            os::kill_children();
+            ::_exit(1);
+        }
+        if (signal == SIGUSR1 || signal == SIGUSR2) {
+            supervisor_.for_each_job([signal](HostedJob& job) {
+                if (!job.is_singleton())
+                    job.send_signal(signal);
+            });
+        } else if (signal != SIGCHLD && signal != SIGPIPE && signal != SIGXFSZ) {
+            supervisor_.interrupt(signal);
+            give_up_ = std::min(give_up_, os::Clock::now() + 1500ms);
+        }
+    }
+    supervisor_.reap_children();
+}
+
+} // namespace tutti::launcher

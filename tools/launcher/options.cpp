@@ -1,0 +1,149 @@
+#include "launcher/options.hpp"
+
+#include "base/text.hpp"
+#include "launcher/environment.hpp"
+#include "os/system.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace tutti::launcher {
+namespace {
+
+using Words = std::span<const std::string>;
+
+/// An option, what follows it, and what it may change.
+struct Use {
+    std::string_view name;
+    Words values;
+    Options& options;
+    bootstrap::Program& program;
+};
+
+struct Option {
+    /// Separated by spaces, as the values' names are. Each takes one dash or two.
+    std::string_view names;
+    std::string_view values;
+    std::string_view help;
+    void (*apply)(const Use&);
+};
+
+std::string assignment(const Use& use, std::string_view name, std::string_view value) {
+    if (name.empty() || name.find('=') != std::string_view::npos)
+        fail(ErrorClass::arg, "{} needs the name of a variable, not '{}'", use.name, name);
+    return fmt::format("{}={}", name, value);
+}
+
+void set_count(const Use& use) {
+    use.program.count = parse_integer<int>(use.values[0]).value_or(0);
+    if (use.program.count < 1 || use.program.count > bootstrap::most_ranks)
+        fail(ErrorClass::arg, "{} needs a number of ranks from 1 to {}, not '{}'", use.name, bootstrap::most_ranks,
+             use.values[0]);
+}
+
+void export_variable(const Use& use) {
+    // A bare name needs nothing, since ranks inherit every variable.
+    const std::string_view text = use.values[0];
+    if (const std::size_t sign = text.find('='); sign != std::string_view::npos)
+        set_variable(use.options.plan.environment, assignment(use, text.substr(0, sign), text.substr(sign + 1)));
+}
+
+void set_for_program(const Use& use) {
+    use.program.environment.push_back(assignment(use, use.values[0], use.values[1]));
+}
+
+void set_for_all(const Use& use) {
+    set_variable(use.options.plan.environment, assignment(use, use.values[0], use.values[1]));
+}
+
+void set_binding(const Use& use) {
+    if (use.values[0] != "none" && use.values[0] != "core")
+        fail(ErrorClass::arg, "{} takes none or core, not '{}'", use.name, use.values[0]);
+    use.options.binding = use.values[0] == "none" ? Binding::none : Binding::core;
+}
+
+std::string help_text();
+
+constexpr std::array table{
+    Option{"n np c", "N", "Run N copies of the program (default: 1).", set_count},
+    Option{"wdir wd", "FOLDER", "Run the program in FOLDER.",
+           [](const Use& use) { use.program.directory = use.values[0]; }},
+    Option{"path", "FOLDERS", "Look for the program in FOLDERS before PATH.",
+           [](const Use& use) { use.program.search_path = use.values[0]; }},
+    Option{"host hosts H", "HOSTS", "Run the program on HOSTS, which must name this host.",
+           [](const Use& use) { use.program.hosts = use.values[0]; }},
+    Option{"env", "NAME VALUE", "Set a variable for the program.", set_for_program},
+    Option{"genv", "NAME VALUE", "Set a variable for every program.", set_for_all},
+    Option{"x", "NAME[=VALUE]", "The same. Ranks inherit every variable in any case.", export_variable},
+    Option{"bind-to", "none|core", "Bind ranks to nothing, or to one core each (default: equal shares).", set_binding},
+    Option{"oversubscribe allow-run-as-root", "", "Accepted; neither is ever needed.", [](const Use&) {}},
+    Option{"version V", "", "Print the version.",
+           [](const Use& use) { use.options.answer = "mpiexec (Tutti) " TUTTI_VERSION "\n"; }},
+    Option{"help h", "", "Print this help.", [](const Use& use) { use.options.answer = help_text(); }},
+};
+
+std::string help_text() {
+    std::string text = "Usage: mpiexec [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM [ARGUMENT...]]...\n"
+                       "Runs programs as one MPI job. Options take one dash or two.\n\n";
+    for (const Option& option : table) {
+        std::string forms;
+        for (const std::string_view name : split(option.names, " "))
+            forms += fmt::format("{}-{}", forms.empty() ? "" : ", ", name);
+        text += fmt::format("  {:<36} {}\n", fmt::format("{} {}", forms, option.values), option.help);
+    }
+    return text;
+}
+
+const Option& option_named(std::string_view name) {
+    for (const Option& option : table)
+        if (std::ranges::count(split(option.names, " "), name.substr(name.starts_with("--") ? 2 : 1)) > 0)
+            return option;
+    fail(ErrorClass::arg, "unknown option '{}'; mpiexec --help lists them", name);
+}
+
+/// Applies the option at the front of `words`, and returns the words after it.
+Words apply_option(Words words, Options& options, bootstrap::Program& program) {
+    const std::string_view word = words.front();
+    const std::string_view name = word.substr(0, word.find('='));
+    const Option& option = option_named(name);
+    const std::size_t wanted = split(option.values, " ").size();
+    std::vector<std::string> values;
+    if (name != word)
+        values.emplace_back(word.substr(name.size() + 1));
+    for (words = words.subspan(1); values.size() < wanted && !words.empty(); words = words.subspan(1))
+        values.push_back(words.front());
+    if (values.size() != wanted)
+        fail(ErrorClass::arg, "{} must be followed by {}", name, wanted > 0 ? option.values : "no value");
+    option.apply({name, values, options, program});
+    return words;
+}
+
+void add_program(Words words, Options& options) {
+    bootstrap::Program program;
+    while (!words.empty() && words.front().starts_with('-') && words.front() != "--")
+        words = apply_option(words, options, program);
+    if (!options.answer.empty())
+        return;
+    if (!words.empty() && words.front() == "--")
+        words = words.subspan(1);
+    if (words.empty())
+        fail(ErrorClass::arg, "no program to run; try mpiexec -n 2 PROGRAM, or mpiexec --help");
+    program.command = words.front();
+    program.arguments.assign(words.begin() + 1, words.end());
+    options.plan.programs.push_back(std::move(program));
+}
+
+} // namespace
+
+Options parse_options(Words arguments) {
+    Options options{.plan = {.directory = os::current_directory(), .environment = os::current_environment()}};
+    for (auto start = arguments.begin();;) {
+        const auto end = std::find(start, arguments.end(), ":");
+        add_program({start, end}, options);
+        if (end == arguments.end())
+            return options;
+        start = end + 1;
+    }
+}
+
+} // namespace tutti::launcher

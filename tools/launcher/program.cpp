@@ -1,0 +1,87 @@
+#include "launcher/program.hpp"
+
+#include "base/text.hpp"
+#include "launcher/environment.hpp"
+#include "os/system.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace tutti::launcher {
+namespace {
+
+std::string resolve(std::string_view folder, std::string_view path) {
+    return path.starts_with('/') ? std::string(path) : fmt::format("{}/{}", folder, path);
+}
+
+bool has_type(const std::string& path, mode_t type) {
+    struct stat status {};
+    return ::stat(path.c_str(), &status) == 0 && (status.st_mode & S_IFMT) == type;
+}
+
+bool is_this_host(std::string_view host) {
+    const std::string own = os::host_name();
+    if (host == "::1")
+        return true;
+    host = host.substr(0, host.find(':')); // What follows is a number of slots.
+    return host == "localhost" || host == "127.0.0.1" || host == own || host == own.substr(0, own.find('.'));
+}
+
+void check_host(const bootstrap::Program& program) {
+    for (const std::string_view host : split(program.hosts, ", "))
+        if (!is_this_host(host))
+            fail(ErrorClass::spawn, "cannot run '{}' on '{}': jobs run only on this host, {}", program.command, host,
+                 os::host_name());
+    if (!program.architecture.empty() && program.architecture != os::machine_name())
+        fail(ErrorClass::spawn, "cannot run '{}' on a host of kind '{}': this one is {}", program.command,
+             program.architecture, os::machine_name());
+}
+
+/// A bare name is looked for in the search path and PATH. After those, any name is looked for in the folder that the
+/// program will run in, and in the one that it was started from.
+std::string find_executable(const bootstrap::JobPlan& job, const bootstrap::Program& program,
+                            const os::ProcessPlan& plan) {
+    const bool is_bare = program.command.find('/') == std::string::npos;
+    const std::string_view path = get_variable(plan.environment, "PATH");
+    const std::string searched = fmt::format("{}:{}", program.search_path, path.empty() ? "/usr/bin:/bin" : path);
+    std::vector<std::string_view> folders = split(is_bare ? searched : program.search_path, ":");
+    folders.insert(folders.end(), {plan.directory, job.directory});
+    std::string reason = is_bare ? "not found in PATH or the working directory" : "No such file or directory";
+    for (const std::string_view folder : folders) {
+        std::string candidate = resolve(resolve(job.directory, folder), program.command);
+        if (has_type(candidate, S_IFREG) && ::access(candidate.c_str(), X_OK) == 0)
+            return candidate;
+        if (::access(candidate.c_str(), F_OK) == 0)
+            reason = fmt::format("Permission denied: {} is not an executable file", candidate);
+    }
+    fail(ErrorClass::spawn, "cannot run '{}': {}", program.command, reason);
+}
+
+} // namespace
+
+os::ProcessPlan prepare_program(const bootstrap::JobPlan& job, const bootstrap::Program& program) {
+    check_host(program);
+    os::ProcessPlan plan{.arguments = {program.command},
+                         .environment = job.environment,
+                         .directory = job.directory,
+                         .dies_with_parent = true};
+    plan.arguments.insert(plan.arguments.end(), program.arguments.begin(), program.arguments.end());
+    if (!program.directory.empty()) {
+        plan.directory = resolve(job.directory, program.directory);
+        if (!has_type(plan.directory, S_IFDIR))
+            fail(ErrorClass::spawn, "cannot run '{}' in '{}': no such directory", program.command, program.directory);
+        set_variable(plan.environment, "PWD=" + plan.directory);
+    }
+    for (const std::string& assignment : program.environment)
+        set_variable(plan.environment, assignment);
+    substitute_libraries(plan.environment);
+    plan.executable = find_executable(job, program, plan);
+    // Staying needs no right to enter the folder, which a user may lack after su.
+    if (plan.directory == os::current_directory())
+        plan.directory.clear();
+    return plan;
+}
+
+} // namespace tutti::launcher

@@ -1,0 +1,80 @@
+#pragma once
+
+#include "launcher/hosted_job.hpp"
+#include "registry/replica.hpp"
+
+#include <set>
+
+namespace tutti::launcher {
+
+/// Starts jobs, sees their processes end, and decides what each end means for the others.
+class Supervisor {
+public:
+    /// Told once: with nothing when every process of a spawned job has attached its parent, or with why one never will.
+    using SpawnHandler = std::function<void(JobId job, const std::optional<Failure>& failure)>;
+
+    Supervisor(EventLoop& loop, Output& output, registry::Replica& replica);
+
+    /// Starts the job whose status is the launcher's.
+    void launch(const bootstrap::JobPlan& plan, Binding binding);
+    void adopt(JobId id, os::Descriptor arena, os::Descriptor listener);
+    void spawn(const bootstrap::JobPlan& plan, JobId parent, SpawnHandler handler);
+
+    HostedJob* find(JobId id);
+    void for_each_job(const std::function<void(HostedJob&)>& visit);
+    bool has_jobs() const { return !jobs_.empty(); }
+    int exit_status() const { return exit_status_.value_or(0); }
+
+    void reap_children();
+    /// Drops the jobs whose processes have all ended. Not to be called during a turn of the loop.
+    void retire_jobs();
+    /// Ends every job that this launcher started.
+    void interrupt(int signal);
+    /// Ends a job. Only its first failure is reported.
+    void fail_job(JobId id, const Failure& failure);
+
+    /// A process of another job has attached `held`, or has died before it let go.
+    void note_hold(JobId held, ProcessName holder);
+    void note_lost_holder(JobId held, ProcessName holder);
+    /// A process that is not this launcher's child has ended: a singleton, or a rank behind a wrapper.
+    void note_singleton_end(JobId id);
+    void note_wrapped_end(ProcessName process);
+    /// How many processes of other launchers are connected to these jobs, and so compete with them for CPUs.
+    void set_visitors(int count);
+
+private:
+    struct Entry {
+        HostedJob job;
+        /// Set until a spawned job has started, which is when `arrived` holds every rank.
+        SpawnHandler on_spawned;
+        std::set<int> arrived;
+        /// A spawned job that its parent has not attached yet ends if the parent does.
+        bool awaits_parent = false;
+        /// Processes that died while they held this job.
+        std::vector<ProcessName> lost_holders;
+    };
+
+    Entry& add(HostedJob job);
+    void start(HostedJob& job, Binding binding);
+    void handle_exit(Entry& entry, int rank, pid_t process, int status);
+    void watch_for_abandoned_ranks(ProcessName absent);
+    void record(const HostedJob& job, const Failure& failure);
+    void stop(HostedJob& job);
+    void later(std::chrono::milliseconds delay, JobId id, std::function<void(Entry&)> action);
+    void update_crowding(int starting = 0);
+
+    EventLoop& loop_;
+    Output& output_;
+    registry::Replica& replica_;
+    os::CpuList cpus_ = os::allowed_cpus();
+    int cpu_budget_ = std::min(static_cast<int>(cpus_.size()), os::cpu_quota());
+    /// The launcher needs two descriptors a rank; the ranks get back the limit that the user had.
+    std::uint64_t ranks_open_file_limit_ = os::raise_open_file_limit();
+    std::map<JobId, Entry> jobs_;
+    int visitors_ = 0;
+    std::optional<int> exit_status_;
+    /// The last job whose failure was reported, and its status, for the jobs that fall with it.
+    std::pair<JobId, int> last_failure_;
+};
+
+} // namespace tutti::launcher

@@ -1,0 +1,1 @@
+tutti_tool(mpicc ALIASES mpicxx mpic++ LIBRARIES tutti_os)

@@ -1,0 +1,164 @@
+// The compiler wrappers: one program, which tells from the name that it was called by which compiler to run.
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "os/process.hpp"
+#include "os/system.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+
+namespace tutti::wrapper {
+namespace {
+
+using Words = std::vector<std::string>;
+
+/// The lists are separated by spaces.
+struct Wrapper {
+    std::string_view names;
+    std::string_view default_compiler;
+    /// The first of these that is set names the compiler instead.
+    std::string_view variables;
+    std::string_view libraries;
+};
+
+constexpr std::array wrappers{
+    Wrapper{"mpicc", "gcc", "TUTTI_CC OMPI_CC MPICH_CC", "mpi_abi"},
+    Wrapper{"mpicxx mpic++", "g++", "TUTTI_CXX OMPI_CXX MPICH_CXX", "mpi_abi"},
+};
+
+enum Part : unsigned {
+    compiler = 1U << 0,
+    compile_flags = 1U << 1,
+    link_flags = 1U << 2,
+    include_folders = 1U << 3,
+    library_folders = 1U << 4,
+    library_names = 1U << 5,
+    version = 1U << 6,
+    whole_command = compiler | compile_flags | link_flags,
+};
+
+/// An option that prints parts of the command and runs nothing. Each takes one dash or two.
+struct Query {
+    std::string_view names;
+    unsigned parts;
+};
+
+constexpr std::array queries{
+    Query{"show showme link-info link_info", whole_command},
+    Query{"compile-info compile_info", compiler | compile_flags},
+    Query{"showme:command", compiler},
+    Query{"showme:compile show-compile-info", compile_flags},
+    Query{"showme:link show-link-info", link_flags},
+    Query{"showme:incdirs", include_folders},
+    Query{"showme:libdirs", library_folders},
+    Query{"showme:libs", library_names},
+    Query{"showme:version", version},
+};
+
+bool is_among(std::string_view word, std::string_view list) {
+    return std::ranges::count(split(list, " "), word) > 0;
+}
+
+const Wrapper& wrapper_called(std::string_view path) {
+    const std::string_view name = path.substr(path.rfind('/') + 1);
+    // What follows a dot is a packager's, as in mpicc.tutti.
+    for (const Wrapper& wrapper : wrappers)
+        if (is_among(name.substr(0, name.find('.')), wrapper.names))
+            return wrapper;
+    fail(ErrorClass::arg, "'{}' is not the name of one of Tutti's compiler wrappers, such as mpicc", name);
+}
+
+unsigned parts_queried_by(std::string_view argument) {
+    for (const Query& query : queries)
+        if (argument.starts_with('-') && is_among(argument.substr(argument.starts_with("--") ? 2 : 1), query.names))
+            return query.parts;
+    return 0;
+}
+
+/// It may be several words, as in "ccache gcc".
+std::vector<std::string_view> compiler_of(const Wrapper& wrapper) {
+    for (const std::string_view variable : split(wrapper.variables, " "))
+        if (const char* value = std::getenv(std::string(variable).c_str()); value && !split(value, " \t").empty())
+            return split(value, " \t");
+    return {wrapper.default_compiler};
+}
+
+bool stops_before_linking(const Words& arguments) {
+    return std::ranges::any_of(arguments,
+                               [](const auto& word) { return is_among(word, "-c -S -E -M -MM -fsyntax-only"); });
+}
+
+/// With nothing to work on, a library would make the compiler try to link.
+bool only_asks_the_compiler(const Words& arguments) {
+    return std::ranges::all_of(arguments, [](const auto& word) { return is_among(word, "-v --version --help"); });
+}
+
+Words assemble(const Wrapper& wrapper, unsigned parts, const Words& arguments) {
+    const std::string prefix = os::install_prefix();
+    const std::string folder = prefix + "/lib";
+    Words words;
+    const auto add = [&](unsigned part, const auto& more) {
+        if (parts & part)
+            words.insert(words.end(), more.begin(), more.end());
+    };
+    add(compiler, compiler_of(wrapper));
+    add(compile_flags, Words{"-I" + prefix + "/include"});
+    add(compiler, arguments);
+    add(link_flags, Words{"-L" + folder});
+    // -Wl would split the folder's name at a comma.
+    add(link_flags, folder.find(',') == std::string::npos ? Words{"-Wl,-rpath," + folder}
+                                                          : Words{"-Xlinker", "-rpath", "-Xlinker", folder});
+    add(link_flags, Words{"-Wl,--enable-new-dtags"});
+    for (const std::string_view library : split(wrapper.libraries, " "))
+        add(link_flags, Words{fmt::format("-l{}", library)});
+    add(include_folders, Words{prefix + "/include"});
+    add(library_folders, Words{folder});
+    add(library_names, split(wrapper.libraries, " "));
+    add(version, Words{"Tutti", TUTTI_VERSION});
+    return words;
+}
+
+/// Quotes for a shell. An option's letter stays outside the quotes, where CMake's FindMPI looks for it.
+std::string quoted(std::string_view word) {
+    if (!word.empty() && word.find_first_of(" \t\n\"'\\$`*?[]{}()<>|&;#~") == std::string_view::npos)
+        return std::string(word);
+    const std::size_t bare = word.starts_with("-Wl,") ? 4 : is_among(word.substr(0, 2), "-I -L") ? 2 : 0;
+    std::string text = std::string(word.substr(0, bare)) + '"';
+    for (const char letter : word.substr(bare))
+        text.append(std::string_view("\"\\$`").find(letter) == std::string_view::npos ? "" : "\\").push_back(letter);
+    return text + '"';
+}
+
+void run(const Wrapper& wrapper, Words arguments) {
+    unsigned queried = 0;
+    std::erase_if(arguments, [&](const std::string& word) {
+        queried |= parts_queried_by(word);
+        return parts_queried_by(word) != 0;
+    });
+    unsigned parts = queried ? queried : whole_command;
+    if (parts == whole_command && (stops_before_linking(arguments) || (!queried && only_asks_the_compiler(arguments))))
+        parts &= ~link_flags;
+    const Words words = assemble(wrapper, parts, arguments);
+    if (!queried) {
+        ::execvp(words.front().c_str(), os::as_argv(words).data());
+        fail_with_errno(ErrorClass::other, fmt::format("cannot run the compiler '{}' (set {} to choose another)",
+                                                       words.front(), split(wrapper.variables, " ").front()));
+    }
+    for (const std::string& word : words)
+        fmt::print("{}{}", quoted(word), &word == &words.back() ? '\n' : ' ');
+}
+
+} // namespace
+} // namespace tutti::wrapper
+
+int main(int argc, char** argv) try {
+    tutti::wrapper::run(tutti::wrapper::wrapper_called(argv[0]), {argv + 1, argv + argc});
+    return 0;
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "tutti: %s\n", error.what());
+    return 1;
+}
