@@ -42,6 +42,15 @@ function(tutti_face_library target face soname)
     add_dependencies(faces ${target})
 endfunction()
 
+# Makes a library a thin dependant of the face's C library, with the exports that the current folder's map lists.
+function(tutti_face_dependant target face)
+    set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+    target_link_libraries(${target} PRIVATE abi_${face} face_${face})
+    target_link_options(${target} PRIVATE -static-libstdc++ LINKER:--version-script=${exports} LINKER:-O1)
+    set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports} LINK_DEPENDS_NO_SHARED ON INSTALL_RPATH $ORIGIN)
+    tutti_face_library(${target} ${face} ${ARGN})
+endfunction()
+
 # The target abi_FACE gives the face's headers, and face_FACE is its C library.
 function(tutti_face face)
     set(units ${bindings} data.cpp unsupported.cpp)
@@ -81,3 +90,5 @@ if(standard IN_LIST TUTTI_FACES)
     add_dependencies(face_standard mpi_headers)
     install(FILES ${headers} DESTINATION include)
 endif()
+
+add_subdirectory(fortran)

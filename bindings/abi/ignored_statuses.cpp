@@ -4,7 +4,7 @@
 
 namespace sentinel = tutti::abi::sentinel;
 
-MPI_Fint* MPI_F_STATUS_IGNORE = reinterpret_cast<MPI_Fint*>(sentinel::status_ignore);
-MPI_Fint* MPI_F_STATUSES_IGNORE = reinterpret_cast<MPI_Fint*>(sentinel::statuses_ignore);
-MPI_F08_status* MPI_F08_STATUS_IGNORE = reinterpret_cast<MPI_F08_status*>(sentinel::status_ignore);
-MPI_F08_status* MPI_F08_STATUSES_IGNORE = reinterpret_cast<MPI_F08_status*>(sentinel::statuses_ignore);
+MPI_Fint* MPI_F_STATUS_IGNORE = reinterpret_cast<MPI_Fint*>(sentinel::status_ignore.legacy);
+MPI_Fint* MPI_F_STATUSES_IGNORE = reinterpret_cast<MPI_Fint*>(sentinel::statuses_ignore.legacy);
+MPI_F08_status* MPI_F08_STATUS_IGNORE = reinterpret_cast<MPI_F08_status*>(sentinel::status_ignore.f08);
+MPI_F08_status* MPI_F08_STATUSES_IGNORE = reinterpret_cast<MPI_F08_status*>(sentinel::statuses_ignore.f08);

@@ -56,17 +56,21 @@ def face_tables(face: str) -> str:
     return "#pragma once\n\nnamespace tutti::abi {\n\n" + "\n".join(parts) + "\n} // namespace tutti::abi\n"
 
 
-def common_blocks(face: str) -> dict[str, int]:
-    return {sentinel.block: sentinel.offset + sentinel.size for sentinel in tables.sentinels(face)}
+def sentinel_storage(face: str) -> dict[str, int]:
+    """The symbols that hold Fortran's special variables, and their sizes."""
+    sentinels = tables.sentinels(face)
+    blocks = {each.block + "_": each.offset + each.size for each in sentinels}
+    return blocks | {each.f08_symbol: each.size for each in sentinels if each.f08_symbol}
 
 
 def sentinel_header(face: str) -> str:
     lines = ["#pragma once", ""]
-    lines += [f'extern "C" [[gnu::visibility("default")]] char {block}_[];' for block in common_blocks(face)]
-    lines += ["", "namespace tutti::abi::sentinel {"]
+    lines += [f'extern "C" [[gnu::visibility("default")]] char {symbol}[];' for symbol in sentinel_storage(face)]
+    lines += ["", "namespace tutti::abi::sentinel {", "", "struct Addresses {", "    char* legacy;", "    char* f08;", "};", ""]
     for each in tables.sentinels(face):
-        lines.append(f"inline constexpr char* {each.name[4:].lower()} = {each.block}_ + {each.offset};")
-    return "\n".join(lines + ["}", ""])
+        legacy = f"{each.block}_ + {each.offset}"
+        lines.append(f"inline constexpr Addresses {each.name[4:].lower()}{{{legacy}, {each.f08_symbol or legacy}}};")
+    return "\n".join(lines + ["", "}", ""])
 
 
 def openmpi_objects() -> list[str]:
@@ -81,7 +85,7 @@ def openmpi_objects() -> list[str]:
 
 
 def exported_data(face: str) -> str:
-    lines = [f"alignas(16) char {block}_[{size}];" for block, size in common_blocks(face).items()]
+    lines = [f"alignas(16) char {symbol}[{size}];" for symbol, size in sentinel_storage(face).items()]
     if face == "openmpi":
         lines += openmpi_objects()
     if face == "mpich":

@@ -7,18 +7,7 @@ import tables
 from c_header import signature
 from tables import Function
 
-PREAMBLE = """#include "abi/abi.hpp"
-#if __has_include("c/guard.hpp")
-#include "c/call.hpp"
-#include "c/guard.hpp"
-#else
-namespace tutti::c {
-struct Call { Call(const char*, void*) {} };
-using AnyTimeCall = Call;
-inline int unsupported() { return MPI_ERR_UNSUPPORTED_OPERATION; }
-}
-#endif
-"""
+PREAMBLE = '#include "abi/abi.hpp"\n#include "c/call.hpp"\n#include "c/guard.hpp"\n'
 
 
 def find_bindings() -> tuple[list[Path], dict[str, Path]]:

@@ -1,4 +1,4 @@
-"""Usage: generate.py c FACE FOLDER
+"""Usage: generate.py c|fortran FACE FOLDER
 
 Writes what is mechanical in a face's bindings. A file that would not change is left alone, so that it is not rebuilt.
 """
@@ -9,6 +9,9 @@ from pathlib import Path
 import c_data
 import c_exports
 import c_header
+import fortran_entries
+import fortran_modules
+import fortran_peers
 
 
 def c_files(face: str) -> dict[str, str]:
@@ -20,8 +23,13 @@ def c_files(face: str) -> dict[str, str]:
     }
 
 
+def fortran_files(face: str) -> dict[str, str]:
+    files = {"entries.cpp": fortran_entries.unit(face), "procedures.cpp": fortran_peers.unit(face)}
+    return files | fortran_modules.files() if face == "standard" else files
+
+
 def main(language: str, face: str, folder: str) -> None:
-    for name, text in {"c": c_files}[language](face).items():
+    for name, text in {"c": c_files, "fortran": fortran_files}[language](face).items():
         path = Path(folder, name)
         if not path.exists() or path.read_text() != text:
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -28,6 +28,9 @@ VALUES = HANDLES | {
     "double": "double",
     "logical": "int",
     "index": "int",  # counted from 1 in Fortran
+    "argc": "int",  # absent in Fortran
+    "length": "int",  # of a string, with its terminator in C
+    "keyval": "int",  # may be predefined
     "weight": "int",  # may be MPI_UNWEIGHTED or MPI_WEIGHTS_EMPTY
     "errcode": "int",  # may be MPI_ERRCODES_IGNORE
     "aint": "MPI_Aint",
@@ -37,11 +40,20 @@ VALUES = HANDLES | {
 }
 
 # Kinds that are always passed by address, which is const for an input.
-REFERENCES = {"choice": "void", "string": "char", "status": "MPI_Status", "f08_status": "MPI_F08_status"}
+REFERENCES = {
+    "choice": "void",  # data of any type
+    "place": "void",  # likewise, but only its address matters
+    "truth": "void",  # a LOGICAL of any size
+    "string": "char",
+    "text": "char",  # a string whose leading blanks count
+    "status": "MPI_Status",
+    "f08_status": "MPI_F08_status",
+}
 
 # Kinds whose declaration depends on nothing else. Any kind not named in this file is the C type MPI_<kind>.
 FIXED = {
     "pointer": "void* {}",  # where to store an address
+    "detached": "void* {}",  # likewise, but only mpi_f08 stores it
     "attribute": "void* {}",
     "attribute32": "void* {}",
     "state": "void* {}",  # handed back to a callback
@@ -50,6 +62,7 @@ FIXED = {
     "argv": "char* {}[]",
     "commands": "char* {}[]",
     "argvs": "char** {}[]",
+    "env_argv": "char* {}[]",
     "main_argv": "char*** {}",
 }
 

@@ -47,6 +47,9 @@ class Function:
     def full_name(self) -> str:
         return self.prefix + self.name
 
+    def find(self, name: str) -> Parameter | None:
+        return next((parameter for parameter in self.parameters if parameter.name == name), None)
+
     @property
     def plain_name(self) -> str:
         return self.name.removesuffix("_c")
@@ -142,13 +145,16 @@ class Sentinel:
     block: str
     offset: int
     size: int
+    f08_symbol: str | None
 
 
 @cache
 def sentinels(face: str) -> list[Sentinel]:
     """Fortran's special variables, in the order in which they lie in their common blocks."""
-    places = [(name, *places[FACES.index(face)].split(":")) for name, *places in rows("sentinels")]
-    found = [Sentinel(name, block, int(offset), int(size)) for name, block, offset, size in places]
+    found = []
+    for name, *places, mpich_f08 in rows("sentinels"):
+        block, offset, size = places[FACES.index(face)].split(":")
+        found.append(Sentinel(name, block, int(offset), int(size), mpich_f08 if face == "mpich" else None))
     return sorted(found, key=lambda sentinel: (sentinel.block, sentinel.offset))
 
 

@@ -55,12 +55,15 @@ Index from_fortran(MPI_Fint integer) {
                                                 : find_predefined<K>(integer);
 }
 
+/// The count is copied because a status from Fortran is aligned only as an int.
 inline Count status_bytes(const MPI_Status& status) {
-    return status.bytes;
+    Count bytes = 0;
+    std::memcpy(&bytes, status.bytes, sizeof bytes);
+    return bytes;
 }
 
 inline void set_status_bytes(MPI_Status& status, Count bytes) {
-    status.bytes = bytes;
+    std::memcpy(status.bytes, &bytes, sizeof bytes);
 }
 
 inline bool status_cancelled(const MPI_Status& status) {

@@ -1,0 +1,50 @@
+# The procedures are C++, so every face has them. Only Tutti's own modules need a Fortran compiler.
+set(standard_names libtutti_fortran.so.1 libtutti_fortran.so)
+set(openmpi_names libmpi_mpifh.so.40 libmpi_usempi_ignore_tkr.so.40 libmpi_usempif08.so.40)
+set(mpich_names libmpifort.so.12 libmpichfort.so.12)
+set(standard_files mpif.h tutti_mpi_types.f90 mpi.f90 mpi_f08.f90)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(face ${TUTTI_FACES})
+    tutti_generate(fortran ${face} FILES entries.cpp procedures.cpp ${${face}_files})
+    set(generated ${CMAKE_CURRENT_BINARY_DIR}/${face})
+    add_library(fortran_${face} SHARED ${sources} ${generated}/entries.cpp ${generated}/procedures.cpp)
+    add_dependencies(fortran_${face} generate_fortran_${face})
+    # The entries only convert and call, and there are a thousand: more optimisation would buy only compile time.
+    set_source_files_properties(${generated}/entries.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+    # Through the PLT, a program binds only the C functions that it uses. The aliases are assembly, which LTO would lose.
+    target_compile_options(fortran_${face} PRIVATE -fplt -fno-lto)
+    set_target_properties(fortran_${face} PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
+    tutti_face_dependant(fortran_${face} ${face} ${${face}_names})
+endforeach()
+
+if(NOT standard IN_LIST TUTTI_FACES)
+    return()
+endif()
+
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/standard)
+set(headers ${TUTTI_STAGE}/include/mpif.h)
+add_custom_command(OUTPUT ${headers} COMMAND ${CMAKE_COMMAND} -E copy ${generated}/mpif.h ${headers} DEPENDS ${generated}/mpif.h)
+
+# Compiles a module that uses those that follow. gfortran leaves an unchanged .mod alone, so the object is the output.
+function(tutti_fortran_module name)
+    list(TRANSFORM ARGN APPEND .o OUTPUT_VARIABLE used)
+    add_custom_command(
+        OUTPUT ${name}.o
+        BYPRODUCTS ${TUTTI_STAGE}/include/${name}.mod
+        COMMAND ${TUTTI_GFORTRAN} -c -O2 -fPIC -ffree-line-length-none -J ${TUTTI_STAGE}/include ${generated}/${name}.f90
+        DEPENDS ${generated}/${name}.f90 ${used})
+    target_sources(fortran_standard PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
+    install(FILES ${TUTTI_STAGE}/include/${name}.mod DESTINATION include)
+endfunction()
+
+find_program(TUTTI_GFORTRAN gfortran DOC "The compiler of the modules mpi and mpi_f08")
+if(TUTTI_GFORTRAN)
+    tutti_fortran_module(tutti_mpi_types)
+    tutti_fortran_module(mpi tutti_mpi_types)
+    tutti_fortran_module(mpi_f08 tutti_mpi_types)
+else()
+    message(STATUS "There is no gfortran, so the modules mpi and mpi_f08 are left out")
+endif()
+target_sources(fortran_standard PRIVATE ${headers})
+install(FILES ${headers} DESTINATION include)

@@ -1,0 +1,116 @@
+#include "fortran/callbacks.hpp"
+
+#include "base/immortal.hpp"
+
+#include <atomic>
+#include <cstdio>
+#include <map>
+#include <mutex>
+
+extern "C" [[gnu::visibility("default")]] void mpi_conversion_fn_null_();
+
+namespace tutti::fortran {
+namespace {
+
+template <std::size_t Size>
+using Slots = std::array<std::atomic<Procedure>, Size>;
+
+constinit Slots<256> operations{};
+constinit Slots<32> error_handlers{};
+
+/// The function in the slot that holds `procedure`, which takes the first free one if none does.
+template <typename Function, std::size_t Size>
+Function function_for(Procedure procedure, Slots<Size>& slots, const std::array<Function, Size>& functions,
+                      const char* purpose) {
+    for (std::size_t slot = 0; slot < Size; ++slot) {
+        Procedure held = nullptr;
+        if (slots[slot].compare_exchange_strong(held, procedure) || held == procedure)
+            return functions[slot];
+    }
+    std::fprintf(stderr, "tutti: at most %zu different Fortran procedures can be %s\n", Size, purpose);
+    return nullptr;
+}
+
+[[gnu::noinline]] void apply(void* in, void* inout, void* length, const MPI_Datatype* type, std::size_t slot) {
+    MPI_Fint integer = to_integer<Kind::datatype>(*type);
+    invoke(operations[slot], in, inout, length, &integer);
+}
+
+template <typename Integer, std::size_t Slot>
+void apply_in_slot(void* in, void* inout, Integer* length, MPI_Datatype* type) {
+    apply(in, inout, length, type, Slot);
+}
+
+template <Kind K, std::size_t Slot>
+void handle_in_slot(abi::Handle<K>* object, int* code, ...) {
+    MPI_Fint integer = to_integer<K>(*object);
+    invoke(error_handlers[Slot], &integer, code);
+}
+
+template <typename Integer, std::size_t... Slot>
+constexpr auto operation_functions(std::index_sequence<Slot...>) {
+    return std::array{&apply_in_slot<Integer, Slot>...};
+}
+
+template <Kind K, std::size_t... Slot>
+constexpr auto handler_functions(std::index_sequence<Slot...>) {
+    return std::array{&handle_in_slot<K, Slot>...};
+}
+
+} // namespace
+
+template <typename Integer>
+auto operation(Procedure procedure) -> void (*)(void*, void*, Integer*, MPI_Datatype*) {
+    static constexpr auto functions = operation_functions<Integer>(std::make_index_sequence<operations.size()>{});
+    return function_for(procedure, operations, functions, "operations");
+}
+
+template <Kind K>
+auto error_handler(Procedure procedure) -> void (*)(abi::Handle<K>*, int*, ...) {
+    static constexpr auto functions = handler_functions<K>(std::make_index_sequence<error_handlers.size()>{});
+    return function_for(procedure, error_handlers, functions, "error handlers");
+}
+
+template MPI_User_function* operation<int>(Procedure);
+template MPI_User_function_c* operation<MPI_Count>(Procedure);
+template MPI_Comm_errhandler_function* error_handler<Kind::comm>(Procedure);
+template MPI_File_errhandler_function* error_handler<Kind::file>(Procedure);
+template MPI_Session_errhandler_function* error_handler<Kind::session>(Procedure);
+template MPI_Win_errhandler_function* error_handler<Kind::win>(Procedure);
+
+void* lasting(const Closure& closure) {
+    static std::mutex mutex;
+    static Immortal<std::multimap<MPI_Aint, Closure>> by_state;
+    const std::scoped_lock lock{mutex};
+    const auto [first, last] = by_state->equal_range(closure.state);
+    const auto equal = std::find_if(first, last, [&](const auto& entry) { return entry.second == closure; });
+    return &(equal != last ? equal : by_state->emplace(closure.state, closure))->second;
+}
+
+int query_request(void* extra, MPI_Status* status) {
+    const auto& closure = *static_cast<const RequestClosure*>(extra);
+    return invoke_for_error(closure.procedures[0], closure.state, status);
+}
+
+int free_request(void* extra) {
+    const RequestClosure closure = *static_cast<const RequestClosure*>(extra);
+    delete static_cast<RequestClosure*>(extra);
+    return invoke_for_error(closure.procedures[1], closure.state);
+}
+
+int cancel_request(void* extra, int complete) {
+    const auto& closure = *static_cast<const RequestClosure*>(extra);
+    return invoke_for_error(closure.procedures[2], closure.state, &complete);
+}
+
+bool is_null_conversion(Procedure procedure) {
+    return procedure == &mpi_conversion_fn_null_;
+}
+
+int datarep_extent(MPI_Datatype type, MPI_Aint* extent, void* extra) {
+    Closure closure = *static_cast<const Closure*>(extra);
+    MPI_Fint integer = to_integer<Kind::datatype>(type);
+    return invoke_for_error(closure.procedures[2], &integer, extent, &closure.state);
+}
+
+} // namespace tutti::fortran

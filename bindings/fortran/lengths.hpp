@@ -1,0 +1,13 @@
+#pragma once
+
+#include "face/mpi.h"
+
+// The lengths of arrays that no argument states. They are 0 where the call will fail or ignore the array.
+namespace tutti::fortran {
+
+int peers(MPI_Comm comm);
+int indegree(MPI_Comm comm);
+int outdegree(MPI_Comm comm);
+bool is_root(MPI_Comm comm, int root);
+
+} // namespace tutti::fortran

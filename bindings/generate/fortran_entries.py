@@ -1,0 +1,258 @@
+"""Writes the procedures that Fortran calls. They are C++, and convert their arguments for the C function.
+
+gfortran passes a handle of mpi_f08 as it passes an INTEGER, so one body often serves every form of a procedure.
+"""
+
+from dataclasses import dataclass, field
+from enum import Enum
+
+import kinds
+import tables
+from c_data import core_kind
+from c_header import value_type
+from tables import Function, Parameter
+
+INCLUDES = ("attributes", "callbacks", "lengths", "sections", "strings")
+ABSENT = ("argc", "env_argv", "main_argv")
+STRINGS = ("string", "text", "argv", "argvs", "commands")
+DIRECTIONS = {"": "Direction::in", ">": "Direction::out", "*": "Direction::inout"}
+COMM = "to_c<Kind::comm>(*comm)"
+IS_ROOT = f"is_root({COMM}, *root)"
+LENGTHS = {
+    "peers": f"peers({COMM})",
+    "targets": f"sendbuf_ == MPI_IN_PLACE ? 0 : peers({COMM})",
+    "indegree": f"indegree({COMM})",
+    "outdegree": f"outdegree({COMM})",
+}
+POINTEES = {
+    "choice": "void",
+    "place": "void",
+    "truth": "void",
+    "pointer": "void",
+    "detached": "void*",
+    "status": "MPI_Status",
+    "f08_status": "MPI_F08_status",
+    "attribute": "MPI_Aint",
+    "state": "MPI_Aint",
+} | dict.fromkeys(STRINGS, "char")
+
+
+class Form(Enum):
+    LEGACY = "mpif.h and use mpi"
+    F08 = "mpi_f08, with buffers by address"
+    F08TS = "mpi_f08, with buffers by descriptor"
+
+
+@dataclass
+class Body:
+    parameters: list[tuple[str, str]] = field(default_factory=list)  # type and name
+    lines: list[str] = field(default_factory=list)
+
+
+def procedures(face: str) -> list[Function]:
+    return [function for function in tables.functions(face) if "c_only" not in function.options]
+
+
+def parameters(function: Function) -> list[Parameter]:
+    return [parameter for parameter in function.parameters if parameter.kind not in ABSENT]
+
+
+def has_ierror(function: Function) -> bool:
+    return "returns" not in function.options and not function.variadic
+
+
+def has_buffer(function: Function) -> bool:
+    return any(parameter.kind in ("choice", "place") for parameter in function.parameters)
+
+
+def owner(function: Function) -> str | None:
+    """What a transfer that outlasts the call belongs to."""
+    if function.find("request"):
+        return "{Kind::request, request_.integer()}"
+    if function.find("target_rank"):
+        return "{Kind::win, *win}, *target_rank"
+    return "{Kind::file, *fh}" if function.plain_name.endswith("_begin") else None
+
+
+def parameter_type(parameter: Parameter, function: Function, form: Form, face: str) -> str:
+    kind = parameter.kind
+    if kinds.is_callback(kind):
+        return "Procedure"
+    if kind in ("choice", "place") and form is Form.F08TS:
+        return "Descriptor*"
+    if kind in kinds.TWINNED or kind in ("aint", "offset", "large"):
+        return value_type(kind, function.large, face) + "*"
+    return POINTEES.get(kind, "MPI_Fint") + "*"
+
+
+def length(parameter: Parameter, function: Function) -> str:
+    if function.find("array_of_commands"):
+        return f"{IS_ROOT} ? *count : 0"
+    return LENGTHS.get(parameter.length or "", f"*{parameter.length}")
+
+
+def convert_handle(parameter: Parameter, function: Function) -> str:
+    kind, name, direction = core_kind(parameter.kind), parameter.name, DIRECTIONS[parameter.direction]
+    if parameter.is_array:
+        return f"HandleArray<{kind}, {direction}>({name}, {length(parameter, function)})"
+    return f"HandleOut<{kind}, {direction}>({name})" if parameter.is_output else f"to_c<{kind}>(*{name})"
+
+
+def convert_callback(parameter: Parameter) -> str:
+    kind, name = parameter.kind, parameter.name
+    subject = kind.split("_")[0].lower()
+    count = "MPI_Count" if kind.endswith("_c") else "int"
+    if subject == "user":
+        return f"operation<{count}>({name})"
+    if subject == "grequest":
+        return f"&{kind.split('_')[1]}_request"
+    if subject == "datarep":
+        return "&datarep_extent" if "extent" in kind else f"conversion<{int('write' in name)}, {count}>({name})"
+    if subject in ("copy", "delete"):
+        return f"&{subject}_attribute<Kind::comm, MPI_Fint>"
+    if "errhandler" in kind:
+        return f"error_handler<{core_kind(subject)}>({name})"
+    return f"&{kind.split('_')[1]}_attribute<{core_kind(subject)}, MPI_Aint>"
+
+
+def convert_state(parameter: Parameter, function: Function) -> str:
+    callbacks = ", ".join(each.name for each in function.parameters if kinds.is_callback(each.kind))
+    if function.name == "Grequest_start":
+        return f"new RequestClosure{{{{{callbacks}}}, {parameter.name}}}"
+    return f"lasting({{{{{callbacks}}}, *{parameter.name}}})"
+
+
+def convert(parameter: Parameter, function: Function, form: Form) -> str:
+    """The expression that gives C's argument."""
+    kind, name, output = parameter.kind, parameter.name, parameter.is_output
+    string = f"{name}, {name}_length"
+    if kind in kinds.HANDLES:
+        return convert_handle(parameter, function)
+    if kinds.is_callback(kind):
+        return convert_callback(parameter)
+    match kind:
+        case "argc" | "env_argv" | "main_argv":
+            return "0" if kind == "argc" and not output else "nullptr"
+        case "choice":
+            return f"Section({name}, {DIRECTIONS[parameter.direction]})" if form is Form.F08TS else f"to_buffer({name})"
+        case "place":
+            return f"to_place({name}->base)" if form is Form.F08TS else f"to_place({name})"
+        case "detached":
+            return f"Detached((static_cast<void>({name}), nullptr))" if form is Form.LEGACY else f"Detached({name})"
+        case "status" | "keyval":
+            return f"to_{kind}({'*' * (kind == 'keyval')}{name})"
+        case "weight" | "errcode":
+            return f"to_{kind}s({name})"
+        case "string":
+            return f"StringOut({string})" if output else f"StringIn({string})"
+        case "text":
+            return f"StringIn({string}, Leading::kept)"
+        case "argv":
+            return f"StringList::until_blank({string}, {IS_ROOT})"
+        case "commands":
+            return f"StringList::counted({string}, {length(parameter, function)})"
+        case "argvs":
+            return f"StringLists({string}, {length(parameter, function)})"
+        case "length":
+            return f"Length({name})"
+        case "index":
+            return f"Indices({name}, {parameter.length})" if parameter.is_array else f"Indices({name})"
+        case "range":
+            return f"reinterpret_cast<int (*)[3]>({name})"
+        case "aint32" if output:
+            return f"WidenedArray({name}, *{parameter.length})" if parameter.is_array else f"NarrowOut({name})"
+        case "attribute" | "attribute32":
+            return f"AttributeOut({name}, {function.parameters[1].name}_, flag)" if output else f"to_attribute(*{name})"
+        case "state" | "state32":
+            return convert_state(parameter, function)
+    return name if output or parameter.is_array or kind in POINTEES else f"*{name}"
+
+
+def before_call(function: Function) -> list[str]:
+    """Keeps array sections in step with the requests that the call takes."""
+    requests = next((each for each in function.parameters if each.kind == "request" and each.is_input), None)
+    if requests is None:
+        return []
+    arguments = f"{requests.name}, {f'*{requests.length}' if requests.is_array else 1}"
+    if function.name == "Request_free":
+        return ["abandon_sections(*request);"]
+    return [f"refill_sections({arguments});" if "starts" in function.options else f"const Completion completion({arguments});"]
+
+
+def after_call(function: Function, form: Form) -> list[str]:
+    if "completes" in function.options:
+        finished = "{Kind::win, *win}" if function.find("win") else "{Kind::file, *fh}"
+        return [f"if (code == MPI_SUCCESS) finish_sections({finished}{', *rank' if function.find('rank') else ''});"]
+    kept = [each.name for each in function.parameters if each.kind == "choice" and form is Form.F08TS and owner(function)]
+    return [f"if (code == MPI_SUCCESS) {name}_.keep({owner(function)});" for name in kept]
+
+
+def body(function: Function, form: Form, face: str) -> Body:
+    result = Body([(parameter_type(each, function, form, face), each.name) for each in parameters(function)])
+    result.parameters += [("MPI_Fint*", "ierror")] * has_ierror(function)
+    result.parameters += [("std::size_t", f"{each.name}_length") for each in parameters(function) if each.kind in STRINGS]
+    result.lines = before_call(function)
+    result.lines += [f"auto {each.name}_ = {convert(each, function, form)};" for each in function.parameters]
+    call = f"{function.full_name}({', '.join(each.name + '_' for each in function.parameters)})"
+    # Calls by name, unlike calls through a pointer, are bound only when they are first made.
+    call = f"profiling ? P{call} : {call}"
+    if has_ierror(function):
+        result.lines += [f"const int code = {call};", *after_call(function, form), "report(ierror, code);"]
+    else:
+        result.lines.append(f"return {call};")
+    return result
+
+
+def manglings(name: str) -> list[str]:
+    return [name + "_", name, name + "__", name.upper()]
+
+
+def names(function: Function, form: Form, face: str) -> list[str]:
+    """The symbols of one form of a procedure, without a profiling prefix."""
+    name, large = function.full_name.lower(), function.name.endswith("_c")
+    stems = [name] + [name.replace("mpi_", "mpix_", 1)] * (function.options.get("mpix") == face)
+    if form is Form.LEGACY:
+        stems += [name + "_cptr"] * any(each.kind == "pointer" for each in function.parameters)
+        return [] if large else [symbol for stem in stems for symbol in manglings(stem)]
+    if (form is Form.F08TS) != (has_buffer(function) and face != "openmpi") or (large and face == "openmpi"):
+        return []
+    suffix = form.name.lower()
+    mpich_4_0 = [f"{name.removesuffix('_c')}_{suffix}_large_"] * (large and face == "mpich")
+    return [f"{stem}_{suffix}_" for stem in stems] + mpich_4_0
+
+
+def profiling_names(symbols: list[str], face: str) -> list[str]:
+    twins = [("P" if symbol.isupper() else "p") + symbol for symbol in symbols]
+    return twins + [each.replace("pmpi_", "pmpir_", 1) for each in twins if face == "mpich" and "pmpi_" in each and "_f08" in each]
+
+
+def aliases(target: str, symbols: list[str]) -> str:
+    """Written for the assembler, since some of the names are macros in C."""
+    return "".join(f'asm(".globl {symbol}\\n.set {symbol}, {target}");\n' for symbol in symbols)
+
+
+def definition(function: Function, shared: Body, symbols: list[str], face: str) -> str:
+    returns = "void" if has_ierror(function) else kinds.VALUES[function.options.get("returns", "int")]
+    declared = [f"{type} {name}" for type, name in shared.parameters]
+    passed = [name for _, name in shared.parameters]
+    text = f"\nstatic {returns} call_{symbols[0]}({', '.join(declared + ['bool profiling'])}) {{\n"
+    text += "".join(f"    {line}\n" for line in shared.lines) + "}\n"
+    for profiling, (first, *others) in (("false", symbols), ("true", profiling_names(symbols, face))):
+        text += f'extern "C" [[gnu::visibility("default")]] {returns} {first}({", ".join(declared)}) {{\n'
+        text += f"    return call_{symbols[0]}({', '.join(passed + [profiling])});\n}}\n" + aliases(first, others)
+    return text
+
+
+def definitions(function: Function, face: str) -> str:
+    groups: dict[str, tuple[Body, list[str]]] = {}
+    for form in Form:
+        if symbols := names(function, form, face):
+            shared = body(function, form, face)
+            groups.setdefault(repr(shared), (shared, []))[1].extend(symbols)
+    return "".join(definition(function, shared, symbols, face) for shared, symbols in groups.values())
+
+
+def unit(face: str) -> str:
+    preamble = "".join(f'#include "fortran/{name}.hpp"\n' for name in INCLUDES)
+    preamble += "\nusing namespace tutti;\nusing namespace tutti::fortran;\n"
+    return preamble + "".join(definitions(function, face) for function in procedures(face))

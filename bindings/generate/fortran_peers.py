@@ -1,0 +1,97 @@
+"""Exports fortran/procedures.hpp: the predefined callbacks, and what the peers' Fortran modules define."""
+
+from collections import defaultdict
+
+import kinds
+import tables
+from fortran_entries import aliases, manglings
+
+TYPES = [type.removeprefix("MPI_").lower() for type in kinds.HANDLES.values()]
+SIZES = {"character": 1, "logical": 4, "int8": 1, "int16": 2, "int32": 4, "int64": 8, "real16": 2, "real32": 4}
+SIZES |= {"real64": 8, "real128": 16, "complex16": 4, "complex32": 8, "complex64": 16, "complex128": 32}
+MPICH_SIZES = {"ch": 1, "ch1": 1, "l": 4, "l4": 4, "i": 4, "i1": 1, "i2": 2, "i4": 4, "i8": 8, "r": 4, "r4": 4}
+MPICH_SIZES |= {"d": 8, "r8": 8, "cx": 8, "cx8": 8, "cx16": 16}
+# The modules that define the handle types, in one version of the peer or another.
+TYPE_MODULES = {"standard": (), "openmpi": ("mpi_f08_types", "mpi_types"), "mpich": ("mpi_f08_types", "mpi_constants")}
+HANDLE_MODULES = {"openmpi": "mpi_f08_types", "mpich": "mpi_f08_compile_constants"}
+SYNONYMS = {"MPI_LONG_LONG": ["mpi_long_long_int"], "MPI_C_FLOAT_COMPLEX": ["mpi_c_complex"], "MPI_CXX_FLOAT_COMPLEX": ["mpi_cxx_complex"]}
+
+# The symbols of each function in procedures.hpp.
+Exports = defaultdict[str, list[str]]
+
+
+def callbacks() -> dict[str, str]:
+    found = {"mpi_conversion_fn_null": "do_nothing", "mpi_conversion_fn_null_c": "do_nothing"}
+    for prefix in ("mpi", "mpi_comm", "mpi_type", "mpi_win"):
+        found[f"{prefix}_dup_fn"] = "duplicate_integer" if prefix == "mpi" else "duplicate_address"
+        found |= {f"{prefix}_null_copy_fn": "copy_nothing", f"{prefix}_null_delete_fn": "delete_nothing"}
+    return found
+
+
+def add_common(exports: Exports, face: str) -> None:
+    for name, function in callbacks().items():
+        exports[function] += manglings(name) + [f"__mpi_f08_callbacks_MOD_{name}"] * (face != "standard")
+    for name in ("mpi_f_sync_reg", "pmpi_f_sync_reg"):
+        exports["do_nothing"] += manglings(name) + [f"{name}_f08_", f"{name}_f08ts_"]
+
+
+def add_standard(exports: Exports) -> None:
+    exports["size_of_element"] += ["mpi_sizeof_", "pmpi_sizeof_"]
+
+
+def add_openmpi(exports: Exports) -> None:
+    for type, size in SIZES.items():
+        ranks = ["scalar"] + [f"r{rank}" for rank in range(1, 16)]
+        exports[f"size_is_{size}"] += [f"{p}mpi_sizeof_{type}_{rank}_" for rank in ranks for p in ("", "p")]
+    for comparison, name in (("equal", "eq"), ("unequal", "ne")):
+        exports[comparison] += [f"__{module}_MOD_ompi_{type}_op_{name}" for module in TYPE_MODULES["openmpi"] for type in TYPES]
+
+
+def add_mpich(exports: Exports) -> None:
+    module = "__mpi_f08_types_MOD_mpi"
+    for type, size in SIZES.items():
+        exports[f"size_is_{size}"].append(f"{module}_sizeof_{'x' * type[-1].isdigit()}{type}")
+    for type, size in MPICH_SIZES.items():
+        exports[f"size_is_{size}"] += [f"__mpi_sizeofs_MOD_mpi_sizeof_{type}{rank}" for rank in ("", "v")]
+    for comparison, name in (("equal", "eq"), ("unequal", "neq")):
+        for type in TYPES:
+            exports[comparison] += [f"__mpi_constants_MOD_{type}{name}", f"{module}_{type}_{name}"]
+            exports[comparison] += [f"{module}_{type}_f08_{name}_f", f"{module}_{type}_f_{name}_f08"]
+    conversions = ("f2f08", "f082f", "c2f08", "f082c")
+    exports["convert_status"] += [f"__mpi_f08_types_MOD_{p}mpi_status_{each}" for each in conversions for p in ("", "p")]
+    # Programs built on older versions call this before MPI_Init, to locate the common blocks.
+    exports["do_nothing"] += ["mpirinitf_", "pmpir_f_sync_reg_f08ts_"]
+
+
+def type_hash(name: str) -> int:
+    """gfortran's number for a derived type."""
+    value = 0
+    for character in name:
+        value = (value * 65599 + ord(character)) % 2**32
+    return value % 100_000_000
+
+
+def module_data(face: str) -> list[tuple[str, str, str]]:
+    """The type, symbol and value of each variable that the peer's modules define."""
+    data = []
+    for module in TYPE_MODULES[face]:
+        for type in TYPES + ["status"]:
+            name, layout = f"{module}_Mpi_{type}", "MPI_Status" if type == "status" else "MPI_Fint"
+            data.append((f"TypeTable<{layout}>", f"__{module}_MOD___vtab_{name}", str(type_hash(name))))
+            data.append((layout, f"__{module}_MOD___def_init_{name}", ""))
+    for handle in tables.handles(face) if face in HANDLE_MODULES else []:
+        for name in [handle.name.lower()] + SYNONYMS.get(handle.name, []):
+            symbols = [f"__{HANDLE_MODULES[face]}_MOD_{name}"] + [f"ompi_f08_{name.removesuffix('_t')}"] * (face == "openmpi")
+            data += [("MPI_Fint", symbol, str(handle.fortran)) for symbol in symbols]
+    return data
+
+
+def unit(face: str) -> str:
+    exports: Exports = defaultdict(list)
+    add_common(exports, face)
+    {"standard": add_standard, "openmpi": add_openmpi, "mpich": add_mpich}[face](exports)
+    text = '#include "fortran/procedures.hpp"\n\nusing namespace tutti::fortran;\n\n'
+    for function, symbols in exports.items():
+        text += aliases(function, symbols)
+    text += "\n#pragma GCC visibility push(default)\n"
+    return text + "".join(f'extern "C" const {type} {symbol}{{{value}}};\n' for type, symbol, value in module_data(face))
