@@ -2,16 +2,15 @@
 
 #include "coll/domain.hpp"
 #include "engine/context.hpp"
-#include "engine/process_set.hpp"
 #include "mpi/attributes.hpp"
-#include "mpi/session.hpp"
+#include "mpi/group.hpp"
+#include "mpi/hints.hpp"
+#include "mpi/topology.hpp"
 
 #include <map>
 #include <memory>
 
 namespace tutti::mpi {
-
-using Members = Ref<const engine::ProcessSet>;
 
 class Communicator final : public Object<Communicator, Kind::comm, ErrorSink> {
 public:
@@ -45,6 +44,13 @@ public:
     /// Collective. Afterwards no transfer between members is under way, save messages that nothing has matched.
     void settle();
 
+    /// Null if it has none.
+    const Topology* topology() const { return topology_.get(); }
+    void set_topology(Ref<const Topology> topology) { topology_ = std::move(topology); }
+
+    const std::string& name() const { return name_; }
+    void set_name(std::string name) { name_ = std::move(name); }
+
     Attributes& attributes() { return attributes_; }
     SendBuffer& send_buffer() { return send_buffer_; }
     /// How many partitioned requests have been made, for each direction, peer and tag.
@@ -61,6 +67,8 @@ private:
     std::unique_ptr<coll::Domain> domain_;
     std::unique_ptr<coll::Domain> whole_domain_;
     Ref<Session> session_;
+    Ref<const Topology> topology_;
+    std::string name_;
     Attributes attributes_;
     SendBuffer send_buffer_;
     std::map<std::uint64_t, std::uint64_t> partitioned_counts_;

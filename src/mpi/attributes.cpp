@@ -1,0 +1,133 @@
+#include "mpi/attributes.hpp"
+
+#include "base/immortal.hpp"
+#include "engine/call.hpp"
+#include "mpi/errhandler.hpp"
+
+#include <algorithm>
+
+namespace tutti::mpi {
+namespace {
+
+/// Added to a key's index. The faces' own keys lie below this or far above it.
+constexpr int first_key = 1024;
+
+constinit Immortal<Pool<Keyval>> keyvals;
+
+template <typename Callback, typename... Args>
+int call_program(const Callback& callback, Args&&... arguments) {
+    if (!callback)
+        return 0;
+    const engine::Unlocked outside;
+    return callback(std::forward<Args>(arguments)...);
+}
+
+void require_success(int code, const char* callback, int key) {
+    if (code != 0)
+        throw ProgramError(code, fmt::format("the {} callback of attribute key {} returned {}", callback, key, code));
+}
+
+} // namespace
+
+Keyval::Keyval(Kind kind, Copy on_copy, Delete on_delete)
+    : kind_(kind), on_copy_(std::move(on_copy)), on_delete_(std::move(on_delete)), index_(keyvals->insert(this)) {}
+
+Keyval::~Keyval() {
+    keyvals->erase(index_);
+}
+
+int Keyval::create(Kind kind, Copy on_copy, Delete on_delete) {
+    const auto* key = new Keyval(kind, std::move(on_copy), std::move(on_delete));
+    key->retain();
+    return key->number();
+}
+
+int Keyval::duplicate(Index /*owner*/, int /*key*/, const AttributeValue& value, std::optional<AttributeValue>& copy) {
+    copy = value;
+    return 0;
+}
+
+Keyval& Keyval::with_number(int number, Kind kind) {
+    Keyval* key = number >= first_key ? keyvals->find(number - first_key) : nullptr;
+    if (!key)
+        fail(ErrorClass::keyval, "keyval is {}, which is no key that the program has made", number);
+    if (key->kind_ != kind)
+        fail(ErrorClass::keyval, "keyval is {}, which was made for another kind of object", number);
+    return *key;
+}
+
+int Keyval::number() const {
+    return first_key + static_cast<int>(index_);
+}
+
+void Keyval::free() {
+    if (std::exchange(is_freed_, true))
+        fail(ErrorClass::keyval, "keyval is {}, which has already been freed", number());
+    release();
+}
+
+Attributes::Entry* Attributes::entry_of(const Keyval& key) const {
+    const auto found = std::find_if(entries_.rbegin(), entries_.rend(),
+                                    [&](const Ref<Entry>& each) { return each->key.get() == &key; });
+    return found == entries_.rend() ? nullptr : found->get();
+}
+
+const AttributeValue* Attributes::find(const Keyval& key) const {
+    const Entry* entry = entry_of(key);
+    return entry ? &entry->value : nullptr;
+}
+
+void Attributes::set(Keyval& key, AttributeValue value, Index owner) {
+    Ref<Entry> entry = make_ref<Entry>(&key, value);
+    erase(key, owner);
+    entries_.push_back(std::move(entry));
+}
+
+void Attributes::erase(const Keyval& key, Index owner) {
+    if (Entry* entry = entry_of(key))
+        erase(*entry, owner);
+}
+
+// The callback still sees its attribute. If it deletes that itself, it is not called a second time.
+void Attributes::erase(Entry& entry, Index owner) {
+    const Ref<Entry> alive(&entry);
+    if (!std::exchange(entry.is_being_deleted, true)) {
+        const int code = call_program(entry.key->on_delete_, owner, entry.key->number(), entry.value);
+        entry.is_being_deleted = false;
+        require_success(code, "delete", entry.key->number());
+    }
+    const auto found =
+        std::find_if(entries_.rbegin(), entries_.rend(), [&](const Ref<Entry>& each) { return each.get() == &entry; });
+    if (found != entries_.rend())
+        entries_.erase(std::prev(found.base()));
+}
+
+void Attributes::copy_to(Attributes& copy, Index owner) const {
+    // A callback may set or delete the owner's attributes.
+    const std::vector<Ref<Entry>> snapshot = entries_;
+    for (const Ref<Entry>& entry : snapshot) {
+        Keyval& key = *entry->key;
+        if (!key.on_copy_ || entry_of(key) != entry.get())
+            continue;
+        std::optional<AttributeValue> value;
+        require_success(call_program(key.on_copy_, owner, key.number(), entry->value, value), "copy", key.number());
+        if (value)
+            copy.entries_.push_back(make_ref<Entry>(&key, *value));
+    }
+}
+
+void Attributes::clear(Index owner) {
+    while (!entries_.empty())
+        erase(*entries_.back(), owner);
+}
+
+void Attributes::preset(WindowAttribute which, AttributeValue value) {
+    presets_.resize(static_cast<std::size_t>(WindowAttribute::model) + 1, AttributeValue::from_c(nullptr));
+    presets_[static_cast<std::size_t>(which)] = value;
+}
+
+const AttributeValue* Attributes::find(WindowAttribute which) const {
+    return presets_.empty() ? nullptr : &presets_[static_cast<std::size_t>(which)];
+}
+
+} // namespace tutti::mpi
