@@ -45,7 +45,9 @@ Tally Signature::total() const {
 }
 
 std::optional<Count> Signature::basics_in(Count bytes) const {
-    return copies == 0 ? 0 : convert(*this, bytes, &Tally::bytes, &Tally::basics);
+    if (copies == 0)
+        return bytes == 0 ? std::optional<Count>(0) : std::nullopt;
+    return convert(*this, bytes, &Tally::bytes, &Tally::basics);
 }
 
 Count Signature::bytes_in(Count basics) const {
