@@ -47,6 +47,14 @@ inline void store(const mpi::Status& status, MPI_Status* to) {
     abi::set_status_cancelled(*to, status.cancelled);
 }
 
+/// The reverse of store, for a status that the program has filled in.
+inline mpi::Status load(const MPI_Status& from) {
+    const int source = from.MPI_SOURCE == MPI_PROC_NULL ? mpi::proc_null : from.MPI_SOURCE;
+    return {from.MPI_SOURCE == MPI_ANY_SOURCE ? mpi::any_source : source,
+            from.MPI_TAG == MPI_ANY_TAG ? mpi::any_tag : from.MPI_TAG, abi::status_bytes(from),
+            abi::status_cancelled(from)};
+}
+
 /// Runs `operation(status)` and stores the status, also if the operation throws.
 template <typename Operation>
 [[gnu::always_inline]] inline void with_status(MPI_Status* to, Operation operation) {

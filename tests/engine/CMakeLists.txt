@@ -1,0 +1,1 @@
+tutti_unit_tests(engine tutti_engine)
