@@ -11,6 +11,7 @@ set(mpich_names libmpi.so.12 libmpich.so.12)
 file(GLOB generator_inputs CONFIGURE_DEPENDS generate/*.py generate/*.in tables/*.txt)
 file(GLOB_RECURSE bindings CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} c/*.cpp)
 add_custom_target(faces ALL)
+add_subdirectory(tutti)
 
 # Makes the target generate_LANGUAGE_FACE, which writes the FILES into the current build folder's FACE.
 function(tutti_generate language face)

@@ -20,7 +20,7 @@ inline constexpr std::int32_t any_rank = -2;
 inline constexpr JobId any_job = 0;
 
 struct Limits {
-    Count key_bytes = kib;
+    Count key_bytes = 4 * kib;
     Count value_bytes = 16 * mib;
     /// Of all values and watches in a replica, each counted as its key, its value and `entry_overhead`.
     Count total_bytes = 256 * mib;
@@ -79,6 +79,10 @@ enum class Action : std::uint8_t {
     trigger,   ///< A watch that fires once, when the counter is at least the given integer.
     cancel,    ///< Removes a watch, given the owner that it watches.
 };
+
+constexpr bool takes_value(Action action) {
+    return action == Action::put || action == Action::create || action == Action::add || action == Action::trigger;
+}
 
 struct Operation {
     Action action{};

@@ -108,10 +108,9 @@ void Replica::check_form(const Operation& operation) const {
         fail(ErrorClass::quota, "a key of {} bytes is past the limit of {}", key.name.size(), limits_.key_bytes);
     if (std::ssize(value.data) > limits_.value_bytes)
         fail(ErrorClass::quota, "a value of {} bytes is past the limit of {}", value.data.size(), limits_.value_bytes);
-    const bool counts = action == Action::add || action == Action::trigger;
-    if ((counts || action == Action::put || action == Action::create) && !is_well_formed(value))
+    if (takes_value(action) && !is_well_formed(value))
         fail(ErrorClass::arg, "the value for '{}' is malformed", key.name);
-    if (counts && value.type != Type::integer)
+    if ((action == Action::add || action == Action::trigger) && value.type != Type::integer)
         fail(ErrorClass::type, "the count for '{}' is not an integer", key.name);
     const bool takes_pattern = action == Action::list || action == Action::subscribe || action == Action::cancel;
     const bool takes_job = takes_pattern || action == Action::clean;

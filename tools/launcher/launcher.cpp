@@ -16,16 +16,22 @@ int Launcher::run() {
         serve_while([this] { return output_.has_writers(); }, os::Clock::now() + 500ms);
     os::kill_children();
     output_.close_all();
-    serve_while([this] { return !output_.is_flushed() && os::Clock::now() < give_up_; });
+    serve_while([this] { return !output_.is_flushed() && !was_interrupted_; });
+    // After an interrupt, a reader that has stalled is not waited for.
+    serve_while([this] { return !output_.is_flushed(); }, os::Clock::now() + 500ms);
     return supervisor_.exit_status() == 0 && output_.has_failed() ? 1 : supervisor_.exit_status();
 }
 
 void Launcher::serve_while(const std::function<bool()>& condition, os::Deadline deadline) {
-    for (supervisor_.retire_jobs(); condition() && os::Clock::now() < deadline; supervisor_.retire_jobs()) {
+    for (;;) {
+        supervisor_.retire_jobs();
+        server_.settle();
+        if (!condition() || os::Clock::now() >= deadline)
+            return;
         loop_.watch(signals_.get(), POLLIN, [this] { read_signals(); });
         server_.watch(loop_);
         output_.watch(loop_);
-        loop_.wake_by(supervisor_.has_jobs() ? deadline : std::min(deadline, give_up_));
+        loop_.wake_by(deadline);
         loop_.turn();
     }
 }
@@ -45,7 +51,7 @@ void Launcher::read_signals() {
             });
         } else if (signal != SIGCHLD && signal != SIGPIPE && signal != SIGXFSZ) {
             supervisor_.interrupt(signal);
-            give_up_ = std::min(give_up_, os::Clock::now() + 1500ms);
+            was_interrupted_ = true;
         }
     }
     supervisor_.reap_children();

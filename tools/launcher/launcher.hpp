@@ -20,8 +20,7 @@ private:
     void read_signals();
 
     os::Descriptor signals_;
-    /// When to stop waiting for a reader to take the rest of the output.
-    os::Deadline give_up_ = os::never;
+    bool was_interrupted_ = false;
     EventLoop loop_;
     Output output_;
     registry::Replica replica_{[this](std::uint64_t client, const auto& message) { server_.send(client, message); }};

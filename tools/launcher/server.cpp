@@ -8,7 +8,7 @@ namespace tutti::launcher {
 using registry::Message;
 using registry::Verb;
 
-void Server::watch(EventLoop& loop) {
+void Server::settle() {
     // Names go before any reply does, so that whoever hears that one is gone can publish it again.
     names_.remove_if([this](const Name& name) { return !replica_.contains(name.key); });
     int visitors = 0;
@@ -21,10 +21,16 @@ void Server::watch(EventLoop& loop) {
             continue;
         }
         visitors += connection.role == Role::holder && !supervisor_.find(connection.client.process.job);
+    }
+    supervisor_.set_visitors(visitors);
+}
+
+void Server::watch(EventLoop& loop) {
+    for (auto& entry : connections_) {
+        Connection& connection = entry.second;
         loop.watch(connection.channel.socket().get(), connection.channel.backlog() > 0 ? POLLIN | POLLOUT : POLLIN,
                    [this, &connection] { serve(connection); });
     }
-    supervisor_.set_visitors(visitors);
     const auto listen = [&](const os::Descriptor& listener, JobId job) {
         loop.watch(listener.get(), POLLIN, [this, &listener, job] { accept(listener, job); });
     };
@@ -143,6 +149,8 @@ int Server::member_rank(const Connection& connection) {
 }
 
 void Server::hold(Connection& connection) {
+    if (connection.client.process.job == 0 || connection.client.process.job == connection.job)
+        fail(ErrorClass::arg, "only a process of another job can hold job {:08x}", connection.job);
     // A process that is dying already is told of by its own job's failure.
     const HostedJob* own_job = supervisor_.find(connection.client.process.job);
     if (!connection.channel.is_open() || (own_job && own_job->is_failing()))

@@ -9,7 +9,8 @@ class Server {
 public:
     Server(Supervisor& supervisor, registry::Replica& replica) : supervisor_(supervisor), replica_(replica) {}
 
-    /// Sends what is queued, drops the connections that are over, and watches the rest.
+    /// Sends what is queued, and drops the connections that are over. Not to be called during a turn of the loop.
+    void settle();
     void watch(EventLoop& loop);
     void send(std::uint64_t client, const registry::Message& message);
 

@@ -1,0 +1,65 @@
+#include "bootstrap/modex.hpp"
+
+#include "base/wire.hpp"
+#include "bootstrap/protocol.hpp"
+
+namespace tutti::bootstrap {
+namespace {
+
+using registry::Action;
+
+constexpr const char* batch_key = "tutti.modex";
+
+} // namespace
+
+void Modex::publish(Component component, std::string data) {
+    if (batches_.contains(self_))
+        fail(ErrorClass::intern, "{} {} published its contact data after the batch was sent", component.kind,
+             component.name);
+    std::erase_if(own_, [&](const Item& item) { return item.component == component; });
+    own_.push_back({std::move(component), std::move(data)});
+}
+
+void Modex::commit() {
+    launcher_.execute_one({Action::create, {self_, batch_key}, {registry::Type::bytes, wire::encode(own_)}});
+    batches_[self_] = std::move(own_);
+}
+
+bool Modex::fetch(ProcessName peer, os::Deadline wait_until) {
+    if (batches_.contains(peer))
+        return true;
+    if (!awaited_.contains(peer))
+        awaited_.emplace(peer, registry::Watch::start(launcher_of(peer.job), {Action::await, {peer, batch_key}}));
+    const std::optional<registry::Event> event = awaited_.at(peer).next(wait_until);
+    if (!event)
+        return false;
+    awaited_.erase(peer);
+    batches_[peer] = wire::decode<Batch>(event->value.data);
+    return true;
+}
+
+const std::string* Modex::find(ProcessName peer, const Component& component) const {
+    if (const auto batch = batches_.find(peer); batch != batches_.end())
+        for (const Item& item : batch->second)
+            if (item.component == component)
+                return &item.data;
+    return nullptr;
+}
+
+void Modex::forget(JobId job) {
+    const auto is_of_job = [job](const auto& pair) { return pair.first.job == job; };
+    std::erase_if(awaited_, is_of_job);
+    std::erase_if(batches_, is_of_job);
+    other_launchers_.erase(job);
+}
+
+registry::Proxy& Modex::launcher_of(JobId job) {
+    if (job == self_.job)
+        return launcher_;
+    auto& other = other_launchers_[job];
+    if (!other && !(other = connect_to_job(job, self_)))
+        fail(ErrorClass::proc_aborted, "job {:08x} has ended", job);
+    return *other;
+}
+
+} // namespace tutti::bootstrap

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+/// Service names, which all of a user's jobs on this node share. A name goes when its publisher ends, however it ends.
+namespace tutti::bootstrap {
+
+/// Throws an error of class service if the name is taken.
+void publish_name(std::string_view service, std::string_view port);
+/// Throws an error of class service unless a process of this job has published the name.
+void unpublish_name(std::string_view service);
+/// Throws an error of class name if nobody has published it.
+std::string look_up_name(std::string_view service);
+
+} // namespace tutti::bootstrap

@@ -1,0 +1,1 @@
+tutti_unit_tests(bootstrap tutti_bootstrap)

@@ -1,0 +1,1 @@
+tutti_unit_tests(registry tutti_registry)

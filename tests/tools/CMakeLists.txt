@@ -1,0 +1,21 @@
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_package(Threads REQUIRED)
+
+# The programs that the tests run. They lie in the stage, since a process finds mpiexec from its own path.
+add_executable(actor actor.cpp)
+add_executable(registry_user registry_user.c ../mpi/check.c)
+target_include_directories(registry_user PRIVATE ../mpi)
+foreach(program actor registry_user)
+    target_compile_options(${program} PRIVATE -O0)
+    target_link_libraries(${program} PRIVATE tutti_c_api Threads::Threads)
+    set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TUTTI_STAGE}/tests)
+    add_dependencies(${program} mpiexec)
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS *_test.py)
+foreach(source ${sources})
+    cmake_path(GET source STEM stem)
+    string(REGEX REPLACE "_test$" "" name ${stem})
+    add_test(NAME tools/${name} COMMAND Python3::Interpreter -B ${source})
+    set_tests_properties(tools/${name} PROPERTIES TIMEOUT 180 ENVIRONMENT STAGE=${TUTTI_STAGE})
+endforeach()

@@ -1,0 +1,45 @@
+#include "tutti/inspect.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <cstdio>
+
+namespace tutti::command {
+namespace {
+
+CLI::App* add_query(CLI::App& parent, const char* name, const char* help, void (*run)(const Query&), Query& query) {
+    CLI::App* command = parent.add_subcommand(name, help)->callback([run, &query] { run(query); });
+    command->add_flag("--json", query.as_json, "Print JSON");
+    return command;
+}
+
+void add_registry_commands(CLI::App& app, Query& query) {
+    CLI::App& registry = *app.add_subcommand("registry", "Read a running job's registry")->require_subcommand(1);
+    CLI::App* get = add_query(registry, "get", "Print one value", get_value, query);
+    get->add_option("owner", query.owner, "JOB:RANK, or JOB for a value of the job itself")->required();
+    get->add_option("key", query.key)->required();
+    CLI::App* dump = add_query(registry, "dump", "Print values; by default every job's", dump_values, query);
+    CLI::App* watch = add_query(registry, "watch", "Print values and then each change", watch_values, query);
+    for (CLI::App* command : {dump, watch}) {
+        command->add_option("owner", query.owner, "JOB:RANK, or JOB for all of a job")->required(command == watch);
+        command->add_option("prefix", query.key, "Only the keys that start with this");
+    }
+}
+
+} // namespace
+} // namespace tutti::command
+
+int main(int argc, char** argv) try {
+    using namespace tutti::command;
+    CLI::App app("Looks into your running Tutti jobs.", "tutti");
+    app.set_version_flag("--version", "Tutti " TUTTI_VERSION);
+    app.require_subcommand(1);
+    Query query;
+    add_query(app, "ps", "List your jobs and their ranks", list_processes, query);
+    add_registry_commands(app, query);
+    CLI11_PARSE(app, argc, argv);
+    return 0;
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "tutti: %s\n", error.what());
+    return 1;
+}
