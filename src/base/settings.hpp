@@ -18,6 +18,15 @@ struct Settings {
     Count shm_rings;
     Count shm_ring_bytes;
     Count spin_microseconds;
+    Count coll_flat_ranks;
+    Count coll_short_block;
+    Count coll_long_message;
+    Count coll_segment;
+    Count board_after_calls;
+    Count board_limit;
+    Count board_seat_bytes;
+    Count board_flat_ranks;
+    Count board_one_step;
 };
 
 struct SettingInfo {

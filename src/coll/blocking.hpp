@@ -13,6 +13,8 @@ void broadcast(Domain& domain, const Buffer& data, int root);
 void allgather(Domain& domain, const Buffer* send, const Buffer& receive);
 void alltoall(Domain& domain, const Buffer* send, const Buffer& receive);
 void allreduce(Domain& domain, const Buffer* send, const Buffer& receive, const datatype::Reduction& reduction);
+/// `receive` counts at the root alone.
+void reduce(Domain& domain, const Buffer* send, const Buffer& receive, const datatype::Reduction& reduction, int root);
 
 template <typename Plain>
 Plain broadcast_value(Domain& domain, Plain value, int root) {

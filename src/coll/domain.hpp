@@ -4,24 +4,40 @@
 #include "engine/context.hpp"
 #include "engine/process_set.hpp"
 
+#include <memory>
 #include <vector>
 
 namespace tutti::coll {
+
+class Board;
 
 /// A set of processes that make collective calls together, all in the same order. Making one sends nothing.
 class Domain {
 public:
     /// Every member passes the same id, which nothing else uses.
-    Domain(Ref<const engine::ProcessSet> members, engine::ContextId id) : members_(std::move(members)), context_(id) {}
+    Domain(Ref<const engine::ProcessSet> members, engine::ContextId id);
+    ~Domain();
 
     const engine::ProcessSet& members() const { return *members_; }
     int size() const { return members_->size(); }
     int rank() const { return members_->own_rank(); }
     engine::Context& context() const { return *context_; }
+    engine::Lane& lane(int rank) const { return context_->lane((*members_)[rank]); }
 
 private:
+    friend class Board;
+    friend class Team;
+
     Ref<const engine::ProcessSet> members_;
     engine::OpenContext context_;
+    std::uint32_t operations_begun_ = 0;
+    std::uint32_t persistent_operations_ = 0;
+    /// Persistent operations aside.
+    int operations_alive_ = 0;
+    /// What a failed operation leaves behind is not reported again.
+    int last_failed_tag_ = -1;
+    Count calls_without_board_ = 0;
+    std::unique_ptr<Board> board_;
 };
 
 } // namespace tutti::coll

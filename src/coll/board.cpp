@@ -1,0 +1,100 @@
+#include "coll/board.hpp"
+
+#include "engine/call.hpp"
+#include "engine/wait.hpp"
+
+namespace tutti::coll {
+
+/// A counter's low bits count members, and the rest sum a hash of their calls. So the last to arrive knows whether all
+/// agree without reading their lines.
+bool Board::count_in(const Team& team) {
+    constexpr std::uint64_t count_mask = (1 << 20) - 1;
+    const std::uint64_t ticket = (mix(call_of(team), team.purpose().bytes) & ~count_mask) + 1;
+    const auto completes = [](Counter& counter, std::uint64_t& sum, std::uint64_t members) {
+        sum += counter.value.fetch_add(sum, std::memory_order_acq_rel);
+        if ((sum & count_mask) != members)
+            return false;
+        counter.value.store(0, std::memory_order_relaxed);
+        return true;
+    };
+    std::uint64_t sum = ticket;
+    const int group = rank_ / group_size;
+    is_closing_ = completes(counters_[2 + group], sum, std::min(group_size, size_ - group * group_size)) &&
+                  completes(counters_[1], sum, size_);
+    is_unanimous_ = sum == ticket * size_;
+    return is_closing_ && is_unanimous_;
+}
+
+void Board::wait(Team& team) {
+    bool all_agree = true;
+    if (!plan_.has_closer) {
+        for (int seat = 0; seat < size_; ++seat) {
+            if (seat == rank_)
+                continue;
+            await_seat(seat, team);
+            all_agree &= agrees(seat, team);
+        }
+        wake_members();
+    } else if (is_closing_) {
+        all_agree = is_unanimous_;
+        Line& verdict = line_at(step_, closer());
+        verdict.call = all_agree;
+        verdict.step.store(step_, std::memory_order_release);
+        wake_members();
+    } else {
+        await_seat(closer(), team);
+        all_agree = line_at(step_, closer()).call != 0;
+    }
+    if (!all_agree) [[unlikely]]
+        report_disagreement(team);
+    // Members that never have to wait must still serve processes outside the domain.
+    constexpr std::uint32_t steps_between_progress = 64;
+    if (step_ % steps_between_progress == 0)
+        engine::progress();
+}
+
+/// Watching the one line for a moment is quicker than rounds of progress.
+inline void Board::await_seat(int seat, Team& team) const {
+    constexpr int patience = 64;
+    for (int round = 0; !has_arrived(seat); ++round) {
+        if (round == patience || plan_.is_crowded)
+            return await_seat_patiently(seat, team);
+        engine::relax_cpu();
+    }
+}
+
+void Board::await_seat_patiently(int seat, Team& team) const {
+    // A message with this operation's tag shows that its sender is in some other call, and will not come.
+    const engine::Arrival* message = nullptr;
+    engine::wait_until(
+        [&] { return has_arrived(seat) || (message = team.domain().context().find_arrival(nullptr, team.tag())); });
+    if (!message)
+        return;
+    const engine::Envelope& envelope = message->envelope;
+    team.note_mismatch(ErrorClass::not_same, team.domain().members().rank_of(envelope.source),
+                       fmt::format("{} and sent {} bytes", Purpose::of(envelope.digest).describe(), envelope.bytes));
+    team.finish();
+}
+
+/// Sleepers are woken only once the step is complete, by whoever sees that. The last to arrive always does.
+void Board::wake_members() const {
+    for (engine::Peer* peer : others_)
+        peer->wake();
+}
+
+void Board::report_disagreement(Team& team) const {
+    for (int seat = 0; seat < size_; ++seat) {
+        if (agrees(seat, team))
+            continue;
+        const Line& line = line_at(step_, seat);
+        Purpose theirs = Purpose::of(static_cast<std::uint16_t>(line.call));
+        theirs.bytes = line.bytes;
+        const bool is_in_step = (line.call ^ call_of(team)) >> 16 == 0;
+        const bool is_longer = theirs.collective == team.purpose().collective && theirs.bytes > team.purpose().bytes;
+        team.note_mismatch(is_longer ? ErrorClass::truncate : ErrorClass::not_same, seat,
+                           theirs.describe() + (is_in_step ? "" : " after a different number of collective calls"));
+    }
+    team.finish();
+}
+
+} // namespace tutti::coll

@@ -1,0 +1,127 @@
+#include "base/settings.hpp"
+#include "coll/exchange.hpp"
+#include "coll/order.hpp"
+#include "coll/tasks.hpp"
+
+namespace tutti::coll {
+namespace {
+
+/// Up the tree of order.hpp, in which the half nearer the root takes in the other: ceil(log2 p) (L + nT). Long vectors
+/// go in segments, so that one is combined while the next travels.
+Task reduce_by_tree(Team& team, Buffer send, Buffer receive, const Reduction& reduction, int root) {
+    const Tree tree(team.size(), root);
+    const int leaf = tree.leaf_of(team.rank());
+    const int mate = tree.mate_of(team.rank());
+    const int place = leaf ^ tree.leaf_of(root);
+    const bool holds_leaf = tree.holder_of(leaf) == team.rank();
+    const int reach = place == 0 ? tree.leaves() : place & -place;
+
+    std::array<int, 32> children;
+    int child_count = 0;
+    if (holds_leaf && mate != nobody)
+        children[child_count++] = mate;
+    for (int distance = 1; holds_leaf && distance < reach; distance *= 2)
+        children[child_count++] = tree.holder_of(leaf ^ distance);
+    const int leaf_parent = place == 0 ? nobody : tree.holder_of(leaf ^ reach);
+    const int parent = holds_leaf ? leaf_parent : mate;
+
+    const Count segment = elements_in(settings().coll_segment, *send.type);
+    const Workspace work(child_count > 0 ? std::min(segment, send.count) : 0, *send.type, 2);
+    for (Count first = 0; first == 0 || first < send.count; first += segment) {
+        Buffer partial = piece_of(send, first, segment);
+        const Buffer theirs = work[0].slice(0, partial.count);
+        const Buffer result = parent == nobody ? piece_of(receive, first, segment) : work[1].slice(0, partial.count);
+        for (int child = 0; child < child_count; ++child) {
+            co_await team.receive(theirs, children[child]);
+            merge(reduction, team.rank(), partial, children[child], theirs, result);
+            partial = result;
+        }
+        if (parent == nobody)
+            datatype::copy(partial, result);
+        co_await team.send(partial, parent);
+    }
+}
+
+/// Each process is sent every operand of its own part, and combines them: one step of pL + nT.
+Task reduce_scatter_directly(Team& team, Blocks parts, Buffer receive, const Reduction& reduction) {
+    const Workspace operands(receive.count, *receive.type, team.size());
+    Buffer own = parts[team.rank()];
+    if (parts[0].base == receive.base) {
+        datatype::copy(own, operands[team.rank()]);
+        own = operands[team.rank()];
+    }
+    Batch batch(team);
+    for (int distance = 1; distance < team.size(); ++distance) {
+        batch.send(parts[team.ahead(distance)], team.ahead(distance));
+        batch.receive(operands[team.behind(distance)], team.behind(distance));
+    }
+    co_await batch.finish();
+    const auto operand = [&](int rank) { return rank == team.rank() ? own.base : operands[rank].base; };
+    combine(reduction, team.size(), operand, receive);
+}
+
+/// Each process keeps its part of an allreduce: log2 p (L + nT).
+Task reduce_scatter_by_allreduce(Team& team, Buffer send, Blocks parts, Buffer receive, const Reduction& reduction) {
+    const Workspace whole(send.count, *send.type);
+    co_await allreduce(team, &send, whole[0], reduction);
+    datatype::copy(parts.moved(send, whole[0])[team.rank()], receive);
+}
+
+int rank_above(const Team& team, int distance) {
+    return team.rank() + distance < team.size() ? team.rank() + distance : nobody;
+}
+
+int rank_below(const Team& team, int distance) {
+    return team.rank() >= distance ? team.rank() - distance : nobody;
+}
+
+} // namespace
+
+Task reduce(Team& team, const Buffer* send, const Buffer& receive, const Reduction& reduction, int root) {
+    return reduce_by_tree(team, send ? *send : receive, receive, reduction, root);
+}
+
+Task reduce_scatter(Team& team, const Buffer& send, const Blocks& parts, const Buffer& receive,
+                    const Reduction& reduction) {
+    if (team.size() > settings().coll_flat_ranks && send.bytes() / team.size() <= settings().coll_short_block)
+        return reduce_scatter_by_allreduce(team, send, parts, receive, reduction);
+    return reduce_scatter_directly(team, parts, receive, reduction);
+}
+
+/// Hillis and Steele's: ceil(log2 p) (L + nT). Each step doubles the run of ranks that a result covers.
+Task scan(Team& team, Buffer send, Buffer receive, const Reduction& reduction) {
+    const Workspace incoming(send.count, *send.type);
+    Buffer partial = send;
+    for (int distance = 1; distance < team.size(); distance *= 2) {
+        const int below = rank_below(team, distance);
+        co_await team.exchange(partial, rank_above(team, distance), incoming[0], below);
+        if (below == nobody)
+            continue;
+        merge(reduction, team.rank(), partial, below, incoming[0], receive);
+        partial = receive;
+    }
+    datatype::copy(partial, receive);
+}
+
+/// As scan, which it runs in the workspace, while `receive` collects all that comes in.
+Task exscan(Team& team, Buffer send, Buffer receive, const Reduction& reduction) {
+    const Workspace work(send.count, *send.type, 2);
+    const Buffer theirs = work[0];
+    Buffer partial = send;
+    for (int distance = 1; distance < team.size(); distance *= 2) {
+        const int below = rank_below(team, distance);
+        co_await team.exchange(partial, rank_above(team, distance), theirs, below);
+        if (below == nobody)
+            continue;
+        if (rank_above(team, 2 * distance) != nobody) {
+            merge(reduction, team.rank(), partial, below, theirs, work[1]);
+            partial = work[1];
+        }
+        if (distance == 1)
+            datatype::copy(theirs, receive);
+        else
+            merge(reduction, team.rank(), receive, below, theirs, receive);
+    }
+}
+
+} // namespace tutti::coll

@@ -1,0 +1,114 @@
+#pragma once
+
+#include "coll/domain.hpp"
+#include "coll/purpose.hpp"
+
+#include <climits>
+#include <exception>
+
+namespace tutti::coll {
+
+using datatype::Buffer;
+using datatype::Reduction;
+
+class Exchange;
+
+/// In place of a rank: that half of an exchange is left out.
+inline constexpr int nobody = INT_MIN;
+
+enum class Starts : std::uint8_t {
+    once,
+    repeatedly, ///< and in any order among other operations
+};
+
+/// One operation's view of a Domain. Every member makes its teams in the same order, so make one in the call itself and
+/// not in a task that has already waited. A team runs any number of algorithms, one after another.
+///
+/// A transfer must live until it is done, so algorithms do not throw on a bad message: finish() does.
+class Team {
+public:
+    explicit Team(Domain& domain, const Purpose& purpose = {}, Starts starts = Starts::once)
+        : domain_(domain), purpose_(purpose), size_(domain.size()), rank_(domain.rank()), remote_size_(size_),
+          tag_(starts == Starts::once ? domain.operations_begun_++ % tag_range
+                                      : domain.persistent_operations_++ % tag_range + tag_range),
+          digest_(purpose.digest()) {
+        domain_.operations_alive_ += is_in_sequence();
+    }
+    Team(const Team&) = delete;
+    Team& operator=(const Team&) = delete;
+    ~Team() { domain_.operations_alive_ -= is_in_sequence(); }
+
+    /// Narrows the team to its own group: the domain's first or last `size` members. The rest become the remote group.
+    void split(int size, bool is_first);
+    bool is_split() const { return remote_first_ != 0; }
+
+    int size() const { return size_; }
+    int rank() const { return rank_; }
+    int ahead(int distance) const { return (rank_ + distance) % size_; }
+    int behind(int distance) const { return (rank_ + size_ - distance) % size_; }
+    /// How to address a rank of the remote group, which is the team itself unless it is split.
+    int remote(int rank) const { return remote_first_ + rank; }
+    int remote_size() const { return remote_size_; }
+
+    // To be awaited at once; see exchange.hpp.
+    Exchange send(const Buffer& data, int to);
+    Exchange receive(const Buffer& data, int from);
+    Exchange exchange(const Buffer& sent, int to, const Buffer& received, int from);
+    /// Delivers this process's block to itself.
+    void copy(const Buffer& from, const Buffer& to) {
+        if (from.bytes() == to.bytes() || accepts_own(from.bytes(), to.bytes())) [[likely]]
+            datatype::copy(from, to);
+    }
+
+    /// Throws the first thing that went wrong, or else reports a message that an earlier operation left unreceived.
+    void finish() {
+        if (failure_ || domain_.context().find_arrival(nullptr, engine::any_tag)) [[unlikely]]
+            throw_any_failure();
+    }
+    /// Comes before each start of a persistent operation.
+    void forget_failure() {
+        failure_ = nullptr;
+        is_abandoned_ = false;
+    }
+
+    // The rest serves the transfers and the board.
+
+    Domain& domain() const { return domain_; }
+    const Purpose& purpose() const { return purpose_; }
+    int tag() const { return tag_; }
+    std::uint16_t digest() const { return digest_; }
+    engine::Lane& lane(int rank) const { return domain_.lane(first_ + rank); }
+
+    void verify(const engine::Envelope& envelope, Count expected_bytes) {
+        if (envelope.digest != digest_ || envelope.bytes != expected_bytes) [[unlikely]]
+            examine(envelope, expected_bytes);
+    }
+    /// Notes that the domain's member `rank` is in another operation, which `theirs` describes.
+    [[gnu::cold]] void note_mismatch(ErrorClass error_class, int rank, const std::string& theirs);
+    /// A member follows another pattern of messages, so to go on could be to wait for ever. Transfers are skipped.
+    bool is_abandoned() const { return is_abandoned_; }
+
+private:
+    static constexpr std::uint32_t tag_range = 1U << 30;
+
+    bool is_in_sequence() const { return tag_ < static_cast<int>(tag_range); }
+    bool accepts_own(Count sent, Count room);
+    void examine(const engine::Envelope& envelope, Count expected_bytes);
+    void note_failure(ErrorClass error_class, std::string message);
+    void collect_strays();
+    void throw_any_failure();
+
+    Domain& domain_;
+    Purpose purpose_;
+    int first_ = 0;
+    int size_;
+    int rank_;
+    int remote_first_ = 0;
+    int remote_size_;
+    int tag_;
+    std::uint16_t digest_;
+    bool is_abandoned_ = false;
+    std::exception_ptr failure_;
+};
+
+} // namespace tutti::coll
