@@ -11,7 +11,15 @@ namespace tutti {
 namespace {
 
 constexpr std::array table{
-    SettingInfo{"TUTTI_TRANSPORTS", &Settings::transports, "shm", "The transports that may carry messages."},
+    SettingInfo{"TUTTI_TRANSPORTS", &Settings::transports, "auto",
+                "What carries messages. `auto`: shared memory within a node, and the best network between nodes. "
+                "`shm`: shared memory alone. `tcp`: TCP, even within a node. `shm,tcp`: each where it fits."},
+    SettingInfo{"TUTTI_INTERFACES", &Settings::interfaces, "",
+                "The network interfaces to use, by name or address, separated by commas. By default, all."},
+    SettingInfo{"TUTTI_PORTS", &Settings::ports, "",
+                "The TCP ports to listen on, as FIRST-LAST. By default, any free one."},
+    SettingInfo{"TUTTI_LINK_TIMEOUT", &Settings::link_timeout, "20",
+                "The seconds for which a connected host may stay silent before it counts as lost.", 4, 86400},
     SettingInfo{"TUTTI_EAGER_LIMIT", &Settings::eager_limit, "64K",
                 "The largest message, in bytes, that is sent before its receive is posted."},
     SettingInfo{"TUTTI_UNEXPECTED_LIMIT", &Settings::unexpected_limit, "64M",

@@ -12,6 +12,9 @@ namespace tutti {
 /// Everything that users can tune. The table in settings.cpp gives each one's variable, default and meaning.
 struct Settings {
     std::string transports;
+    std::string interfaces;
+    std::string ports;
+    Count link_timeout;
     Count eager_limit;
     Count unexpected_limit;
     Count shm_fragment;

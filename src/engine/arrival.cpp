@@ -1,6 +1,7 @@
 #include "engine/arrival.hpp"
 
 #include "base/copy_bytes.hpp"
+#include "base/immortal.hpp"
 #include "base/settings.hpp"
 #include "engine/endpoint.hpp"
 
@@ -11,15 +12,28 @@ namespace {
 constexpr Count least_cost = 16;
 
 Count held_bytes = 0;
+constinit Immortal<std::vector<Peer*>> told_of_congestion;
+
+void tell_of_congestion(Peer& peer, bool is_congested) {
+    peer.knows_we_are_congested = is_congested;
+    peer.notify({.tag = is_congested, .kind = PacketKind::congestion}, {});
+}
 
 /// Past the limit senders announce their messages and wait; they go back to sending eagerly at half of it.
-void account_for(Count bytes) {
+void account_for(Peer& sender, Count bytes) {
     held_bytes += bytes;
     std::atomic<bool>& congested = Endpoint::get().doorbell().congested;
     const bool was_congested = congested.load(std::memory_order_relaxed);
     const Count limit = settings().unexpected_limit;
-    if (was_congested ? held_bytes <= limit / 2 : held_bytes > limit)
-        congested.store(!was_congested, std::memory_order_relaxed);
+    const bool is_congested = held_bytes > (was_congested ? limit / 2 : limit);
+    if (is_congested != was_congested)
+        congested.store(is_congested, std::memory_order_relaxed);
+    if (is_congested && sender.is_on_network() && !sender.knows_we_are_congested) {
+        told_of_congestion->push_back(&sender);
+        tell_of_congestion(sender, true);
+    }
+    for (; !is_congested && !told_of_congestion->empty(); told_of_congestion->pop_back())
+        tell_of_congestion(*told_of_congestion->back(), false);
 }
 
 } // namespace
@@ -32,14 +46,14 @@ Arrival::Arrival(Peer& from, const Envelope& envelope, Index send_token)
     if (std::cmp_greater(envelope.bytes, small_.size()))
         large_ = std::make_unique_for_overwrite<std::byte[]>(envelope.bytes);
     data_ = large_ ? large_.get() : small_.data();
-    account_for(least_cost + envelope.bytes);
+    account_for(from, least_cost + envelope.bytes);
 }
 
 Arrival::~Arrival() {
     if (from.filling_arrival == this)
         from.filling_arrival = nullptr;
     if (!send_token)
-        account_for(-least_cost - envelope.bytes);
+        account_for(from, -least_cost - envelope.bytes);
 }
 
 void Arrival::append(std::span<const std::byte> piece) {

@@ -1,22 +1,55 @@
 #include "engine/endpoint.hpp"
 
+#include "base/immortal.hpp"
 #include "base/settings.hpp"
 #include "bootstrap/job.hpp"
+#include "transport/tcp/network.hpp"
 
 namespace tutti::engine {
 
-Endpoint::Endpoint() : own_(address_of(bootstrap::Job::current().self())), inbox_(own_.inbox) {}
+using bootstrap::Job;
+
+Endpoint::Endpoint()
+    : own_(address_of(Job::current().self())), inbox_(own_.inbox),
+      choice_(TransportChoice::parse(settings().transports)) {
+    Job& job = Job::current();
+    if (!choice_.uses_shared_memory || job.node_share(job.self().job)->size() < job.size())
+        open_network();
+}
 
 Endpoint& Endpoint::create() {
-    if (settings().transports != "shm")
-        fail(ErrorClass::unsupported_operation, "TUTTI_TRANSPORTS is '{}', but the only transport is 'shm'",
-             settings().transports);
     instance = new Endpoint;
     return *instance;
 }
 
+void Endpoint::open_network() {
+    if (network_ || choice_.network == NetworkKind::none)
+        return;
+    Job& job = Job::current();
+    static Immortal<bootstrap::Modex> modex(job.launcher(), job.self());
+    network_ = transport::tcp::open_network(job.self(), *modex);
+    modex->commit();
+}
+
+bool Endpoint::ring_on_network_activity() {
+    if (!network_)
+        return true;
+    const int descriptor = network_->prepare_to_sleep();
+    if (descriptor < 0)
+        return false;
+    if (!sentry_)
+        sentry_ = std::make_unique<Sentry>(doorbell());
+    sentry_->watch(descriptor);
+    return true;
+}
+
 Peer& Endpoint::meet(ProcessName name) {
-    auto* peer = new Peer(name, address_of(name));
+    const transport::shm::Address address = address_of(name);
+    const bool is_by_memory = name == Job::current().self() || (address.arena && choice_.uses_shared_memory);
+    if (!is_by_memory && !network_)
+        fail(ErrorClass::other, "rank {} of job {:08x} is not on this node, and TUTTI_TRANSPORTS allows no network",
+             name.rank, name.job);
+    auto* peer = new Peer(name, address, is_by_memory ? nullptr : &network_->link_to(name));
     peers_.insert(name.bits(), peer);
     return *peer;
 }
@@ -26,12 +59,22 @@ void Endpoint::accept_ring(Peer& from, const transport::shm::RingOffer& offer) {
     ring_senders_.push_back(&from);
 }
 
+bool Endpoint::shares_arena(const ProcessSet& processes) const {
+    if (!choice_.uses_shared_memory)
+        return processes.size() == 1;
+    Job& job = Job::current();
+    const bootstrap::NodeShare& share = *job.node_share(job.self().job);
+    for (int rank = 0; rank < processes.size(); ++rank)
+        if (processes[rank].job != job.self().job || share.slot_of(processes[rank].rank) < 0)
+            return false;
+    return true;
+}
+
 transport::shm::Address Endpoint::address_of(ProcessName name) {
-    bootstrap::NodeShare* share = bootstrap::Job::current().node_share(name.job);
+    bootstrap::NodeShare* share = Job::current().node_share(name.job);
     const int slot = share ? share->slot_of(name.rank) : -1;
     if (slot < 0)
-        fail(ErrorClass::other, "rank {} of job {:08x} is not on this node, and shared memory is the only transport",
-             name.rank, name.job);
+        return {};
     if (!segments_.find(name.job))
         segments_.insert(name.job, new transport::shm::Segment(share->arena(), share->size()));
     return segments_.find(name.job)->address_of(slot);

@@ -2,10 +2,15 @@
 
 #include "base/pointer_map.hpp"
 #include "engine/peer.hpp"
+#include "engine/process_set.hpp"
+#include "engine/sentry.hpp"
+#include "engine/transport_choice.hpp"
+
+#include <memory>
 
 namespace tutti::engine {
 
-/// This process's place on its node: its inbox and doorbell, and the peers that it has talked to.
+/// This process's ways to others: its inbox and doorbell, its network, and the peers that it has talked to.
 /// It is made on first use and lasts, so the layers above can end and start again.
 class Endpoint {
 public:
@@ -22,10 +27,22 @@ public:
     const std::vector<Peer*>& ring_senders() const { return ring_senders_; }
     void accept_ring(Peer& from, const transport::shm::RingOffer& offer);
 
+    /// Whether data may pass between all of these processes through their job's arena. The answer is the same in each.
+    bool shares_arena(const ProcessSet& processes) const;
+
+    /// Null until a peer may need one.
+    transport::Network* network() const { return network_.get(); }
+    /// Lets processes on other nodes reach this one. It opens a port, so it happens at the start only in a job that
+    /// spans nodes or is told to use a network.
+    void open_network();
+    /// Precedes a sleep on the doorbell. False if the network has work now.
+    bool ring_on_network_activity();
+
 private:
     Endpoint();
     static Endpoint& create();
     Peer& meet(ProcessName name);
+    /// Empty for a process on another node.
     transport::shm::Address address_of(ProcessName name);
 
     PointerMap<transport::shm::Segment> segments_;
@@ -33,6 +50,9 @@ private:
     transport::shm::Reader inbox_;
     std::vector<Peer*> ring_senders_;
     PointerMap<Peer> peers_;
+    TransportChoice choice_;
+    std::unique_ptr<transport::Network> network_;
+    std::unique_ptr<Sentry> sentry_;
 
     static inline Endpoint* instance = nullptr;
 };

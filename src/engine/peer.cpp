@@ -4,6 +4,7 @@
 #include "base/settings.hpp"
 #include "bootstrap/job.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace tutti::engine {
@@ -13,7 +14,7 @@ class QueuedNotice final : public Outgoing, public Recycled {
 public:
     QueuedNotice(Header header, const Notice& notice) : header_(header), notice_(notice) {}
 
-    bool try_flush(Peer& peer) override { return peer.writer().try_send(header_, notice_); }
+    bool try_flush(Peer& peer) override { return peer.try_send(header_, notice_); }
     void flushed() override { delete this; }
 
 private:
@@ -21,7 +22,10 @@ private:
     Notice notice_;
 };
 
-transport::shm::Writer writer_to(const transport::shm::Address& address) {
+transport::shm::Writer writer_to(transport::shm::Address address) {
+    static constinit transport::shm::Doorbell unheard;
+    if (!address.doorbell)
+        address.doorbell = &unheard;
     const bootstrap::Job& job = bootstrap::Job::current();
     // Processes that take turns on a CPU rarely meet in an inbox, and rings would only spread them over more cache.
     const int ring_limit = job.is_crowded() ? 0 : static_cast<int>(settings().shm_rings);
@@ -31,9 +35,40 @@ transport::shm::Writer writer_to(const transport::shm::Address& address) {
 
 } // namespace
 
-Peer::Peer(ProcessName name, const transport::shm::Address& address)
-    : writer_(writer_to(address)), fragment_bytes_(settings().shm_fragment), eager_limit_(settings().eager_limit),
-      name_(name) {}
+Peer::Peer(ProcessName name, const transport::shm::Address& address, transport::Link* link)
+    : writer_(writer_to(address)), link_(link), congested_(link ? said_congested_ : writer_.doorbell().congested),
+      fragment_bytes_(link ? Count{transport::Link::max_payload} : settings().shm_fragment),
+      eager_limit_(settings().eager_limit), name_(name) {}
+
+bool Peer::try_send_by_link(Header header, const Payload& payload, Count offset, Count bytes, Haste haste) {
+    if (!link_->has_room())
+        return false;
+    static std::array<std::byte, transport::Link::max_payload> packed;
+    std::byte* data = payload.contiguous_data();
+    const std::span piece(data ? data + offset : packed.data(), bytes);
+    if (!data)
+        payload.read(offset, piece);
+    link_->send(header, piece, haste);
+    ++link_packets_;
+    return true;
+}
+
+/// In shared memory the receiver copies one piece out while this copies the next in, so both cores work.
+bool Peer::try_send_rest(Header header, const Payload& payload, Count& sent) {
+    const std::byte* lendable = link_ && header.kind == PacketKind::data ? payload.contiguous_data() : nullptr;
+    while (sent < payload.size()) {
+        const Count bytes =
+            std::min(payload.size() - sent, lendable ? Count{transport::Link::max_loan} : fragment_bytes_);
+        if (lendable ? !link_->has_room() : !try_send(header, payload, sent, bytes))
+            return false;
+        if (lendable) {
+            link_->lend(header, std::span(lendable + sent, bytes));
+            ++link_packets_;
+        }
+        sent += bytes;
+    }
+    return !lendable || link_->has_room();
+}
 
 void Peer::open_ring(const transport::shm::RingOffer& offer, os::SharedArena& arena) {
     ring_memory_ = arena.map(offer.offset, offer.bytes());
@@ -52,7 +87,7 @@ void Peer::send_in_background(Outgoing& item) {
 }
 
 void Peer::notify(Header header, const Notice& notice) {
-    if (!in_order_.empty() || !writer_.try_send(header, notice))
+    if (!in_order_.empty() || !try_send(header, notice))
         enqueue(in_order_, *new QueuedNotice(header, notice));
 }
 
@@ -76,14 +111,14 @@ bool Peer::flush_all() {
     bool moved = false;
     for (Peer** place = &first_waiting; *place;) {
         Peer& peer = **place;
-        const std::uint64_t before = peer.writer_.packets_sent();
+        const std::uint64_t before = peer.writer_.packets_sent() + peer.link_packets_;
         if (peer.flush(peer.in_order_) && peer.flush(peer.background_)) {
             peer.is_listed_ = false;
             *place = peer.next_waiting_;
         } else {
             place = &peer.next_waiting_;
         }
-        moved |= peer.writer_.packets_sent() != before;
+        moved |= peer.writer_.packets_sent() + peer.link_packets_ != before;
     }
     return moved;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/intrusive_list.hpp"
+#include "engine/payload.hpp"
 #include "engine/protocol.hpp"
 #include "transport/shm/reader.hpp"
 #include "transport/shm/writer.hpp"
@@ -29,19 +30,37 @@ protected:
 /// Another process, or this one, as the engine knows it. It is made when the two first talk.
 class Peer {
 public:
-    Peer(ProcessName name, const transport::shm::Address& address);
+    /// Packets go through `link` if there is one, and otherwise through shared memory. A peer on another node has an
+    /// empty address.
+    Peer(ProcessName name, const transport::shm::Address& address, transport::Link* link);
     Peer(const Peer&) = delete;
     Peer& operator=(const Peer&) = delete;
 
     ProcessName name() const { return name_; }
-    transport::shm::Writer& writer() { return writer_; }
+
+    /// Sends bytes `offset` to `offset + bytes` of a payload as one packet. False if there is no room now.
+    [[gnu::always_inline]] bool try_send(Header header, const Payload& payload, Count offset, Count bytes,
+                                         Haste haste = Haste::now) {
+        if (link_) [[unlikely]]
+            return try_send_by_link(header, payload, offset, bytes, haste);
+        return writer_.try_send(header, bytes, [&](std::span<std::byte> out) { payload.read(offset, out); });
+    }
+    bool try_send(Header header, const Notice& notice) {
+        return try_send(header, {&notice, sizeof notice}, 0, sizeof notice);
+    }
+    /// Sends as many further pieces of a payload as there is room for. True once it has no more need of the payload.
+    bool try_send_rest(Header header, const Payload& payload, Count& sent);
+
     /// The ring through which the peer sends to us, once it has opened one.
     transport::shm::Reader& ring() { return ring_; }
     void open_ring(const transport::shm::RingOffer& offer, os::SharedArena& arena);
 
     /// Wakes the peer if it sleeps. Call it after writing shared memory that the peer may be waiting on.
     void wake() { writer_.doorbell().ring(); }
-    bool is_congested() const { return writer_.doorbell().congested.load(std::memory_order_relaxed); }
+    bool is_congested() const { return congested_.load(std::memory_order_relaxed); }
+    /// A peer on a network says so in a packet.
+    void set_congested(bool is_congested) { said_congested_.store(is_congested, std::memory_order_relaxed); }
+    bool is_on_network() const { return link_ != nullptr; }
 
     /// The largest payload that travels as one packet.
     Count fragment_bytes() const { return fragment_bytes_; }
@@ -64,15 +83,21 @@ public:
     /// Where the peer's next `more` packet goes: to one of these.
     Receive* filling_receive = nullptr;
     Arrival* filling_arrival = nullptr;
+    bool knows_we_are_congested = false;
 
 private:
     using Queue = IntrusiveList<Outgoing, &Outgoing::link>;
 
+    bool try_send_by_link(Header header, const Payload& payload, Count offset, Count bytes, Haste haste);
     void enqueue(Queue& queue, Outgoing& item);
     bool flush(Queue& queue);
 
     transport::shm::Writer writer_;
     transport::shm::Reader ring_;
+    transport::Link* link_;
+    std::atomic<bool> said_congested_ = false;
+    const std::atomic<bool>& congested_;
+    std::uint64_t link_packets_ = 0;
     Count fragment_bytes_;
     Count eager_limit_;
     Queue in_order_;

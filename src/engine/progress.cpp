@@ -28,7 +28,11 @@ void deliver(Peer& from, const Packet& packet) {
         return Send::on_clear(packet.body<Notice>());
     case PacketKind::withdrawn:
         return Send::on_withdrawn(packet.body<Notice>());
+    case PacketKind::congestion:
+        return from.set_congested(packet.header.tag != 0);
     case PacketKind::ring_opened:
+        if (from.is_on_network())
+            break;
         return Endpoint::get().accept_ring(from, packet.body<transport::shm::RingOffer>());
     }
     fail(ErrorClass::intern, "rank {} sent a packet of unknown kind", from.name().rank);
@@ -43,6 +47,15 @@ bool drain(transport::shm::Reader& queue, Sender sender) {
     }
     return packets > 0;
 }
+
+class NetworkRecipient final : public transport::Recipient {
+    void deliver(ProcessName from, const Packet& packet) override {
+        engine::deliver(Endpoint::get().peer(from), packet);
+    }
+    std::byte* landing_place(Header header, std::size_t bytes) override {
+        return Receive::landing_place(header, bytes);
+    }
+};
 
 /// A chore may let other threads in, which change the list, so the search starts afresh after each.
 bool run_chores() {
@@ -76,6 +89,10 @@ bool progress() noexcept {
         bool moved = drain(inbox, [&]() -> Peer& { return endpoint.peer(inbox.front_sender()); });
         for (Peer* peer : endpoint.ring_senders())
             moved |= drain(peer->ring(), [&]() -> Peer& { return *peer; });
+        if (transport::Network* network = endpoint.network()) {
+            NetworkRecipient recipient;
+            moved |= network->progress(recipient);
+        }
         if (Peer::is_any_waiting())
             moved |= Peer::flush_all();
         if (!chores.empty())
@@ -86,8 +103,13 @@ bool progress() noexcept {
     }
 }
 
+bool owes_packets() {
+    const transport::Network* network = Endpoint::get().network();
+    return Peer::is_any_waiting() || (network && network->has_backlog());
+}
+
 bool is_at_rest() {
-    return !Peer::is_any_waiting() && chores.empty();
+    return !owes_packets() && chores.empty();
 }
 
 } // namespace tutti::engine

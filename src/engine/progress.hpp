@@ -27,6 +27,8 @@ void schedule(Chore& chore);
 /// True if anything happened. A failure here belongs to no call and leaves transfers half done, so it ends the job.
 bool progress() noexcept;
 
+/// Whether any packet is waiting to leave this process.
+bool owes_packets();
 /// Whether progress has nothing to do until a packet arrives.
 bool is_at_rest();
 

@@ -2,7 +2,7 @@
 
 #include "base/numbers.hpp"
 #include "base/pool.hpp"
-#include "transport/packet.hpp"
+#include "transport/network.hpp"
 
 // How a message travels. Packets between two processes keep their order.
 //
@@ -13,11 +13,13 @@
 //                  data, data, ... --------------->   whenever nothing else is waiting to go
 //   cancellation   withdraw ---------------------->   of an announced message
 //                  <--------------------- withdrawn   unless a receive has matched it
+//   flow control   <-------------------- congestion   over a network; on one node it is a flag in the doorbell
 //
 // whole, begin and announce are envelopes: their header has the context, tag and digest. A transfer under way is known
 // to the other side by a token, its index in a table. The header of data has the receive's token in place of a tag.
 namespace tutti::engine {
 
+using transport::Haste;
 using transport::Header;
 using transport::Packet;
 using transport::PacketKind;

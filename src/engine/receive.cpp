@@ -10,6 +10,13 @@ namespace {
 
 constinit Immortal<Pool<Receive>> awaiting_data;
 
+Receive& awaiting(Header data) {
+    Receive* receive = awaiting_data->find(data.tag);
+    if (!receive)
+        fail(ErrorClass::intern, "a peer sent data for receive {}, which is not waiting for any", data.tag);
+    return *receive;
+}
+
 Lane& lane_of(Peer& from, ContextId id) {
     if (!from.recent_lane || from.recent_lane->id != id)
         from.recent_lane = &Context::with_id(id).lane(from.name());
@@ -102,14 +109,23 @@ void Receive::on_more(Peer& from, const Packet& packet) {
     }
 }
 
+std::byte* Receive::landing_place(Header header, std::size_t bytes) {
+    if (header.kind != PacketKind::data)
+        return nullptr;
+    const Receive& receive = awaiting(header);
+    std::byte* data = receive.payload_.contiguous_data();
+    return data && std::cmp_less_equal(bytes, receive.capacity() - receive.arrived_) ? data + receive.arrived_
+                                                                                     : nullptr;
+}
+
 void Receive::on_data(const Packet& packet) {
-    const auto token = static_cast<Index>(packet.header.tag);
-    Receive* receive = awaiting_data->find(token);
-    if (!receive)
-        fail(ErrorClass::intern, "a peer sent data for receive {}, which is not waiting for any", token);
-    if (receive->store(packet.payload)) {
-        awaiting_data->erase(token);
-        receive->finish();
+    Receive& receive = awaiting(packet.header);
+    const bool has_landed = packet.payload.data() == landing_place(packet.header, packet.payload.size());
+    if (has_landed)
+        receive.arrived_ += std::ssize(packet.payload);
+    if (receive.store(packet.payload.first(has_landed ? 0 : packet.payload.size()))) {
+        awaiting_data->erase(packet.header.tag);
+        receive.finish();
     }
 }
 

@@ -42,6 +42,8 @@ public:
     /// Whether any receive has cleared its sender and still lacks data.
     static bool is_any_awaiting_data();
 
+    /// Where the payload of a data packet belongs, if it can go straight there.
+    static std::byte* landing_place(Header header, std::size_t bytes);
     static void on_envelope(Peer& from, const Packet& packet);
     static void on_more(Peer& from, const Packet& packet);
     static void on_data(const Packet& packet);

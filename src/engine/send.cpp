@@ -2,8 +2,6 @@
 
 #include "base/immortal.hpp"
 
-#include <algorithm>
-
 namespace tutti::engine {
 namespace {
 
@@ -28,28 +26,17 @@ void Send::start(Lane& to, int tag, const Payload& payload, SendMode mode, std::
 bool Send::try_flush(Peer& peer) {
     switch (next_.kind) {
     case PacketKind::whole:
-        return peer.writer().try_send(next_, payload_.size(), [&](std::span<std::byte> out) { payload_.read(0, out); });
+        return peer.try_send(next_, payload_, 0, payload_.size());
     case PacketKind::announce:
-        return peer.writer().try_send(next_, Notice{payload_.size(), token_});
+        return peer.try_send(next_, Notice{payload_.size(), token_});
     case PacketKind::begin:
-        if (!peer.writer().try_send(next_, Notice{payload_.size()}))
+        if (!peer.try_send(next_, Notice{payload_.size()}))
             return false;
         next_.kind = PacketKind::more;
         [[fallthrough]];
     default:
-        return try_send_pieces(next_);
+        return peer.try_send_rest(next_, payload_, sent_);
     }
-}
-
-/// The receiver copies one piece out while this copies the next in, so both cores work.
-bool Send::try_send_pieces(Header header) {
-    while (sent_ < payload_.size()) {
-        const Count bytes = std::min(payload_.size() - sent_, peer_->fragment_bytes());
-        if (!peer_->writer().try_send(header, bytes, [&](std::span<std::byte> out) { payload_.read(sent_, out); }))
-            return false;
-        sent_ += bytes;
-    }
-    return true;
 }
 
 void Send::flushed() {

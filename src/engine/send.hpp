@@ -8,13 +8,12 @@
 namespace tutti::engine {
 
 /// The fast path: sends a small message as one packet, with no object to track it. False if that cannot be done now.
-[[gnu::always_inline]] inline bool try_send_at_once(Lane& to, int tag, const Payload& payload,
-                                                    std::uint16_t digest = 0) {
+[[gnu::always_inline]] inline bool try_send_at_once(Lane& to, int tag, const Payload& payload, std::uint16_t digest = 0,
+                                                    Haste haste = Haste::now) {
     Peer& peer = to.peer;
     return payload.size() <= peer.fragment_bytes() && peer.takes_eagerly(payload.size()) &&
            peer.is_in_order_queue_empty() &&
-           peer.writer().try_send({to.id, tag, digest, PacketKind::whole}, payload.size(),
-                                  [&](std::span<std::byte> out) { payload.read(0, out); });
+           peer.try_send({to.id, tag, digest, PacketKind::whole}, payload, 0, payload.size(), haste);
 }
 
 enum class SendMode : std::uint8_t {
@@ -37,7 +36,6 @@ public:
 private:
     bool try_flush(Peer& peer) override;
     void flushed() override;
-    bool try_send_pieces(Header header);
     static Send& redeem(Index token);
 
     Peer* peer_ = nullptr;

@@ -63,6 +63,8 @@ void Idler::sleep() {
     // Naps start short and double: see Doorbell::ring. No one rings for room in an inbox, nor for a chore's condition.
     nap_ = std::clamp(2 * nap_, first_nap,
                       wakeup_ == Wakeup::doorbell && is_at_rest() ? longest_nap : longest_nap_unwoken);
+    if (!Endpoint::get().ring_on_network_activity())
+        return;
     const Unlocked outside;
     os::futex_wait(armed, 1, nap_);
 }
@@ -80,7 +82,7 @@ void finish_transfers() {
     // A round of progress reads only so many packets of a queue.
     for (std::uint32_t read = 0; read < transport::shm::Queue::slot_count; read += packets_per_turn)
         progress();
-    wait_until([] { return !Peer::is_any_waiting() && !Receive::is_any_awaiting_data(); });
+    wait_until([] { return !owes_packets() && !Receive::is_any_awaiting_data(); });
 }
 
 } // namespace tutti::engine

@@ -1,5 +1,7 @@
 #include "mpi/request.hpp"
 
+#include "engine/endpoint.hpp"
+
 namespace tutti::mpi {
 namespace {
 
@@ -8,7 +10,11 @@ public:
     DoneRequest() : Request(nothing_, nullptr, Persistence::once) {}
 
     void cancel() override {}
-    void report(Status& /*status*/) override {}
+    /// A network may be holding the message back for company, and the program now counts on its having left.
+    void report(Status& /*status*/) override {
+        if (const transport::Network* network = engine::Endpoint::get().network(); network && network->has_backlog())
+            engine::progress();
+    }
 
 private:
     void launch() override {}

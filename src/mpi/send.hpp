@@ -21,9 +21,11 @@ struct Outbound {
 void send_and_wait(Communicator& on, const Outbound& message, SendMode mode);
 Ref<Request> make_send_request(Communicator& on, const Outbound& message, SendMode mode, Persistence persistence);
 
-[[gnu::always_inline]] inline bool try_send_at_once(Communicator& on, const Outbound& message, SendMode mode) {
+[[gnu::always_inline]] inline bool try_send_at_once(Communicator& on, const Outbound& message, SendMode mode,
+                                                    engine::Haste haste = engine::Haste::now) {
     return message.rank == proc_null ||
-           (mode == SendMode::standard && engine::try_send_at_once(on.lane(message.rank), message.tag, message.buffer));
+           (mode == SendMode::standard &&
+            engine::try_send_at_once(on.lane(message.rank), message.tag, message.buffer, 0, haste));
 }
 
 [[gnu::always_inline]] inline void send(Communicator& on, const Outbound& message, SendMode mode) {
@@ -32,7 +34,7 @@ Ref<Request> make_send_request(Communicator& on, const Outbound& message, SendMo
 }
 
 [[gnu::always_inline]] inline Ref<Request> start_send(Communicator& on, const Outbound& message, SendMode mode) {
-    if (try_send_at_once(on, message, mode))
+    if (try_send_at_once(on, message, mode, engine::Haste::may_wait))
         return &Request::already_done();
     return make_send_request(on, message, mode, Persistence::once);
 }

@@ -19,6 +19,7 @@ enum class PacketKind : std::uint8_t {
     data,
     withdraw,
     withdrawn,
+    congestion,
     ring_opened, ///< the transport's own: later packets of this sender come through a ring
 };
 

@@ -1,5 +1,6 @@
 // ranks: 1 2 4
 // env: TUTTI_UNEXPECTED_LIMIT=2K
+// env: TUTTI_TRANSPORTS=tcp TUTTI_INTERFACES=lo
 #include "harness.h"
 
 // Rank 0 receives, and compares what it gets with a model: one list of messages, or of receives, searched in order.

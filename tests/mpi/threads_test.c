@@ -1,5 +1,6 @@
 // ranks: 1 2
 // env: TUTTI_SPIN_MICROSECONDS=0
+// env: TUTTI_TRANSPORTS=tcp TUTTI_INTERFACES=lo
 #include "harness.h"
 
 #include <pthread.h>

@@ -60,8 +60,8 @@ void Writer::ask_for_ring() {
     if (doorbell_.rings_granted.fetch_add(1) < ring_limit_) {
         try {
             RingOffer offer{0, ring_bytes_};
-            offer.offset = arena_.allocate(offer.bytes());
-            ring_ = arena_.map(offer.offset, offer.bytes());
+            offer.offset = arena_->allocate(offer.bytes());
+            ring_ = arena_->map(offer.offset, offer.bytes());
             offer_ = offer;
             return;
         } catch (const Error&) {

@@ -16,7 +16,7 @@ public:
 
     /// With `ring_limit` rings already granted at the receiver, this writer stays in the inbox.
     Writer(ProcessName self, const Address& to, int ring_limit, Count ring_bytes)
-        : view_(to.inbox), doorbell_(*to.doorbell), self_(self), arena_(*to.arena), ring_limit_(ring_limit),
+        : view_(to.inbox), doorbell_(*to.doorbell), self_(self), arena_(to.arena), ring_limit_(ring_limit),
           ring_bytes_(ring_bytes) {}
 
     Doorbell& doorbell() const { return doorbell_; }
@@ -39,12 +39,6 @@ public:
         fill(std::span(room.payload, bytes));
         commit(room, header, bytes);
         return true;
-    }
-
-    template <typename Body>
-    bool try_send(Header header, const Body& body) {
-        return try_send(header, sizeof body,
-                        [&](std::span<std::byte> out) { std::memcpy(out.data(), &body, sizeof body); });
     }
 
 private:
@@ -78,7 +72,7 @@ private:
     Doorbell& doorbell_;
 
     ProcessName self_;
-    os::SharedArena& arena_;
+    os::SharedArena* arena_;
     int ring_limit_;
     Count ring_bytes_;
     std::uint64_t inbox_packets_ = 0;

@@ -1,0 +1,140 @@
+#include "transport/tcp/connection.hpp"
+
+#include "base/numbers.hpp"
+#include "base/wire.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+namespace tutti::transport::tcp {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// An address that stays silent does not hold up the next for longer than this.
+constexpr auto attempt_spacing = 250ms;
+/// Long enough for two lost SYN packets.
+constexpr auto attempt_timeout = 5s;
+/// A process that only sends must still hear, now and then, that its receiver is congested.
+constexpr std::size_t most_between_progress = 4 * mib;
+
+} // namespace
+
+bool Connection::has_room() {
+    if (stage_ == Stage::unused) {
+        stage_ = Stage::dialling;
+        mark_busy();
+    }
+    if (sent_since_progress_ > most_between_progress) {
+        mark_busy();
+        return false;
+    }
+    return stream_ && stream_->has_room();
+}
+
+void Connection::send(Header header, std::span<const std::byte> payload, Haste haste) {
+    stream_->send(header, payload, haste);
+    sent_since_progress_ += sizeof(Frame) + payload.size();
+    if (haste == Haste::may_wait || !stream_->has_room())
+        mark_busy();
+}
+
+void Connection::lend(Header header, std::span<const std::byte> payload) {
+    stream_->lend(header, payload);
+    if (!stream_->has_room())
+        mark_busy();
+}
+
+void Connection::mark_busy() {
+    if (!std::exchange(is_busy_, true))
+        site_.busy.push_back(this);
+}
+
+bool Connection::attend() {
+    is_busy_ = false;
+    if (stage_ == Stage::dialling) {
+        dial_further();
+        mark_busy();
+    }
+    if (!stream_)
+        return false;
+    dialling_.reset();
+    const bool was_paused = std::exchange(sent_since_progress_, 0) > most_between_progress;
+    const bool moved = stream_->flush();
+    if (!stream_->has_room())
+        mark_busy();
+    return moved || was_paused;
+}
+
+void Connection::dial_further() {
+    if (!dialling_) {
+        if (!site_.modex.fetch(peer_))
+            return;
+        const std::string* published = site_.modex.find(peer_, Site::component());
+        if (!published)
+            fail(ErrorClass::other,
+                 "rank {} of job {:08x} does not listen on TCP; give every process the same TUTTI_TRANSPORTS",
+                 peer_.rank, peer_.job);
+        dialling_ = std::make_unique<Dialling>(Dialling{wire::decode<Contact>(*published)});
+        dialling_->untried = places_to_try(dialling_->contact, site_.contact, site_.interfaces);
+    }
+    auto& [contact, untried, attempts, next_attempt, failures] = *dialling_;
+    attempts.remove_if([](const Handshake& attempt) { return attempt.is_closed(); });
+    while (!untried.empty() && (attempts.empty() || os::Clock::now() >= next_attempt)) {
+        const Listening target = untried.front();
+        untried.erase(untried.begin());
+        const std::string place = fmt::format("{} port {}", target.address.text(), target.port);
+        if (os::Descriptor socket = os::dial(target.address, target.port, attempt_timeout)) {
+            attempts.emplace_back(site_.poller, static_cast<Owner&>(*this), std::move(socket),
+                                  Greeting{contact.knock, site_.self}, place);
+            next_attempt = os::Clock::now() + attempt_spacing;
+        } else {
+            failures += fmt::format("\n  {}: {}", place, std::generic_category().message(errno));
+        }
+    }
+    if (attempts.empty())
+        fail(ErrorClass::other,
+             "cannot connect {}{}\n  hint: TUTTI_INTERFACES chooses the network, and TUTTI_PORTS the ports that a "
+             "firewall lets through",
+             describe(), failures.empty() ? "\n  it has no address that another host can reach" : failures);
+}
+
+/// If both dial at once, the call of the one with the lower name stands.
+void Connection::answer(Handshake& caller) {
+    const bool is_calling = dialling_ && stage_ == Stage::dialling;
+    const bool is_welcome = !stream_ && (!is_calling || peer_ < site_.self);
+    if (caller.send({site_.contact.answer, site_.self, is_welcome}) && is_welcome)
+        connect(caller.take_socket());
+}
+
+void Connection::on_greeting(Handshake& attempt, const Greeting& greeting) {
+    if (!greeting.secret.matches(dialling_->contact.answer) || greeting.from != peer_) {
+        on_failure(attempt, "another program answered");
+    } else if (greeting.is_welcome) {
+        connect(attempt.take_socket());
+    } else {
+        // The peer's own call is on its way, or it has welcomed another of these attempts.
+        stage_ = Stage::awaiting_call;
+    }
+}
+
+void Connection::on_failure(Handshake& attempt, std::string_view reason) {
+    dialling_->failures += fmt::format("\n  {}: {}", attempt.place(), reason);
+}
+
+void Connection::connect(os::Descriptor socket) {
+    stream_.emplace(site_.poller, std::move(socket), peer_, describe());
+    stage_ = Stage::connected;
+    if (dialling_)
+        for (Handshake& attempt : dialling_->attempts)
+            attempt.close();
+    mark_busy();
+}
+
+std::string Connection::describe() const {
+    return fmt::format("from {} to rank {}{}", site_.contact.host, peer_.rank,
+                       dialling_ ? " on " + dialling_->contact.host : "");
+}
+
+} // namespace tutti::transport::tcp

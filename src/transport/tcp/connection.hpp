@@ -1,0 +1,68 @@
+#pragma once
+
+#include "bootstrap/modex.hpp"
+#include "transport/tcp/handshake.hpp"
+#include "transport/tcp/stream.hpp"
+
+#include <list>
+#include <optional>
+
+namespace tutti::transport::tcp {
+
+class Connection;
+
+/// What a process's connections share.
+struct Site {
+    static bootstrap::Component component() { return {"transport", "tcp", 1}; }
+
+    ProcessName self;
+    bootstrap::Modex& modex;
+    std::vector<os::Interface> interfaces;
+    Contact contact;
+    Poller poller;
+    /// The connections that the next round of progress must attend to.
+    std::vector<Connection*> busy;
+};
+
+/// The link to one peer: finds and dials it on first use, unless it dials first.
+class Connection final : public Link, private Handshake::Owner {
+public:
+    Connection(Site& site, ProcessName peer) : site_(site), peer_(peer) {}
+
+    bool has_room() override;
+    void send(Header header, std::span<const std::byte> payload, Haste haste) override;
+    void lend(Header header, std::span<const std::byte> payload) override;
+
+    /// Answers a dialler that has proved to be this peer.
+    void answer(Handshake& caller);
+    /// Goes on dialling, or sends what is waiting. True if anything happened.
+    bool attend();
+
+private:
+    enum class Stage : std::uint8_t { unused, dialling, awaiting_call, connected };
+
+    void mark_busy();
+    void dial_further();
+    void connect(os::Descriptor socket);
+    std::string describe() const;
+    void on_greeting(Handshake& attempt, const Greeting& greeting) override;
+    void on_failure(Handshake& attempt, std::string_view reason) override;
+
+    Site& site_;
+    ProcessName peer_;
+    Stage stage_ = Stage::unused;
+    bool is_busy_ = false;
+    std::size_t sent_since_progress_ = 0;
+    std::optional<Stream> stream_;
+
+    struct Dialling {
+        Contact contact;
+        std::vector<Listening> untried;
+        std::list<Handshake> attempts;
+        os::Deadline next_attempt;
+        std::string failures;
+    };
+    std::unique_ptr<Dialling> dialling_;
+};
+
+} // namespace tutti::transport::tcp

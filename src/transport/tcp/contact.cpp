@@ -1,0 +1,95 @@
+#include "transport/tcp/contact.hpp"
+
+#include "base/settings.hpp"
+#include "os/system.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <charconv>
+
+namespace tutti::transport::tcp {
+namespace {
+
+std::string network_stack() {
+    struct stat space {};
+    stat("/proc/self/ns/net", &space);
+    return fmt::format("{} {} {}", os::host_name(), os::read_file("/proc/sys/kernel/random/boot_id"), space.st_ino);
+}
+
+os::Descriptor listen_in_range(const os::IpAddress* address, PortRange ports) {
+    for (int port = ports.first; port <= ports.last; ++port)
+        if (os::Descriptor listener = os::listen_on(address, port))
+            return listener;
+    fail(ErrorClass::other, "no port is free on {} in the range {}-{}; each process needs one, so widen TUTTI_PORTS",
+         os::host_name(), ports.first, ports.last);
+}
+
+} // namespace
+
+std::vector<os::Interface> select_interfaces(std::vector<os::Interface> all, std::string_view wanted) {
+    if (wanted.empty())
+        return all;
+    const std::string listed = fmt::format(",{},", wanted);
+    const auto is_listed = [&](const std::string& word) { return listed.find("," + word + ",") != std::string::npos; };
+    std::string present;
+    for (const os::Interface& one : all)
+        present += fmt::format(" {} ({})", one.name, one.address.text());
+    std::erase_if(all,
+                  [&](const os::Interface& one) { return !is_listed(one.name) && !is_listed(one.address.text()); });
+    if (all.empty())
+        fail(ErrorClass::arg, "TUTTI_INTERFACES is '{}', but {} has only{}", wanted, os::host_name(), present);
+    return all;
+}
+
+PortRange parse_ports(std::string_view text) {
+    if (text.empty())
+        return {};
+    PortRange ports;
+    const char* end = std::from_chars(text.begin(), text.end(), ports.first).ptr;
+    if (end != text.end() && *end == '-')
+        end = std::from_chars(end + 1, text.end(), ports.last).ptr;
+    else
+        ports.last = ports.first;
+    if (end != text.end() || ports.first < 1 || ports.last < ports.first || ports.last > UINT16_MAX)
+        fail(ErrorClass::arg, "TUTTI_PORTS is '{}', but must be a range within 1-65535, such as 50000-50999", text);
+    return ports;
+}
+
+Contact start_listening(const std::vector<os::Interface>& interfaces, std::vector<os::Descriptor>& listeners) {
+    Contact contact{os::host_name(),
+                    network_stack(),
+                    {},
+                    {os::random_bits(), os::random_bits()},
+                    {os::random_bits(), os::random_bits()}};
+    const PortRange ports = parse_ports(settings().ports);
+    // Interfaces that the user has left out must have no open port.
+    const bool is_limited = !settings().interfaces.empty();
+    for (const os::Interface& one : interfaces) {
+        if (is_limited || listeners.empty())
+            listeners.push_back(listen_in_range(is_limited ? &one.address : nullptr, ports));
+        contact.places.push_back({one.address, os::port_of(listeners.back())});
+    }
+    return contact;
+}
+
+std::vector<Listening> places_to_try(const Contact& peer, const Contact& self, const std::vector<os::Interface>& own) {
+    const auto is_any_own = [&](auto condition) { return std::any_of(own.begin(), own.end(), condition); };
+    std::vector<Listening> places = peer.places;
+    // An address that this host has too, as docker0's often is, would lead back here.
+    if (peer.stack != self.stack)
+        std::erase_if(places, [&](const Listening& place) {
+            return place.address.is_loopback() ||
+                   is_any_own([&](const os::Interface& one) { return one.address == place.address; });
+        });
+    const auto distance = [&](const Listening& place) {
+        const bool is_on_own_subnet = is_any_own(
+            [&](const os::Interface& one) { return one.address.shares_prefix(place.address, one.prefix_bits); });
+        return std::tuple(!place.address.is_loopback(), !is_on_own_subnet, place.address.is_v6());
+    };
+    std::stable_sort(places.begin(), places.end(),
+                     [&](const Listening& one, const Listening& other) { return distance(one) < distance(other); });
+    return places;
+}
+
+} // namespace tutti::transport::tcp

@@ -1,0 +1,80 @@
+#include "transport/tcp/network.hpp"
+
+#include "base/settings.hpp"
+#include "base/wire.hpp"
+#include "transport/tcp/connection.hpp"
+
+#include <map>
+
+namespace tutti::transport::tcp {
+namespace {
+
+/// Connections that have not shown the secret. Past this the oldest is closed, so strangers cannot use up descriptors.
+constexpr std::size_t most_callers = 512;
+/// Most rounds read the latest sender's socket directly: asking epoll first would add a system call to the latency.
+constexpr unsigned rounds_per_epoll = 4;
+
+class TcpNetwork final : public Network, private Watcher, private Handshake::Owner {
+public:
+    TcpNetwork(ProcessName self, bootstrap::Modex& modex)
+        : site_{self, modex, select_interfaces(os::list_interfaces(), settings().interfaces)} {
+        site_.contact = start_listening(site_.interfaces, listeners_);
+        for (const os::Descriptor& listener : listeners_)
+            site_.poller.watch(listener, *this, EPOLLIN);
+        modex.publish(Site::component(), wire::encode(site_.contact));
+    }
+
+    Connection& link_to(ProcessName peer) override { return connections_.try_emplace(peer, site_, peer).first->second; }
+
+    bool progress(Recipient& recipient) override {
+        bool moved = false;
+        attending_.swap(site_.busy);
+        for (Connection* connection : attending_)
+            moved |= connection->attend();
+        attending_.clear();
+
+        if (Stream::latest() && ++rounds_ % rounds_per_epoll != 0)
+            return Stream::latest()->receive(recipient) || moved;
+        moved |= site_.poller.dispatch(recipient);
+        callers_.remove_if([](const Handshake& caller) { return caller.is_closed(); });
+        return moved;
+    }
+
+    bool has_backlog() const override { return !site_.busy.empty(); }
+
+    int prepare_to_sleep() override {
+        rounds_ = rounds_per_epoll - 1;
+        return site_.poller.descriptor();
+    }
+
+private:
+    void on_ready(Recipient& /*recipient*/) override {
+        if (callers_.size() >= most_callers)
+            callers_.front().close();
+        for (const os::Descriptor& listener : listeners_)
+            if (os::Descriptor socket = os::accept_connection(listener))
+                callers_.emplace_back(site_.poller, static_cast<Owner&>(*this), std::move(socket));
+    }
+
+    void on_greeting(Handshake& caller, const Greeting& greeting) override {
+        if (greeting.secret.matches(site_.contact.knock))
+            link_to(greeting.from).answer(caller);
+    }
+
+    void on_failure(Handshake& /*caller*/, std::string_view /*reason*/) override {}
+
+    Site site_;
+    std::vector<os::Descriptor> listeners_;
+    std::list<Handshake> callers_;
+    std::map<ProcessName, Connection> connections_;
+    std::vector<Connection*> attending_;
+    unsigned rounds_ = 0;
+};
+
+} // namespace
+
+std::unique_ptr<Network> open_network(ProcessName self, bootstrap::Modex& modex) {
+    return std::make_unique<TcpNetwork>(self, modex);
+}
+
+} // namespace tutti::transport::tcp

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "bootstrap/modex.hpp"
+#include "transport/network.hpp"
+
+#include <memory>
+
+namespace tutti::transport::tcp {
+
+/// Starts to listen, and publishes where. The caller commits the modex.
+std::unique_ptr<Network> open_network(ProcessName self, bootstrap::Modex& modex);
+
+} // namespace tutti::transport::tcp
