@@ -1,0 +1,33 @@
+! What the Fortran tests share. It uses no MPI, so that each test chooses its own binding.
+module checks
+  use, intrinsic :: iso_c_binding
+  implicit none
+
+  ! The C side of the tests, in interlanguage.c.
+  interface
+    integer(c_int) function barriers_seen() bind(c)
+      import
+    end function
+    integer(c_int) function runs_where_expected() bind(c)
+      import
+    end function
+    integer(c_intptr_t) function attribute_seen_by_c(comm, keyval) bind(c)
+      import
+      integer(c_int), value :: comm, keyval
+    end function
+    integer(c_intptr_t) function set_attribute_in_c(comm, keyval) bind(c)
+      import
+      integer(c_int), value :: comm, keyval
+    end function
+  end interface
+
+contains
+
+  subroutine check(holds, what)
+    logical, intent(in) :: holds
+    character(*), intent(in) :: what
+    if (holds) return
+    print '(2a)', 'FAILED: ', what
+    error stop 1
+  end subroutine
+end module
