@@ -92,4 +92,5 @@ if(standard IN_LIST TUTTI_FACES)
     install(FILES ${headers} DESTINATION include)
 endif()
 
+add_subdirectory(cxx)
 add_subdirectory(fortran)

@@ -30,7 +30,7 @@ def callbacks() -> dict[str, str]:
 
 def add_common(exports: Exports, face: str) -> None:
     for name, function in callbacks().items():
-        exports[function] += manglings(name) + [f"__mpi_f08_callbacks_MOD_{name}"] * (face != "standard")
+        exports[function] += manglings(name) + manglings("p" + name) + [f"__mpi_f08_callbacks_MOD_{name}"] * (face != "standard")
     for name in ("mpi_f_sync_reg", "pmpi_f_sync_reg"):
         exports["do_nothing"] += manglings(name) + [f"{name}_f08_", f"{name}_f08ts_"]
 

@@ -1,4 +1,4 @@
-"""Usage: generate.py c|fortran FACE FOLDER
+"""Usage: generate.py c|cxx|fortran FACE FOLDER
 
 Writes what is mechanical in a face's bindings. A file that would not change is left alone, so that it is not rebuilt.
 """
@@ -9,6 +9,7 @@ from pathlib import Path
 import c_data
 import c_exports
 import c_header
+import cxx_objects
 import fortran_entries
 import fortran_modules
 import fortran_peers
@@ -29,7 +30,7 @@ def fortran_files(face: str) -> dict[str, str]:
 
 
 def main(language: str, face: str, folder: str) -> None:
-    for name, text in {"c": c_files, "fortran": fortran_files}[language](face).items():
+    for name, text in {"c": c_files, "cxx": cxx_objects.files, "fortran": fortran_files}[language](face).items():
         path = Path(folder, name)
         if not path.exists() or path.read_text() != text:
             path.parent.mkdir(parents=True, exist_ok=True)

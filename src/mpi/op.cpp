@@ -47,4 +47,8 @@ Op* Op::make_predefined(Index index) {
 Op::Op(Function function, Count count_limit, bool is_commutative)
     : function_(make_ref<ProgramFunction>(std::move(function), count_limit, is_commutative)) {}
 
+void Op::replace_function(Function function, Count count_limit) {
+    function_ = make_ref<ProgramFunction>(std::move(function), count_limit, is_commutative());
+}
+
 } // namespace tutti::mpi

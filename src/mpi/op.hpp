@@ -21,6 +21,9 @@ public:
     /// `function` is never given more than `count_limit` elements at once.
     Op(Function function, Count count_limit, bool is_commutative);
 
+    /// For a user's operation that is not in use yet.
+    void replace_function(Function function, Count count_limit);
+
     datatype::Operation operation() const { return operation_; }
     bool is_commutative() const {
         return function_ ? function_->is_commutative() : operation_ < datatype::Operation::replace;

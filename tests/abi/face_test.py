@@ -3,7 +3,6 @@
 import os
 import re
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 
@@ -41,16 +40,20 @@ def exports(library: Path) -> dict[str, int]:
     return {words[-1]: int(words[1], 16) if len(words) == 4 else 0 for words in lines}
 
 
+def peer_compiler() -> list[str]:
+    return ["gcc", *re.findall(r"-I\S+", run(f"mpicc.{FACE}", "-show"))]
+
+
 def peer_library(name: str) -> Path:
-    return Path(run(f"mpicc.{FACE}", f"-print-file-name={name}").strip())
+    return Path(run("gcc", f"-print-file-name={name}").strip())
 
 
 def peer_header(*options: str) -> str:
-    return run(f"mpicc.{FACE}", "-E", "-P", *options, "-xc", "-", text="#include <mpi.h>\n")
+    return run(*peer_compiler(), "-E", "-P", *options, "-xc", "-", text="#include <mpi.h>\n")
 
 
 def declared_functions(header: str) -> set[str]:
-    return set(re.findall(r"\b(?:int|double|MPI_\w+) +(P?MPIX?_[A-Z]\w*[a-z]\w*) *\(", header))
+    return set(re.findall(r"(?<!typedef )\b(?:int|double|MPI_\w+) +(P?MPIX?_[A-Z]\w*[a-z]\w*) *\(", header))
 
 
 class Exports(unittest.TestCase):
@@ -88,7 +91,7 @@ class AgainstThePeer(unittest.TestCase):
         return {expressions[int(i)]: "0" if directive == "zero" else value for i, directive, value in found}
 
     def assert_same(self, expressions: list[str]) -> None:
-        self.assertEqual(self.values(["gcc", f"-I{HEADER.parent}"], expressions), self.values([f"mpicc.{FACE}"], expressions))
+        self.assertEqual(self.values(["gcc", f"-I{HEADER.parent}"], expressions), self.values(peer_compiler(), expressions))
 
     def test_constants_and_handles_have_the_peers_values(self) -> None:
         header = peer_header("-dD")
@@ -108,14 +111,12 @@ class AgainstThePeer(unittest.TestCase):
         # The peers differ from the standard, and from each other, in const and in the names of extensions' types.
         ours = [line for line in ours if "MPIX_Grequest" not in line]
         self.assertGreater(len(ours), 800)
-        with tempfile.NamedTemporaryFile("w", suffix=".c") as source:
-            source.write("#define const\n#include <mpi.h>\n" + "\n".join(ours))
-            source.flush()
-            run(f"mpicc.{FACE}", "-w", "-fsyntax-only", source.name)
+        source = "#define const\n#include <mpi.h>\n" + "\n".join(ours)
+        run(*peer_compiler(), "-w", "-fsyntax-only", "-xc", "-", text=source)
 
     def test_all_that_the_peers_header_declares_is_exported(self) -> None:
         header, theirs, ours = peer_header(), exports(peer_library(LIBRARY)), exports(FOLDER / LIBRARY)
-        variables = set(re.findall(r"extern [^;(]*?(\w+)(?:\[\d*\])?(?: __attribute__[^;]*)?;", header)) & theirs.keys()
+        variables = set(re.findall(r"\w+", " ".join(re.findall(r"extern [^;]*;", header)))) & theirs.keys()
         self.assertGreater(len(variables), 5)
         self.assertEqual((declared_functions(header) & theirs.keys()) - ours.keys(), set())
         # An executable may hold a copy of a variable, of the size that it has in the peer.
@@ -123,7 +124,7 @@ class AgainstThePeer(unittest.TestCase):
 
     def test_fortran_handles_have_the_peers_values(self) -> None:
         column = {"openmpi": 4, "mpich": 5}[FACE]
-        folders = re.findall(r"-I(\S+)", run(f"mpicc.{FACE}", "-show"))
+        folders = [option.removeprefix("-I") for option in peer_compiler()[1:]]
         text = "".join(path.read_text() for folder in folders for path in Path(folder).glob("mpif*.h"))
         theirs = {name: int(value) % 2**32 for name, value in re.findall(r"(?i)parameter *\((\w+)=(-?\d+)\)", text)}
         ours = {row[0]: int(row[column], 0) for row in rows("handles") if row[0] in theirs.keys() - UNCOMPARED}

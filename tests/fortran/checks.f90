@@ -1,6 +1,6 @@
 ! What the Fortran tests share. It uses no MPI, so that each test chooses its own binding.
 module checks
-  use, intrinsic :: iso_c_binding
+  use, intrinsic :: iso_c_binding, only: c_int, c_intptr_t
   implicit none
 
   ! The C side of the tests, in interlanguage.c.

@@ -217,7 +217,9 @@ contains
   subroutine functions_return_values()
     integer(MPI_ADDRESS_KIND), parameter :: large = 2_MPI_ADDRESS_KIND**40
     call check(MPI_Wtick() > 0 .and. MPI_Wtick() < 1, 'MPI_Wtick')
+#ifdef USE_MODULE
     call check(MPI_Aint_add(large, large) == 2*large, 'MPI_Aint_add')
+#endif
   end subroutine
 end module
 

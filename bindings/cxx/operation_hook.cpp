@@ -1,0 +1,17 @@
+#include "cxx/operation_hook.hpp"
+
+#include "c/call.hpp"
+#include "c/guard.hpp"
+#include "mpi/op.hpp"
+
+#include <limits>
+
+using namespace tutti;
+
+int tutti_internal_redirect_operation(MPI_Op handle, TuttiOperationThunk* thunk, void (*function)()) {
+    const c::Call call{"MPI::Op::Init", __builtin_return_address(0)};
+    const auto redirected = [=](void* in, void* in_out, Count count, Index type) {
+        thunk(in, in_out, static_cast<int>(count), abi::handle_of<mpi::Kind::datatype>(type), function);
+    };
+    return c::guarded(handle, [&](mpi::Op& op) { op.replace_function(redirected, std::numeric_limits<int>::max()); });
+}
