@@ -6,7 +6,7 @@ set(standard_names libmpi_abi.so.1 libmpi_abi.so)
 set(openmpi_folder lib/tutti/openmpi)
 set(openmpi_names libmpi.so.40)
 set(mpich_folder lib/tutti/mpich)
-set(mpich_names libmpi.so.12 libmpich.so.12)
+set(mpich_names libmpi.so.12 libmpich.so.12 libmpi.so.0)
 
 file(GLOB generator_inputs CONFIGURE_DEPENDS generate/*.py generate/*.in tables/*.txt)
 file(GLOB_RECURSE bindings CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} c/*.cpp)

@@ -1,5 +1,5 @@
 set(openmpi_names libmpi_cxx.so.40)
-set(mpich_names libmpicxx.so.12 libmpichcxx.so.12)
+set(mpich_names libmpicxx.so.12 libmpichcxx.so.12 libmpicxx.so.0)
 
 foreach(face openmpi mpich)
     if(face IN_LIST TUTTI_FACES)

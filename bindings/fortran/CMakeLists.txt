@@ -1,7 +1,7 @@
 # The procedures are C++, so every face has them. Only Tutti's own modules need a Fortran compiler.
 set(standard_names libtutti_fortran.so.1 libtutti_fortran.so)
 set(openmpi_names libmpi_mpifh.so.40 libmpi_usempi_ignore_tkr.so.40 libmpi_usempif08.so.40)
-set(mpich_names libmpifort.so.12 libmpichfort.so.12)
+set(mpich_names libmpifort.so.12 libmpichfort.so.12 libmpifort.so.0)
 set(standard_files mpif.h tutti_mpi_types.f90 mpi.f90 mpi_f08.f90)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)

@@ -66,7 +66,16 @@ def sentinel_storage(face: str) -> dict[str, int]:
 def sentinel_header(face: str) -> str:
     lines = ["#pragma once", ""]
     lines += [f'extern "C" [[gnu::visibility("default")]] char {symbol}[];' for symbol in sentinel_storage(face)]
-    lines += ["", "namespace tutti::abi::sentinel {", "", "struct Addresses {", "    char* legacy;", "    char* f08;", "};", ""]
+    lines += [
+        "",
+        "namespace tutti::abi::sentinel {",
+        "",
+        "struct Addresses {",
+        "    char* legacy;",
+        "    char* f08;",
+        "};",
+        "",
+    ]
     for each in tables.sentinels(face):
         legacy = f"{each.block}_ + {each.offset}"
         lines.append(f"inline constexpr Addresses {each.name[4:].lower()}{{{legacy}, {each.f08_symbol or legacy}}};")
@@ -78,7 +87,7 @@ def openmpi_objects() -> list[str]:
     objects = {handle.value: handle for handle in by_name.values()}
     objects |= {symbol: by_name[name] for symbol, name in OPENMPI_SYNONYMS.items()}
     return [
-        f"extern const PredefinedObject<{OPENMPI_SIZES[handle.kind]}> object_{symbol} asm(\"{symbol}\") = "
+        f'extern const PredefinedObject<{OPENMPI_SIZES[handle.kind]}> object_{symbol} asm("{symbol}") = '
         f"{{encode<{core_kind(handle.kind)}>({index(handle)})}};"
         for symbol, handle in objects.items()
     ]

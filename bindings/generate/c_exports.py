@@ -7,7 +7,7 @@ import tables
 from c_header import signature
 from tables import Function
 
-PREAMBLE = '#include "abi/abi.hpp"\n#include "c/call.hpp"\n#include "c/guard.hpp"\n'
+PREAMBLE = '#include "abi/abi.hpp"\n#include "abi/caller.hpp"\n#include "c/call.hpp"\n#include "c/guard.hpp"\n'
 
 
 def find_bindings() -> tuple[list[Path], dict[str, Path]]:
@@ -31,10 +31,14 @@ def binding_of(function: Function, homes: dict[str, Path]) -> str | None:
 
 def body(function: Function, binding: str | None) -> list[str]:
     call = "AnyTimeCall" if {"anytime", "bare"} & function.options.keys() else "Call"
-    record = f'const tutti::c::{call} call{{"{function.full_name}", __builtin_return_address(0)}};'
+    record = (
+        f'const tutti::c::{call} call{{"{function.full_name}", tutti::abi::call_site(__builtin_return_address(0))}};'
+    )
     if binding is None:
         fails = "returns" in function.options
-        return [record, "tutti::c::unsupported();", "return {};"] if fails else [record, "return tutti::c::unsupported();"]
+        return (
+            [record, "tutti::c::unsupported();", "return {};"] if fails else [record, "return tutti::c::unsupported();"]
+        )
     result = f"return tutti::c::{binding}({', '.join(parameter.name for parameter in function.parameters)});"
     return [result] if "bare" in function.options else [record, result]
 
@@ -44,8 +48,15 @@ def export(function: Function, binding: str | None, face: str) -> str:
     aliases = [function.full_name]
     if function.options.get("mpix") == face and not function.large:
         aliases += [f"MPIX_{function.name}", f"PMPIX_{function.name}"]
-    lines = [f'extern "C" {signature(function, strong, face)} {{', *(f"    {line}" for line in body(function, binding)), "}"]
-    lines += [f'extern "C" [[gnu::weak, gnu::alias("{strong}"), gnu::visibility("default")]] decltype({strong}) {alias};' for alias in aliases]
+    lines = [
+        f'extern "C" {signature(function, strong, face)} {{',
+        *(f"    {line}" for line in body(function, binding)),
+        "}",
+    ]
+    lines += [
+        f'extern "C" [[gnu::weak, gnu::alias("{strong}"), gnu::visibility("default")]] decltype({strong}) {alias};'
+        for alias in aliases
+    ]
     return "\n" + "\n".join(lines) + "\n"
 
 

@@ -10,7 +10,13 @@ ENUMERATIONS = ("MPI_T_cb_safety", "MPI_T_source_order")
 STATUS_FIELDS = {
     "standard": ("int MPI_SOURCE", "int MPI_TAG", "int MPI_ERROR", "int MPI_internal[5]"),
     "openmpi": ("int MPI_SOURCE", "int MPI_TAG", "int MPI_ERROR", "int cancelled", "unsigned bytes[2]"),
-    "mpich": ("unsigned bytes_low", "unsigned bytes_high_and_cancelled", "int MPI_SOURCE", "int MPI_TAG", "int MPI_ERROR"),
+    "mpich": (
+        "unsigned bytes_low",
+        "unsigned bytes_high_and_cancelled",
+        "int MPI_SOURCE",
+        "int MPI_TAG",
+        "int MPI_ERROR",
+    ),
 }
 
 

@@ -176,21 +176,29 @@ def before_call(function: Function) -> list[str]:
     arguments = f"{requests.name}, {f'*{requests.length}' if requests.is_array else 1}"
     if function.name == "Request_free":
         return ["abandon_sections(*request);"]
-    return [f"refill_sections({arguments});" if "starts" in function.options else f"const Completion completion({arguments});"]
+    return [
+        f"refill_sections({arguments});"
+        if "starts" in function.options
+        else f"const Completion completion({arguments});"
+    ]
 
 
 def after_call(function: Function, form: Form) -> list[str]:
     if "completes" in function.options:
         finished = "{Kind::win, *win}" if function.find("win") else "{Kind::file, *fh}"
         return [f"if (code == MPI_SUCCESS) finish_sections({finished}{', *rank' if function.find('rank') else ''});"]
-    kept = [each.name for each in function.parameters if each.kind == "choice" and form is Form.F08TS and owner(function)]
+    kept = [
+        each.name for each in function.parameters if each.kind == "choice" and form is Form.F08TS and owner(function)
+    ]
     return [f"if (code == MPI_SUCCESS) {name}_.keep({owner(function)});" for name in kept]
 
 
 def body(function: Function, form: Form, face: str) -> Body:
     result = Body([(parameter_type(each, function, form, face), each.name) for each in parameters(function)])
     result.parameters += [("MPI_Fint*", "ierror")] * has_ierror(function)
-    result.parameters += [("std::size_t", f"{each.name}_length") for each in parameters(function) if each.kind in STRINGS]
+    result.parameters += [
+        ("std::size_t", f"{each.name}_length") for each in parameters(function) if each.kind in STRINGS
+    ]
     result.lines = before_call(function)
     result.lines += [f"auto {each.name}_ = {convert(each, function, form)};" for each in function.parameters]
     call = f"{function.full_name}({', '.join(each.name + '_' for each in function.parameters)})"
@@ -223,7 +231,9 @@ def names(function: Function, form: Form, face: str) -> list[str]:
 
 def profiling_names(symbols: list[str], face: str) -> list[str]:
     twins = [("P" if symbol.isupper() else "p") + symbol for symbol in symbols]
-    return twins + [each.replace("pmpi_", "pmpir_", 1) for each in twins if face == "mpich" and "pmpi_" in each and "_f08" in each]
+    return twins + [
+        each.replace("pmpi_", "pmpir_", 1) for each in twins if face == "mpich" and "pmpi_" in each and "_f08" in each
+    ]
 
 
 def aliases(target: str, symbols: list[str]) -> str:
@@ -239,6 +249,7 @@ def definition(function: Function, shared: Body, symbols: list[str], face: str) 
     text += "".join(f"    {line}\n" for line in shared.lines) + "}\n"
     for profiling, (first, *others) in (("false", symbols), ("true", profiling_names(symbols, face))):
         text += f'extern "C" [[gnu::visibility("default")]] {returns} {first}({", ".join(declared)}) {{\n'
+        text += "    const abi::Caller caller{__builtin_return_address(0)};\n"
         text += f"    return call_{symbols[0]}({', '.join(passed + [profiling])});\n}}\n" + aliases(first, others)
     return text
 
@@ -253,6 +264,6 @@ def definitions(function: Function, face: str) -> str:
 
 
 def unit(face: str) -> str:
-    preamble = "".join(f'#include "fortran/{name}.hpp"\n' for name in INCLUDES)
+    preamble = '#include "abi/caller.hpp"\n' + "".join(f'#include "fortran/{name}.hpp"\n' for name in INCLUDES)
     preamble += "\nusing namespace tutti;\nusing namespace tutti::fortran;\n"
     return preamble + "".join(definitions(function, face) for function in procedures(face))

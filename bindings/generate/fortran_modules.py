@@ -35,8 +35,13 @@ def handle_constants() -> list[tuple[str, str, int]]:
 def constants(typed: bool) -> list[str]:
     """Every named constant and special variable, in statements that fit fixed and free form."""
     values = [("integer", name, str(value)) for name, value in integer_constants().items()]
-    values.append(("integer(MPI_OFFSET_KIND)", "MPI_DISPLACEMENT_CURRENT", str(tables.number(FACE, "MPI_DISPLACEMENT_CURRENT"))))
-    values += [("logical", name, f".{str(typed).lower()}.") for name in ("MPI_SUBARRAYS_SUPPORTED", "MPI_ASYNC_PROTECTS_NONBLOCKING")]
+    values.append(
+        ("integer(MPI_OFFSET_KIND)", "MPI_DISPLACEMENT_CURRENT", str(tables.number(FACE, "MPI_DISPLACEMENT_CURRENT")))
+    )
+    values += [
+        ("logical", name, f".{str(typed).lower()}.")
+        for name in ("MPI_SUBARRAYS_SUPPORTED", "MPI_ASYNC_PROTECTS_NONBLOCKING")
+    ]
     for name, type, value in handle_constants():
         values.append((f"type({type})", name, f"{type}({value})") if typed else ("integer", name, str(value)))
     lines = [line for type, name, value in values for line in (f"{type} {name}", f"parameter ({name}={value})")]
@@ -89,7 +94,9 @@ def declare(parameter: Parameter, function: Function, typed: bool) -> list[str]:
         return [f"procedure(MPI_{kind}) :: {name}" if typed else f"external :: {name}"]
     # A buffer has no intent, or the compiler would assume that its address is not kept.
     if typed and kind in ("choice", "place"):
-        return [f"type(*), dimension(..){', asynchronous' * (kind == 'place' or owner(function) is not None)} :: {name}"]
+        return [
+            f"type(*), dimension(..){', asynchronous' * (kind == 'place' or owner(function) is not None)} :: {name}"
+        ]
     if kind == "truth" or (not typed and kind in ("choice", "place", "pointer", "detached")):
         return [f"!GCC$ attributes no_arg_check :: {name}", f"{ANY_TYPE} :: {name}"]
     # Not intent(out), since a call may leave an output as it was. A callback may write to its extra state.
@@ -168,23 +175,35 @@ def types_module() -> str:
         lines += block(f"interface operator({operator})", [f"module procedure {word}_{type}" for type in types])
         for type in types:
             lines.append(f"private :: {word}_{type}")
-            functions += [f"elemental logical function {word}_{type}(left, right)", f"  type({type}), intent(in) :: left, right"]
+            functions += [
+                f"elemental logical function {word}_{type}(left, right)",
+                f"  type({type}), intent(in) :: left, right",
+            ]
             functions += [f"  {word}_{type} = left%MPI_VAL {operator} right%MPI_VAL", "end function"]
     return module("tutti_mpi_types", [*lines, "contains", *functions])
 
 
 def legacy_module() -> str:
     plain = [function for function in procedures(FACE) if not function.name.endswith("_c")]
-    bodies = [line for each in plain for p in ("", "P") for line in interface_body(each, p + each.full_name, typed=False)]
+    bodies = [
+        line for each in plain for p in ("", "P") for line in interface_body(each, p + each.full_name, typed=False)
+    ]
     externals = [f"external :: {name.upper()}" for name in callbacks()]
     return module("mpi", constants(typed=False) + externals + block("interface", bodies) + fortran_only(typed=False))
 
 
 def f08_module() -> str:
-    abstract = [line for each in tables.callbacks() if "c_only" not in each.options for line in callback_interface(each)]
+    abstract = [
+        line for each in tables.callbacks() if "c_only" not in each.options for line in callback_interface(each)
+    ]
     lines = constants(typed=True) + block("abstract interface", abstract) + predefined_callbacks()
     return module("mpi_f08", lines + generics("") + generics("P") + fortran_only(typed=True))
 
 
 def files() -> dict[str, str]:
-    return {"mpif.h": include_file(), "tutti_mpi_types.f90": types_module(), "mpi.f90": legacy_module(), "mpi_f08.f90": f08_module()}
+    return {
+        "mpif.h": include_file(),
+        "tutti_mpi_types.f90": types_module(),
+        "mpi.f90": legacy_module(),
+        "mpi_f08.f90": f08_module(),
+    }

@@ -14,7 +14,11 @@ MPICH_SIZES |= {"d": 8, "r8": 8, "cx": 8, "cx8": 8, "cx16": 16}
 # The modules that define the handle types, in one version of the peer or another.
 TYPE_MODULES = {"standard": (), "openmpi": ("mpi_f08_types", "mpi_types"), "mpich": ("mpi_f08_types", "mpi_constants")}
 HANDLE_MODULES = {"openmpi": "mpi_f08_types", "mpich": "mpi_f08_compile_constants"}
-SYNONYMS = {"MPI_LONG_LONG": ["mpi_long_long_int"], "MPI_C_FLOAT_COMPLEX": ["mpi_c_complex"], "MPI_CXX_FLOAT_COMPLEX": ["mpi_cxx_complex"]}
+SYNONYMS = {
+    "MPI_LONG_LONG": ["mpi_long_long_int"],
+    "MPI_C_FLOAT_COMPLEX": ["mpi_c_complex"],
+    "MPI_CXX_FLOAT_COMPLEX": ["mpi_cxx_complex"],
+}
 
 # The symbols of each function in procedures.hpp.
 Exports = defaultdict[str, list[str]]
@@ -30,7 +34,9 @@ def callbacks() -> dict[str, str]:
 
 def add_common(exports: Exports, face: str) -> None:
     for name, function in callbacks().items():
-        exports[function] += manglings(name) + manglings("p" + name) + [f"__mpi_f08_callbacks_MOD_{name}"] * (face != "standard")
+        exports[function] += (
+            manglings(name) + manglings("p" + name) + [f"__mpi_f08_callbacks_MOD_{name}"] * (face != "standard")
+        )
     for name in ("mpi_f_sync_reg", "pmpi_f_sync_reg"):
         exports["do_nothing"] += manglings(name) + [f"{name}_f08_", f"{name}_f08ts_"]
 
@@ -44,7 +50,9 @@ def add_openmpi(exports: Exports) -> None:
         ranks = ["scalar"] + [f"r{rank}" for rank in range(1, 16)]
         exports[f"size_is_{size}"] += [f"{p}mpi_sizeof_{type}_{rank}_" for rank in ranks for p in ("", "p")]
     for comparison, name in (("equal", "eq"), ("unequal", "ne")):
-        exports[comparison] += [f"__{module}_MOD_ompi_{type}_op_{name}" for module in TYPE_MODULES["openmpi"] for type in TYPES]
+        exports[comparison] += [
+            f"__{module}_MOD_ompi_{type}_op_{name}" for module in TYPE_MODULES["openmpi"] for type in TYPES
+        ]
 
 
 def add_mpich(exports: Exports) -> None:
@@ -58,7 +66,9 @@ def add_mpich(exports: Exports) -> None:
             exports[comparison] += [f"__mpi_constants_MOD_{type}{name}", f"{module}_{type}_{name}"]
             exports[comparison] += [f"{module}_{type}_f08_{name}_f", f"{module}_{type}_f_{name}_f08"]
     conversions = ("f2f08", "f082f", "c2f08", "f082c")
-    exports["convert_status"] += [f"__mpi_f08_types_MOD_{p}mpi_status_{each}" for each in conversions for p in ("", "p")]
+    exports["convert_status"] += [
+        f"__mpi_f08_types_MOD_{p}mpi_status_{each}" for each in conversions for p in ("", "p")
+    ]
     # Programs built on older versions call this before MPI_Init, to locate the common blocks.
     exports["do_nothing"] += ["mpirinitf_", "pmpir_f_sync_reg_f08ts_"]
 
@@ -81,7 +91,9 @@ def module_data(face: str) -> list[tuple[str, str, str]]:
             data.append((layout, f"__{module}_MOD___def_init_{name}", ""))
     for handle in tables.handles(face) if face in HANDLE_MODULES else []:
         for name in [handle.name.lower()] + SYNONYMS.get(handle.name, []):
-            symbols = [f"__{HANDLE_MODULES[face]}_MOD_{name}"] + [f"ompi_f08_{name.removesuffix('_t')}"] * (face == "openmpi")
+            symbols = [f"__{HANDLE_MODULES[face]}_MOD_{name}"] + [f"ompi_f08_{name.removesuffix('_t')}"] * (
+                face == "openmpi"
+            )
             data += [("MPI_Fint", symbol, str(handle.fortran)) for symbol in symbols]
     return data
 
@@ -94,4 +106,6 @@ def unit(face: str) -> str:
     for function, symbols in exports.items():
         text += aliases(function, symbols)
     text += "\n#pragma GCC visibility push(default)\n"
-    return text + "".join(f'extern "C" const {type} {symbol}{{{value}}};\n' for type, symbol, value in module_data(face))
+    return text + "".join(
+        f'extern "C" const {type} {symbol}{{{value}}};\n' for type, symbol, value in module_data(face)
+    )

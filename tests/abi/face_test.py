@@ -91,7 +91,9 @@ class AgainstThePeer(unittest.TestCase):
         return {expressions[int(i)]: "0" if directive == "zero" else value for i, directive, value in found}
 
     def assert_same(self, expressions: list[str]) -> None:
-        self.assertEqual(self.values(["gcc", f"-I{HEADER.parent}"], expressions), self.values(peer_compiler(), expressions))
+        self.assertEqual(
+            self.values(["gcc", f"-I{HEADER.parent}"], expressions), self.values(peer_compiler(), expressions)
+        )
 
     def test_constants_and_handles_have_the_peers_values(self) -> None:
         header = peer_header("-dD")
@@ -136,7 +138,9 @@ class AgainstThePeer(unittest.TestCase):
         theirs = {name for library in names for name in exports(peer_library(library))}
         procedures = {name for name in theirs if re.fullmatch(r"mpi_\w+|MPI_[A-Z_0-9]+|pmpi_\w+_f08_", name)}
         # Not part of any interface: MPICH's internal variables and misnamed extensions, and a stray of Open MPI's.
-        procedures -= {name for name in procedures if re.match("MPI_F_(ARG|ERR)|mpi_delete_e|pmpi_ineighbor.*init", name)}
+        procedures -= {
+            name for name in procedures if re.match("MPI_F_(ARG|ERR)|mpi_delete_e|pmpi_ineighbor.*init", name)
+        }
         self.assertGreater(len(procedures), 1500)
         self.assertEqual(procedures - exports(FOLDER / names[0]).keys() - exports(FOLDER / LIBRARY).keys(), set())
 
