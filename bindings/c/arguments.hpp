@@ -43,11 +43,33 @@ inline std::string_view text(const char* characters, const char* name) {
     return &required(characters, name);
 }
 
+inline std::string_view text_within(const char* characters, std::size_t longest, const char* name, ErrorClass error_class) {
+    const std::string_view value = text(characters, name);
+    if (value.size() > longest)
+        fail(error_class, "{} has {} characters, but may have at most {}", name, value.size(), longest);
+    return value;
+}
+
 /// Copies as much of `value` as fits in `capacity` characters with a terminator, and gives the length copied.
 inline int copy_text(std::string_view value, char* to, std::size_t capacity) {
     const std::size_t length = value.copy(to, capacity - 1);
     to[length] = '\0';
     return static_cast<int>(length);
+}
+
+/// Copies what fits into a buffer of `capacity` characters, which may be 0, and sets that to what all would need.
+inline void offer_text(std::string_view value, char* to, int& capacity, const char* name) {
+    if (capacity < 0)
+        fail(ErrorClass::arg, "the length of {} is {}, but must not be negative", name, capacity);
+    if (capacity > 0)
+        copy_text(value, &required(to, name), capacity);
+    capacity = static_cast<int>(value.size()) + 1;
+}
+
+/// An array of ranks, lengths or the like, whose number of elements is the argument `count_name`.
+template <typename T>
+std::span<T> list(T* elements, int count, const char* name, const char* count_name) {
+    return array(elements, non_negative(count, count_name, ErrorClass::arg), name);
 }
 
 [[gnu::always_inline]] inline mpi::Type& committed_type(MPI_Datatype handle) {

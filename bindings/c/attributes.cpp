@@ -1,6 +1,7 @@
 #include "c/attributes.hpp"
 
 #include "bootstrap/job.hpp"
+#include "c/error_codes.hpp"
 #include "mpi/communicator.hpp"
 
 #include <climits>
@@ -33,7 +34,7 @@ std::optional<const AttributeValue*> communicator_attribute(int key) {
     case MPI_APPNUM:
         return stored<MPI_APPNUM>(bootstrap::Job::current().app_number());
     case MPI_LASTUSEDCODE:
-        return stored<MPI_LASTUSEDCODE>(MPI_ERR_LASTCODE);
+        return stored<MPI_LASTUSEDCODE>(added_errors().highest_class());
     case MPI_UNIVERSE_SIZE:
     case MPIX_FT:
         return nullptr;

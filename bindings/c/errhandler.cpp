@@ -1,13 +1,20 @@
 #include "c/errhandler.hpp"
 
+#include "c/error_codes.hpp"
 #include "engine/call.hpp"
 #include "mpi/communicator.hpp"
 
 namespace tutti::c {
 
+int raise_through(mpi::Errhandler* handler, const std::exception& error) {
+    mpi::ErrorSink stand_in;
+    stand_in.set_errhandler(handler);
+    return raise(error, handler ? &stand_in : nullptr);
+}
+
 void invoke_errhandler(mpi::ErrorSink& sink, int code) {
     sink.errhandler().invoke(sink.index(), code,
-                             fmt::format("{} was called with code {}", engine::Call::current()->name(), code));
+                             fmt::format("{} was called with code {} ({})", engine::Call::current()->name(), code, text_of_code(code).value_or("unknown")));
 }
 
 int Errhandler_free(MPI_Errhandler* errhandler) {

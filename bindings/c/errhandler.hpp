@@ -14,6 +14,22 @@ Ref<mpi::Errhandler> errhandler_for(MPI_Errhandler handle) {
     return &handler;
 }
 
+/// Raises an error that has a handler but no object yet. The handler may be null.
+int raise_through(mpi::Errhandler* handler, const std::exception& error);
+
+/// Runs a call that makes a T, and whose errors go to the handler that it was given for that T.
+template <typename T, typename Body>
+int guarded_by(MPI_Errhandler errhandler, Body body) {
+    Ref<mpi::Errhandler> handler;
+    try {
+        handler = errhandler_for<T>(errhandler);
+        body(handler);
+        return MPI_SUCCESS;
+    } catch (const std::exception& error) {
+        return raise_through(handler.get(), error);
+    }
+}
+
 /// Calls the sink's handler with a code that the program chose.
 void invoke_errhandler(mpi::ErrorSink& sink, int code);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "c/handles.hpp"
+#include "c/arguments.hpp"
 #include "mpi/info.hpp"
 
 namespace tutti::c {
@@ -14,6 +14,11 @@ inline const mpi::Hints& hints(MPI_Info info) {
 /// A new info object for the program, which it must free.
 inline MPI_Info new_info(mpi::Hints contents) {
     return new_handle(make_ref<mpi::Info>(std::move(contents)));
+}
+
+inline void give_info(MPI_Info* to, mpi::Hints contents) {
+    required(to, "the new info");
+    *to = new_info(std::move(contents));
 }
 
 } // namespace tutti::c

@@ -1,18 +1,9 @@
 #include "bootstrap/job.hpp"
 #include "c/arguments.hpp"
+#include "c/thread_level.hpp"
 #include "mpi/world.hpp"
 
-#include <algorithm>
-#include <array>
-
 namespace tutti::c {
-namespace {
-
-/// In the order of mpi::ThreadLevel.
-constexpr std::array<int, 4> thread_levels{MPI_THREAD_SINGLE, MPI_THREAD_FUNNELED, MPI_THREAD_SERIALIZED,
-                                           MPI_THREAD_MULTIPLE};
-
-} // namespace
 
 int Init(int* /*argc*/, char*** /*argv*/) {
     return guarded([] { mpi::world::initialize(mpi::ThreadLevel::single); });
@@ -20,11 +11,11 @@ int Init(int* /*argc*/, char*** /*argv*/) {
 
 int Init_thread(int* /*argc*/, char*** /*argv*/, int wanted, int* provided) {
     return guarded([&] {
-        const auto* level = std::find(thread_levels.begin(), thread_levels.end(), wanted);
-        if (level == thread_levels.end())
+        const std::optional<mpi::ThreadLevel> level = thread_level_of(wanted);
+        if (!level)
             fail(ErrorClass::arg, "required is {}, which is no level of thread support", wanted);
         required(provided, "provided") = wanted;
-        mpi::world::initialize(static_cast<mpi::ThreadLevel>(level - thread_levels.begin()));
+        mpi::world::initialize(*level);
     });
 }
 

@@ -1,4 +1,5 @@
 // A datatype's life, name and bounds, the types that MPI provides, and addresses.
+#include "c/names.hpp"
 #include "c/arguments.hpp"
 #include "c/type_constants.hpp"
 #include "mpi/type_catalogue.hpp"
@@ -43,19 +44,11 @@ int Type_free(MPI_Datatype* handle) {
 }
 
 int Type_get_name(MPI_Datatype handle, char* name, int* length) {
-    return guarded([&] {
-        const Type* type = optional_object<Type>(handle);
-        required(length, "resultlen") =
-            copy_text(type ? type->name() : "MPI_DATATYPE_NULL", &required(name, "type_name"), MPI_MAX_OBJECT_NAME);
-    });
+    return get_name<mpi::Type>(handle, name, length, "MPI_DATATYPE_NULL");
 }
 
 int Type_set_name(MPI_Datatype handle, const char* name) {
-    return guarded(handle, [&](Type& type) {
-        // Trailing spaces are not part of a name (MPI 5.0, section 7.8).
-        const std::string_view given = text(name, "type_name");
-        type.set_name(given.substr(0, given.find_last_not_of(' ') + 1));
-    });
+    return set_name<mpi::Type>(handle, name);
 }
 
 int Type_size(MPI_Datatype handle, CountOut size) {

@@ -20,6 +20,8 @@ constexpr std::array table{
                 "The TCP ports to listen on, as FIRST-LAST. By default, any free one."},
     SettingInfo{"TUTTI_LINK_TIMEOUT", &Settings::link_timeout, "20",
                 "The seconds for which a connected host may stay silent before it counts as lost.", 4, 86400},
+    SettingInfo{"TUTTI_INITIAL_ERRHANDLER", &Settings::initial_errhandler, "mpi_errors_are_fatal",
+                "The error handler that a program starts with; also mpi_errors_abort or mpi_errors_return."},
     SettingInfo{"TUTTI_EAGER_LIMIT", &Settings::eager_limit, "64K",
                 "The largest message, in bytes, that is sent before its receive is posted."},
     SettingInfo{"TUTTI_UNEXPECTED_LIMIT", &Settings::unexpected_limit, "64M",

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <strings.h>
+
 #include <charconv>
 #include <optional>
 #include <string_view>
@@ -15,6 +17,10 @@ std::optional<T> parse_integer(std::string_view text, int base = 10) {
     if (error != std::errc{} || end != text.end())
         return {};
     return value;
+}
+
+inline bool equal_ignoring_case(std::string_view one, std::string_view other) {
+    return one.size() == other.size() && (one.empty() || strncasecmp(one.data(), other.data(), one.size()) == 0);
 }
 
 /// The pieces of `text` between any of the `separators`, without the empty ones.

@@ -49,6 +49,10 @@ void Send::cancel() {
         peer_->notify({next_.context, next_.tag, 0, PacketKind::withdraw}, {.send_token = token_});
 }
 
+bool Send::is_any_awaiting_clearance() {
+    return !awaiting_clearance->empty();
+}
+
 Send& Send::redeem(Index token) {
     Send* send = awaiting_clearance->find(token);
     if (!send)

@@ -30,6 +30,9 @@ public:
     void cancel();
     bool is_cancelled() const { return cancelled_; }
 
+    /// Whether any send has announced its message and had no answer.
+    static bool is_any_awaiting_clearance();
+
     static void on_clear(const Notice& notice);
     static void on_withdrawn(const Notice& notice);
 

@@ -2,13 +2,14 @@
 
 #include "coll/blocking.hpp"
 #include "engine/wait.hpp"
+#include "mpi/group_algebra.hpp"
+#include "mpi/memory_kinds.hpp"
 
 namespace tutti::mpi {
 namespace {
 
-// Folded into a communicator's id. Derived ids count up from 1, and never get this far.
-constexpr std::uint64_t local_collectives = -1;
-constexpr std::uint64_t whole_collectives = -2;
+/// Promises that a program may make. The engine is as quick without them, so they are only recorded.
+constexpr std::array<std::string_view, 5> assertions{"mpi_assert_no_any_tag", "mpi_assert_no_any_source", "mpi_assert_exact_length", "mpi_assert_allow_overtaking", "mpi_assert_strict_persistent_collective_ordering"};
 
 } // namespace
 
@@ -16,8 +17,23 @@ Communicator::Communicator(Members local, Members remote, engine::ContextId id, 
     : local_(std::move(local)), remote_(remote ? remote : local_), context_(id), is_inter_(remote),
       session_(std::move(session)) {}
 
+void Communicator::require_intra() const {
+    if (is_inter_)
+        fail(ErrorClass::comm, "the communicator is an intercommunicator, which this call does not take");
+}
+
+void Communicator::require_inter() const {
+    if (!is_inter_)
+        fail(ErrorClass::comm, "the communicator is not an intercommunicator");
+}
+
+int Communicator::start_in_whole(const engine::ProcessSet& group) const {
+    const engine::ProcessSet& other = &group == local_.get() ? *remote_ : *local_;
+    return other[0] < group[0] ? other.size() : 0;
+}
+
 coll::Domain& Communicator::make_domain() {
-    domain_ = std::make_unique<coll::Domain>(local_, mix(id(), local_collectives));
+    domain_ = std::make_unique<coll::Domain>(local_, mix(id_for(SideContext::local_collectives), (*local_)[0].bits()));
     return *domain_;
 }
 
@@ -25,12 +41,9 @@ coll::Domain& Communicator::whole_domain() {
     if (!is_inter_)
         return domain();
     if (!whole_domain_) {
-        const bool is_local_first = (*local_)[0] < (*remote_)[0];
-        std::vector<ProcessName> names = (is_local_first ? local_ : remote_)->names();
-        const std::vector<ProcessName> rest = (is_local_first ? remote_ : local_)->names();
-        names.insert(names.end(), rest.begin(), rest.end());
-        whole_domain_ = std::make_unique<coll::Domain>(make_ref<engine::ProcessSet>(std::move(names)),
-                                                       mix(id(), whole_collectives));
+        const Members both = start_in_whole(*local_) == 0 ? union_of(*local_, *remote_) : union_of(*remote_, *local_);
+        whole_domain_ = std::make_unique<coll::Domain>(both,
+                                                       id_for(SideContext::whole_collectives));
     }
     return *whole_domain_;
 }
@@ -42,6 +55,35 @@ void Communicator::settle() {
         engine::finish_transfers();
         coll::barrier(whole_domain());
     }
+}
+
+void Communicator::free() {
+    attributes_.clear(index());
+    free_handle();
+}
+
+void Communicator::disconnect() {
+    // The delete callbacks may still communicate.
+    attributes_.clear(index());
+    settle();
+    free();
+}
+
+void Communicator::accept_hints(const Hints& given) {
+    if (given.entries().empty())
+        return;
+    for (const std::string_view key : assertions)
+        if (const std::optional<bool> flag = given.get_flag(key))
+            hints_.set(key, *flag ? "true" : "false");
+    accept_asserted_memory_kinds(given, hints_);
+}
+
+Hints Communicator::hints_in_use() const {
+    Hints used = hints_;
+    for (const std::string_view key : assertions)
+        used.set(key, hints_.get(key).value_or("false"));
+    used.set(memory_kinds_key, memory_kinds_of(session()));
+    return used;
 }
 
 } // namespace tutti::mpi

@@ -12,7 +12,10 @@
 
 namespace tutti::mpi {
 
-class Communicator final : public Object<Communicator, Kind::comm, ErrorSink> {
+/// What a communicator has a further context for. Derived ids count up from 1, and never get this far.
+enum class SideContext : std::int64_t { local_collectives = -1, whole_collectives = -2, create_group = -3, bridge = -4 };
+
+class Communicator final : public Object<Communicator, Kind::comm, ErrorSink>, public Recycled {
 public:
     static constexpr const char* noun = "communicator";
     static constexpr ErrorClass invalid = ErrorClass::comm;
@@ -25,6 +28,9 @@ public:
     /// The processes that ranks name in a send or receive: the local ones, but in an intercommunicator.
     const Members& remote() const { return remote_; }
     bool is_inter() const { return is_inter_; }
+    /// Throw if it is of the other sort.
+    void require_intra() const;
+    void require_inter() const;
     int size() const { return local_->size(); }
     int rank() const { return local_->own_rank(); }
     Session* session() const { return session_.get(); }
@@ -35,21 +41,42 @@ public:
 
     /// A new id that every member derives alike, with no message, in the same collective call.
     engine::ContextId next_derived_id() { return mix(id(), ++derived_); }
+    engine::ContextId id_for(SideContext which) const { return mix(id(), static_cast<std::uint64_t>(which)); }
 
     /// The local group, for collectives.
     coll::Domain& domain() { return domain_ ? *domain_ : make_domain(); }
     /// Both groups of an intercommunicator, the one whose first member has the lower name first; otherwise domain().
     coll::Domain& whole_domain();
+    /// The rank in whole_domain() of the first member of local() or remote().
+    int start_in_whole(const engine::ProcessSet& group) const;
 
     /// Collective. Afterwards no transfer between members is under way, save messages that nothing has matched.
     void settle();
+    /// Deletes the attributes and takes back the program's handle, which may destroy the communicator.
+    void free();
+    /// The same, but it settles first.
+    void disconnect();
 
     /// Null if it has none.
     const Topology* topology() const { return topology_.get(); }
+    /// Throws unless it has one of type T.
+    template <typename T>
+    const T& topology_as() const {
+        if (!topology_ || topology_->shape() != T::own_shape)
+            fail(ErrorClass::topology, "the communicator has no {} topology", T::noun);
+        return static_cast<const T&>(*topology_);
+    }
     void set_topology(Ref<const Topology> topology) { topology_ = std::move(topology); }
 
     const std::string& name() const { return name_; }
     void set_name(std::string name) { name_ = std::move(name); }
+
+    /// The hints that have been set on it.
+    Hints& hints() { return hints_; }
+    /// Keeps those of the program's hints that mean something for a communicator.
+    void accept_hints(const Hints& given);
+    /// Those, and the defaults of the rest.
+    Hints hints_in_use() const;
 
     Attributes& attributes() { return attributes_; }
     SendBuffer& send_buffer() { return send_buffer_; }
@@ -69,6 +96,7 @@ private:
     Ref<Session> session_;
     Ref<const Topology> topology_;
     std::string name_;
+    Hints hints_;
     Attributes attributes_;
     SendBuffer send_buffer_;
     std::map<std::uint64_t, std::uint64_t> partitioned_counts_;

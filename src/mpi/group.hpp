@@ -1,11 +1,8 @@
 #pragma once
 
-#include "engine/process_set.hpp"
 #include "mpi/session.hpp"
 
 namespace tutti::mpi {
-
-using Members = Ref<const engine::ProcessSet>;
 
 class Group final : public Object<Group, Kind::group> {
 public:

@@ -1,7 +1,14 @@
 #include "mpi/info.hpp"
 
+#include "base/settings.hpp"
+#include "base/text.hpp"
 #include "bootstrap/job.hpp"
+#include "mpi/memory_kinds.hpp"
+#include "mpi/world.hpp"
+#include "os/descriptor.hpp"
 #include "os/system.hpp"
+
+#include <fmt/format.h>
 
 namespace tutti::mpi {
 
@@ -11,12 +18,23 @@ Info* Info::make_predefined(Index index) {
 
 Hints describe_launch(std::vector<std::string> command_line) {
     Hints hints;
+    if (command_line.empty()) {
+        const std::string words = os::read_file("/proc/self/cmdline");
+        for (const std::string_view word : split(words, {"\0", 1}))
+            command_line.emplace_back(word);
+    }
     if (!command_line.empty())
         hints.set("command", command_line.front());
+    if (command_line.size() > 1)
+        hints.set("argv", fmt::format("{}", fmt::join(command_line.begin() + 1, command_line.end(), " ")));
     hints.set("maxprocs", std::to_string(bootstrap::Job::current().size()));
     hints.set("host", os::host_name());
     hints.set("arch", os::machine_name());
     hints.set("wdir", os::current_directory());
+    hints.set("mpi_initial_errhandler", settings().initial_errhandler);
+    hints.set(memory_kinds_key, memory_kinds_of(nullptr));
+    if (world::is_initialized())
+        hints.set("thread_level", thread_level_names.at(static_cast<std::size_t>(world::thread_level())));
     return hints;
 }
 

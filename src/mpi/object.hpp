@@ -55,6 +55,9 @@ public:
         return object;
     }
 
+    /// One past the highest index that `find` may know.
+    static Index end_of_indices() { return pool->end(); }
+
     /// Gives the program one more handle.
     Index make_handle() {
         if (this->index_ == null_index)

@@ -27,6 +27,10 @@ bool is_running() {
     return users > 0;
 }
 
+bool has_one_user() {
+    return users == 1;
+}
+
 Ref<const engine::ProcessSet> job_members() {
     const bootstrap::Job& job = bootstrap::Job::current();
     return make_ref<engine::ProcessSet>(ProcessName{job.self().job, 0}, 1, job.size());

@@ -8,6 +8,8 @@ namespace tutti::mpi::runtime {
 void acquire();
 void release();
 bool is_running();
+/// Whether the next release ends it.
+bool has_one_user();
 
 /// The processes that were launched together with this one.
 Ref<const engine::ProcessSet> job_members();

@@ -1,5 +1,7 @@
 #include "mpi/world.hpp"
 
+#include "base/settings.hpp"
+#include "base/text.hpp"
 #include "engine/call.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/runtime.hpp"
@@ -15,13 +17,33 @@ std::atomic<Stage> stage = Stage::before;
 ThreadLevel granted_level = ThreadLevel::single;
 pthread_t main_thread;
 
+/// Nothing if the setting names none. It must not throw, since it is asked while an error is being raised.
+std::optional<PredefinedErrhandler> initial_errhandler() {
+    try {
+        const std::string& name = settings().initial_errhandler;
+        if (equal_ignoring_case(name, "mpi_errors_return"))
+            return PredefinedErrhandler::mpi_errors_return;
+        if (equal_ignoring_case(name, "mpi_errors_abort"))
+            return PredefinedErrhandler::mpi_errors_abort;
+        if (!equal_ignoring_case(name, "mpi_errors_are_fatal"))
+            return {};
+    } catch (const Error&) {
+        // Another setting is bad, and whoever reads that one says so.
+    }
+    return PredefinedErrhandler::mpi_errors_are_fatal;
+}
+
 Communicator* predefined(PredefinedComm which) {
     return Communicator::find(static_cast<Index>(which));
 }
 
-void predefine(PredefinedComm which, const Members& members) {
+void predefine(PredefinedComm which, const char* name, const Members& members) {
     const auto index = static_cast<Index>(which);
-    make_ref<Communicator>(members, nullptr, mix(members->hash(), index), nullptr)->predefine(index);
+    const auto made = make_ref<Communicator>(members, nullptr, mix(members->hash(), index), nullptr);
+    made->predefine(index);
+    made->set_name(name);
+    if (&errhandler_outside() != &made->errhandler())
+        made->set_errhandler(&errhandler_outside());
 }
 
 } // namespace
@@ -30,13 +52,15 @@ void initialize(ThreadLevel level) {
     if (stage != Stage::before)
         fail(ErrorClass::other,
              "MPI has already been initialised, which a process can do once; use sessions to start again");
+    if (!initial_errhandler())
+        fail(ErrorClass::arg, "TUTTI_INITIAL_ERRHANDLER is '{}', but must be mpi_errors_are_fatal, mpi_errors_abort or mpi_errors_return", settings().initial_errhandler);
     runtime::acquire();
     if (level == ThreadLevel::multiple)
         engine::Call::allow_threads();
     granted_level = level;
     main_thread = pthread_self();
-    predefine(PredefinedComm::mpi_comm_world, runtime::job_members());
-    predefine(PredefinedComm::mpi_comm_self, runtime::self_alone());
+    predefine(PredefinedComm::mpi_comm_world, "MPI_COMM_WORLD", runtime::job_members());
+    predefine(PredefinedComm::mpi_comm_self, "MPI_COMM_SELF", runtime::self_alone());
     stage = Stage::running;
 }
 
@@ -44,6 +68,9 @@ void finalize() {
     require_running();
     Communicator& self = *predefined(PredefinedComm::mpi_comm_self);
     Communicator& world = *predefined(PredefinedComm::mpi_comm_world);
+    // The callbacks may still use all of MPI (MPI 5.0, section 11.2.4).
+    self.attributes().clear(self.index());
+    world.attributes().clear(world.index());
     SendBuffer::of_process().detach();
     world.settle();
     self.retire();
@@ -79,7 +106,7 @@ ErrorSink* default_error_sink() {
 }
 
 Errhandler& errhandler_outside() {
-    return Errhandler::predefined(PredefinedErrhandler::mpi_errors_are_fatal);
+    return Errhandler::predefined(initial_errhandler().value_or(PredefinedErrhandler::mpi_errors_are_fatal));
 }
 
 } // namespace tutti::mpi::world

@@ -1,10 +1,9 @@
 #pragma once
 
 #include "mpi/errhandler.hpp"
+#include "mpi/thread_level.hpp"
 
 namespace tutti::mpi {
-
-enum class ThreadLevel : std::uint8_t { single, funneled, serialized, multiple };
 
 /// MPI's world model, from MPI_Init to MPI_Finalize.
 namespace world {
@@ -24,7 +23,7 @@ bool is_main_thread();
 /// Where an error that belongs to no object is raised: on MPI_COMM_SELF as MPI 4 says or, if the program has set no
 /// handler there, on MPI_COMM_WORLD as earlier programs expect. Null while there is no world.
 ErrorSink* default_error_sink();
-/// The handler for such errors while there is no world.
+/// The handler for such errors while there is no world: the initial error handler, which the launcher may choose.
 Errhandler& errhandler_outside();
 
 } // namespace world

@@ -5,6 +5,7 @@ include(../mpi/harness.cmake)
 set(kinds
     datatype
     intercomm
+    lifecycle
     match
     reduce
 )

@@ -76,6 +76,10 @@ constexpr std::array table{
     Option{"genv", "NAME VALUE", "Set a variable for every program.", set_for_all},
     Option{"x", "NAME[=VALUE]", "The same. Ranks inherit every variable in any case.", export_variable},
     Option{"bind-to", "none|core", "Bind ranks to nothing, or to one core each (default: equal shares).", set_binding},
+    Option{"initial-errhandler", "NAME", "Start with mpi_errors_are_fatal, mpi_errors_abort or mpi_errors_return.",
+           [](const Use& use) {
+               use.program.environment.push_back(assignment(use, "TUTTI_INITIAL_ERRHANDLER", use.values[0]));
+           }},
     Option{"oversubscribe allow-run-as-root", "", "Accepted; neither is ever needed.", [](const Use&) {}},
     Option{"version V", "", "Print the version.",
            [](const Use& use) { use.options.answer = "mpiexec (Tutti) " TUTTI_VERSION "\n"; }},

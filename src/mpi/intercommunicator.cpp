@@ -1,0 +1,98 @@
+#include "mpi/intercommunicator.hpp"
+
+#include "base/wire.hpp"
+#include "coll/blocking.hpp"
+#include "mpi/derive.hpp"
+#include "mpi/group_algebra.hpp"
+#include "mpi/rendezvous.hpp"
+
+#include <algorithm>
+
+namespace tutti::mpi {
+namespace {
+
+/// What a leader tells the other leader, and then what it tells its own group.
+struct Introduction {
+    engine::ContextId id = 0;
+    std::vector<ProcessName> names;
+    ErrorClass failure = ErrorClass::success;
+    std::string reason;
+
+    static auto wire(auto& self) { return std::tie(self.id, self.names, self.failure, self.reason); }
+};
+
+ProcessName leader_of(const ProcessSet& group, int rank, const char* argument) {
+    if (rank < 0 || rank >= group.size())
+        fail(ErrorClass::rank, "{} is {}, but its group has ranks 0 to {}", argument, rank, group.size() - 1);
+    return group[rank];
+}
+
+Introduction meet_other_leader(const ProcessSet& local, const FindBridge& find_bridge) {
+    try {
+        const Bridge bridge = find_bridge();
+        if (local.rank_of(bridge.other_leader) != ProcessSet::absent)
+            fail(ErrorClass::rank, "remote_leader is a member of the local group");
+        const Introduction ours{engine::fresh_context_id(), local.names()};
+        auto theirs = wire::decode<Introduction>(Rendezvous(bridge.occasion).swap(bridge.other_leader, wire::encode(ours)));
+        theirs.id = std::min(theirs.id, ours.id);
+        return theirs;
+    } catch (const Error& error) {
+        return {.failure = error.error_class(), .reason = error.what()};
+    }
+}
+
+Ref<Communicator> join_groups(const Members& local, Session* session, int leader, std::uint64_t occasion,
+                              const FindBridge& find_bridge) {
+    leader_of(*local, leader, "local_leader");
+    std::string news = local->own_rank() == leader ? wire::encode(meet_other_leader(*local, find_bridge)) : "";
+    Rendezvous(occasion).broadcast(*local, leader, news);
+    auto theirs = wire::decode<Introduction>(news);
+    if (theirs.failure != ErrorClass::success)
+        throw Error(theirs.failure, theirs.reason);
+    const Members remote = make_ref<ProcessSet>(std::move(theirs.names));
+    if (const int common = count_common(*local, *remote); common > 0)
+        fail(ErrorClass::comm, "the local and remote groups have {} processes in common", common);
+    return make_ref<Communicator>(local, remote, theirs.id, session);
+}
+
+} // namespace
+
+Bridge bridge_over(const Communicator& peer, int other_leader, int tag) {
+    return {leader_of(*peer.remote(), other_leader, "remote_leader"), mix(peer.id_for(SideContext::bridge), tag)};
+}
+
+Bridge bridge_to(const Group& remote, int other_leader, std::string_view tag) {
+    return {leader_of(*remote.members(), other_leader, "remote_leader"), hash_tag(tag)};
+}
+
+Ref<Communicator> create_intercommunicator(Communicator& local, int leader, const FindBridge& find_bridge) {
+    local.require_intra();
+    Ref<Communicator> inter = join_groups(local.local(), local.session(), leader, local.next_derived_id(), find_bridge);
+    inter->inherit_errhandler(local);
+    return inter;
+}
+
+Ref<Communicator> create_intercommunicator(const Group& local, int leader, std::string_view tag,
+                                           const FindBridge& find_bridge) {
+    const Members& members = local.members();
+    if (members->own_rank() == ProcessSet::absent)
+        fail(ErrorClass::group, "local_group does not hold the calling process");
+    return join_groups(members, local.session(), leader, mix(members->hash(), hash_tag(tag)), find_bridge);
+}
+
+Ref<Communicator> merge(Communicator& inter, bool is_high) {
+    inter.require_inter();
+    const engine::ContextId id = inter.next_derived_id();
+    const ProcessSet& local = *inter.local();
+    const ProcessSet& remote = *inter.remote();
+    const std::vector<char> highs = coll::allgather_value<char>(inter.whole_domain(), is_high ? 1 : 0);
+    const auto place = [&](const ProcessSet& group) {
+        const int start = inter.start_in_whole(group);
+        if (std::count(&highs[start], &highs[start] + group.size(), highs[start]) != group.size())
+            fail(ErrorClass::not_same, "high differs between the processes of one group");
+        return std::pair(highs[start], start);
+    };
+    return make_child(inter, place(local) < place(remote) ? union_of(local, remote) : union_of(remote, local), nullptr, id);
+}
+
+} // namespace tutti::mpi

@@ -1,0 +1,59 @@
+#include "mpi/rendezvous.hpp"
+
+#include "engine/receive.hpp"
+#include "engine/send.hpp"
+#include "engine/wait.hpp"
+
+#include <bit>
+
+namespace tutti::mpi {
+namespace {
+
+constexpr int broadcast_tag = 0;
+constexpr int swap_tag = 1;
+
+} // namespace
+
+void Rendezvous::broadcast(const engine::ProcessSet& among, int root, const engine::Payload& data) {
+    const int place = (among.own_rank() - root + among.size()) % among.size();
+    const auto lane = [&](int other) -> engine::Lane& { return context_->lane(among[(other + root) % among.size()]); };
+    const auto from_parent = static_cast<int>(std::bit_floor(static_cast<unsigned>(place)));
+    if (place > 0) {
+        engine::Receive receive;
+        receive.start(lane(place - from_parent), broadcast_tag, data);
+        engine::wait(receive);
+    }
+    for (int distance = place > 0 ? 2 * from_parent : 1; place + distance < among.size(); distance *= 2) {
+        engine::Send send;
+        send.start(lane(place + distance), broadcast_tag, data);
+        engine::wait(send);
+    }
+}
+
+void Rendezvous::broadcast(const engine::ProcessSet& among, int root, std::string& text) {
+    Count length = std::ssize(text);
+    broadcast(among, root, {&length, sizeof length});
+    text.resize(length);
+    broadcast(among, root, {text.data(), length});
+}
+
+void Rendezvous::swap(ProcessName partner, const engine::Payload& out, const engine::Payload& in) {
+    engine::Lane& lane = context_->lane(partner);
+    engine::Receive receive;
+    engine::Send send;
+    receive.start(lane, swap_tag, in);
+    send.start(lane, swap_tag, out);
+    engine::wait(receive);
+    engine::wait(send);
+}
+
+std::string Rendezvous::swap(ProcessName partner, const std::string& text) {
+    const Count length = std::ssize(text);
+    Count answer_length = 0;
+    swap(partner, {&length, sizeof length}, {&answer_length, sizeof answer_length});
+    std::string answer(answer_length, '\0');
+    swap(partner, {text.data(), length}, {answer.data(), answer_length});
+    return answer;
+}
+
+} // namespace tutti::mpi

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "engine/context.hpp"
+#include "engine/payload.hpp"
+#include "engine/process_set.hpp"
+
+#include <string>
+
+namespace tutti::mpi {
+
+/// A context for the few messages that make a communicator, where no receive of the program's can match them.
+/// An id may serve again for a later meeting, since messages between two processes keep their order.
+class Rendezvous {
+public:
+    explicit Rendezvous(engine::ContextId id) : context_(id) {}
+
+    /// Binomial tree: ceil(log2 p) steps. Every member passes the same number of bytes.
+    void broadcast(const engine::ProcessSet& among, int root, const engine::Payload& data);
+    /// The same for text whose length only the root knows.
+    void broadcast(const engine::ProcessSet& among, int root, std::string& text);
+    /// Gives the partner's text for ours.
+    std::string swap(ProcessName partner, const std::string& text);
+
+private:
+    void swap(ProcessName partner, const engine::Payload& out, const engine::Payload& in);
+
+    engine::OpenContext context_;
+};
+
+} // namespace tutti::mpi
