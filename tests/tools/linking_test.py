@@ -66,7 +66,7 @@ class Linking(ToolTest):
         other = self.library(self.folder / "peer/libother.so.1", "theirs")
         (theirs.parent / "libmpi.so").symlink_to(theirs.name)
         self.compile("gcc", OPENING, f"-Wl,-rpath,{theirs.parent}", "-o", "program")
-        for name in "libmpi.so.40", "libmpi.so", theirs, theirs.parent / "libmpi.so":
+        for name in "libmpi.so.40", "libmpi.so", str(theirs), f"{theirs.parent}/libmpi.so":
             self.assertEqual(self.output(self.mpiexec, "./program", name, other.name), ["ours", "theirs"], name)
 
 

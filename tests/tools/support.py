@@ -24,9 +24,10 @@ class ToolTest(unittest.TestCase):
 
     def start(self, *command: str | Path, **options: Any) -> subprocess.Popen[str]:
         """Each process that descends from the command carries this test's mark in its environment."""
-        defaults = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": self.folder}
+        pipes: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
         env = os.environ | {"TEST_MARK": str(self.folder)} | options.pop("env", {})
-        process = subprocess.Popen(command, text=True, env=env, start_new_session=True, **(defaults | options))
+        process = subprocess.Popen(command, text=True, env=env, cwd=self.folder, start_new_session=True,
+                                   **(pipes | options))
         self.addCleanup(process.__exit__, None, None, None)
         self.addCleanup(process.kill)
         return process
