@@ -5,6 +5,7 @@ include(../mpi/harness.cmake)
 set(kinds
     datatype
     intercomm
+    io
     lifecycle
     match
     reduce

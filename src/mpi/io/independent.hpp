@@ -1,0 +1,22 @@
+#pragma once
+
+#include "mpi/io/region.hpp"
+#include "mpi/io/storage.hpp"
+#include "mpi/io/tuning.hpp"
+
+namespace tutti::mpi::io {
+
+enum class Direction : Count { read, write };
+
+/// A file, and how it is to be accessed.
+struct Target {
+    Storage& storage;
+    Tuning tuning;
+    bool is_atomic;
+};
+
+/// Moves data between memory and a region of the same size, with no other process's help, outside the engine's lock.
+/// Gives the bytes moved, which are fewer only if a read meets the end of the file.
+Count transfer_alone(const Target& target, Direction direction, const Region& region, const Buffer& memory);
+
+} // namespace tutti::mpi::io
