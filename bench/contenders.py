@@ -42,6 +42,7 @@ def open_mpis() -> list[Mpi]:
     ucx = dict(OMPI_MCA_pml="ucx", OMPI_MCA_opal_common_ucx_tls="any", OMPI_MCA_opal_common_ucx_devices="any")
     tunings: Tunings = {suite: [ob1] for suite in ("start", "spawn", "memory", "crowd")}
     tunings["net"] = [ob1 | dict(OMPI_MCA_btl="tcp,self")]
+    tunings["io"] = [ob1 | dict(OMPI_MCA_io="ompio"), ob1 | dict(OMPI_MCA_io="^ompio")]  # the other one is ROMIO
     with_ucx: Tunings = {**tunings, "pair": [{}, ucx], "threads": [{}, ucx], "shmem": [ucx]}
     flags, bind = ["--oversubscribe"], ["--bind-to", "core"]
     return [
@@ -55,6 +56,7 @@ def intel_mpi() -> Mpi:
     tunings: Tunings = {
         "net": [dict(I_MPI_FABRICS="ofi", FI_PROVIDER="tcp", I_MPI_COLL_INTRANODE="pt2pt")],
         "crowd": [{}, dict(I_MPI_THREAD_YIELD="2", I_MPI_SPIN_COUNT="1")],
+        "io": [],
         "spawn": [dict(I_MPI_FABRICS="shm:ofi", FI_PROVIDER="tcp", I_MPI_SPAWN="on")],
     }
     environment = dict(I_MPI_ROOT=str(prefix), PATH=f"{prefix}/bin:{os.environ['PATH']}")
@@ -66,11 +68,12 @@ def mpich_family() -> list[Mpi]:
     ucx_tcp = dict(MPIR_CVAR_NOLOCAL="1", UCX_TLS="tcp,self", UCX_NET_DEVICES="lo")
     bind = ["-bind-to", "core"]
     # With more ranks than cores, MPICH takes 30 ms and more a call.
+    not_for_mvapich: Tunings = {suite: [] for suite in ("net", "crowd", "spawn", "start", "memory", "io")}
     return [
         Mpi("mpich", PEERS / "mpich5", [], bind, {"net": [ofi_tcp, ucx_tcp], "crowd": []}),
         Mpi("mpich4", Path("/usr"), [], bind, {"net": [ucx_tcp], "crowd": [], "spawn": []}, suffix=".mpich"),
         intel_mpi(),
-        Mpi("mvapich", PEERS / "mvapich", [], bind, {"net": [], "crowd": [], "spawn": [], "start": [], "memory": []}),
+        Mpi("mvapich", PEERS / "mvapich", [], bind, not_for_mvapich),
     ]
 
 

@@ -23,12 +23,15 @@ SUITES = {
     "spawn": [(1, "spawn")],
     "memory": [(64, "memory")],
     "shmem": [(2, "")],
+    "io": [(2, "io"), (4, "io"), (8, "io")],
 }
+OWN_SOURCES = {"shmem": ["shmem_bench.c"], "io": ["io_bench.c"]}  # the other suites share one program
 SECONDS_PER_RUN = 60
 
 
-def build(mpi: Mpi, is_shmem: bool, folder: Path) -> Path:
-    sources = ["shmem_bench.c"] if is_shmem else ["mpi_bench.c", "mpi_steps.c"]
+def build(mpi: Mpi, suite: str, folder: Path) -> Path:
+    is_shmem = suite == "shmem"
+    sources = OWN_SOURCES.get(suite, ["mpi_bench.c", "mpi_steps.c"])
     program = folder / f"{mpi.name}-{Path(sources[0]).stem}"
     common = ["-O3", "-fno-strict-aliasing", "-w", *(str(HERE / source) for source in sources), "-o", str(program)]
     if mpi.name == "tutti" or mpi.suffix:
@@ -73,19 +76,18 @@ class Comparison:
         subprocess.run(["gcc", "-O2", str(HERE / "floor.c"), "-o", self._floor], check=True)
 
     def measure(self, suite: str, mpis: list[Mpi], rounds: int) -> None:
-        is_shmem = suite == "shmem"
-        programs = [(mpi, program) for mpi in mpis if (program := self._build(mpi, suite, is_shmem))]
+        programs = [(mpi, program) for mpi in mpis if (program := self._build(mpi, suite))]
         for _ in range(rounds):  # all take turns, the floor too, so that a slow spell falls on each
             for mpi, program in programs:
                 for settings in mpi.tunings.get(suite, [{}]):
                     self._launch(mpi, suite, program, settings)
             self._keep_best("floor", run([self._floor], {})[0])
 
-    def _build(self, mpi: Mpi, suite: str, is_shmem: bool) -> Path | None:
-        if is_shmem and not mpi.has_shmem:
+    def _build(self, mpi: Mpi, suite: str) -> Path | None:
+        if suite == "shmem" and not mpi.has_shmem:
             return None
         try:
-            return build(mpi, is_shmem, self._folder)
+            return build(mpi, suite, self._folder)
         except (OSError, subprocess.CalledProcessError) as error:
             print(f"{mpi.name} cannot build suite {suite}: {error}")
             self.failed.add((mpi.name, suite))
