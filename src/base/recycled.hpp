@@ -48,4 +48,14 @@ private:
     static inline std::array<Spare*, largest / step + 1> spares{};
 };
 
+/// Lets a short-lived container draw on the same lists.
+template <typename T>
+struct RecyclingAllocator {
+    using value_type = T;
+
+    T* allocate(std::size_t count) { return static_cast<T*>(Recycled::operator new(count * sizeof(T))); }
+    void deallocate(T* memory, std::size_t count) { Recycled::operator delete(memory, count * sizeof(T)); }
+    bool operator==(const RecyclingAllocator&) const = default;
+};
+
 } // namespace tutti

@@ -42,8 +42,6 @@ Task scatter_by_tree(Team& team, Blocks send, std::optional<Buffer> own, Count b
         team.copy(packed.slice(0, bytes), *own);
 }
 
-} // namespace
-
 /// Linear: p (L + bT) at the root, and no byte travels twice.
 Task collect_blocks(Team& team, std::optional<Buffer> own, Blocks receive) {
     Batch batch(team);
@@ -65,6 +63,12 @@ Task deal_blocks(Team& team, Blocks send, std::optional<Buffer> own) {
         team.copy(send[team.rank()], *own);
     co_await batch.finish();
 }
+
+std::optional<Buffer> copy_of(const Buffer* buffer) {
+    return buffer ? std::optional(*buffer) : std::nullopt;
+}
+
+} // namespace
 
 Task gatherv(Team& team, const Buffer* send, const Blocks& receive, int root) {
     return team.rank() == root ? collect_blocks(team, copy_of(send), receive) : send_one(team, *send, root);

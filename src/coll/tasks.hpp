@@ -4,8 +4,6 @@
 #include "coll/team.hpp"
 #include "engine/task.hpp"
 
-#include <optional>
-
 // The collectives as tasks, over messages. Call Team::finish() after the last one: it throws what went wrong.
 //
 // Where `send` is null, a process's own part is in place in `receive`. Buffers are copied, but the team, the reduction,
@@ -17,14 +15,13 @@ using engine::Task;
 
 Task barrier(Team& team);
 Task broadcast(Team& team, const Buffer& data, int root);
-/// The blocks count at the root alone, and only there may the other buffer be null. In the forms without a v, all
-/// blocks are of one size.
+/// The blocks count at the root alone, and only there may the other buffer be null. They are all of one size.
 Task gather(Team& team, const Buffer* send, const Blocks& receive, int root);
-Task gatherv(Team& team, const Buffer* send, const Blocks& receive, int root);
 Task scatter(Team& team, const Blocks& send, const Buffer* receive, int root);
-Task scatterv(Team& team, const Blocks& send, const Buffer* receive, int root);
 
-// These also work between the groups of a split team.
+// These also work between the groups of a split team, and with blocks of any sizes, but for alltoall.
+Task gatherv(Team& team, const Buffer* send, const Blocks& receive, int root);
+Task scatterv(Team& team, const Blocks& send, const Buffer* receive, int root);
 Task allgather(Team& team, const Buffer* send, const Blocks& receive);
 Task alltoall(Team& team, const Blocks* send, const Blocks& receive);
 /// Sends no message for an empty block.
@@ -40,16 +37,8 @@ Task scan(Team& team, Buffer send, Buffer receive, const Reduction& reduction);
 /// Leaves rank 0's `receive` alone.
 Task exscan(Team& team, Buffer send, Buffer receive, const Reduction& reduction);
 
-/// The root's side of a gather or scatter, in a team that may be split. `own` is null but for a block to itself.
-Task collect_blocks(Team& team, std::optional<Buffer> own, Blocks receive);
-Task deal_blocks(Team& team, Blocks send, std::optional<Buffer> own);
 /// One message, either way.
 Task send_one(Team& team, Buffer data, int to);
 Task receive_one(Team& team, Buffer data, int from);
-
-template <typename T>
-std::optional<T> copy_of(const T* pointer) {
-    return pointer ? std::optional(*pointer) : std::nullopt;
-}
 
 } // namespace tutti::coll

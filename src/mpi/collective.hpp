@@ -1,0 +1,54 @@
+#pragma once
+
+#include "coll/team.hpp"
+#include "mpi/communicator.hpp"
+#include "mpi/request.hpp"
+
+// The three forms of a collective call. `Operation` is one of collective_operations.hpp.
+namespace tutti::mpi {
+
+/// An operation's team: of both groups, in an intercommunicator.
+class CommunicatorTeam : public coll::Team {
+public:
+    CommunicatorTeam(Communicator& on, const coll::Purpose& purpose, coll::Starts starts)
+        : Team(on.is_inter() ? on.whole_domain() : on.domain(), purpose, starts) {
+        if (on.is_inter()) [[unlikely]]
+            split(on.size(), domain().members()[0] == (*on.local())[0]);
+    }
+};
+
+template <typename Operation>
+void run_collective(Communicator& on, const Operation& operation) {
+    if constexpr (requires { operation.run(on.domain()); }) {
+        if (!on.is_inter()) [[likely]]
+            return operation.run(on.domain());
+    }
+    CommunicatorTeam team(on, operation.purpose(on), coll::Starts::once);
+    engine::run(operation.start(team));
+    team.finish();
+}
+
+template <typename Operation>
+class CollectiveRequest final : public Request {
+public:
+    CollectiveRequest(Communicator& on, Operation operation, Persistence persistence)
+        : Request(routine_, &on, persistence), operation_(std::move(operation)),
+          team_(on, operation_.purpose(on), is_persistent() ? coll::Starts::repeatedly : coll::Starts::once) {}
+
+    void report(Status& /*status*/) override {
+        routine_.rethrow_failure();
+        team_.finish();
+    }
+
+private:
+    void launch() override {
+        team_.forget_failure();
+        routine_.start(operation_.start(team_));
+    }
+
+    Operation operation_;
+    CommunicatorTeam team_;
+    engine::Routine routine_;
+};
+
+} // namespace tutti::mpi

@@ -1,0 +1,142 @@
+#pragma once
+
+#include "coll/blocking.hpp"
+#include "coll/team.hpp"
+#include "engine/task.hpp"
+#include "mpi/collective_arguments.hpp"
+#include "mpi/communicator.hpp"
+
+// MPI's collectives, each with its checked arguments. purpose() is what all members must agree on, and start() gives
+// the work as a task. run(), where there is one, is the quicker way for a blocking call in an intracommunicator.
+namespace tutti::mpi {
+
+using coll::Collective;
+
+struct Barrier {
+    static coll::Purpose purpose(const Communicator& /*on*/) { return {Collective::barrier}; }
+    static engine::Task start(coll::Team& team);
+    static void run(coll::Domain& domain) { coll::barrier(domain); }
+};
+
+struct Broadcast {
+    HeldBuffer data;
+    Root root;
+
+    coll::Purpose purpose(const Communicator& /*on*/) const {
+        return {Collective::broadcast, data->bytes(), root.rank};
+    }
+    engine::Task start(coll::Team& team) const;
+    void run(coll::Domain& domain) const { coll::broadcast(domain, *data, root.rank); }
+};
+
+/// A gather or a scatter, with or without a v: `own` goes into the root's `blocks`, or comes out of them.
+struct GatherOrScatter {
+    Collective collective;
+    Root root;
+    HeldBuffer own;
+    HeldBlocks blocks;
+
+    coll::Purpose purpose(const Communicator& /*on*/) const { return {collective, coll::Purpose::unknown, root.rank}; }
+    engine::Task start(coll::Team& team) const;
+};
+
+struct Allgatherv {
+    HeldBuffer send;
+    HeldBlocks receive;
+
+    static coll::Purpose purpose(const Communicator& /*on*/) { return {Collective::allgatherv}; }
+    engine::Task start(coll::Team& team) const;
+};
+
+/// An allgather or an alltoall. Each buffer describes one block.
+struct AllgatherOrAlltoall {
+    Collective collective;
+    HeldBuffer send;
+    HeldBuffer receive;
+
+    /// Between groups, the two directions may differ in size.
+    coll::Purpose purpose(const Communicator& on) const {
+        return {collective, on.is_inter() ? coll::Purpose::unknown : receive->bytes()};
+    }
+    engine::Task start(coll::Team& team) const;
+    void run(coll::Domain& domain) const {
+        if (collective == Collective::allgather)
+            coll::allgather(domain, send.get(), *receive);
+        else
+            coll::alltoall(domain, send.get(), *receive);
+    }
+};
+
+/// An alltoallv or an alltoallw.
+struct Alltoallv {
+    Collective collective;
+    HeldBlocks send;
+    HeldBlocks receive;
+
+    coll::Purpose purpose(const Communicator& /*on*/) const { return {collective}; }
+    engine::Task start(coll::Team& team) const;
+};
+
+/// Any neighbourhood collective. The communicator keeps the topology alive.
+struct NeighborExchange {
+    Collective collective;
+    const Topology& topology;
+    HeldBlocks send;
+    HeldBlocks receive;
+
+    coll::Purpose purpose(const Communicator& /*on*/) const { return {collective}; }
+    engine::Task start(coll::Team& team) const;
+};
+
+/// What the reductions share. In place, `send` is `receive`. The reduction keeps the type alive.
+struct Operands {
+    Buffer send;
+    Buffer receive;
+    datatype::Reduction reduction;
+
+    coll::Purpose purpose(Collective collective, int root = coll::Purpose::unknown) const {
+        return {collective, send.bytes(), root, reduction.operation()};
+    }
+};
+
+struct Reduce {
+    Operands operands;
+    Root root;
+
+    coll::Purpose purpose(const Communicator& /*on*/) const { return operands.purpose(Collective::reduce, root.rank); }
+    engine::Task start(coll::Team& team) const;
+    void run(coll::Domain& domain) const {
+        coll::reduce(domain, &operands.send, operands.receive, operands.reduction, root.rank);
+    }
+};
+
+struct Allreduce {
+    Operands operands;
+
+    coll::Purpose purpose(const Communicator& /*on*/) const { return operands.purpose(Collective::allreduce); }
+    engine::Task start(coll::Team& team) const;
+    void run(coll::Domain& domain) const {
+        coll::allreduce(domain, &operands.send, operands.receive, operands.reduction);
+    }
+};
+
+/// `parts` divide the vector that is sent.
+struct ReduceScatter {
+    Collective collective;
+    Operands operands;
+    HeldBlocks parts;
+
+    coll::Purpose purpose(const Communicator& /*on*/) const { return operands.purpose(collective); }
+    engine::Task start(coll::Team& team) const;
+};
+
+/// A scan or an exscan.
+struct Scan {
+    Collective collective;
+    Operands operands;
+
+    coll::Purpose purpose(const Communicator& /*on*/) const { return operands.purpose(collective); }
+    engine::Task start(coll::Team& team) const;
+};
+
+} // namespace tutti::mpi
