@@ -111,7 +111,7 @@ void Output::enqueue(int stream, std::uint64_t source, std::string text) {
     if (text.empty() || to.is_broken)
         return;
     if (to.open_line != 0 && to.open_line != source)
-        text.insert(0, "\n");
+        text.insert(text.begin(), '\n');
     to.open_line = text.ends_with('\n') ? 0 : source;
     queued_bytes_ += text.size();
     queue_.push_back({stream, std::move(text)});
