@@ -15,9 +15,10 @@ constexpr std::pair<const char*, PredefinedType> sized_fortran_types[]{
     {"mpi_double_precision_size", PredefinedType::mpi_double_precision},
 };
 
-constexpr const char* optional_fortran_types[]{
-    "logical1", "logical2", "logical4", "logical8", "logical16", "integer1", "integer2",  "integer4",  "integer8", "integer16",
-    "real2",    "real4",    "real8",    "real16",   "complex4",  "complex8", "complex16", "complex32", "double_complex"};
+constexpr const char* optional_fortran_types[]{"logical1", "logical2",  "logical4",  "logical8",      "logical16",
+                                               "integer1", "integer2",  "integer4",  "integer8",      "integer16",
+                                               "real2",    "real4",     "real8",     "real16",        "complex4",
+                                               "complex8", "complex16", "complex32", "double_complex"};
 
 /// Only a library that does not know its Fortran compiler takes these from the program (MPI 5.0, section 20.4).
 int refuse_fortran_facts() {
@@ -47,7 +48,7 @@ int Abi_get_fortran_info(MPI_Info* info) {
             facts.set(key, std::to_string(mpi::Type::predefined(type).layout().size()));
         for (const char* type : optional_fortran_types)
             facts.set(fmt::format("mpi_{}_supported", type), "true");
-        give_info(info, std::move(facts));
+        give_info(info, facts);
     });
 }
 

@@ -20,6 +20,11 @@ const AttributeValue* stored(int value) {
     return &place;
 }
 
+bool is_on_one_node() {
+    bootstrap::Job& job = bootstrap::Job::current();
+    return job.node_share(job.self().job)->size() == job.size();
+}
+
 /// Every communicator has them, since one that comes from a session has no MPI_COMM_WORLD to ask.
 std::optional<const AttributeValue*> communicator_attribute(int key) {
     switch (key) {
@@ -30,7 +35,7 @@ std::optional<const AttributeValue*> communicator_attribute(int key) {
     case MPI_IO:
         return stored<MPI_IO>(MPI_ANY_SOURCE);
     case MPI_WTIME_IS_GLOBAL:
-        return stored<MPI_WTIME_IS_GLOBAL>(0);
+        return stored<MPI_WTIME_IS_GLOBAL>(is_on_one_node() ? 1 : 0);
     case MPI_APPNUM:
         return stored<MPI_APPNUM>(bootstrap::Job::current().app_number());
     case MPI_LASTUSEDCODE:

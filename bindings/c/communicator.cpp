@@ -17,11 +17,13 @@ int free_communicator(MPI_Comm* comm, Parting parting) {
     return guarded(*comm, [&](Communicator& on) {
         if (on.is_predefined())
             fail(ErrorClass::comm, "{} cannot be freed", *comm == MPI_COMM_WORLD ? "MPI_COMM_WORLD" : "MPI_COMM_SELF");
+        const Ref<Communicator> alive(&on);
         if (parting == Parting::once_settled)
             on.disconnect();
         else
             on.free();
         *comm = MPI_COMM_NULL;
+        tool::announce(tool::Event::communicator_freed, on);
     });
 }
 

@@ -2,6 +2,7 @@
 
 #include "c/envelope.hpp"
 #include "c/info.hpp"
+#include "c/tool_events.hpp"
 
 namespace tutti::c {
 
@@ -11,6 +12,8 @@ void give_communicator(MPI_Comm* to, Make make) {
     required(to, "the new communicator") = MPI_COMM_NULL;
     const Ref<Communicator> made = make();
     *to = new_handle(made);
+    if (made)
+        tool::announce(tool::Event::communicator_created, *made);
 }
 
 /// The whole of a call that makes a communicator by `make(parent)`.

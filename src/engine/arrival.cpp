@@ -3,6 +3,7 @@
 #include "base/copy_bytes.hpp"
 #include "base/immortal.hpp"
 #include "base/settings.hpp"
+#include "engine/counters.hpp"
 #include "engine/endpoint.hpp"
 
 namespace tutti::engine {
@@ -40,6 +41,7 @@ void account_for(Peer& sender, Count bytes) {
 
 Arrival::Arrival(Peer& from, const Envelope& envelope, Index send_token)
     : from(from), envelope(envelope), send_token(send_token) {
+    ++counters.messages_unexpected;
     LaneEntry::tag = ContextEntry::tag = envelope.tag;
     if (send_token)
         return;

@@ -18,7 +18,9 @@ void Send::start(Lane& to, int tag, const Payload& payload, SendMode mode, std::
     if (mode == SendMode::synchronous || !peer_->takes_eagerly(payload.size())) {
         next_.kind = PacketKind::announce;
         token_ = awaiting_clearance->insert(this);
+        ++counters.messages_announced;
     }
+    ++counters.messages_sent;
     begin();
     peer_->send_in_order(*this);
 }

@@ -2,6 +2,7 @@
 
 #include "engine/activity.hpp"
 #include "engine/context.hpp"
+#include "engine/counters.hpp"
 #include "engine/payload.hpp"
 #include "engine/peer.hpp"
 
@@ -11,9 +12,12 @@ namespace tutti::engine {
 [[gnu::always_inline]] inline bool try_send_at_once(Lane& to, int tag, const Payload& payload, std::uint16_t digest = 0,
                                                     Haste haste = Haste::now) {
     Peer& peer = to.peer;
-    return payload.size() <= peer.fragment_bytes() && peer.takes_eagerly(payload.size()) &&
-           peer.is_in_order_queue_empty() &&
-           peer.try_send({to.id, tag, digest, PacketKind::whole}, payload, 0, payload.size(), haste);
+    const bool is_sent = payload.size() <= peer.fragment_bytes() && peer.takes_eagerly(payload.size()) &&
+                         peer.is_in_order_queue_empty() &&
+                         peer.try_send({to.id, tag, digest, PacketKind::whole}, payload, 0, payload.size(), haste);
+    if (is_sent)
+        ++counters.messages_sent;
+    return is_sent;
 }
 
 enum class SendMode : std::uint8_t {

@@ -3,6 +3,7 @@
 #include "base/settings.hpp"
 #include "bootstrap/job.hpp"
 #include "engine/call.hpp"
+#include "engine/counters.hpp"
 #include "engine/endpoint.hpp"
 #include "engine/receive.hpp"
 
@@ -65,6 +66,7 @@ void Idler::sleep() {
                       wakeup_ == Wakeup::doorbell && is_at_rest() ? longest_nap : longest_nap_unwoken);
     if (!Endpoint::get().ring_on_network_activity())
         return;
+    ++counters.sleeps;
     const Unlocked outside;
     os::futex_wait(armed, 1, nap_);
 }

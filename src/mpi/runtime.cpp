@@ -7,6 +7,7 @@ namespace tutti::mpi::runtime {
 namespace {
 
 int users = 0;
+bool has_run = false;
 
 } // namespace
 
@@ -16,6 +17,7 @@ void acquire() {
         bootstrap::Job::current().announce_started();
     }
     ++users;
+    has_run = true;
 }
 
 void release() {
@@ -25,6 +27,10 @@ void release() {
 
 bool is_running() {
     return users > 0;
+}
+
+bool has_ever_run() {
+    return has_run;
 }
 
 bool has_one_user() {

@@ -8,6 +8,7 @@ namespace tutti::mpi::runtime {
 void acquire();
 void release();
 bool is_running();
+bool has_ever_run();
 /// Whether the next release ends it.
 bool has_one_user();
 
