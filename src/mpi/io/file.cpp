@@ -2,6 +2,7 @@
 #include "mpi/io/file.hpp"
 
 #include "engine/call.hpp"
+#include "mpi/memory_kinds.hpp"
 #include "os/system.hpp"
 
 #include <fcntl.h>
@@ -73,6 +74,7 @@ File::File(Communicator& comm, std::string_view name, const Mode& mode, const Hi
             open_storage();
     });
     tuning_ = opening.tuning;
+    accept_asserted_memory_kinds(hints, assertions_);
     pointer_ = opening.first_offset;
     shared_pointer_.attach(crew_.members()[0], opening.shared_pointer_address);
 }
@@ -146,7 +148,8 @@ Hints File::hints() const {
     used.set("filename", name_);
     if (permissions_)
         used.set("file_perm", fmt::format("{:04o}", *permissions_));
-    used.set("mpi_memory_alloc_kinds", "mpi,system");
+    used.set(memory_kinds_key, memory_kinds_of(session_.get()));
+    accept_asserted_memory_kinds(assertions_, used);
     return used;
 }
 
@@ -156,6 +159,7 @@ void File::set_hints(const Hints& hints) {
         changed.apply(hints, crew_.size());
         return changed;
     });
+    accept_asserted_memory_kinds(hints, assertions_);
 }
 
 void File::set_atomic(bool is_atomic) {

@@ -90,6 +90,7 @@ private:
     std::string doomed_path_;
     std::optional<int> permissions_;
     Tuning tuning_;
+    Hints assertions_;
     bool is_atomic_ = false;
     View view_;
     Count pointer_ = 0;
