@@ -91,7 +91,9 @@ def shape(parameter: Parameter, typed: bool) -> str:
 def declare(parameter: Parameter, function: Function, typed: bool) -> list[str]:
     kind, name = parameter.kind, parameter.name
     if kinds.is_callback(kind):
-        return [f"procedure(MPI_{kind}) :: {name}" if typed else f"external :: {name}"]
+        # The standard gives MPI_Keyval_create no form in mpi_f08, so nothing is demanded of its procedures.
+        checked = typed and function.name != "Keyval_create"
+        return [f"procedure(MPI_{kind}) :: {name}" if checked else f"external :: {name}"]
     # A buffer has no intent, or the compiler would assume that its address is not kept.
     if typed and kind in ("choice", "place"):
         return [
