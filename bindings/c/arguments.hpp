@@ -43,7 +43,8 @@ inline std::string_view text(const char* characters, const char* name) {
     return &required(characters, name);
 }
 
-inline std::string_view text_within(const char* characters, std::size_t longest, const char* name, ErrorClass error_class) {
+inline std::string_view text_within(const char* characters, std::size_t longest, const char* name,
+                                    ErrorClass error_class) {
     const std::string_view value = text(characters, name);
     if (value.size() > longest)
         fail(error_class, "{} has {} characters, but may have at most {}", name, value.size(), longest);

@@ -40,7 +40,8 @@ template <typename Make>
 int from_groups(const char* tag, MPI_Info info, MPI_Errhandler errhandler, MPI_Comm* result, Make make) {
     return guarded_by<Communicator>(errhandler, [&](const Ref<mpi::Errhandler>& handler) {
         give_communicator(result, [&] {
-            Ref<Communicator> made = with_hints(info, [&] { return make(text_within(tag, MPI_MAX_STRINGTAG_LEN, "stringtag", ErrorClass::arg)); });
+            Ref<Communicator> made = with_hints(
+                info, [&] { return make(text_within(tag, MPI_MAX_STRINGTAG_LEN, "stringtag", ErrorClass::arg)); });
             if (made)
                 made->set_errhandler(handler);
             return made;
@@ -74,7 +75,8 @@ int Comm_idup(MPI_Comm comm, MPI_Comm* result, MPI_Request* request) {
 
 int Comm_split(MPI_Comm comm, int colour, int key, MPI_Comm* result) {
     return derive_communicator(comm, result, [&](Communicator& parent) {
-        return mpi::split_by_colour(parent, colour == MPI_UNDEFINED ? mpi::no_colour : non_negative(colour, "color", ErrorClass::arg), key);
+        return mpi::split_by_colour(
+            parent, colour == MPI_UNDEFINED ? mpi::no_colour : non_negative(colour, "color", ErrorClass::arg), key);
     });
 }
 
@@ -85,7 +87,8 @@ int Comm_split_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm* r
 }
 
 int Comm_create(MPI_Comm comm, MPI_Group group, MPI_Comm* result) {
-    return derive_communicator(comm, result, [&](Communicator& parent) { return mpi::create(parent, object<Group>(group).members()); });
+    return derive_communicator(
+        comm, result, [&](Communicator& parent) { return mpi::create(parent, object<Group>(group).members()); });
 }
 
 int Comm_create_group(MPI_Comm comm, MPI_Group group, int tag, MPI_Comm* result) {
@@ -94,8 +97,10 @@ int Comm_create_group(MPI_Comm comm, MPI_Group group, int tag, MPI_Comm* result)
     });
 }
 
-int Comm_create_from_group(MPI_Group group, const char* tag, MPI_Info info, MPI_Errhandler errhandler, MPI_Comm* result) {
-    return from_groups(tag, info, errhandler, result, [&](std::string_view name) { return mpi::create_from_group(object<Group>(group), name); });
+int Comm_create_from_group(MPI_Group group, const char* tag, MPI_Info info, MPI_Errhandler errhandler,
+                           MPI_Comm* result) {
+    return from_groups(tag, info, errhandler, result,
+                       [&](std::string_view name) { return mpi::create_from_group(object<Group>(group), name); });
 }
 
 int Intercomm_create(MPI_Comm local, int local_leader, MPI_Comm peer, int remote_leader, int tag, MPI_Comm* result) {
@@ -106,13 +111,14 @@ int Intercomm_create(MPI_Comm local, int local_leader, MPI_Comm peer, int remote
     });
 }
 
-int Intercomm_create_from_groups(MPI_Group local, int local_leader, MPI_Group remote, int remote_leader, const char* tag,
-                                 MPI_Info info, MPI_Errhandler errhandler, MPI_Comm* result) {
+int Intercomm_create_from_groups(MPI_Group local, int local_leader, MPI_Group remote, int remote_leader,
+                                 const char* tag, MPI_Info info, MPI_Errhandler errhandler, MPI_Comm* result) {
     return from_groups(tag, info, errhandler, result, [&](std::string_view name) -> Ref<Communicator> {
         if (local == MPI_GROUP_EMPTY || remote == MPI_GROUP_EMPTY)
             return nullptr;
-        return mpi::create_intercommunicator(object<Group>(local), local_leader, name,
-                                             [&] { return mpi::bridge_to(object<Group>(remote), remote_leader, name); });
+        return mpi::create_intercommunicator(object<Group>(local), local_leader, name, [&] {
+            return mpi::bridge_to(object<Group>(remote), remote_leader, name);
+        });
     });
 }
 

@@ -24,7 +24,8 @@ int Get_version(int* version, int* subversion) {
 
 int Get_library_version(char* version, int* length) {
     return guarded([&] {
-        required(length, "resultlen") = copy_text(abi::library_version(), &required(version, "version"), MPI_MAX_LIBRARY_VERSION_STRING);
+        required(length, "resultlen") =
+            copy_text(abi::library_version(), &required(version, "version"), MPI_MAX_LIBRARY_VERSION_STRING);
     });
 }
 

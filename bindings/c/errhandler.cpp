@@ -14,7 +14,8 @@ int raise_through(mpi::Errhandler* handler, const std::exception& error) {
 
 void invoke_errhandler(mpi::ErrorSink& sink, int code) {
     sink.errhandler().invoke(sink.index(), code,
-                             fmt::format("{} was called with code {} ({})", engine::Call::current()->name(), code, text_of_code(code).value_or("unknown")));
+                             fmt::format("{} was called with code {} ({})", engine::Call::current()->name(), code,
+                                         text_of_code(code).value_or("unknown")));
 }
 
 int Errhandler_free(MPI_Errhandler* errhandler) {

@@ -69,7 +69,8 @@ int Error_class(int code, int* error_class) {
 
 int Error_string(int code, char* string, int* length) {
     return guarded([&] {
-        required(length, "resultlen") = copy_text(required_text(code, "errorcode"), &required(string, "string"), MPI_MAX_ERROR_STRING);
+        required(length, "resultlen") =
+            copy_text(required_text(code, "errorcode"), &required(string, "string"), MPI_MAX_ERROR_STRING);
     });
 }
 
@@ -90,9 +91,8 @@ int Add_error_code(int error_class, int* code) {
 }
 
 int Add_error_string(int code, const char* string) {
-    return guarded([&] {
-        added_errors().set_text(code, text_within(string, MPI_MAX_ERROR_STRING, "string", ErrorClass::arg));
-    });
+    return guarded(
+        [&] { added_errors().set_text(code, text_within(string, MPI_MAX_ERROR_STRING, "string", ErrorClass::arg)); });
 }
 
 int Remove_error_class(int error_class) {

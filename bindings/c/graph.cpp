@@ -17,7 +17,8 @@ int weight_at(const int* weights, std::size_t place) {
     if (weights == MPI_UNWEIGHTED)
         return 1;
     if (!weights || weights == MPI_WEIGHTS_EMPTY)
-        fail(ErrorClass::arg, "there are edges, but their weights are {}", weights ? "MPI_WEIGHTS_EMPTY" : "a null pointer");
+        fail(ErrorClass::arg, "there are edges, but their weights are {}",
+             weights ? "MPI_WEIGHTS_EMPTY" : "a null pointer");
     return weights[place];
 }
 
@@ -32,7 +33,8 @@ int Topo_test(MPI_Comm comm, int* status) {
     return guarded(comm, [&](Communicator& on) {
         // In the order of mpi::Topology::Shape.
         constexpr std::array<int, 3> shapes{MPI_CART, MPI_GRAPH, MPI_DIST_GRAPH};
-        required(status, "status") = on.topology() ? shapes.at(static_cast<std::size_t>(on.topology()->shape())) : MPI_UNDEFINED;
+        required(status, "status") =
+            on.topology() ? shapes.at(static_cast<std::size_t>(on.topology()->shape())) : MPI_UNDEFINED;
     });
 }
 
@@ -79,8 +81,9 @@ int Graph_neighbors(MPI_Comm comm, int rank, int capacity, int* neighbours) {
     });
 }
 
-int Dist_graph_create_adjacent(MPI_Comm comm, int in_degree, const int* sources, const int* source_weights, int out_degree,
-                               const int* destinations, const int* destination_weights, MPI_Info info, int /*reorder*/, MPI_Comm* result) {
+int Dist_graph_create_adjacent(MPI_Comm comm, int in_degree, const int* sources, const int* source_weights,
+                               int out_degree, const int* destinations, const int* destination_weights, MPI_Info info,
+                               int /*reorder*/, MPI_Comm* result) {
     return derive_communicator(comm, result, [&](Communicator& parent) {
         mpi::Edges incoming;
         mpi::Edges outgoing;
@@ -99,9 +102,11 @@ int Dist_graph_create(MPI_Comm comm, int n, const int* sources, const int* degre
         mpi::Edges edges;
         const int* degree = list(degrees, n, "degrees", "n").data();
         for (const int source : list(sources, n, "sources", "n"))
-            for (const int destination : list(destinations + edges.size(), *degree++, "destinations", "an element of degrees"))
+            for (const int destination :
+                 list(destinations + edges.size(), *degree++, "destinations", "an element of degrees"))
                 edges.push_back({source, destination, weight_at(weights, edges.size())});
-        return with_hints(info, [&] { return mpi::create_distributed_graph(parent, edges, weights != MPI_UNWEIGHTED); });
+        return with_hints(info,
+                          [&] { return mpi::create_distributed_graph(parent, edges, weights != MPI_UNWEIGHTED); });
     });
 }
 

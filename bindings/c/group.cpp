@@ -9,7 +9,8 @@ int rank_or_undefined(int rank) {
     return rank == ProcessSet::absent ? MPI_UNDEFINED : rank;
 }
 
-int combine(MPI_Group first, MPI_Group second, MPI_Group* result, mpi::Members operation(const ProcessSet&, const ProcessSet&)) {
+int combine(MPI_Group first, MPI_Group second, MPI_Group* result,
+            mpi::Members operation(const ProcessSet&, const ProcessSet&)) {
     return guarded(first, [&](Group& one) {
         const Group& other = object<Group>(second);
         give_group(result, operation(*one.members(), *other.members()), (one.size() > 0 ? one : other).session());
@@ -55,7 +56,8 @@ int Group_translate_ranks(MPI_Group group1, int n, const int* ranks1, MPI_Group 
 
 int Group_compare(MPI_Group group1, MPI_Group group2, int* result) {
     return guarded(group1, [&](Group& one) {
-        required(result, "result") = comparison(mpi::compare(*one.members(), *object<Group>(group2).members()), MPI_IDENT);
+        required(result, "result") =
+            comparison(mpi::compare(*one.members(), *object<Group>(group2).members()), MPI_IDENT);
     });
 }
 

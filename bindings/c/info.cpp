@@ -76,11 +76,13 @@ int Info_get(MPI_Info info, const char* key, int length, char* value, int* flag)
 }
 
 int Info_get_string(MPI_Info info, const char* key, int* capacity, char* value, int* flag) {
-    return look_up(info, key, flag, [&](std::string_view found) { offer_text(found, value, required(capacity, "buflen"), "value"); });
+    return look_up(info, key, flag,
+                   [&](std::string_view found) { offer_text(found, value, required(capacity, "buflen"), "value"); });
 }
 
 int Info_get_valuelen(MPI_Info info, const char* key, int* length, int* flag) {
-    return look_up(info, key, flag, [&](std::string_view found) { required(length, "valuelen") = static_cast<int>(found.size()); });
+    return look_up(info, key, flag,
+                   [&](std::string_view found) { required(length, "valuelen") = static_cast<int>(found.size()); });
 }
 
 int Info_get_nkeys(MPI_Info info, int* count) {

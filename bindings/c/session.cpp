@@ -56,7 +56,9 @@ int Session_get_nth_pset(MPI_Session session, MPI_Info info, int n, int* capacit
 }
 
 int Session_get_pset_info(MPI_Session session, const char* name, MPI_Info* info) {
-    return guarded(session, [&](Session& /*of*/) { give_info(info, {{"mpi_size", std::to_string(process_set(name)->size())}}); });
+    return guarded(session, [&](Session& /*of*/) {
+        give_info(info, {{"mpi_size", std::to_string(process_set(name)->size())}});
+    });
 }
 
 int Group_from_session_pset(MPI_Session session, const char* name, MPI_Group* group) {

@@ -121,7 +121,7 @@ constinit const tool::Enumeration tool::event_elements{"tutti_communicator_event
 
 void tool::announce(Event event, const mpi::Communicator& subject) {
     Registrations::for_each([&](MPI_T_event_registration /*handle*/, const Ref<Registration>& each) {
-        if (const Ref<Registration> alive = each; alive->event == event)
+        if (const Ref<Registration> alive(each.get()); alive->event == event)
             deliver(*alive, {{static_cast<Count>(subject.id()), subject.size(), subject.rank()}, source_time()});
     });
 }

@@ -1,6 +1,6 @@
 // A datatype's life, name and bounds, the types that MPI provides, and addresses.
-#include "c/names.hpp"
 #include "c/arguments.hpp"
+#include "c/names.hpp"
 #include "c/type_constants.hpp"
 #include "mpi/type_catalogue.hpp"
 
@@ -32,6 +32,7 @@ int Type_commit(MPI_Datatype* handle) {
 int Type_dup(MPI_Datatype old, MPI_Datatype* made) {
     return guarded(old, [&](Type& type) {
         MPI_Datatype& handle = required(made, "newtype");
+        handle = MPI_DATATYPE_NULL;
         handle = abi::handle_of<Kind::datatype>(type.duplicate());
     });
 }

@@ -61,9 +61,9 @@ int Keyval::number() const {
 }
 
 void Keyval::free() {
-    if (std::exchange(is_freed_, true))
-        fail(ErrorClass::keyval, "keyval is {}, which has already been freed", number());
-    release();
+    // Libraries free a key in its delete callback, and so once for each attribute.
+    if (!std::exchange(is_freed_, true))
+        release();
 }
 
 Attributes::Entry* Attributes::entry_of(const Keyval& key) const {

@@ -9,13 +9,15 @@ namespace tutti::mpi {
 namespace {
 
 /// Promises that a program may make. The engine is as quick without them, so they are only recorded.
-constexpr std::array<std::string_view, 5> assertions{"mpi_assert_no_any_tag", "mpi_assert_no_any_source", "mpi_assert_exact_length", "mpi_assert_allow_overtaking", "mpi_assert_strict_persistent_collective_ordering"};
+constexpr std::array<std::string_view, 5> assertions{"mpi_assert_no_any_tag", "mpi_assert_no_any_source",
+                                                     "mpi_assert_exact_length", "mpi_assert_allow_overtaking",
+                                                     "mpi_assert_strict_persistent_collective_ordering"};
 
 } // namespace
 
 Communicator::Communicator(Members local, Members remote, engine::ContextId id, Ref<Session> session)
-    : local_(std::move(local)), remote_(remote ? remote : local_), context_(id), is_inter_(remote),
-      session_(std::move(session)) {}
+    : local_(std::move(local)), remote_(remote ? std::move(remote) : local_), context_(id),
+      is_inter_(remote_.get() != local_.get()), session_(std::move(session)) {}
 
 void Communicator::require_intra() const {
     if (is_inter_)
@@ -42,8 +44,7 @@ coll::Domain& Communicator::whole_domain() {
         return domain();
     if (!whole_domain_) {
         const Members both = start_in_whole(*local_) == 0 ? union_of(*local_, *remote_) : union_of(*remote_, *local_);
-        whole_domain_ = std::make_unique<coll::Domain>(both,
-                                                       id_for(SideContext::whole_collectives));
+        whole_domain_ = std::make_unique<coll::Domain>(both, id_for(SideContext::whole_collectives));
     }
     return *whole_domain_;
 }

@@ -13,7 +13,12 @@
 namespace tutti::mpi {
 
 /// What a communicator has a further context for. Derived ids count up from 1, and never get this far.
-enum class SideContext : std::int64_t { local_collectives = -1, whole_collectives = -2, create_group = -3, bridge = -4 };
+enum class SideContext : std::int64_t {
+    local_collectives = -1,
+    whole_collectives = -2,
+    create_group = -3,
+    bridge = -4
+};
 
 class Communicator final : public Object<Communicator, Kind::comm, ErrorSink>, public Recycled {
 public:

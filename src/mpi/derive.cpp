@@ -101,7 +101,8 @@ Ref<Communicator> create_among(Communicator& parent, const Members& subset, int 
     require_subset(parent, *subset);
     if (subset->own_rank() == ProcessSet::absent)
         return nullptr;
-    return make_child(parent, subset, nullptr, agree_on_id(*subset, mix(parent.id_for(SideContext::create_group), tag)));
+    return make_child(parent, subset, nullptr,
+                      agree_on_id(*subset, mix(parent.id_for(SideContext::create_group), tag)));
 }
 
 Ref<Communicator> create_from_group(const Group& group, std::string_view tag) {

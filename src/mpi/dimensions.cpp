@@ -51,6 +51,11 @@ public:
     const std::vector<int>& best() const { return best_; }
 
 private:
+    bool beats_best() const {
+        return trial_.front() - trial_.back() < spread_ ||
+               std::lexicographical_compare(best_.rbegin(), best_.rend(), trial_.rbegin(), trial_.rend());
+    }
+
     void extend(std::size_t place, int rest, int lowest, int highest) {
         const std::size_t later = trial_.size() - place - 1;
         for (const int factor : divisors_) {
@@ -59,15 +64,15 @@ private:
             if (factor < lowest || rest % factor != 0 || power(factor, later + 1) < rest)
                 continue;
             trial_[place] = factor;
-            // To beat the best so far, no factor may be smaller than this.
-            const int least = std::max(1, trial_.front() - spread_ + 1);
+            // To match the best so far, no factor may be smaller than this.
+            const int least = std::max(1, trial_.front() - spread_);
             if (factor < least)
                 continue;
             if (power(least, later) > rest / factor)
                 break;
             if (later > 0) {
                 extend(place + 1, rest / factor, 1, factor);
-            } else if (factor == rest) {
+            } else if (factor == rest && beats_best()) {
                 best_ = trial_;
                 spread_ = trial_.front() - factor;
             }

@@ -19,7 +19,8 @@ void check_edges(const Communicator& on, const Edges& edges) {
     for (const Edge& edge : edges) {
         for (const auto& [rank, argument] : {std::pair(edge.source, "sources"), {edge.destination, "destinations"}})
             if (rank < 0 || rank >= on.size())
-                fail(ErrorClass::rank, "{} holds {}, but the communicator has ranks 0 to {}", argument, rank, on.size() - 1);
+                fail(ErrorClass::rank, "{} holds {}, but the communicator has ranks 0 to {}", argument, rank,
+                     on.size() - 1);
         if (edge.weight < 0)
             fail(ErrorClass::arg, "the weights hold {}, but none may be negative", edge.weight);
     }

@@ -72,7 +72,8 @@ std::vector<int> expand_ranges(std::span<const int[3]> ranges, int size) {
     for (const auto& [first, last, stride] : ranges) {
         const Count span = Count{last} - first;
         if (stride == 0 || span * (stride > 0 ? 1 : -1) < 0)
-            fail(ErrorClass::arg, "ranges holds a stride of {}, which does not lead from {} to {}", stride, first, last);
+            fail(ErrorClass::arg, "ranges holds a stride of {}, which does not lead from {} to {}", stride, first,
+                 last);
         for (Count step = 0; step <= span / stride; ++step) {
             const Count rank = first + step * stride;
             if (rank < 0 || rank >= size)
@@ -86,7 +87,8 @@ std::vector<int> expand_ranges(std::span<const int[3]> ranges, int size) {
 }
 
 Members union_of(const ProcessSet& one, const ProcessSet& other) {
-    return filter(other, [&](int rank) { return !holds(one, other[rank]); }, one.names());
+    return filter(
+        other, [&](int rank) { return !holds(one, other[rank]); }, one.names());
 }
 
 Members intersection_of(const ProcessSet& one, const ProcessSet& other) {

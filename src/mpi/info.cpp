@@ -4,7 +4,6 @@
 #include "base/text.hpp"
 #include "bootstrap/job.hpp"
 #include "mpi/memory_kinds.hpp"
-#include "mpi/world.hpp"
 #include "os/descriptor.hpp"
 #include "os/system.hpp"
 
@@ -33,8 +32,6 @@ Hints describe_launch(std::vector<std::string> command_line) {
     hints.set("wdir", os::current_directory());
     hints.set("mpi_initial_errhandler", settings().initial_errhandler);
     hints.set(memory_kinds_key, memory_kinds_of(nullptr));
-    if (world::is_initialized())
-        hints.set("thread_level", thread_level_names.at(static_cast<std::size_t>(world::thread_level())));
     return hints;
 }
 

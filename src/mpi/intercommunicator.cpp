@@ -33,7 +33,8 @@ Introduction meet_other_leader(const ProcessSet& local, const FindBridge& find_b
         if (local.rank_of(bridge.other_leader) != ProcessSet::absent)
             fail(ErrorClass::rank, "remote_leader is a member of the local group");
         const Introduction ours{engine::fresh_context_id(), local.names()};
-        auto theirs = wire::decode<Introduction>(Rendezvous(bridge.occasion).swap(bridge.other_leader, wire::encode(ours)));
+        auto theirs =
+            wire::decode<Introduction>(Rendezvous(bridge.occasion).swap(bridge.other_leader, wire::encode(ours)));
         theirs.id = std::min(theirs.id, ours.id);
         return theirs;
     } catch (const Error& error) {
@@ -92,7 +93,8 @@ Ref<Communicator> merge(Communicator& inter, bool is_high) {
             fail(ErrorClass::not_same, "high differs between the processes of one group");
         return std::pair(highs[start], start);
     };
-    return make_child(inter, place(local) < place(remote) ? union_of(local, remote) : union_of(remote, local), nullptr, id);
+    return make_child(inter, place(local) < place(remote) ? union_of(local, remote) : union_of(remote, local), nullptr,
+                      id);
 }
 
 } // namespace tutti::mpi

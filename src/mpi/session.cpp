@@ -75,7 +75,8 @@ void Session::settle_communicators() {
     while (!unsettled.empty()) {
         auto ready = unsettled.end();
         engine::wait_until([&] {
-            ready = std::find_if(unsettled.begin(), unsettled.end(), [](Settlement& each) { return each.barrier.is_done(); });
+            ready = std::find_if(unsettled.begin(), unsettled.end(),
+                                 [](Settlement& each) { return each.barrier.is_done(); });
             return ready != unsettled.end();
         });
         try {

@@ -53,7 +53,10 @@ void initialize(ThreadLevel level) {
         fail(ErrorClass::other,
              "MPI has already been initialised, which a process can do once; use sessions to start again");
     if (!initial_errhandler())
-        fail(ErrorClass::arg, "TUTTI_INITIAL_ERRHANDLER is '{}', but must be mpi_errors_are_fatal, mpi_errors_abort or mpi_errors_return", settings().initial_errhandler);
+        fail(
+            ErrorClass::arg,
+            "TUTTI_INITIAL_ERRHANDLER is '{}', but must be mpi_errors_are_fatal, mpi_errors_abort or mpi_errors_return",
+            settings().initial_errhandler);
     runtime::acquire();
     if (level == ThreadLevel::multiple)
         engine::Call::allow_threads();

@@ -114,6 +114,37 @@ TEST(a_callback_may_delete_other_attributes) {
     MPI_Comm_free_keyval(&key);
 }
 
+static int free_own_key(MPI_Comm comm, int key, void* value, void* state) {
+    (void)comm, (void)value, (void)state;
+    return MPI_Comm_free_keyval(&key);
+}
+
+TEST(each_deletion_may_free_the_key) {
+    int key;
+    MPI_Comm comm = new_communicator(), copy;
+    MPI_Comm_create_keyval(MPI_COMM_DUP_FN, free_own_key, &key, NULL);
+    MPI_Comm_set_attr(comm, key, NULL);
+    MPI_Comm_dup(comm, &copy);
+    CHECK_EQ(MPI_Comm_free(&comm), MPI_SUCCESS);
+    CHECK_EQ(MPI_Comm_free(&copy), MPI_SUCCESS);
+    CHECK_ERROR_CLASS(MPI_Comm_free_keyval(&key), MPI_ERR_KEYVAL);
+}
+
+static int refuse_copy(MPI_Datatype type, int key, void* state, void* value, void* copy, int* flag) {
+    (void)type;
+    return copy_state(MPI_COMM_NULL, key, state, value, copy, flag);
+}
+
+TEST(a_failed_duplicate_of_a_datatype_is_null) {
+    int key;
+    MPI_Datatype copy = MPI_INT;
+    MPI_Type_create_keyval(refuse_copy, MPI_TYPE_NULL_DELETE_FN, &key, NULL);
+    MPI_Type_set_attr(MPI_SHORT, key, NULL);
+    CHECK_ERROR_CLASS(MPI_Type_dup(MPI_SHORT, &copy), MPI_ERR_NO_SPACE);
+    CHECK(copy == MPI_DATATYPE_NULL);
+    MPI_Type_free_keyval(&key);
+}
+
 TEST(datatypes_copy_and_delete_attributes) {
     int key;
     MPI_Datatype type, copy;

@@ -59,6 +59,8 @@ TEST(the_environment_describes_the_launch) {
     CHECK_STR_EQ(value_of(MPI_INFO_ENV, "host"), host);
     CHECK_STR_EQ(value_of(MPI_INFO_ENV, "maxprocs"), "2");
     CHECK(strstr(value_of(MPI_INFO_ENV, "command"), "environment_test"));
+    // The launcher asks for no level, and the keys do not change when MPI starts.
+    CHECK_STR_EQ(value_of(MPI_INFO_ENV, "thread_level"), "absent");
     const double before = MPI_Wtime();
     usleep(1000);
     CHECK(MPI_Wtime() > before && MPI_Wtick() > 0);

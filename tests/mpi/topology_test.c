@@ -30,6 +30,10 @@ TEST(dimensions_are_as_close_as_can_be) {
     int dims[3] = {0, 3, 0};
     MPI_Dims_create(72, 3, dims);
     CHECK(dims[0] == 6 && dims[1] == 3 && dims[2] == 4);
+    // 20 x 18 x 14 is as close, but has a shorter side.
+    dims[0] = dims[1] = dims[2] = 0;
+    MPI_Dims_create(5040, 3, dims);
+    CHECK(dims[0] == 21 && dims[1] == 16 && dims[2] == 15);
     CHECK_ERROR_CLASS(MPI_Dims_create(7, 2, (int[]){2, 0}), MPI_ERR_DIMS);
     CHECK_ERROR_CLASS(MPI_Dims_create(8, 2, (int[]){2, 2}), MPI_ERR_DIMS);
     CHECK_ERROR_CLASS(MPI_Dims_create(8, 2, (int[]){-1, 0}), MPI_ERR_DIMS);
