@@ -32,6 +32,8 @@ constexpr std::array table{
                 "How many busy senders get a ring of their own at each process; the others share its inbox.", 0, 1024},
     SettingInfo{"TUTTI_SHM_RING_BYTES", &Settings::shm_ring_bytes, "256K",
                 "The bytes that one ring holds in flight, rounded up to a power of two.", 128 * kib, 256 * mib},
+    SettingInfo{"TUTTI_DIRECT_RANKS", &Settings::direct_ranks, "0",
+                "One-sided calls use loads and stores only within blocks of this many ranks; 0 means the whole node."},
     SettingInfo{"TUTTI_SPIN_MICROSECONDS", &Settings::spin_microseconds, "2000",
                 "How long a waiting process polls before it sleeps.", 0, 1'000'000'000},
     SettingInfo{"TUTTI_COLL_FLAT_RANKS", &Settings::coll_flat_ranks, "8",

@@ -31,6 +31,7 @@ struct Settings {
     Count board_seat_bytes;
     Count board_flat_ranks;
     Count board_one_step;
+    Count direct_ranks;
 };
 
 struct SettingInfo {

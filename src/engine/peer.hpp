@@ -61,6 +61,11 @@ public:
     /// A peer on a network says so in a packet.
     void set_congested(bool is_congested) { said_congested_.store(is_congested, std::memory_order_relaxed); }
     bool is_on_network() const { return link_ != nullptr; }
+    /// Wakes the peer's progress thread, by a system call. On a network the thread watches for packets itself.
+    void summon() {
+        if (!link_)
+            writer_.doorbell().summon();
+    }
 
     /// The largest payload that travels as one packet.
     Count fragment_bytes() const { return fragment_bytes_; }

@@ -7,7 +7,7 @@
 
 namespace tutti::engine {
 
-Sentry::Sentry(transport::shm::Doorbell& doorbell) : doorbell_(doorbell) {
+Sentry::Sentry(transport::shm::Doorbell& doorbell, Ring ring) : doorbell_(doorbell), ring_(ring) {
     pthread_detach(os::start_thread(
         "tutti-sentry", [](void* self) -> void* { static_cast<Sentry*>(self)->run(); }, this));
 }
@@ -25,7 +25,7 @@ void Sentry::run() {
         os::wait_for(descriptor_, POLLIN, os::never);
         // In this order, a sleeper that asks in between is woken at once, and asks again.
         is_asked_ = 0;
-        doorbell_.wake();
+        (doorbell_.*ring_)();
     }
 }
 

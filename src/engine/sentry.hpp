@@ -8,7 +8,9 @@ namespace tutti::engine {
 /// descriptors at once. It starts with the first sleep of a process that has a network, and lasts as long as that.
 class Sentry {
 public:
-    explicit Sentry(transport::shm::Doorbell& doorbell);
+    using Ring = void (transport::shm::Doorbell::*)();
+
+    explicit Sentry(transport::shm::Doorbell& doorbell, Ring ring = &transport::shm::Doorbell::wake);
 
     /// Has the bell rung once.
     void watch(int descriptor);
@@ -17,6 +19,7 @@ private:
     [[noreturn]] void run();
 
     transport::shm::Doorbell& doorbell_;
+    Ring ring_;
     std::atomic<int> descriptor_ = -1;
     std::atomic<std::uint32_t> is_asked_ = 0;
 };

@@ -1,1 +1,1 @@
-tutti_layer(mpi tutti_coll)
+tutti_layer(mpi tutti_memory)

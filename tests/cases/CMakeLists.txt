@@ -9,6 +9,7 @@ set(kinds
     lifecycle
     match
     reduce
+    rma
 )
 foreach(kind ${kinds})
     file(GLOB sources CONFIGURE_DEPENDS ${kind}_*.c)

@@ -86,7 +86,14 @@ struct alignas(apart) Doorbell {
             os::futex_wake_all(armed);
     }
 
+    void summon() {
+        ++summonses;
+        os::futex_wake_all(summonses);
+    }
+
     std::atomic<std::uint32_t> armed;
+    /// The progress thread sleeps on a word of its own, so that messages never pay for waking it.
+    std::atomic<std::uint32_t> summonses;
     /// Set while the process holds as many early messages as it will.
     std::atomic<bool> congested;
     std::atomic<std::int32_t> rings_granted;

@@ -1,0 +1,167 @@
+#include "c/window.hpp"
+#include "mpi/op.hpp"
+#include "mpi/window/operations.hpp"
+
+namespace tutti::c {
+namespace {
+
+using mpi::Completion;
+using mpi::Operation;
+using mpi::Target;
+
+/// A buffer, and a target, as a call gives them.
+struct Local {
+    const void* data;
+    Count count;
+    MPI_Datatype type;
+
+    [[gnu::always_inline]] Buffer checked(const char* name) const { return buffer(data, count, type, name); }
+};
+
+struct Remote {
+    int rank;
+    Count displacement;
+    Count count;
+    MPI_Datatype type;
+
+    [[gnu::always_inline]] Target checked() const {
+        return {rank, displacement, non_negative(count, "target_count"), &committed_type(type).layout()};
+    }
+};
+
+[[gnu::always_inline]] inline Operation predefined_operation(MPI_Op op) {
+    const Operation operation = object<mpi::Op>(op).operation();
+    if (operation == Operation::user) [[unlikely]]
+        fail(ErrorClass::op, "one-sided calls take only predefined operations");
+    return operation;
+}
+
+struct Putting {
+    Local origin;
+
+    [[gnu::always_inline]] void operator()(Window& window, const Target& target, Completion* completion) const {
+        mpi::put(window, origin.checked("origin_addr"), target, completion);
+    }
+};
+
+struct Getting {
+    Local origin;
+
+    [[gnu::always_inline]] void operator()(Window& window, const Target& target, Completion* completion) const {
+        mpi::get(window, origin.checked("origin_addr"), target, completion);
+    }
+};
+
+struct Accumulating {
+    Local origin;
+    MPI_Op op;
+
+    [[gnu::always_inline]] void operator()(Window& window, const Target& target, Completion* completion) const {
+        mpi::accumulate(window, origin.checked("origin_addr"), target, predefined_operation(op), completion);
+    }
+};
+
+struct Fetching {
+    Local origin;
+    Local result;
+    MPI_Op op;
+
+    [[gnu::always_inline]] void operator()(Window& window, const Target& target, Completion* completion) const {
+        const Operation operation = predefined_operation(op);
+        const Buffer operand = operation == Operation::no_op ? Buffer{} : origin.checked("origin_addr");
+        mpi::get_accumulate(window, operand, result.checked("result_addr"), target, operation, completion);
+    }
+};
+
+template <typename Action>
+[[gnu::always_inline]] inline int perform(MPI_Win win, const Remote& remote, const Action& action) {
+    return guarded(
+        win, [&](Window & window) __attribute__((always_inline)) {
+            if (is_process(window, remote.rank, "target_rank"))
+                action(window, remote.checked(), nullptr);
+        });
+}
+
+template <typename Action>
+int begin(MPI_Win win, const Remote& remote, const Action& action, MPI_Request* request) {
+    return guarded(win, [&](Window& window) {
+        MPI_Request& handle = required(request, "request");
+        const auto begun = make_ref<mpi::WindowRequest>(window);
+        begun->start();
+        if (is_process(window, remote.rank, "target_rank")) {
+            window.epochs().require_passive();
+            action(window, remote.checked(), &begun->completion());
+        }
+        handle = new_handle(Ref<mpi::Request>(begun));
+    });
+}
+
+[[gnu::always_inline]] inline void require_predefined(const Target& target) {
+    if (!memory::is_predefined(*target.type)) [[unlikely]]
+        fail(ErrorClass::type, "the datatype must be a predefined one");
+}
+
+} // namespace
+
+int Put(const void* data, Count count, MPI_Datatype type, int rank, Count displacement, Count target_count,
+        MPI_Datatype target_type, MPI_Win win) {
+    return perform(win, {rank, displacement, target_count, target_type}, Putting{{data, count, type}});
+}
+
+int Rput(const void* data, Count count, MPI_Datatype type, int rank, Count displacement, Count target_count,
+         MPI_Datatype target_type, MPI_Win win, MPI_Request* request) {
+    return begin(win, {rank, displacement, target_count, target_type}, Putting{{data, count, type}}, request);
+}
+
+int Get(void* data, Count count, MPI_Datatype type, int rank, Count displacement, Count target_count,
+        MPI_Datatype target_type, MPI_Win win) {
+    return perform(win, {rank, displacement, target_count, target_type}, Getting{{data, count, type}});
+}
+
+int Rget(void* data, Count count, MPI_Datatype type, int rank, Count displacement, Count target_count,
+         MPI_Datatype target_type, MPI_Win win, MPI_Request* request) {
+    return begin(win, {rank, displacement, target_count, target_type}, Getting{{data, count, type}}, request);
+}
+
+int Accumulate(const void* data, Count count, MPI_Datatype type, int rank, Count displacement, Count target_count,
+               MPI_Datatype target_type, MPI_Op op, MPI_Win win) {
+    return perform(win, {rank, displacement, target_count, target_type}, Accumulating{{data, count, type}, op});
+}
+
+int Raccumulate(const void* data, Count count, MPI_Datatype type, int rank, Count displacement, Count target_count,
+                MPI_Datatype target_type, MPI_Op op, MPI_Win win, MPI_Request* request) {
+    return begin(win, {rank, displacement, target_count, target_type}, Accumulating{{data, count, type}, op}, request);
+}
+
+int Get_accumulate(const void* data, Count count, MPI_Datatype type, void* result, Count result_count,
+                   MPI_Datatype result_type, int rank, Count displacement, Count target_count, MPI_Datatype target_type,
+                   MPI_Op op, MPI_Win win) {
+    return perform(win, {rank, displacement, target_count, target_type},
+                   Fetching{{data, count, type}, {result, result_count, result_type}, op});
+}
+
+int Rget_accumulate(const void* data, Count count, MPI_Datatype type, void* result, Count result_count,
+                    MPI_Datatype result_type, int rank, Count displacement, Count target_count,
+                    MPI_Datatype target_type, MPI_Op op, MPI_Win win, MPI_Request* request) {
+    return begin(win, {rank, displacement, target_count, target_type},
+                 Fetching{{data, count, type}, {result, result_count, result_type}, op}, request);
+}
+
+int Fetch_and_op(const void* data, void* result, MPI_Datatype type, int rank, Count displacement, MPI_Op op,
+                 MPI_Win win) {
+    return perform(win, {rank, displacement, 1, type}, [&](Window& window, const Target& target, Completion*) {
+        require_predefined(target);
+        Fetching{{data, 1, type}, {result, 1, type}, op}(window, target, nullptr);
+    });
+}
+
+int Compare_and_swap(const void* data, const void* expected, void* result, MPI_Datatype type, int rank,
+                     Count displacement, MPI_Win win) {
+    return perform(win, {rank, displacement, 1, type}, [&](Window& window, const Target& target, Completion*) {
+        require_predefined(target);
+        mpi::compare_and_swap(window, buffer(data, 1, type, "origin_addr"), buffer(expected, 1, type, "compare_addr"),
+                              buffer(result, 1, type, "result_addr"), target);
+    });
+}
+
+} // namespace tutti::c

@@ -1,0 +1,28 @@
+#include "memory/access.hpp"
+
+#include <algorithm>
+
+namespace tutti::memory {
+
+Count Update::apply_staged(std::byte* target, Count done) const {
+    using Stage = std::array<std::byte, 8 * kib>;
+    const Datatype& type = reduction.type();
+    const Count element_size = info(type.signature().element).size;
+    const Count length = std::min(bytes - done, Count{sizeof(Stage)} / element_size * element_size);
+
+    Stage old;
+    Stage packed;
+    if (result.count > 0)
+        pack(type, target, done, std::span(old.data(), length));
+    if (operand.count > 0 && (!expected || std::memcmp(old.data(), expected, length) == 0)) {
+        const std::span piece(operand.is_contiguous() ? operand.data() + done : packed.data(), length);
+        if (!operand.is_contiguous())
+            pack(*operand.type, operand.base, done, piece);
+        reduction.accumulate(piece, target, done);
+    }
+    if (result.count > 0)
+        unpack(*result.type, result.base, done, std::span(old.data(), length));
+    return done + length;
+}
+
+} // namespace tutti::memory

@@ -1,0 +1,173 @@
+#include "memory/link.hpp"
+
+#include "datatype/serial.hpp"
+#include "engine/receive.hpp"
+#include "engine/wait.hpp"
+
+namespace tutti::memory {
+namespace {
+
+/// Bounds the memory that a long epoch takes at both ends.
+constexpr std::uint64_t most_unanswered = 1024;
+
+/// The messages of an order that could not leave as one packet, and what they are read from.
+struct Parcel : Recycled {
+    engine::Send* unfinished() {
+        for (engine::Send* send : {&order_send, &type_send, &operand_send})
+            if (!send->is_done())
+                return send;
+        return nullptr;
+    }
+
+    std::vector<std::byte> order;
+    std::vector<std::byte> type;
+    Ref<const Datatype> operand_type;
+    engine::Send order_send;
+    engine::Send type_send;
+    engine::Send operand_send;
+};
+
+/// Describes the place as a row of predefined elements, if it is one.
+bool describe_as_row(const Place& place, Order& order) {
+    const Datatype& type = *place.type;
+    const datatype::Element element = type.element().value_or(datatype::Element::byte);
+    if (!is_predefined(type) && !(type.is_contiguous(place.count) && type_of(element).is_contiguous(2)))
+        return false;
+    order.element = element;
+    order.offset += type.true_lower_bound();
+    return true;
+}
+
+} // namespace
+
+/// An order that has not been answered. It destroys itself afterwards.
+class Link::Pending final : public Recycled, private engine::Observer {
+public:
+    Pending(Link& link, const Buffer& result, Completion* completion)
+        : link_(link), result_type_(result.type), completion_(completion) {
+        if (completion)
+            completion->begin();
+        reply_.start(link.lane_, tag::reply, result);
+        reply_.observe(*this);
+    }
+
+    Parcel& parcel() {
+        if (!parcel_)
+            parcel_ = std::make_unique<Parcel>();
+        return *parcel_;
+    }
+
+private:
+    void finished() override {
+        if (!std::exchange(is_answered_, true))
+            take_reply();
+        // A network may not yet have noticed that it has done with a long message, though the target has it all.
+        if (engine::Send* send = parcel_ ? parcel_->unfinished() : nullptr)
+            send->observe(*this);
+        else
+            delete this;
+    }
+
+    void take_reply() {
+        const bool is_refused = reply_.envelope().digest != static_cast<std::uint16_t>(Verdict::done);
+        link_.reminder_.count_reply();
+        if (completion_) {
+            completion_->refused = is_refused;
+            completion_->finish();
+        } else if (is_refused) {
+            ++link_.refusals_;
+        }
+    }
+
+    Link& link_;
+    engine::Receive reply_;
+    Ref<const Datatype> result_type_;
+    Completion* completion_;
+    bool is_answered_ = false;
+    std::unique_ptr<Parcel> parcel_;
+};
+
+Link::Link(engine::Lane& lane, Count& refusals) : lane_(lane), refusals_(refusals), reminder_(lane.peer) {
+    hello_.start(lane, tag::hello, {});
+}
+
+void Link::put(const Buffer& from, const Place& to, Completion* completion) {
+    access({.bytes = from.bytes(), .verb = Verb::put, .operation = Operation::replace}, to, {from, {}}, completion);
+}
+
+void Link::get(const Buffer& to, const Place& from, Completion* completion) {
+    access({.bytes = from.bytes(), .verb = Verb::get}, from, {{}, to}, completion);
+}
+
+void Link::update(const Update& update, const Place& at, Completion* completion) {
+    Order order{.bytes = update.bytes, .verb = Verb::update, .operation = update.reduction.operation()};
+    if (update.result.count > 0)
+        order.verb = update.expected ? Verb::compare_and_swap : Verb::fetch_and_update;
+    access(order, at, {update.operand, update.result, update.expected}, completion);
+}
+
+void Link::lock(LockMode mode) {
+    holds_lock_ = true;
+    send({.verb = mode == LockMode::shared ? Verb::lock_shared : Verb::lock}, {}, {}, nullptr);
+}
+
+void Link::unlock() {
+    holds_lock_ = false;
+    send({.verb = Verb::unlock}, {}, {}, nullptr);
+}
+
+void Link::access(Order order, const Place& place, const Buffers& buffers, Completion* completion) {
+    if (reminder_.asked() - reminder_.answered() >= most_unanswered)
+        await(reminder_.asked() - most_unanswered / 2);
+    order.offset = place.offset;
+    std::vector<std::byte> type;
+    if (!describe_as_row(place, order)) {
+        type = serialise(*place.type);
+        order.type_bytes = checked_cast<std::uint32_t>(type.size());
+    }
+    send(order, std::move(type), buffers, completion);
+}
+
+void Link::send(const Order& order, std::vector<std::byte> type, const Buffers& buffers, Completion* completion) {
+    OrderMessage message;
+    message.order = order;
+    const engine::Payload operand(buffers.operand);
+    if (message.holds_operand())
+        operand.read(0, std::span(message.operand.data(), operand.size()));
+    if (buffers.expected)
+        std::memcpy(&message.operand[order.bytes], buffers.expected, order.bytes);
+    // The order leaves first, so that the rest is done while it travels. No reply is read before this returns.
+    const bool has_left = engine::try_send_at_once(lane_, tag::order, {&message, message.length()});
+
+    const bool borrows = buffers.result.count > 0 || !message.holds_operand();
+    Pending& pending = *new Pending(*this, buffers.result, borrows ? completion : nullptr);
+    reminder_.count_order(order.bytes);
+    if (borrows)
+        last_borrower_ = reminder_.asked();
+
+    const auto send_kept = [&](engine::Send& send, int tag, const std::vector<std::byte>& bytes) {
+        send.start(lane_, tag, {bytes.data(), std::ssize(bytes)});
+    };
+    if (!has_left) {
+        Parcel& parcel = pending.parcel();
+        const auto* bytes = reinterpret_cast<const std::byte*>(&message);
+        parcel.order.assign(bytes, bytes + message.length());
+        send_kept(parcel.order_send, tag::order, parcel.order);
+    }
+    if (!type.empty()) {
+        Parcel& parcel = pending.parcel();
+        parcel.type = std::move(type);
+        send_kept(parcel.type_send, tag::attachment, parcel.type);
+    }
+    if (!message.holds_operand()) {
+        Parcel& parcel = pending.parcel();
+        parcel.operand_type = buffers.operand.type;
+        parcel.operand_send.start(lane_, tag::attachment, operand);
+    }
+}
+
+void Link::await(std::uint64_t replies) const {
+    engine::wait_until([&] { return reminder_.answered() >= replies; });
+}
+
+} // namespace tutti::memory

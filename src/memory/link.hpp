@@ -1,0 +1,53 @@
+#pragma once
+
+#include "engine/send.hpp"
+#include "memory/locks.hpp"
+#include "memory/protocol.hpp"
+#include "memory/reminder.hpp"
+
+namespace tutti::memory {
+
+/// An origin's end of the message path to one target. Each call sends an order and returns; a flush waits for replies.
+class Link {
+public:
+    /// `refusals` counts the refused orders that no Completion reports.
+    Link(engine::Lane& lane, Count& refusals);
+
+    void put(const Buffer& from, const Place& to, Completion* completion);
+    void get(const Buffer& to, const Place& from, Completion* completion);
+    void update(const Update& update, const Place& at, Completion* completion);
+
+    /// Later orders wait at the target until the lock is granted.
+    void lock(LockMode mode);
+    void unlock();
+    bool holds_lock() const { return holds_lock_; }
+
+    /// Waits until the orders given so far have been carried out.
+    void flush() const { await(reminder_.asked()); }
+    /// Waits until none of them needs the caller's buffers.
+    void flush_locally() const { await(last_borrower_); }
+
+private:
+    class Pending;
+
+    /// The local ends of an order.
+    struct Buffers {
+        Buffer operand;
+        Buffer result;
+        const std::byte* expected = nullptr;
+    };
+
+    void access(Order order, const Place& place, const Buffers& buffers, Completion* completion);
+    void send(const Order& order, std::vector<std::byte> type, const Buffers& buffers, Completion* completion);
+    void await(std::uint64_t replies) const;
+
+    engine::Lane& lane_;
+    Count& refusals_;
+    engine::Send hello_;
+    Reminder reminder_;
+    /// The number of the last order that goes on using a buffer of the caller's.
+    std::uint64_t last_borrower_ = 0;
+    bool holds_lock_ = false;
+};
+
+} // namespace tutti::memory

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "coll/domain.hpp"
+#include "memory/locks.hpp"
+#include "os/shared_arena.hpp"
+
+namespace tutti::memory {
+
+/// Whether a process runs on this node, and so can map the same memory.
+bool is_on_this_node(ProcessName process);
+
+/// What one process wants allocated.
+struct Demand {
+    Count size = 0;
+    /// A power of two.
+    Count alignment = 1;
+    /// Whether its part must start where the last one ends. If one process asks for that, all get it.
+    bool is_contiguous = false;
+};
+
+/// One range of shared memory for each node, with the locks and then the parts of a domain's members there.
+class NodeBlock {
+public:
+    struct Share {
+        int rank;
+        std::byte* base;
+        Locks* locks;
+    };
+
+    /// Collective. `demands` has every member's. If any member fails, all throw ErrorClass::no_mem.
+    NodeBlock(coll::Domain& domain, std::span<const Demand> demands);
+
+    /// The members on this node, by rank.
+    const std::vector<Share>& shares() const { return shares_; }
+    std::span<Locks> locks() const { return {shares_.front().locks, shares_.size()}; }
+
+private:
+    /// Gives the range back at the process that reserved it.
+    struct Reservation {
+        Reservation() = default;
+        Reservation(const Reservation&) = delete;
+        Reservation& operator=(const Reservation&) = delete;
+        ~Reservation();
+
+        os::SharedArena* arena = nullptr;
+        Count offset = 0;
+        Count bytes = 0;
+    };
+
+    Reservation reservation_;
+    os::Mapping mapping_;
+    std::vector<Share> shares_;
+};
+
+} // namespace tutti::memory

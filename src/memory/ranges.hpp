@@ -1,0 +1,28 @@
+#pragma once
+
+#include "memory/access.hpp"
+
+#include <map>
+#include <set>
+
+namespace tutti::memory {
+
+/// The offsets at which a process lets others reach its memory: disjoint ranges.
+class Ranges {
+public:
+    /// Throws ErrorClass::rma_attach if the range overlaps another.
+    void add(Count start, Count bytes);
+    /// Throws ErrorClass::rma_attach unless a range starts there.
+    void remove(Count start);
+
+    /// Whether every byte of the place lies in some range.
+    bool cover(const Place& place) const;
+
+private:
+    bool cover(Count start, Count end) const;
+
+    std::map<Count, Count> ends_by_start_;
+    std::multiset<Count> empty_;
+};
+
+} // namespace tutti::memory

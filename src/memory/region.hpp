@@ -1,0 +1,171 @@
+#pragma once
+
+#include "engine/progress_thread.hpp"
+#include "memory/link.hpp"
+#include "memory/node_block.hpp"
+#include "memory/server.hpp"
+
+#include <optional>
+
+namespace tutti::memory {
+
+/// Where a region's memory comes from.
+enum class Storage : std::uint8_t {
+    given,     ///< each process names memory of its own
+    allocated, ///< the region takes it from shared memory
+    shared,    ///< the same, and every process must be able to map every part
+    attached,  ///< each process attaches and detaches its own; offsets are addresses
+};
+
+/// What one process brings to a region.
+struct Offer {
+    Storage storage = Storage::given;
+    /// For Storage::given.
+    std::byte* base = nullptr;
+    Demand demand;
+    /// The bytes in a unit of displacement, which the region only passes on.
+    Count unit = 1;
+};
+
+/// Memory that a set of processes open to each other, one part each. An operation on a part that this process has
+/// mapped is made of loads and stores, and is over when its call returns; any other goes by messages, and is over after
+/// a flush. Callers check that places lie within parts, save in attached storage, where only the target can tell.
+class Region {
+public:
+    struct Part {
+        /// Null if this process cannot see the part.
+        std::byte* base = nullptr;
+        Count size = 0;
+        Count unit = 1;
+        /// Set if the part is reached by loads and stores.
+        Locks* locks = nullptr;
+        std::unique_ptr<Link> link;
+        LockMode held = LockMode::none;
+    };
+
+    /// Collective over `parent`. Every member passes the same id, which nothing else uses.
+    Region(coll::Domain& parent, engine::ContextId id, const Offer& offer);
+    /// Collective. Ends all operations and gives up the memory; afterwards there are no parts.
+    void close();
+
+    Storage storage() const { return storage_; }
+    const engine::ProcessSet& members() const { return domain_.members(); }
+    int size() const { return size_; }
+    const Part& part(int rank) const { return parts_[rank]; }
+    /// For the caller's own messages, with tags from tag::first_unused on.
+    engine::Lane& lane(int rank) const { return context_->lane(members()[rank]); }
+    /// For attached storage.
+    Ranges& attached() { return home_.ranges; }
+
+    /// From now on, others' operations on this part also advance while this process is outside the library.
+    void serve_in_background();
+
+    [[gnu::always_inline]] void put(const Buffer& from, const Place& to, Completion* completion = nullptr) {
+        if (!is_direct(to))
+            return link(to.rank).put(from, to, completion);
+        transfer(from, to.at(parts_[to.rank].base));
+        has_unfenced_stores_ = true;
+    }
+
+    [[gnu::always_inline]] void get(const Buffer& to, const Place& from, Completion* completion = nullptr) {
+        if (!is_direct(from))
+            return link(from.rank).get(to, from, completion);
+        if (has_unfenced_stores_)
+            fence_memory();
+        transfer(from.at(parts_[from.rank].base), to);
+    }
+
+    /// Atomic for each element against all other updates. One origin's updates take effect in the order made.
+    [[gnu::always_inline]] void update(const Update& update, const Place& at, Completion* completion = nullptr) {
+        if (!is_direct(at))
+            return link(at.rank).update(update, at, completion);
+        const Part& part = parts_[at.rank];
+        for (Count done = 0; done < update.bytes;) {
+            if (!part.locks->update.try_acquire(home_.rank)) [[unlikely]]
+                contend_for(part.locks->update);
+            done = update.apply_piece(datatype::displace(part.base, at.offset), done);
+            part.locks->update.release();
+        }
+        has_unfenced_stores_ = true;
+    }
+
+    /// Waits until the operations made so far on a part have taken effect there.
+    [[gnu::always_inline]] void flush(int rank) {
+        if (const Link* link = parts_[rank].link.get())
+            link->flush();
+        else
+            publish_stores();
+    }
+    void flush_all();
+    /// Waits until those operations have done with their local buffers.
+    void flush_locally(int rank);
+    void flush_all_locally();
+    /// Collective. Afterwards every member's operations have taken effect.
+    void barrier();
+    /// Orders this process's own loads and stores against others' operations.
+    void synchronise_memory();
+
+    /// Waits for a part's epoch lock.
+    void lock(int rank, LockMode mode);
+    /// Flushes the part, and releases its lock if this process holds it.
+    void unlock(int rank);
+    /// Shares every lock. Those of parts that this process cannot see are asked for with their first operation.
+    void lock_all();
+    void unlock_all();
+
+    /// Throws ErrorClass::rma_range if a target has refused an operation since the last call.
+    void report_refusals() {
+        if (refusals_ > 0) [[unlikely]]
+            fail_for_refusals();
+    }
+
+private:
+    [[gnu::always_inline]] bool is_direct(const Place& place) const {
+        if (!parts_[place.rank].locks)
+            return false;
+        if (storage_ == Storage::attached) [[unlikely]]
+            require_attached(place);
+        return true;
+    }
+
+    /// Whoever learns of anything that this process does later also sees its stores. Only a later load of its own could
+    /// overtake them, so the costly full fence waits for the next get or synchronise_memory().
+    [[gnu::always_inline]] void publish_stores() {
+        std::atomic_thread_fence(std::memory_order_release);
+        if (--flushes_until_poll_ == 0) [[unlikely]]
+            poll();
+    }
+
+    void fence_memory() {
+        std::atomic_thread_fence(std::memory_order_seq_cst);
+        has_unfenced_stores_ = false;
+    }
+
+    void allocate(coll::Domain& parent, std::span<const Demand> demands, Count direct_ranks);
+    Link& link(int rank);
+    void poll();
+    void contend_for(UpdateLock& lock) const;
+    void release_lock(Part& part) const;
+    void require_attached(const Place& place) const;
+    [[noreturn]] void fail_for_refusals();
+
+    std::vector<Part> parts_;
+    int size_;
+    Storage storage_;
+    bool has_unfenced_stores_ = false;
+    bool locks_on_first_use_ = false;
+    int flushes_until_poll_ = 1;
+    Count refusals_ = 0;
+    Home home_;
+    /// The ranks that have a link.
+    std::vector<int> linked_;
+
+    coll::Domain domain_;
+    engine::OpenContext context_;
+    std::optional<NodeBlock> block_;
+    std::unique_ptr<Locks> private_locks_;
+    std::optional<Server> server_;
+    Ref<engine::ProgressThread> thread_;
+};
+
+} // namespace tutti::memory

@@ -1,0 +1,150 @@
+#include "memory/service.hpp"
+
+#include "bootstrap/job.hpp"
+#include "datatype/serial.hpp"
+#include "engine/wait.hpp"
+
+namespace tutti::memory {
+namespace {
+
+using datatype::raw_bytes;
+using engine::Task;
+
+/// Uninitialised bytes, which need no allocation if they are few.
+class Bytes {
+public:
+    explicit Bytes(Count size) : size_(size) {
+        if (size > std::ssize(few_))
+            many_ = std::make_unique_for_overwrite<std::byte[]>(size);
+    }
+
+    Buffer buffer() { return raw_bytes(many_ ? many_.get() : few_.data(), size_); }
+
+private:
+    Count size_;
+    std::array<std::byte, 64> few_;
+    std::unique_ptr<std::byte[]> many_;
+};
+
+} // namespace
+
+Service::Service(const Home& home, engine::Lane& origin, int origin_rank)
+    : home_(home), origin_(origin), origin_rank_(origin_rank) {
+    routine_.start(serve());
+}
+
+Service::~Service() {
+    stopping_ = true;
+    receive_.cancel();
+    engine::wait(routine_);
+}
+
+Task Service::serve() {
+    try {
+        while (!stopping_) {
+            receive_.start(origin_, tag::order, {&message_, sizeof message_});
+            co_await receive_;
+            if (receive_.is_cancelled())
+                break;
+            check_order();
+            // GCC 12 miscompiles co_await on a conditional expression.
+            if (message_.order.verb >= Verb::lock_shared)
+                co_await change_lock();
+            else
+                co_await access();
+        }
+    } catch (const std::exception& error) {
+        // No call of this process could report it, and the origin would wait for ever.
+        bootstrap::Job::current().abort(
+            1, fmt::format("cannot carry out a one-sided operation of rank {}: {}", origin_rank_, error.what()));
+    }
+}
+
+void Service::check_order() const {
+    const Order& order = message_.order;
+    const bool is_sound = order.verb <= Verb::unlock && order.operation <= Operation::no_op &&
+                          static_cast<std::size_t>(order.element) < datatype::element_count && order.bytes >= 0 &&
+                          (order.verb != Verb::compare_and_swap || order.bytes <= OrderMessage::capacity / 2);
+    if (!is_sound || receive_.envelope().bytes != message_.length())
+        fail(ErrorClass::intern, "its message is malformed");
+}
+
+Task Service::change_lock() {
+    EpochLock& lock = home_.locks.own->epoch;
+    if (held_ != LockMode::none)
+        home_.locks.release(lock, std::exchange(held_, LockMode::none));
+    if (message_.order.verb != Verb::unlock) {
+        held_ = message_.order.verb == Verb::lock ? LockMode::exclusive : LockMode::shared;
+        const LockRequest request(home_.locks, lock, held_);
+        co_await engine::until([&] { return request.is_granted(); });
+        lock.record_holder(origin_rank_);
+    }
+    co_await reply();
+}
+
+Task Service::access() {
+    const Order& order = message_.order;
+    Ref<const Datatype> type = &type_of(order.element);
+    if (order.type_bytes > 0) {
+        std::vector<std::byte> serialised(order.type_bytes);
+        co_await receive_attachment({serialised.data(), order.type_bytes});
+        type = datatype::deserialise(serialised);
+    }
+    if (type->size() == 0)
+        fail(ErrorClass::intern, "its type is empty");
+
+    const Count count = order.bytes == type->size() ? 1 : divide_rounding_up(order.bytes, type->size());
+    const Place place{home_.rank, order.offset, count, type.get()};
+    const Buffer target = place.at(home_.base);
+    if (!home_.ranges.cover(place)) {
+        if (!message_.holds_operand())
+            co_await receive_attachment({});
+        co_await reply({}, Verdict::refused);
+    } else if (order.verb == Verb::get) {
+        co_await reply(target);
+    } else if (order.verb == Verb::put) {
+        if (message_.holds_operand())
+            transfer(raw_bytes(message_.operand.data(), order.bytes), target);
+        else
+            co_await receive_attachment(target);
+        co_await reply();
+    } else {
+        co_await update(target);
+    }
+}
+
+Task Service::update(Buffer target) {
+    const Order& order = message_.order;
+    Bytes old(order.verb == Verb::update ? 0 : order.bytes);
+    Bytes long_operand(message_.holds_operand() ? 0 : order.bytes);
+    Update update{{order.operation, *target.type}, order.bytes, long_operand.buffer(), old.buffer()};
+    if (!message_.holds_operand())
+        co_await receive_attachment(update.operand);
+    else if (order.operation != Operation::no_op)
+        update.operand = raw_bytes(message_.operand.data(), order.bytes);
+    if (order.verb == Verb::compare_and_swap)
+        update.expected = &message_.operand[order.bytes];
+
+    UpdateLock& lock = home_.locks.own->update;
+    for (Count done = 0; done < update.bytes;) {
+        while (!lock.try_acquire(home_.rank))
+            co_await engine::until([&] { return lock.holder() == UpdateLock::nobody; });
+        done = update.apply_piece(target.base, done);
+        lock.release();
+    }
+    co_await reply(update.result);
+}
+
+engine::Activity& Service::receive_attachment(const engine::Payload& payload) {
+    receive_.start(origin_, tag::attachment, payload);
+    return receive_;
+}
+
+engine::Activity& Service::reply(const engine::Payload& payload, Verdict verdict) {
+    const auto digest = static_cast<std::uint16_t>(verdict);
+    if (!engine::try_send_at_once(origin_, tag::reply, payload, digest))
+        send_.start(origin_, tag::reply, payload, engine::SendMode::standard, digest);
+    return send_;
+}
+
+} // namespace tutti::memory

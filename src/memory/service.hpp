@@ -1,0 +1,49 @@
+#pragma once
+
+#include "engine/receive.hpp"
+#include "engine/send.hpp"
+#include "engine/task.hpp"
+#include "memory/locks.hpp"
+#include "memory/protocol.hpp"
+#include "memory/ranges.hpp"
+
+namespace tutti::memory {
+
+/// This process's part of a region.
+struct Home {
+    int rank = 0;
+    std::byte* base = nullptr;
+    Ranges ranges;
+    LockTable locks;
+};
+
+/// Carries out one origin's orders. Each origin has a service of its own, so one that waits for a lock, or is slow to
+/// send a long operand, holds up no other.
+class Service {
+public:
+    Service(const Home& home, engine::Lane& origin, int origin_rank);
+    /// The origin must have had all its replies.
+    ~Service();
+
+private:
+    engine::Task serve();
+    engine::Task change_lock();
+    engine::Task access();
+    engine::Task update(Buffer target);
+
+    void check_order() const;
+    engine::Activity& receive_attachment(const engine::Payload& payload);
+    engine::Activity& reply(const engine::Payload& payload = {}, Verdict verdict = Verdict::done);
+
+    const Home& home_;
+    engine::Lane& origin_;
+    int origin_rank_;
+    LockMode held_ = LockMode::none;
+    bool stopping_ = false;
+    engine::Receive receive_;
+    engine::Send send_;
+    engine::Routine routine_;
+    OrderMessage message_;
+};
+
+} // namespace tutti::memory

@@ -1,0 +1,122 @@
+#pragma once
+
+#include "mpi/request.hpp"
+#include "mpi/window/window.hpp"
+
+// MPI's one-sided operations: its checks, and then the region's operation. They are inline, since on shared memory the
+// checks are most of the work.
+namespace tutti::mpi {
+
+using datatype::Buffer;
+using datatype::Operation;
+using memory::Completion;
+
+/// The target's side of an operation, as MPI's calls give it.
+struct Target {
+    int rank;
+    Count displacement;
+    Count count;
+    const datatype::Datatype* type;
+};
+
+namespace detail {
+[[noreturn, gnu::cold]] void reject_range(const memory::Region::Part& part, const Target& target);
+/// Throws unless both types are made of one and the same kind of element.
+void require_same_element(const datatype::Datatype& local, const datatype::Datatype& target, const char* name);
+void fetch_more_than_updated(Window& window, memory::Update update, const memory::Place& place, Completion* completion);
+
+[[gnu::always_inline]] inline void require_room(Count bytes, Count room, const char* name) {
+    if (bytes > room) [[unlikely]]
+        fail(ErrorClass::truncate, "{} bytes do not fit in the {}, whose count and type make {}", bytes, name, room);
+}
+
+/// Checks the epoch and the range.
+[[gnu::always_inline]] inline memory::Place locate(Window& window, const Target& target) {
+    window.epochs().admit(target.rank);
+    memory::Place place{target.rank, target.displacement, target.count, target.type};
+    const Count bytes = checked_multiply(target.count, target.type->size());
+    if (bytes == 0 || window.region().storage() == memory::Storage::attached)
+        return place;
+    const memory::Region::Part& part = window.region().part(target.rank);
+    const Count low = target.type->true_lower_bound();
+    const datatype::Range reach = target.type->is_contiguous(target.count)
+                                      ? datatype::Range{low, checked_add(low, bytes)}
+                                      : target.type->reach(target.count);
+    Count end = 0;
+    if (target.displacement < 0 || __builtin_mul_overflow(target.displacement, part.unit, &place.offset) ||
+        __builtin_add_overflow(place.offset, reach.high, &end) || end > part.size || reach.low < -place.offset)
+        [[unlikely]]
+        reject_range(part, target);
+    return place;
+}
+
+[[gnu::always_inline]] inline void require_match(const Buffer& local, const Target& target, const char* name) {
+    if (local.type != target.type || target.type->signature().mixture) [[unlikely]]
+        require_same_element(*local.type, *target.type, name);
+}
+} // namespace detail
+
+[[gnu::always_inline]] inline void put(Window& window, const Buffer& origin, const Target& target,
+                                       Completion* completion) {
+    const memory::Place place = detail::locate(window, target);
+    detail::require_room(origin.bytes(), place.bytes(), "target");
+    if (origin.bytes() > 0)
+        window.region().put(origin, place, completion);
+}
+
+[[gnu::always_inline]] inline void get(Window& window, const Buffer& origin, const Target& target,
+                                       Completion* completion) {
+    const memory::Place place = detail::locate(window, target);
+    detail::require_room(place.bytes(), origin.bytes(), "origin buffer");
+    if (place.bytes() > 0)
+        window.region().get(origin, place, completion);
+}
+
+[[gnu::always_inline]] inline void accumulate(Window& window, const Buffer& origin, const Target& target,
+                                              Operation operation, Completion* completion) {
+    if (operation == Operation::no_op) [[unlikely]]
+        fail(ErrorClass::op, "MPI_NO_OP is only for the calls that fetch");
+    const memory::Place place = detail::locate(window, target);
+    detail::require_room(origin.bytes(), place.bytes(), "target");
+    if (origin.bytes() == 0)
+        return;
+    detail::require_match(origin, target, "origin");
+    window.region().update({{operation, *target.type}, origin.bytes(), origin, {}}, place, completion);
+}
+
+/// `origin` is empty for MPI_NO_OP.
+[[gnu::always_inline]] inline void get_accumulate(Window& window, const Buffer& origin, const Buffer& result,
+                                                  const Target& target, Operation operation, Completion* completion) {
+    const memory::Place place = detail::locate(window, target);
+    detail::require_room(origin.bytes(), place.bytes(), "target");
+    detail::require_room(place.bytes(), result.bytes(), "result buffer");
+    if (place.bytes() == 0)
+        return;
+    detail::require_match(result, target, "result");
+    if (origin.bytes() > 0)
+        detail::require_match(origin, target, "origin");
+    const memory::Update update{{operation, *target.type}, place.bytes(), origin, result};
+    if (operation != Operation::no_op && origin.bytes() < place.bytes()) [[unlikely]]
+        return detail::fetch_more_than_updated(window, update, place, completion);
+    window.region().update(update, place, completion);
+}
+
+/// All three buffers hold one element of the target's type.
+void compare_and_swap(Window& window, const Buffer& origin, const Buffer& expected, const Buffer& result,
+                      const Target& target);
+
+/// The request of one operation, which is given completion() before anything waits on it.
+class WindowRequest final : public Request {
+public:
+    explicit WindowRequest(Window& window) : Request(completion_, &window, Persistence::once) {}
+
+    Completion& completion() { return completion_; }
+    void report(Status& status) override;
+
+private:
+    void launch() override {}
+
+    Completion completion_;
+};
+
+} // namespace tutti::mpi
