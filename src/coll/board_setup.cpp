@@ -16,16 +16,8 @@ bootstrap::NodeShare& own_share() {
 
 /// The answer is the same in every member.
 bool could_share_board(const Domain& domain) {
-    if (domain.size() == 1 || domain.size() * cache_line > settings().board_seat_bytes || settings().board_limit == 0 ||
-        settings().transports.find("shm") == std::string::npos)
-        return false;
-    const JobId job = bootstrap::Job::current().self().job;
-    for (int rank = 0; rank < domain.size(); ++rank) {
-        const ProcessName member = domain.members()[rank];
-        if (member.job != job || own_share().slot_of(member.rank) < 0)
-            return false;
-    }
-    return true;
+    return domain.size() > 1 && domain.size() * cache_line <= settings().board_seat_bytes &&
+           settings().board_limit > 0 && engine::Endpoint::get().shares_arena(domain.members());
 }
 
 } // namespace

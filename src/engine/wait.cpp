@@ -23,6 +23,12 @@ constexpr std::chrono::microseconds first_nap = 50us;
 constexpr std::chrono::microseconds longest_nap_unwoken = 2ms;
 constexpr std::chrono::microseconds longest_nap = 200ms;
 
+// Yielding to a process that computes costs its whole time slice, whereas a sleeper that is woken runs at once. So a
+// slow yield turns the waits that follow it into sleeps.
+constexpr std::chrono::microseconds slow_yield = 1ms;
+constexpr std::chrono::microseconds yield_holiday = 30ms;
+constinit Clock::time_point no_yields_until;
+
 bool is_crowded() {
     return bootstrap::Job::current().is_crowded();
 }
@@ -42,16 +48,24 @@ void Idler::idle() {
             yield_cpu();
         else
             relax_cpu();
-    } else if (rounds_ == spin_rounds) {
-        sleep_from_ = Clock::now() + std::chrono::microseconds(settings().spin_microseconds);
-        nap_ = {};
-        yield_cpu();
-    } else if (nap_ == 0us && Clock::now() < sleep_from_) {
-        yield_cpu();
-    } else {
+    } else if (!yields()) {
         sleep();
     }
     ++rounds_;
+}
+
+bool Idler::yields() {
+    const Clock::time_point now = Clock::now();
+    if (rounds_ == spin_rounds) {
+        sleep_from_ = now < no_yields_until ? now : now + std::chrono::microseconds(settings().spin_microseconds);
+        nap_ = {};
+    }
+    if (now >= sleep_from_)
+        return false;
+    yield_cpu();
+    if (const Clock::time_point back = Clock::now(); back - now > slow_yield)
+        no_yields_until = back + yield_holiday;
+    return true;
 }
 
 void Idler::sleep() {

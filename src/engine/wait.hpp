@@ -24,6 +24,8 @@ public:
     void reset() { rounds_ = 0; }
 
 private:
+    /// Yields, unless it is time to sleep.
+    bool yields();
     void sleep();
 
     std::uint64_t rounds_ = 0;
