@@ -9,16 +9,16 @@
 
 THREAD_LEVEL(MPI_THREAD_MULTIPLE);
 
-enum { CELLS = 12000, STEPS = 60, OPERATIONS = 10 };
+enum { cell_count = 12000, step_count = 60, operation_count = 10 };
 
 static MPI_Op operation_at(int index) {
-    const MPI_Op operations[OPERATIONS] = {MPI_SUM, MPI_PROD, MPI_MIN,  MPI_MAX,     MPI_BAND,
-                                           MPI_BOR, MPI_BXOR, MPI_LXOR, MPI_REPLACE, MPI_NO_OP};
+    const MPI_Op operations[operation_count] = {MPI_SUM, MPI_PROD, MPI_MIN,  MPI_MAX,     MPI_BAND,
+                                                MPI_BOR, MPI_BXOR, MPI_LXOR, MPI_REPLACE, MPI_NO_OP};
     return operations[index];
 }
 
 static unsigned long combine(int index, unsigned long a, unsigned long b) {
-    const unsigned long results[OPERATIONS] = {
+    const unsigned long results[operation_count] = {
         a + b, a * b, a < b ? a : b, a > b ? a : b, a & b, a | b, a ^ b, !a != !b, a, b};
     return results[index];
 }
@@ -55,14 +55,14 @@ typedef struct {
 } Step;
 
 static Step take_random_step(const Window* w, unsigned long* model) {
-    static const int longest[] = {1, 4, 200, CELLS / 3};
+    static const int longest[] = {1, 4, 200, cell_count / 3};
     const int count = random_between(1, longest[random_below(4)]);
-    const int operation = random_below(OPERATIONS);
+    const int operation = random_below(operation_count);
     const int fetches = operation_at(operation) == MPI_NO_OP || random_below(2);
     Shape origin = random_shape(count);
     Shape result = random_shape(count);
     Shape target = random_shape(count);
-    const int first = random_below(2) ? 0 : random_below(CELLS - count * target.stride + 1);
+    const int first = random_below(2) ? 0 : random_below(cell_count - count * target.stride + 1);
     const int length = 3 * count;
     const Step step = {calloc(length, sizeof(long)), calloc(length, sizeof(long)), calloc(length, sizeof(long)),
                        length};
@@ -87,15 +87,15 @@ static Step take_random_step(const Window* w, unsigned long* model) {
 }
 
 // Every rank draws the same steps, so its model is also that of what its left neighbour does to it.
-WINDOW_TEST(unflushed_accumulates_match_a_serial_model, CELLS * sizeof(long)) {
-    static unsigned long model[CELLS];
-    Step steps[STEPS];
+WINDOW_TEST(unflushed_accumulates_match_a_serial_model, cell_count * sizeof(long)) {
+    static unsigned long model[cell_count];
+    Step steps[step_count];
     memset(model, 0, sizeof model);
     MPI_Win_lock_all(0, w->win);
-    for (int i = 0; i < STEPS; ++i)
+    for (int i = 0; i < step_count; ++i)
         steps[i] = take_random_step(w, model);
     settle(w);
-    for (int i = 0; i < STEPS; ++i) {
+    for (int i = 0; i < step_count; ++i) {
         if (memcmp(steps[i].result, steps[i].expected, steps[i].length * sizeof(long)) != 0)
             FAIL("step %d fetched other values than the model's", i);
         free(steps[i].operand);
@@ -106,7 +106,7 @@ WINDOW_TEST(unflushed_accumulates_match_a_serial_model, CELLS * sizeof(long)) {
     MPI_Win_unlock_all(w->win);
 }
 
-enum { ROUNDS = 60, ROW = 2500, THREADS = 2 };
+enum { rounds = 60, row = 2500, thread_count = 2 };
 
 static void add_one_by_swapping(const Window* w, MPI_Aint at) {
     for (long guess = 0, old = -1;; guess = old) {
@@ -121,28 +121,28 @@ static void add_one_by_swapping(const Window* w, MPI_Aint at) {
 /// Each round adds 1 to all of rank 0's row, and 2 more to its last cell.
 static void* add_in_three_ways(void* window) {
     const Window* w = window;
-    long ones[ROW];
-    for (int i = 0; i < ROW; ++i)
+    long ones[row];
+    for (int i = 0; i < row; ++i)
         ones[i] = 1;
-    for (long round = 0, last = -1, old = 0; round < ROUNDS; ++round, last = old) {
-        MPI_Accumulate(ones, ROW, MPI_LONG, 0, cell(w, 0, 0), ROW, MPI_LONG, MPI_SUM, w->win);
-        MPI_Fetch_and_op(ones, &old, MPI_LONG, 0, cell(w, 0, ROW - 1), MPI_SUM, w->win);
-        add_one_by_swapping(w, cell(w, 0, ROW - 1));
+    for (long round = 0, last = -1, old = 0; round < rounds; ++round, last = old) {
+        MPI_Accumulate(ones, row, MPI_LONG, 0, cell(w, 0, 0), row, MPI_LONG, MPI_SUM, w->win);
+        MPI_Fetch_and_op(ones, &old, MPI_LONG, 0, cell(w, 0, row - 1), MPI_SUM, w->win);
+        add_one_by_swapping(w, cell(w, 0, row - 1));
         CHECK(old > last);
     }
     return NULL;
 }
 
-WINDOW_TEST(no_update_is_lost_among_ranks_threads_and_calls, ROW * sizeof(long)) {
-    pthread_t threads[THREADS];
+WINDOW_TEST(no_update_is_lost_among_ranks_threads_and_calls, row * sizeof(long)) {
+    pthread_t threads[thread_count];
     MPI_Win_lock_all(0, w->win);
-    for (int i = 0; i < THREADS; ++i)
+    for (int i = 0; i < thread_count; ++i)
         pthread_create(&threads[i], NULL, add_in_three_ways, (void*)w);
-    for (int i = 0; i < THREADS; ++i)
+    for (int i = 0; i < thread_count; ++i)
         pthread_join(threads[i], NULL);
     settle(w);
-    for (int i = 0; world_rank == 0 && i < ROW; ++i)
-        CHECK_EQ(cells[i], (i == ROW - 1 ? 3 : 1) * ROUNDS * THREADS * world_size);
+    for (int i = 0; world_rank == 0 && i < row; ++i)
+        CHECK_EQ(cells[i], (i == row - 1 ? 3 : 1) * rounds * thread_count * world_size);
     MPI_Win_unlock_all(w->win);
 }
 
@@ -181,18 +181,18 @@ typedef struct {
     double value;
     int rank;
 } Located;
-enum { PAIRS = 1500 };
+enum { pairs = 1500 };
 
-WINDOW_TEST(padded_pairs_find_their_maximum, PAIRS * sizeof(Located)) {
-    static Located own[PAIRS];
-    for (int i = 0; i < PAIRS; ++i)
+WINDOW_TEST(padded_pairs_find_their_maximum, pairs * sizeof(Located)) {
+    static Located own[pairs];
+    for (int i = 0; i < pairs; ++i)
         own[i] = (Located){i % world_size == world_rank ? 2 : 1, world_rank};
     MPI_Win_fence(0, w->win);
-    MPI_Accumulate(own, PAIRS, MPI_DOUBLE_INT, 0, w->starts[0], PAIRS, MPI_DOUBLE_INT, MPI_MAXLOC, w->win);
+    MPI_Accumulate(own, pairs, MPI_DOUBLE_INT, 0, w->starts[0], pairs, MPI_DOUBLE_INT, MPI_MAXLOC, w->win);
     MPI_Win_fence(0, w->win);
-    MPI_Get_accumulate(NULL, 0, MPI_DATATYPE_NULL, own, PAIRS, MPI_DOUBLE_INT, 0, w->starts[0], PAIRS, MPI_DOUBLE_INT,
+    MPI_Get_accumulate(NULL, 0, MPI_DATATYPE_NULL, own, pairs, MPI_DOUBLE_INT, 0, w->starts[0], pairs, MPI_DOUBLE_INT,
                        MPI_NO_OP, w->win);
     MPI_Win_fence(0, w->win);
-    for (int i = 0; i < PAIRS; ++i)
+    for (int i = 0; i < pairs; ++i)
         CHECK(own[i].value == 2 && own[i].rank == i % world_size);
 }

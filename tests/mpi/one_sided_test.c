@@ -4,13 +4,13 @@
 // env: TUTTI_TRANSPORTS=tcp
 #include "windows.h"
 
-enum { MANY = 40000 };
-static long sent[MANY];
-static long got[MANY];
+enum { many = 40000 };
+static long sent[many];
+static long got[many];
 
 /// Lengths on both sides of a cache line, an order's own room, a packet and the eager limit.
-static const int lengths[] = {0, 1, 3, 4, 125, 126, 3000, MANY};
-enum { LENGTHS = sizeof lengths / sizeof *lengths };
+static const int lengths[] = {0, 1, 3, 4, 125, 126, 3000, many};
+enum { length_count = sizeof lengths / sizeof *lengths };
 
 static void fill(long* values, int count, int rank, int round) {
     for (int i = 0; i < count; ++i)
@@ -43,7 +43,7 @@ static MPI_Group group_of(int rank) {
 
 WINDOW_TEST(fences_separate_puts_and_gets, sizeof sent) {
     MPI_Win_fence(MPI_MODE_NOPRECEDE, w->win);
-    for (int round = 0; round < LENGTHS; ++round) {
+    for (int round = 0; round < length_count; ++round) {
         put_right(w, lengths[round], round);
         MPI_Win_fence(MPI_MODE_NOSTORE, w->win);
         check_filled(cells, lengths[round], left_rank(), round);
@@ -57,7 +57,7 @@ WINDOW_TEST(fences_separate_puts_and_gets, sizeof sent) {
 WINDOW_TEST(a_start_waits_for_the_post_and_a_wait_for_the_data, sizeof sent) {
     MPI_Group left = group_of(left_rank());
     MPI_Group right = group_of(right_rank());
-    for (int round = 0; round < LENGTHS; ++round) {
+    for (int round = 0; round < length_count; ++round) {
         memset(cells, 0, sizeof sent);
         MPI_Win_post(left, 0, w->win);
         MPI_Win_start(right, 0, w->win);
@@ -79,7 +79,7 @@ WINDOW_TEST(a_start_waits_for_the_post_and_a_wait_for_the_data, sizeof sent) {
 
 WINDOW_TEST(a_local_flush_frees_the_buffers, sizeof sent) {
     MPI_Win_lock(MPI_LOCK_SHARED, right_rank(), MPI_MODE_NOCHECK, w->win);
-    for (int round = 0; round < LENGTHS; ++round) {
+    for (int round = 0; round < length_count; ++round) {
         put_right(w, lengths[round], round);
         MPI_Win_flush_local(right_rank(), w->win);
         memset(sent, 0, sizeof sent);
@@ -96,7 +96,7 @@ WINDOW_TEST(requests_complete_their_operations, sizeof sent) {
     const MPI_Aint at = cell(w, to, 0);
     MPI_Request requests[2];
     MPI_Win_lock_all(0, w->win);
-    for (int round = 0; round < LENGTHS; ++round) {
+    for (int round = 0; round < length_count; ++round) {
         const int n = lengths[round];
         fill(sent, n, world_rank, round);
         MPI_Rput(sent, n, MPI_LONG, to, at, n, MPI_LONG, w->win, requests);
@@ -119,18 +119,18 @@ WINDOW_TEST(requests_complete_their_operations, sizeof sent) {
 }
 
 WINDOW_TEST(a_long_epoch_loses_nothing, sizeof sent) {
-    enum { PUTS = 5000 };
-    fill(sent, PUTS, world_rank, 0);
+    enum { put_count = 5000 };
+    fill(sent, put_count, world_rank, 0);
     MPI_Win_fence(0, w->win);
-    for (int i = 0; i < PUTS; ++i)
+    for (int i = 0; i < put_count; ++i)
         MPI_Put(&sent[i], 1, MPI_LONG, right_rank(), cell(w, right_rank(), i), 1, MPI_LONG, w->win);
     MPI_Win_fence(0, w->win);
-    check_filled(cells, PUTS, left_rank(), 0);
+    check_filled(cells, put_count, left_rank(), 0);
 }
 
 WINDOW_TEST(an_exclusive_lock_excludes_writers_and_readers, 2 * sizeof(long)) {
-    enum { ROUNDS = 40 };
-    for (int round = 0; round < ROUNDS; ++round) {
+    enum { rounds = 40 };
+    for (int round = 0; round < rounds; ++round) {
         MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, w->win);
         for (int i = 0; i < 2; ++i) {
             MPI_Get(got, 1, MPI_LONG, 0, cell(w, 0, i), 1, MPI_LONG, w->win);
@@ -146,7 +146,7 @@ WINDOW_TEST(an_exclusive_lock_excludes_writers_and_readers, 2 * sizeof(long)) {
         CHECK_EQ(got[0], got[1]);
     }
     MPI_Barrier(MPI_COMM_WORLD);
-    CHECK_EQ(cells[1], world_rank == 0 ? ROUNDS * world_size : 0);
+    CHECK_EQ(cells[1], world_rank == 0 ? rounds * world_size : 0);
 }
 
 WINDOW_TEST(all_can_share_a_lock_at_once, sizeof(long)) {
@@ -171,26 +171,26 @@ WINDOW_TEST(polling_under_a_lock_starves_no_writer, sizeof(long)) {
 }
 
 WINDOW_TEST(each_side_has_a_layout_of_its_own, sizeof sent) {
-    enum { BLOCKS = 4000 };
+    enum { blocks = 4000 };
     const int to = right_rank();
     MPI_Datatype backwards;
     MPI_Datatype two_of_three;
-    MPI_Type_vector(2 * BLOCKS, 1, -1, MPI_LONG, &backwards);
-    MPI_Type_vector(BLOCKS, 2, 3, MPI_LONG, &two_of_three);
+    MPI_Type_vector(2 * blocks, 1, -1, MPI_LONG, &backwards);
+    MPI_Type_vector(blocks, 2, 3, MPI_LONG, &two_of_three);
     MPI_Type_commit(&backwards);
     MPI_Type_commit(&two_of_three);
-    fill(sent, MANY, world_rank, 0);
+    fill(sent, many, world_rank, 0);
     MPI_Win_fence(0, w->win);
-    MPI_Put(&sent[2 * BLOCKS - 1], 1, backwards, to, cell(w, to, 1), 1, two_of_three, w->win);
+    MPI_Put(&sent[2 * blocks - 1], 1, backwards, to, cell(w, to, 1), 1, two_of_three, w->win);
     MPI_Win_fence(0, w->win);
-    for (int i = 0; i < 3 * BLOCKS; ++i)
-        CHECK_EQ(cells[i], i % 3 == 0 ? 0 : (2 * BLOCKS - i / 3 * 2 - i % 3) * 10000L + left_rank());
+    for (int i = 0; i < 3 * blocks; ++i)
+        CHECK_EQ(cells[i], i % 3 == 0 ? 0 : (2 * blocks - i / 3 * 2 - i % 3) * 10000L + left_rank());
 
-    MPI_Get(&got[2 * BLOCKS - 1], 1, backwards, to, cell(w, to, 1), 1, two_of_three, w->win);
+    MPI_Get(&got[2 * blocks - 1], 1, backwards, to, cell(w, to, 1), 1, two_of_three, w->win);
     MPI_Type_free(&backwards);
     MPI_Type_free(&two_of_three);
     MPI_Win_fence(0, w->win);
-    check_filled(got, 2 * BLOCKS, world_rank, 0);
+    check_filled(got, 2 * blocks, world_rank, 0);
 }
 
 WINDOW_TEST(an_origin_may_be_shorter_than_its_target, 4 * sizeof(long)) {
@@ -224,21 +224,21 @@ WINDOW_TEST(the_null_process_takes_everything_and_gives_nothing, sizeof(long)) {
 
 WINDOW_TEST(a_target_that_never_calls_mpi_is_served, sizeof sent) {
     // The target is released through another window, of which it needs nothing but loads.
-    Window release = open_window(SHARED, sizeof(long));
+    Window release = open_window(shared, sizeof(long));
     long* finished = (long*)release.memory - world_rank;
     if (world_rank == 0) {
         while (__atomic_load_n(finished, __ATOMIC_ACQUIRE) < world_size - 1)
             continue;
     } else {
         MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, w->win);
-        fill(sent, MANY, world_rank, 0);
-        MPI_Put(sent, MANY, MPI_LONG, 0, cell(w, 0, 0), MANY, MPI_LONG, w->win);
+        fill(sent, many, world_rank, 0);
+        MPI_Put(sent, many, MPI_LONG, 0, cell(w, 0, 0), many, MPI_LONG, w->win);
         MPI_Win_flush(0, w->win);
         MPI_Request request;
-        MPI_Rget(got, MANY, MPI_LONG, 0, cell(w, 0, 0), MANY, MPI_LONG, w->win, &request);
+        MPI_Rget(got, many, MPI_LONG, 0, cell(w, 0, 0), many, MPI_LONG, w->win, &request);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
         MPI_Win_unlock(0, w->win);
-        check_filled(got, MANY, world_rank, 0);
+        check_filled(got, many, world_rank, 0);
         __atomic_add_fetch(finished, 1, __ATOMIC_RELEASE);
     }
     close_window(&release);

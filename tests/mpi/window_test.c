@@ -35,8 +35,8 @@ static void* attribute(MPI_Win win, int key) {
 WINDOW_TEST(a_window_describes_itself, 24) {
     const int flavors[] = {MPI_WIN_FLAVOR_CREATE, MPI_WIN_FLAVOR_ALLOCATE, MPI_WIN_FLAVOR_SHARED,
                            MPI_WIN_FLAVOR_DYNAMIC};
-    CHECK_EQ(attribute(w->win, MPI_WIN_BASE), w->flavor == DYNAMIC ? MPI_BOTTOM : cells);
-    CHECK_EQ(*(MPI_Aint*)attribute(w->win, MPI_WIN_SIZE), w->flavor == DYNAMIC ? 0 : 24);
+    CHECK_EQ(attribute(w->win, MPI_WIN_BASE), w->flavor == dynamic ? MPI_BOTTOM : cells);
+    CHECK_EQ(*(MPI_Aint*)attribute(w->win, MPI_WIN_SIZE), w->flavor == dynamic ? 0 : 24);
     CHECK_EQ(*(int*)attribute(w->win, MPI_WIN_DISP_UNIT), 1);
     CHECK_EQ(*(int*)attribute(w->win, MPI_WIN_CREATE_FLAVOR), flavors[w->flavor]);
     CHECK_EQ(*(int*)attribute(w->win, MPI_WIN_MODEL), MPI_WIN_UNIFIED);
@@ -75,7 +75,7 @@ static int add_to_value(MPI_Win win, int key, void* attribute_value, void* state
 TEST(freeing_a_window_deletes_its_attributes_first) {
     int key;
     long hundred = 100;
-    Window window = open_window(ALLOCATED, 8);
+    Window window = open_window(allocated, 8);
     MPI_Win_create_keyval(MPI_WIN_NULL_COPY_FN, add_to_value, &key, NULL);
     MPI_Win_set_attr(window.win, key, &hundred);
     MPI_Win_free_keyval(&key);
@@ -150,7 +150,7 @@ WINDOW_TEST(other_flavors_show_what_can_be_mapped, sizeof(long)) {
     int unit;
     long* base;
     MPI_Win_set_errhandler(w->win, MPI_ERRORS_RETURN);
-    if (w->flavor == DYNAMIC) {
+    if (w->flavor == dynamic) {
         CHECK_ERROR_CLASS(MPI_Win_shared_query(w->win, 0, &size, &unit, &base), MPI_ERR_RMA_FLAVOR);
         return;
     }
@@ -159,21 +159,21 @@ WINDOW_TEST(other_flavors_show_what_can_be_mapped, sizeof(long)) {
     cells[0] = 50 + world_rank;
     MPI_Win_fence(0, w->win);
     MPI_Win_shared_query(w->win, right_rank(), &size, &unit, &base);
-    CHECK(size == 0 ? w->flavor != SHARED : *base == 50 + right_rank());
+    CHECK(size == 0 ? w->flavor != shared : *base == 50 + right_rank());
 }
 
 TEST(memory_is_aligned_as_asked) {
-    enum { ALIGNMENT = 1 << 20 };
+    enum { alignment = 1 << 20 };
     MPI_Info info = info_with("mpi_minimum_memory_alignment", "1048576");
     long* memory;
     MPI_Win win;
     MPI_Alloc_mem(8, info, &memory);
-    CHECK_EQ((uintptr_t)memory % ALIGNMENT, 0);
+    CHECK_EQ((uintptr_t)memory % alignment, 0);
     MPI_Free_mem(memory);
     CHECK_ERROR_CLASS(MPI_Free_mem(&value), MPI_ERR_BASE);
 
     MPI_Win_allocate(8, 8, info, MPI_COMM_WORLD, &memory, &win);
-    CHECK_EQ((uintptr_t)memory % ALIGNMENT, 0);
+    CHECK_EQ((uintptr_t)memory % alignment, 0);
     value = 77;
     MPI_Win_fence(0, win);
     MPI_Put(&value, 1, MPI_LONG, right_rank(), 0, 1, MPI_LONG, win);
@@ -224,7 +224,7 @@ WINDOW_TEST(bad_arguments_are_named_and_change_nothing, 2 * sizeof(long)) {
     MPI_Win_lock_all(0, win);
     CHECK_ERROR_CLASS(get_and_flush(win, at + 1, 2, MPI_LONG), MPI_ERR_RMA_RANGE);
     CHECK_ERROR_CLASS(get_and_flush(win, INT64_MAX, 1, MPI_LONG), MPI_ERR_RMA_RANGE);
-    CHECK_ERROR_CLASS(get_and_flush(win, -8, 1, MPI_LONG), w->flavor == DYNAMIC ? MPI_ERR_RMA_RANGE : MPI_ERR_DISP);
+    CHECK_ERROR_CLASS(get_and_flush(win, -8, 1, MPI_LONG), w->flavor == dynamic ? MPI_ERR_RMA_RANGE : MPI_ERR_DISP);
     CHECK_ERROR_CLASS(MPI_Put(ones, 1, MPI_LONG, world_size, at, 1, MPI_LONG, win), MPI_ERR_RANK);
     CHECK_ERROR_CLASS(MPI_Put(ones, 1, MPI_LONG, to, at, -1, MPI_LONG, win), MPI_ERR_COUNT);
     CHECK_ERROR_CLASS(MPI_Put(ones, 2, MPI_LONG, to, at, 1, MPI_LONG, win), MPI_ERR_TRUNCATE);
@@ -275,10 +275,10 @@ WINDOW_TEST(calls_need_the_right_epoch, sizeof(long)) {
 }
 
 TEST(a_dynamic_window_reaches_just_what_is_attached) {
-    enum { LONG_PUT = 20000 };
-    static long zeros[LONG_PUT];
+    enum { long_put = 20000 };
+    static long zeros[long_put];
     const int to = right_rank();
-    Window window = open_window(DYNAMIC, 4 * sizeof(long));
+    Window window = open_window(dynamic, 4 * sizeof(long));
     const MPI_Win win = window.win;
     long* cells = window.memory;
     MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
@@ -298,7 +298,7 @@ TEST(a_dynamic_window_reaches_just_what_is_attached) {
     CHECK_EQ(get_and_flush(win, cell(&window, to, 2), 2, MPI_LONG), MPI_SUCCESS);
     CHECK_ERROR_CLASS(get_and_flush(win, cell(&window, to, 1), 1, leaping), MPI_ERR_RMA_RANGE);
     MPI_Request request;
-    const int code = MPI_Rput(zeros, LONG_PUT, MPI_LONG, to, cell(&window, to, 0), LONG_PUT, MPI_LONG, win, &request);
+    const int code = MPI_Rput(zeros, long_put, MPI_LONG, to, cell(&window, to, 0), long_put, MPI_LONG, win, &request);
     CHECK_ERROR_CLASS(code != MPI_SUCCESS ? code : MPI_Wait(&request, MPI_STATUS_IGNORE), MPI_ERR_RMA_RANGE);
     CHECK_EQ(MPI_Win_unlock_all(win), MPI_SUCCESS);
     MPI_Type_free(&leaping);
@@ -334,8 +334,8 @@ TEST(one_thread_serves_the_windows_that_need_it) {
     MPI_Win_create(&value, sizeof value, 1, info, MPI_COMM_WORLD, &active_only);
     MPI_Info_free(&info);
     CHECK_EQ(count_progress_threads(), 0);
-    Window first = open_window(CREATED, 8);
-    Window second = open_window(DYNAMIC, 8);
+    Window first = open_window(created, 8);
+    Window second = open_window(dynamic, 8);
     CHECK_EQ(count_progress_threads(), world_size > 1);
     close_window(&first);
     CHECK_EQ(count_progress_threads(), world_size > 1);

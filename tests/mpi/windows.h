@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { CREATED, ALLOCATED, SHARED, DYNAMIC, FLAVORS } Flavor;
+typedef enum { created, allocated, shared, dynamic, flavor_count } Flavor;
 
 typedef struct {
     MPI_Win win;
@@ -19,13 +19,13 @@ typedef struct {
 /// The memory starts as zeros, and displacements count bytes.
 static inline Window open_window(Flavor flavor, MPI_Aint bytes) {
     Window window = {MPI_WIN_NULL, flavor, NULL, calloc(world_size, sizeof(MPI_Aint))};
-    if (flavor == CREATED || flavor == DYNAMIC)
+    if (flavor == created || flavor == dynamic)
         MPI_Alloc_mem(bytes, MPI_INFO_NULL, &window.memory);
-    if (flavor == CREATED) {
+    if (flavor == created) {
         MPI_Win_create(window.memory, bytes, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &window.win);
-    } else if (flavor == ALLOCATED) {
+    } else if (flavor == allocated) {
         MPI_Win_allocate(bytes, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &window.memory, &window.win);
-    } else if (flavor == SHARED) {
+    } else if (flavor == shared) {
         MPI_Win_allocate_shared(bytes, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &window.memory, &window.win);
     } else {
         MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &window.win);
@@ -39,7 +39,7 @@ static inline Window open_window(Flavor flavor, MPI_Aint bytes) {
 
 static inline void close_window(Window* window) {
     MPI_Win_free(&window->win);
-    if (window->flavor == CREATED || window->flavor == DYNAMIC)
+    if (window->flavor == created || window->flavor == dynamic)
         MPI_Free_mem(window->memory);
     free(window->starts);
 }
@@ -69,7 +69,7 @@ static inline void settle(const Window* window) {
 #define WINDOW_TEST(name, bytes)                                                                                       \
     static void on_window_##name(const Window* w, long* cells);                                                        \
     TEST(name) {                                                                                                       \
-        for (Flavor flavor = CREATED; flavor < FLAVORS; ++flavor) {                                                    \
+        for (Flavor flavor = created; flavor < flavor_count; ++flavor) {                                               \
             Window window = open_window(flavor, bytes);                                                                \
             on_window_##name(&window, window.memory);                                                                  \
             close_window(&window);                                                                                     \
