@@ -36,6 +36,8 @@ constexpr std::array table{
                 "One-sided calls use loads and stores only within blocks of this many ranks; 0 means the whole node."},
     SettingInfo{"TUTTI_SPIN_MICROSECONDS", &Settings::spin_microseconds, "2000",
                 "How long a waiting process polls before it sleeps.", 0, 1'000'000'000},
+    SettingInfo{"TUTTI_DETECT_DEADLOCKS", &Settings::detect_deadlocks, "1",
+                "With 0, a job in which no rank can go on is left to wait, as for a debugger.", 0, 1},
     SettingInfo{"TUTTI_COLL_FLAT_RANKS", &Settings::coll_flat_ranks, "8",
                 "The most ranks among which a collective sends each block straight to its receiver."},
     SettingInfo{"TUTTI_COLL_SHORT_BLOCK", &Settings::coll_short_block, "512",

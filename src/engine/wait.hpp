@@ -11,7 +11,8 @@ namespace tutti::engine {
 /// How a sleeping process learns that what it waits for may have happened.
 enum class Wakeup : std::uint8_t {
     doorbell, ///< by a packet, Peer::wake() or wake_own_threads()
-    timeout,  ///< it does not: plain memory or a descriptor changes, so it looks again after a short sleep
+    memory,   ///< it does not: a process of the job writes plain memory, so it looks again after a short sleep
+    timeout,  ///< likewise, but the cause may lie outside the job, so the wait is never taken for a deadlock
 };
 
 /// Passes the time of a wait in which nothing happens: spins, then yields, then sleeps. It never spins where
