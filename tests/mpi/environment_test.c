@@ -129,4 +129,9 @@ TEST(the_abi_describes_itself) {
     MPI_Abi_get_fortran_booleans(sizeof truth, &truth, &falsehood, &is_set);
     CHECK(is_set && truth == 1 && falsehood == 0);
 }
+
+TEST(no_buffer_may_lie_on_a_gpu) {
+    CHECK_EQ(MPIX_Query_cuda_support() | MPIX_Query_hip_support(), 0);
+    CHECK_EQ(MPIX_Query_rocm_support() | MPIX_Query_ze_support(), 0);
+}
 #endif
