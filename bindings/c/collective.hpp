@@ -4,6 +4,7 @@
 #include "c/info.hpp"
 #include "mpi/collective.hpp"
 #include "mpi/collective_operations.hpp"
+#include "quirks.hpp"
 
 // What the bindings of the collectives share. Each converts its arguments in one function, for all three forms.
 namespace tutti::c {
@@ -21,6 +22,8 @@ public:
         return {mpi::Persistence::persistent, request, info};
     }
 
+    bool is_persistent() const { return persistence_ == mpi::Persistence::persistent; }
+
     /// Makes the call whose operation `convert(communicator)` gives.
     template <typename Convert>
     int call(MPI_Comm comm, Convert convert) const {
@@ -29,7 +32,7 @@ public:
             if (is_blocking_)
                 return mpi::run_collective(on, operation);
             MPI_Request& handle = required(request_, "request");
-            if (persistence_ == mpi::Persistence::persistent)
+            if (is_persistent())
                 hints(info_); // No hint applies, but the handle must be valid.
             using Request = mpi::CollectiveRequest<decltype(operation)>;
             handle = new_handle(mpi::make_request<Request>(on, std::move(operation), persistence_));
@@ -62,11 +65,15 @@ inline bool is_in_place(const Communicator& on, const void* data) {
     return data == MPI_IN_PLACE && !on.is_inter();
 }
 
-/// Buffers of different types may start at one address and still interleave.
-inline void require_distinct(const Buffer& sent, const Buffer& received) {
-    if (sent.base == received.base && sent.type == received.type && sent.base && sent.bytes() > 0 &&
-        received.bytes() > 0) [[unlikely]]
+/// Whether the program passed the same memory twice, which the call is then to take for MPI_IN_PLACE. Throws unless the
+/// face tolerates that and the call `can_work_in_place`. Buffers of different types may start together and interleave.
+inline bool check_alias(const Buffer& sent, const Buffer& received, bool can_work_in_place) {
+    if (sent.base != received.base || sent.type != received.type || !sent.base || sent.bytes() == 0 ||
+        received.bytes() == 0) [[likely]]
+        return false;
+    if (!abi::quirks.accepts_aliased_buffers || !can_work_in_place)
         fail(ErrorClass::buffer, "sendbuf and recvbuf are the same memory; pass MPI_IN_PLACE instead");
+    return true;
 }
 
 /// The arguments that describe one side of a call, not yet checked: they may not count in this process.

@@ -3,30 +3,55 @@
 namespace tutti::c {
 namespace {
 
-void require_outside(const Communicator& on, const Buffer& sent, const coll::Blocks& received) {
-    require_distinct(sent, received[0]);
+/// The send buffer of an allgather, or none if it works in place.
+HeldBuffer contribution(const Communicator& on, Side send, const coll::Blocks& received, Form form) {
+    if (is_in_place(on, send.data))
+        return {};
+    const Buffer sent = send.checked("sendbuf");
+    const Buffer own = received[on.is_inter() ? 0 : on.rank()];
+    if (check_alias(sent, own, !on.is_inter()))
+        return {};
+    if (!check_alias(sent, received[0], !form.is_persistent() && sent.bytes() == own.bytes()))
+        return sent;
+    datatype::copy(sent, own); // Before rank 0's block takes its place.
+    return {};
+}
+
+/// The same for an alltoall.
+HeldBuffer outgoing(const Communicator& on, Side send, const coll::Blocks& received) {
+    if (is_in_place(on, send.data))
+        return {};
+    const Buffer sent = send.checked("sendbuf");
+    if (check_alias(sent, received[0], !on.is_inter()))
+        return {};
     if (!on.is_inter())
-        require_distinct(sent, received[on.rank()]);
+        check_alias(sent, received[on.rank()], false);
+    return sent;
+}
+
+bool are_all_alike(const HeldBlocks& one, const HeldBlocks& other, int number) {
+    for (int index = 0; index < number; ++index) {
+        const Buffer left = one[index];
+        const Buffer right = other[index];
+        if (left.count != right.count || (left.count > 0 && (left.base != right.base || left.type != right.type)))
+            return false;
+    }
+    return true;
 }
 
 int allgather_or_alltoall(Collective collective, Side send, Side receive, MPI_Comm comm, Form form) {
     return form.call(comm, [&](Communicator& on) {
-        mpi::AllgatherOrAlltoall operation{.collective = collective, .receive = receive.checked("recvbuf")};
-        if (!is_in_place(on, send.data)) {
-            operation.send = send.checked("sendbuf");
-            require_outside(on, *operation.send, *operation.receive);
-        }
-        return operation;
+        const Buffer first = receive.checked("recvbuf");
+        const bool gathers = collective == Collective::allgather;
+        return mpi::AllgatherOrAlltoall{
+            collective, gathers ? contribution(on, send, first, form) : outgoing(on, send, first), first};
     });
 }
 
 int allgatherv(Side send, VariedSide receive, MPI_Comm comm, Form form) {
     return form.call(comm, [&](Communicator& on) {
         mpi::Allgatherv operation{.receive = receive.blocks(on.remote()->size(), "recvbuf")};
-        if (!is_in_place(on, send.data)) {
-            operation.send = send.checked("sendbuf");
-            require_outside(on, *operation.send, *operation.receive);
-        }
+        operation.send = contribution(on, send, *operation.receive, form);
         return operation;
     });
 }
@@ -35,11 +60,14 @@ template <typename AnySide>
 int alltoallv(Collective collective, AnySide send, AnySide receive, MPI_Comm comm, Form form) {
     return form.call(comm, [&](Communicator& on) {
         mpi::Alltoallv operation{.collective = collective, .receive = receive.blocks(on.remote()->size(), "recvbuf")};
-        if (!is_in_place(on, send.data)) {
-            operation.send = send.blocks(on.remote()->size(), "sendbuf");
-            const int own = on.is_inter() ? 0 : on.rank();
-            require_distinct(operation.send[own], operation.receive[own]);
-        }
+        if (is_in_place(on, send.data))
+            return operation;
+        operation.send = send.blocks(on.remote()->size(), "sendbuf");
+        const int own = on.is_inter() ? 0 : on.rank();
+        check_alias(operation.send[own], operation.receive[own], !on.is_inter());
+        if (abi::quirks.accepts_aliased_buffers && !on.is_inter() &&
+            are_all_alike(operation.send, operation.receive, on.size()))
+            operation.send = {};
         return operation;
     });
 }

@@ -19,7 +19,7 @@ struct Reducing {
         mpi::Operands operands{buffer(in_place ? receive : send, sent, elements, in_place ? "recvbuf" : "sendbuf"),
                                buffer(receive, received, elements, "recvbuf"), object<mpi::Op>(op).bind(elements)};
         if (!in_place)
-            require_distinct(operands.send, operands.receive);
+            check_alias(operands.send, operands.receive, !on.is_inter());
         return operands;
     }
 };
@@ -74,7 +74,7 @@ int scan(Collective collective, Reducing given, Count count, MPI_Comm comm, Form
         mpi::Scan operation{collective, given.checked(on, count, has_result ? count : 0)};
         // Rank 0 of an exscan ignores recvbuf, but refuses it as an alias like the others, so that all fail alike.
         if (given.send == given.receive)
-            require_distinct(operation.operands.send, operation.operands.send);
+            check_alias(operation.operands.send, operation.operands.send, true);
         return operation;
     });
 }

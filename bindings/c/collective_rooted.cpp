@@ -26,8 +26,8 @@ int gather_or_scatter(Collective collective, Side own, RootSide blocks, int root
             operation.own = own.checked(gathers ? "sendbuf" : "recvbuf");
         if (operation.root.is_here())
             operation.blocks = blocks.blocks(on.remote()->size(), gathers ? "recvbuf" : "sendbuf");
-        if (root_has_block)
-            require_distinct(*operation.own, operation.blocks[root]);
+        if (root_has_block && check_alias(*operation.own, operation.blocks[root], true))
+            operation.own = {};
         return operation;
     });
 }

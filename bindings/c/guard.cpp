@@ -3,6 +3,7 @@
 #include "engine/call.hpp"
 #include "mpi/error_text.hpp"
 #include "mpi/world.hpp"
+#include "quirks.hpp"
 
 #include <stdexcept>
 
@@ -31,7 +32,7 @@ int raise(const std::exception& error, mpi::ErrorSink* sink) {
     mpi::remember_error(error_class, message);
 
     const int code = code_of(error);
-    if (!sink)
+    if (!sink || (abi::quirks.unset_handlers_follow_world && !sink->has_own_errhandler()))
         sink = mpi::world::default_error_sink();
     mpi::Errhandler& handler = sink ? sink->errhandler() : mpi::world::errhandler_outside();
     handler.invoke(sink ? sink->index() : mpi::null_index, code,

@@ -25,6 +25,7 @@ TEST(bad_arguments_get_their_error_class) {
     CHECK_ERROR_CLASS(MPI_Neighbor_allgather(out, 1, MPI_INT, in, 1, MPI_INT, world), MPI_ERR_TOPOLOGY);
 }
 
+#ifndef OPEN_MPI
 TEST(aliased_buffers_are_refused) {
     MPI_Comm world = MPI_COMM_WORLD;
     CHECK_ERROR_CLASS(MPI_Allreduce(in, in, 1, MPI_INT, MPI_SUM, world), MPI_ERR_BUFFER);
@@ -33,6 +34,7 @@ TEST(aliased_buffers_are_refused) {
     CHECK_ERROR_CLASS(MPI_Alltoall(in, 1, MPI_INT, in, 1, MPI_INT, world), MPI_ERR_BUFFER);
     CHECK_ERROR_CLASS(MPI_Gather(in + world_rank, 1, MPI_INT, in, 1, MPI_INT, world_rank, world), MPI_ERR_BUFFER);
 }
+#endif
 
 /// Its errors are returned, and it has a board if the settings give one at the first call.
 static MPI_Comm fresh_communicator(void) {

@@ -1,0 +1,13 @@
+#pragma once
+
+namespace tutti::abi {
+
+/// Where a peer departs from the standard in a way that its programs rely on. Each face's quirks.hpp names its own.
+struct Quirks {
+    /// One buffer passed as both sendbuf and recvbuf of a collective stands for MPI_IN_PLACE.
+    bool accepts_aliased_buffers = false;
+    /// An object that has only the default error handler raises its errors as a call with no object does.
+    bool unset_handlers_follow_world = false;
+};
+
+} // namespace tutti::abi

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "abi/quirk_list.hpp"
+
+namespace tutti::abi {
+
+inline constexpr Quirks quirks{};
+
+} // namespace tutti::abi
