@@ -1,5 +1,6 @@
 #include "c/envelope.hpp"
 #include "engine/wait.hpp"
+#include "mpi/account.hpp"
 #include "mpi/request.hpp"
 
 #include <algorithm>
@@ -109,6 +110,11 @@ private:
     Failure failure_;
 };
 
+void wait_for(const Request& request) {
+    const engine::Awaiting awaiting([&] { return mpi::account_of(request); });
+    engine::wait_until([&] { return request.is_done(); });
+}
+
 /// A wait has no flag, and goes on until the condition holds. A test makes progress at most once, and sets its flag.
 template <typename Condition>
 [[gnu::always_inline]] inline bool reach(int* flag, Condition condition) {
@@ -138,7 +144,9 @@ template <typename Handle>
     if (status != MPI_STATUS_IGNORE)
         required(status, "status");
     Request* request = active_request(handle);
-    if (!reach(flag, [&] { return !request || request->is_done(); }))
+    if (!flag && request && !request->is_done())
+        wait_for(*request);
+    else if (!reach(flag, [&] { return !request || request->is_done(); }))
         return MPI_SUCCESS;
     return conclude_one(request, handle, status);
 }
@@ -163,7 +171,7 @@ int complete_all(std::span<Handle> handles, int* flag, MPI_Status* statuses) {
     for (Handle& handle : handles) {
         Request* request = active_request(handle);
         if (request && !request->is_done())
-            engine::wait_until([&] { return request->is_done(); });
+            wait_for(*request);
         batch.add(request, handle);
     }
     return batch.result();

@@ -1,7 +1,10 @@
+#include "bootstrap/outside_help.hpp"
 #include "c/envelope.hpp"
 #include "engine/call.hpp"
 #include "engine/wait.hpp"
 #include "mpi/request.hpp"
+
+#include <optional>
 
 namespace tutti::c {
 namespace {
@@ -15,6 +18,7 @@ public:
 
     void mark_done() {
         const Ref<Request> alive(this);
+        program_.reset();
         work_.finish();
         engine::wake_own_threads();
         if (handles() == 0)
@@ -48,6 +52,7 @@ private:
     }
 
     engine::Activity work_;
+    std::optional<bootstrap::OutsideHelp> program_{std::in_place};
     MPI_Grequest_query_function* query_;
     MPI_Grequest_free_function* free_;
     MPI_Grequest_cancel_function* cancel_;

@@ -11,6 +11,9 @@ namespace tutti::bootstrap {
 
 inline constexpr int most_ranks = 1 << 20;
 
+/// Numbers roll calls, surveys and spells, each from 1.
+using Serial = std::uint64_t;
+
 enum class Phase : std::uint8_t { not_started, started, finished };
 enum class Outcome : std::uint8_t { running, ended, failed };
 
@@ -18,7 +21,7 @@ enum class Outcome : std::uint8_t { running, ended, failed };
 /// finishing take no message.
 class Board {
 public:
-    struct Header {
+    struct alignas(cache_line) Header {
         std::int32_t size;
         std::int32_t launcher_pid;
         /// The job that spawned this one, if any, and where the data that it handed down lies.
@@ -31,14 +34,27 @@ public:
         /// The ranks' own count, which also sees a wrapper such as taskset.
         std::atomic<bool> is_confined;
         std::atomic<std::int32_t> arrivals;
+        /// The latest questions to the ranks: whether they are stuck, and where they stand.
+        std::atomic<Serial> roll_call;
+        std::atomic<Serial> survey;
         std::array<std::atomic<std::uint64_t>, os::most_cpus / 64> cpus_in_use;
     };
 
-    struct Rank {
+    struct alignas(cache_line) Rank {
         /// The process that has claimed the rank, which is not the launcher's child if a wrapper lies between.
         std::atomic<std::int32_t> pid;
         std::int32_t app_number;
         std::atomic<Phase> phase;
+
+        /// The last roll call that it answered, and the spell of waiting that it was stuck in then, or 0.
+        std::atomic<Serial> roll_call;
+        std::atomic<Serial> stuck_spell;
+        /// Its network packets, sent less received. The sum over all processes is zero when none is in flight.
+        std::atomic<std::uint64_t> packet_balance;
+        /// The last survey that it answered, and where in the arena the answer lies.
+        std::atomic<Serial> survey;
+        std::atomic<Count> stance_offset;
+        std::atomic<std::uint32_t> stance_size;
     };
 
     /// Lays a board out in a new arena.

@@ -1,5 +1,7 @@
 #include "coll/team.hpp"
 
+#include "coll/strays.hpp"
+
 namespace tutti::coll {
 
 void Team::split(int size, bool is_first) {
@@ -36,6 +38,7 @@ void Team::note_mismatch(ErrorClass error_class, int rank, const std::string& th
 }
 
 void Team::note_failure(ErrorClass error_class, std::string message) {
+    excuse_strays();
     if (is_in_sequence())
         domain_.last_failed_tag_ = tag_;
     if (!failure_)

@@ -3,6 +3,7 @@
 #include "base/immortal.hpp"
 #include "bootstrap/job.hpp"
 #include "engine/endpoint.hpp"
+#include "engine/unreceived.hpp"
 
 namespace tutti::engine {
 namespace {
@@ -14,6 +15,15 @@ constinit Immortal<PointerMap<Context>> contexts;
 ContextId fresh_context_id() {
     static std::uint64_t made = 0;
     return mix(bootstrap::Job::current().self().bits(), ++made);
+}
+
+std::vector<Context*> contexts_with_arrivals() {
+    std::vector<Context*> found;
+    contexts->for_each([&](Context& context) {
+        if (context.find_arrival(nullptr, any_tag))
+            found.push_back(&context);
+    });
+    return found;
 }
 
 Context& Context::with_id(ContextId id) {

@@ -3,6 +3,7 @@
 #include "base/recycled.hpp"
 #include "base/settings.hpp"
 #include "bootstrap/job.hpp"
+#include "engine/roll_call.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -50,6 +51,7 @@ bool Peer::try_send_by_link(Header header, const Payload& payload, Count offset,
         payload.read(offset, piece);
     link_->send(header, piece, haste);
     ++link_packets_;
+    count_network_packets(name_, 1);
     return true;
 }
 
@@ -64,6 +66,7 @@ bool Peer::try_send_rest(Header header, const Payload& payload, Count& sent) {
         if (lendable) {
             link_->lend(header, std::span(lendable + sent, bytes));
             ++link_packets_;
+            count_network_packets(name_, 1);
         }
         sent += bytes;
     }

@@ -4,6 +4,7 @@
 #include "engine/call.hpp"
 #include "engine/endpoint.hpp"
 #include "engine/receive.hpp"
+#include "engine/roll_call.hpp"
 #include "engine/send.hpp"
 
 namespace tutti::engine {
@@ -50,6 +51,7 @@ bool drain(transport::shm::Reader& queue, Sender sender) {
 
 class NetworkRecipient final : public transport::Recipient {
     void deliver(ProcessName from, const Packet& packet) override {
+        count_network_packets(from, -1);
         engine::deliver(Endpoint::get().peer(from), packet);
     }
     std::byte* landing_place(Header header, std::size_t bytes) override {

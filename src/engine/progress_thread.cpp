@@ -1,9 +1,11 @@
 #include "engine/progress_thread.hpp"
 
 #include "base/immortal.hpp"
+#include "bootstrap/outside_help.hpp"
 #include "engine/call.hpp"
 #include "engine/endpoint.hpp"
 #include "engine/progress.hpp"
+#include "engine/roll_call.hpp"
 #include "os/thread.hpp"
 
 namespace tutti::engine {
@@ -30,6 +32,8 @@ struct Outlook {
 
 Outlook take_turn() {
     const AnyTimeCall inside("the progress thread", nullptr);
+    // A chore may let a waiting thread in, which cannot see that this one is at work.
+    const bootstrap::OutsideHelp at_work;
     Clock::time_point leave_at;
     do {
         if (progress())
@@ -37,6 +41,8 @@ Outlook take_turn() {
         else
             relax_cpu();
     } while (!Call::is_lock_wanted() && Clock::now() < leave_at);
+    if (leave_at != Clock::time_point{})
+        begin_spell();
 
     transport::Network* network = Endpoint::get().network();
     if (!network)

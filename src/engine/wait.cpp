@@ -6,6 +6,7 @@
 #include "engine/counters.hpp"
 #include "engine/endpoint.hpp"
 #include "engine/receive.hpp"
+#include "engine/roll_call.hpp"
 
 #include <sched.h>
 
@@ -48,8 +49,11 @@ void Idler::idle() {
             yield_cpu();
         else
             relax_cpu();
-    } else if (!yields()) {
-        sleep();
+    } else {
+        if (rounds_ == spin_rounds)
+            begin_spell();
+        if (const bool must_look = answer_from_wait(wakeup_); !yields() && !must_look)
+            sleep();
     }
     ++rounds_;
 }
@@ -86,7 +90,10 @@ void Idler::sleep() {
 }
 
 void poll() {
-    if (!progress() && is_crowded())
+    if (progress())
+        return;
+    answer_from_poll();
+    if (is_crowded())
         yield_cpu();
 }
 

@@ -179,7 +179,7 @@ void Region::contend_for(UpdateLock& lock) const {
             return;
         engine::relax_cpu();
     }
-    engine::wait_until(try_acquire, engine::Wakeup::timeout);
+    engine::wait_until(try_acquire, engine::Wakeup::memory);
 }
 
 void Region::require_attached(const Place& place) const {

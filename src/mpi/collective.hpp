@@ -1,6 +1,7 @@
 #pragma once
 
 #include "coll/team.hpp"
+#include "mpi/account.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/request.hpp"
 
@@ -19,6 +20,7 @@ public:
 
 template <typename Operation>
 void run_collective(Communicator& on, const Operation& operation) {
+    const engine::Awaiting awaiting([&] { return account_of_collective(on, operation.purpose(on)); });
     if constexpr (requires { operation.run(on.domain()); }) {
         if (!on.is_inter()) [[likely]]
             return operation.run(on.domain());
@@ -29,7 +31,7 @@ void run_collective(Communicator& on, const Operation& operation) {
 }
 
 template <typename Operation>
-class CollectiveRequest final : public Request {
+class CollectiveRequest final : public Request, public engine::Subject {
 public:
     CollectiveRequest(Communicator& on, Operation operation, Persistence persistence)
         : Request(routine_, &on, persistence), operation_(std::move(operation)),
@@ -38,6 +40,9 @@ public:
     void report(Status& /*status*/) override {
         routine_.rethrow_failure();
         team_.finish();
+    }
+    Account account() const override {
+        return labelled(team_.purpose().describe(), account_of(static_cast<const Communicator&>(*error_sink())));
     }
 
 private:

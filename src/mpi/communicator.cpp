@@ -1,9 +1,11 @@
 #include "mpi/communicator.hpp"
 
 #include "coll/blocking.hpp"
+#include "coll/strays.hpp"
 #include "engine/wait.hpp"
 #include "mpi/group_algebra.hpp"
 #include "mpi/memory_kinds.hpp"
+#include "mpi/runtime.hpp"
 
 namespace tutti::mpi {
 namespace {
@@ -52,10 +54,15 @@ coll::Domain& Communicator::whole_domain() {
 // After the first barrier every envelope has reached its receiver's queue. The second keeps each sender here until
 // its receivers have their data, which matters for requests that the program freed instead of completing.
 void Communicator::settle() {
-    for (int round = 0; round < 2; ++round) {
-        engine::finish_transfers();
-        coll::barrier(whole_domain());
-    }
+    engine::finish_transfers();
+    coll::barrier(whole_domain());
+    engine::finish_transfers();
+    // Only here has every process made its last call, and none begun anew with a session.
+    const bool is_last_call = is_predefined() && runtime::has_one_user();
+    const std::string stray = is_last_call ? coll::describe_stray(whole_domain()) : "";
+    coll::barrier(whole_domain());
+    if (!stray.empty())
+        throw Error(ErrorClass::not_same, stray);
 }
 
 void Communicator::free() {

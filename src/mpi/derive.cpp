@@ -1,6 +1,7 @@
 #include "mpi/derive.hpp"
 
 #include "coll/blocking.hpp"
+#include "mpi/account.hpp"
 #include "mpi/group_algebra.hpp"
 #include "mpi/rendezvous.hpp"
 
@@ -72,6 +73,7 @@ Ref<Communicator> duplicate(Communicator& parent) {
 
 Ref<Communicator> split_by_colour(Communicator& parent, std::int64_t colour, int key) {
     const engine::ContextId id = mix(parent.next_derived_id(), colour);
+    const engine::Awaiting awaiting([&] { return account_of(parent); });
     std::vector<Choice> all = coll::allgather_value(parent.whole_domain(), Choice{colour, key, parent.rank()});
     if (colour == no_colour)
         return nullptr;

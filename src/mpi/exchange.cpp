@@ -1,5 +1,7 @@
 #include "mpi/exchange.hpp"
 
+#include "mpi/account.hpp"
+
 namespace tutti::mpi {
 namespace {
 
@@ -26,9 +28,10 @@ engine::Task overlap(Communicator& on, Outbound message, Inbound wanted, Buffers
 
 void exchange(Communicator& on, const Outbound& message, const Inbound& wanted, Buffers buffers, Status& status) {
     if (try_send_at_once(on, message, SendMode::standard))
-        receive(on, wanted, status);
-    else
-        engine::run(overlap(on, message, wanted, buffers, status));
+        return receive(on, wanted, status);
+    const engine::Awaiting awaiting(
+        [&] { return account_of_receive(on, wanted.rank, wanted.tag) + account_of_send(on, message); });
+    engine::run(overlap(on, message, wanted, buffers, status));
 }
 
 Ref<Request> start_exchange(Communicator& on, const Outbound& message, const Inbound& wanted, Buffers buffers) {

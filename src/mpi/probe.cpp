@@ -1,6 +1,7 @@
 #include "mpi/probe.hpp"
 
 #include "engine/wait.hpp"
+#include "mpi/account.hpp"
 
 namespace tutti::mpi {
 namespace {
@@ -39,6 +40,7 @@ engine::Arrival* find_arrival(Communicator& on, int rank, int tag, Blocking bloc
         return arrival != nullptr;
     };
     if (blocking == Blocking::yes) {
+        const engine::Awaiting awaiting([&] { return account_of_receive(on, rank, tag); });
         engine::wait_until(look);
     } else if (!look()) {
         engine::poll();

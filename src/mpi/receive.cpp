@@ -1,17 +1,21 @@
 #include "mpi/receive.hpp"
 
 #include "engine/wait.hpp"
+#include "mpi/account.hpp"
 
 namespace tutti::mpi {
 namespace {
 
-class ReceiveRequest final : public Request {
+class ReceiveRequest final : public Request, public engine::Subject {
 public:
     ReceiveRequest(Communicator& on, const Inbound& wanted, Persistence persistence)
         : Request(transfer_, &on, persistence), wanted_(wanted), layout_(wanted.buffer.type) {}
 
     void cancel() override { transfer_.cancel(); }
     void report(Status& status) override { report_receive(transfer_, communicator(), wanted_.rank, status); }
+    Account account() const override {
+        return labelled("receive", account_of_receive(communicator(), wanted_.rank, wanted_.tag));
+    }
 
 private:
     void launch() override { begin_receive(transfer_, communicator(), wanted_); }
@@ -49,6 +53,7 @@ void receive_and_wait(Communicator& on, const Inbound& wanted, Status& status) {
     const Ref layout(wanted.buffer.type); // another thread may free the type meanwhile
     engine::Receive transfer;
     begin_receive(transfer, on, wanted);
+    const engine::Awaiting awaiting([&] { return account_of_receive(on, wanted.rank, wanted.tag); });
     engine::wait(transfer);
     report_receive(transfer, on, wanted.rank, status);
 }

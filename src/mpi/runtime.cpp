@@ -2,6 +2,7 @@
 
 #include "bootstrap/job.hpp"
 #include "engine/endpoint.hpp"
+#include "mpi/account.hpp"
 
 namespace tutti::mpi::runtime {
 namespace {
@@ -14,6 +15,7 @@ bool has_run = false;
 void acquire() {
     if (users == 0) {
         engine::Endpoint::get();
+        inform_engine();
         bootstrap::Job::current().announce_started();
     }
     ++users;

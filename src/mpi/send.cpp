@@ -1,6 +1,7 @@
 #include "mpi/send.hpp"
 
 #include "engine/wait.hpp"
+#include "mpi/account.hpp"
 
 namespace tutti::mpi {
 namespace {
@@ -14,16 +15,18 @@ SendBuffer& buffer_for(Communicator& on) {
     return SendBuffer::of_process();
 }
 
-class SendRequest final : public Request {
+class SendRequest final : public Request, public engine::Subject {
 public:
     SendRequest(Communicator& on, const Outbound& message, SendMode mode, Persistence persistence)
         : Request(transfer_, &on, persistence), message_(message), layout_(message.buffer.type), mode_(mode) {}
 
     void cancel() override { transfer_.cancel(); }
     void report(Status& status) override { status.cancelled = transfer_.is_cancelled(); }
+    Account account() const override { return labelled("send", account_of_send(communicator(), message_)); }
 
 private:
-    void launch() override { begin_send(transfer_, static_cast<Communicator&>(*error_sink()), message_, mode_); }
+    void launch() override { begin_send(transfer_, communicator(), message_, mode_); }
+    Communicator& communicator() const { return static_cast<Communicator&>(*error_sink()); }
 
     engine::Send transfer_;
     Outbound message_;
@@ -48,6 +51,7 @@ void send_and_wait(Communicator& on, const Outbound& message, SendMode mode) {
     const Ref layout(message.buffer.type); // another thread may free the type meanwhile
     engine::Send transfer;
     begin_send(transfer, on, message, mode);
+    const engine::Awaiting awaiting([&] { return account_of_send(on, message); });
     engine::wait(transfer);
 }
 

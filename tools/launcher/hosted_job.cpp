@@ -84,6 +84,11 @@ void HostedJob::start(const std::vector<os::CpuList>& places, Output& output, st
     }
 }
 
+void HostedJob::for_each_running(const std::function<void(int rank)>& visit) const {
+    for (const auto& [process, rank] : ranks_by_pid_)
+        visit(rank);
+}
+
 std::optional<int> HostedJob::take_exit(pid_t process) {
     const auto node = ranks_by_pid_.extract(process);
     return node ? std::optional(node.mapped()) : std::nullopt;
@@ -99,6 +104,13 @@ bool HostedJob::is_inside_mpi() const {
         if (phase(rank) == Phase::started)
             return true;
     return false;
+}
+
+std::uint64_t HostedJob::packet_balance() const {
+    std::uint64_t sum = 0;
+    for (int rank = 0; rank < size(); ++rank)
+        sum += board().rank(rank).packet_balance;
+    return sum;
 }
 
 std::optional<Failure> HostedJob::judge_exit(int rank, pid_t process, int status) const {

@@ -25,6 +25,7 @@ public:
 
     JobId id() const { return id_; }
     int size() const { return share_.size(); }
+    const bootstrap::NodeShare& share() const { return share_; }
     const bootstrap::Board& board() const { return share_.board(); }
     const os::Descriptor& arena() const { return share_.arena().descriptor(); }
     const os::Descriptor& listener() const { return listener_; }
@@ -34,6 +35,7 @@ public:
     /// Starts every rank. If it throws, some may be running.
     void start(const std::vector<os::CpuList>& places, Output& output, std::uint64_t open_file_limit);
     int running() const { return static_cast<int>(ranks_by_pid_.size()); }
+    void for_each_running(const std::function<void(int rank)>& visit) const;
     /// Notes that a process has ended, and returns its rank if it was one of this job's.
     std::optional<int> take_exit(pid_t process);
     void send_signal(int signal) const;
@@ -41,6 +43,8 @@ public:
     bootstrap::Phase phase(int rank) const { return board().rank(rank).phase; }
     /// Whether some rank is between init and finalize.
     bool is_inside_mpi() const;
+    /// The sum of its ranks', living or not.
+    std::uint64_t packet_balance() const;
     /// What is wrong with the way in which a rank ended, given its status from waitpid.
     std::optional<Failure> judge_exit(int rank, pid_t process, int status) const;
     /// For example "rank 2 on node7".

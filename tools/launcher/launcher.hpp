@@ -1,6 +1,7 @@
 #pragma once
 
 #include "launcher/server.hpp"
+#include "launcher/watchdog.hpp"
 
 namespace tutti::launcher {
 
@@ -12,6 +13,7 @@ public:
     ~Launcher() { os::kill_children(); }
 
     Supervisor& supervisor() { return supervisor_; }
+    Watchdog& watchdog() { return watchdog_; }
     /// Serves until every job has ended and its output has been passed on. Returns the exit status.
     int run();
 
@@ -26,6 +28,7 @@ private:
     registry::Replica replica_{[this](std::uint64_t client, const auto& message) { server_.send(client, message); }};
     Supervisor supervisor_{loop_, output_, replica_};
     Server server_{supervisor_, replica_};
+    Watchdog watchdog_{loop_, supervisor_};
 };
 
 } // namespace tutti::launcher

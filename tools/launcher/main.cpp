@@ -43,6 +43,8 @@ int run(const std::vector<std::string>& arguments) {
         return std::fputs(options.answer.c_str(), stdout) < 0;
     Launcher launcher(fork_from_keeper());
     launcher.supervisor().launch(options.plan, options.binding);
+    if (options.timeout.count() > 0)
+        launcher.watchdog().limit_time(options.timeout);
     return launcher.run();
 }
 

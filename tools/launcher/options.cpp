@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 namespace tutti::launcher {
 namespace {
@@ -62,6 +63,13 @@ void set_binding(const Use& use) {
     use.options.binding = use.values[0] == "none" ? Binding::none : Binding::core;
 }
 
+std::chrono::seconds parse_timeout(std::string_view name, std::string_view text) {
+    const int seconds = parse_integer<int>(text).value_or(-1);
+    if (seconds < 0)
+        fail(ErrorClass::arg, "{} needs a whole number of seconds, or 0 for no limit, not '{}'", name, text);
+    return std::chrono::seconds(seconds);
+}
+
 std::string help_text();
 
 constexpr std::array table{
@@ -80,6 +88,8 @@ constexpr std::array table{
            [](const Use& use) {
                use.program.environment.push_back(assignment(use, "TUTTI_INITIAL_ERRHANDLER", use.values[0]));
            }},
+    Option{"timeout", "SECONDS", "End the job after that long, and show where its ranks stood.",
+           [](const Use& use) { use.options.timeout = parse_timeout(use.name, use.values[0]); }},
     Option{"oversubscribe allow-run-as-root", "", "Accepted; neither is ever needed.", [](const Use&) {}},
     Option{"version V", "", "Print the version.",
            [](const Use& use) { use.options.answer = "mpiexec (Tutti) " TUTTI_VERSION "\n"; }},
@@ -141,6 +151,9 @@ void add_program(Words words, Options& options) {
 
 Options parse_options(Words arguments) {
     Options options{.plan = {.directory = os::current_directory(), .environment = os::current_environment()}};
+    // MPICH's launcher takes -1 there for no limit.
+    if (const char* text = std::getenv("MPIEXEC_TIMEOUT"); text && *text && text != std::string_view("-1"))
+        options.timeout = parse_timeout("MPIEXEC_TIMEOUT", text);
     for (auto start = arguments.begin();;) {
         const auto end = std::find(start, arguments.end(), ":");
         add_program({start, end}, options);

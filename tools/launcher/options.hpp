@@ -10,6 +10,8 @@ namespace tutti::launcher {
 struct Options {
     bootstrap::JobPlan plan;
     Binding binding = Binding::share;
+    /// Zero for none.
+    std::chrono::seconds timeout{};
     /// What to print in place of running anything, such as the help.
     std::string answer;
 };

@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <csignal>
 
 namespace tutti::launcher {
@@ -112,6 +113,7 @@ void Supervisor::retire_jobs() {
         for (auto& [other, entry] : jobs_)
             if (entry.awaits_parent && entry.job.board()->parent == id)
                 fail_job(other, {});
+        retired_packet_balance_ += job.packet_balance();
         jobs_.erase(id);
     }
 }
@@ -138,6 +140,15 @@ void Supervisor::fail_job(JobId id, const Failure& failure) {
     std::exchange(entry.on_spawned, nullptr)(id, failure);
     if (const auto parent = jobs_.find(entry.job.board()->parent); parent != jobs_.end())
         std::erase_if(parent->second.lost_holders, [id](ProcessName holder) { return holder.job == id; });
+}
+
+void Supervisor::fail_all(const Failure& failure) {
+    if (std::ranges::all_of(jobs_, [](const auto& each) { return each.second.job.is_failing(); }))
+        return;
+    output_.report(failure.message);
+    for (auto& [id, entry] : jobs_)
+        fail_job(id, {failure.status, ""});
+    exit_status_ = exit_status_.value_or(failure.status);
 }
 
 void Supervisor::record(const HostedJob& job, const Failure& failure) {

@@ -24,6 +24,8 @@ public:
     void for_each_job(const std::function<void(HostedJob&)>& visit);
     bool has_jobs() const { return !jobs_.empty(); }
     int exit_status() const { return exit_status_.value_or(0); }
+    /// The sum of HostedJob::packet_balance() over the jobs that have ended.
+    std::uint64_t retired_packet_balance() const { return retired_packet_balance_; }
 
     void reap_children();
     /// Drops the jobs whose processes have all ended. Not to be called during a turn of the loop.
@@ -32,6 +34,8 @@ public:
     void interrupt(int signal);
     /// Ends a job. Only its first failure is reported.
     void fail_job(JobId id, const Failure& failure);
+    /// Ends every job, with one report.
+    void fail_all(const Failure& failure);
 
     /// A process of another job has attached `held`, or has died before it let go.
     void note_hold(JobId held, ProcessName holder);
@@ -41,6 +45,7 @@ public:
     void note_wrapped_end(ProcessName process);
     /// How many processes of other launchers are connected to these jobs, and so compete with them for CPUs.
     void set_visitors(int count);
+    bool has_visitors() const { return visitors_ > 0; }
 
 private:
     struct Entry {
@@ -72,6 +77,7 @@ private:
     std::uint64_t ranks_open_file_limit_ = os::raise_open_file_limit();
     std::map<JobId, Entry> jobs_;
     int visitors_ = 0;
+    std::uint64_t retired_packet_balance_ = 0;
     std::optional<int> exit_status_;
     /// The last job whose failure was reported, and its status, for the jobs that fall with it.
     std::pair<JobId, int> last_failure_;

@@ -2,11 +2,14 @@
 
 #include "base/text.hpp"
 #include "base/wire.hpp"
+#include "bootstrap/identity.hpp"
+#include "bootstrap/picture.hpp"
 #include "bootstrap/protocol.hpp"
 
 #include <nlohmann/json.hpp>
 
 #include <cstdio>
+#include <thread>
 
 namespace tutti::command {
 namespace {
@@ -141,6 +144,23 @@ void list_processes(const Query& query) {
     });
     if (query.as_json)
         fmt::print("{}\n", to_text(jobs));
+}
+
+void show_whereabouts(const Query& query) {
+    const auto show = [](JobId id) {
+        // Asked first, since this question has a deadline.
+        ask(id, Verb::describe);
+        const bootstrap::NodeShare share = bootstrap::receive_share(*connect(id), false);
+        const bootstrap::Serial survey = bootstrap::start_survey(share);
+        std::this_thread::sleep_for(bootstrap::survey_time);
+        const auto job = wire::decode<bootstrap::JobDescription>(ask(id, Verb::describe));
+        fmt::print("job {} ({}):{}\n", job_text(id), as_word(job.ranks.at(0).command),
+                   draw_picture(job, share, survey));
+    };
+    if (query.owner.empty())
+        for_each_job(show);
+    else
+        show(parse_owner(query.owner, registry::any_rank).job);
 }
 
 void get_value(const Query& query) {

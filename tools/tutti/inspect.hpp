@@ -14,6 +14,8 @@ struct Query {
 };
 
 void list_processes(const Query& query);
+/// Prints where the ranks of a job, or of every job, stand.
+void show_whereabouts(const Query& query);
 void get_value(const Query& query);
 void dump_values(const Query& query);
 /// Prints the present values and then each change, until the owner ends.

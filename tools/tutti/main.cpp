@@ -36,6 +36,9 @@ int main(int argc, char** argv) try {
     app.require_subcommand(1);
     Query query;
     add_query(app, "ps", "List your jobs and their ranks", list_processes, query);
+    app.add_subcommand("where", "Show which call each rank waits in")
+        ->callback([&query] { show_whereabouts(query); })
+        ->add_option("job", query.owner, "By default, every job of yours");
     add_registry_commands(app, query);
     CLI11_PARSE(app, argc, argv);
     return 0;

@@ -1,0 +1,120 @@
+#include "bootstrap/picture.hpp"
+
+#include "bootstrap/source_lines.hpp"
+
+#include <algorithm>
+
+namespace tutti::bootstrap {
+namespace {
+
+/// With more states than this, those that differ only in their arguments share a line.
+constexpr std::size_t most_exact_lines = 16;
+constexpr std::size_t most_hints = 4;
+constexpr std::size_t most_ranges = 8;
+/// A longer entry pushes the rest of its own line along, and not every line's.
+constexpr std::size_t widest_column = 64;
+
+/// Ranks in one state, which is the first one's.
+struct Group {
+    Stance stance;
+    std::vector<int> ranks;
+    bool arguments_vary = false;
+};
+
+bool is_stopped(int process) {
+    const std::string status = os::read_file(fmt::format("/proc/{}/stat", process));
+    const std::size_t name_end = status.rfind(") ");
+    return name_end != std::string::npos && (status[name_end + 2] == 'T' || status[name_end + 2] == 't');
+}
+
+const char* state_of_silent(const RankDescription& rank) {
+    if (rank.pid == 0)
+        return rank.phase == Phase::finished ? "finalized and exited" : "exited";
+    if (is_stopped(rank.pid))
+        return "stopped";
+    if (rank.phase == Phase::started)
+        return "running";
+    return rank.phase == Phase::finished ? "running, after finalize" : "running, before init";
+}
+
+std::vector<Group> group(const std::vector<Stance>& stances, bool by_arguments) {
+    std::vector<Group> groups;
+    std::map<std::tuple<std::string_view, Site, std::string_view, std::string_view>, std::size_t> places;
+    for (int rank = 0; const Stance& stance : stances) {
+        const std::string_view arguments = by_arguments ? stance.arguments : std::string_view();
+        const auto [place, is_new] =
+            places.try_emplace({stance.call, stance.site, stance.excuse, arguments}, groups.size());
+        Group& same = is_new ? groups.emplace_back(Group{stance}) : groups[place->second];
+        same.ranks.push_back(rank++);
+        same.arguments_vary |= stance.arguments != same.stance.arguments;
+    }
+    return groups;
+}
+
+/// For example "ranks 0-3,7".
+std::string fold(const std::vector<int>& ranks) {
+    std::string text = ranks.size() == 1 ? "rank " : "ranks ";
+    for (std::size_t first = 0, ranges = 0; first < ranks.size(); ++ranges) {
+        if (ranges == most_ranges)
+            return fmt::format("{} and {} more", text, ranks.size() - first);
+        std::size_t last = first;
+        while (last + 1 < ranks.size() && ranks[last + 1] == ranks[last] + 1)
+            ++last;
+        text += fmt::format("{}{}", first > 0 ? "," : "", ranks[first]);
+        if (last > first)
+            text += fmt::format("-{}", ranks[last]);
+        first = last + 1;
+    }
+    return text;
+}
+
+std::string call_of(const Group& group) {
+    const Stance& stance = group.stance;
+    if (stance.arguments.empty())
+        return stance.call;
+    return fmt::format("{}({}){}", stance.call, stance.arguments, group.arguments_vary ? " and the like" : "");
+}
+
+/// Names come from the program, and must not break a line or act on the terminal.
+std::string as_line(std::string text) {
+    std::ranges::replace_if(
+        text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, '?');
+    return "\n  " + text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
+std::string draw_groups(const std::vector<Group>& groups) {
+    std::map<Site, std::string> sites;
+    std::size_t ranks_width = 0;
+    std::size_t call_width = 0;
+    for (const Group& each : groups) {
+        sites.try_emplace(each.stance.site);
+        ranks_width = std::max(ranks_width, fold(each.ranks).size());
+        call_width = std::max(call_width, std::min(call_of(each).size(), widest_column));
+    }
+    name_sites(sites);
+    std::string text;
+    for (const Group& each : groups) {
+        const std::string& excuse = each.stance.excuse;
+        text += as_line(fmt::format("{:<{}}  {:<{}}  {}{}", fold(each.ranks), ranks_width, call_of(each), call_width,
+                                    sites[each.stance.site], excuse.empty() ? "" : "  (" + excuse + ")"));
+    }
+    return text;
+}
+
+} // namespace
+
+std::string draw_picture(const JobDescription& job, const NodeShare& share, Serial survey) {
+    std::vector<Stance> stances;
+    for (int rank = 0; const RankDescription& process : job.ranks) {
+        std::optional<Stance> stance = read_stance(share, rank++, survey);
+        stances.push_back(stance && process.pid != 0 ? std::move(*stance) : Stance{state_of_silent(process)});
+    }
+    const std::vector<Group> exact = group(stances, true);
+    std::string text = draw_groups(exact.size() <= most_exact_lines ? exact : group(stances, false));
+    for (std::size_t hints = 0; const Stance& stance : stances)
+        if (!stance.hint.empty() && hints++ < most_hints)
+            text += as_line("hint: " + stance.hint);
+    return text;
+}
+
+} // namespace tutti::bootstrap

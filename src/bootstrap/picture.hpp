@@ -1,0 +1,15 @@
+#pragma once
+
+#include "bootstrap/protocol.hpp"
+#include "bootstrap/stance.hpp"
+
+namespace tutti::bootstrap {
+
+/// Sleeping ranks look at the board several times within this.
+inline constexpr std::chrono::milliseconds survey_time{600};
+
+/// Where a job's ranks stand, by their answers to a survey: a line for each set of ranks in one state, and then the
+/// hints. Each line starts with a line break, so that the whole can follow a heading.
+std::string draw_picture(const JobDescription& job, const NodeShare& share, Serial survey);
+
+} // namespace tutti::bootstrap

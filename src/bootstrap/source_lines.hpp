@@ -1,0 +1,12 @@
+#pragma once
+
+#include "bootstrap/stance.hpp"
+
+#include <map>
+
+namespace tutti::bootstrap {
+
+/// Gives each site its name: "solver.c:41", or as much as its file and addr2line can tell within a second or two.
+void name_sites(std::map<Site, std::string>& names);
+
+} // namespace tutti::bootstrap

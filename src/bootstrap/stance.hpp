@@ -1,0 +1,46 @@
+#pragma once
+
+#include "bootstrap/job.hpp"
+
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+namespace tutti::bootstrap {
+
+/// A place in a program or library, as its file numbers it.
+struct Site {
+    std::string file;
+    std::uint64_t address = 0;
+
+    /// The call that returns to an address of this process.
+    static Site of_call(const void* return_address);
+    auto operator<=>(const Site&) const = default;
+    static auto wire(auto& self) { return std::tie(self.file, self.address); }
+};
+
+/// Where a rank stands, in its own words. It gives one in answer to a survey.
+struct Stance {
+    std::string call;
+    std::string arguments;
+    Site site;
+    /// Why the call may yet return although no rank sends anything; empty if there is no such reason.
+    std::string excuse;
+    /// A message that comes close to what the rank waits for.
+    std::string hint;
+    /// The other jobs with which it shares a communicator.
+    std::vector<JobId> acquaintances;
+
+    static auto wire(auto& self) {
+        return std::tie(self.call, self.arguments, self.site, self.excuse, self.hint, self.acquaintances);
+    }
+};
+
+/// Asks every rank for its stance, and returns the survey's number. Only ranks that wait or poll will answer.
+Serial start_survey(const NodeShare& share);
+void post_stance(NodeShare& share, int rank, Serial survey, const Stance& stance);
+/// Nothing unless the rank has answered that survey or a later one.
+std::optional<Stance> read_stance(const NodeShare& share, int rank, Serial survey);
+
+} // namespace tutti::bootstrap

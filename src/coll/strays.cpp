@@ -1,0 +1,33 @@
+#include "coll/strays.hpp"
+
+#include "coll/purpose.hpp"
+#include "engine/unreceived.hpp"
+
+namespace tutti::coll {
+namespace {
+
+bool are_strays_excused = false;
+
+} // namespace
+
+void excuse_strays() {
+    are_strays_excused = true;
+}
+
+std::string describe_stray(const Domain& running) {
+    if (are_strays_excused)
+        return {};
+    for (engine::Context* context : engine::contexts_with_arrivals()) {
+        const engine::Envelope& envelope = context->find_arrival(nullptr, engine::any_tag)->envelope;
+        const Purpose theirs = Purpose::of(envelope.digest);
+        const int sender = running.members().rank_of(envelope.source);
+        if (context != &running.context() && theirs.collective != Collective::internal &&
+            sender != engine::ProcessSet::absent)
+            return fmt::format("mismatched collectives: on another communicator, world rank {} called {} and sent {} "
+                               "bytes, which no call of world rank {} expected",
+                               sender, theirs.describe(), envelope.bytes, running.rank());
+    }
+    return {};
+}
+
+} // namespace tutti::coll

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "base/process_name.hpp"
+#include "engine/awaiting.hpp"
+#include "engine/wait.hpp"
+
+#include <vector>
+
+// A process's side of finding deadlocks: it answers the questions on its job's board, from inside its waits.
+// docs/hangs.md shows why the answers amount to a proof.
+namespace tutti::engine {
+
+/// What only the layer above knows.
+class Informant {
+public:
+    /// Whether the program has promised that no other thread of its own will call the library.
+    virtual bool has_one_caller() const = 0;
+    /// The account of a wait that gives none of its own.
+    virtual Account account_of(std::string_view call) const = 0;
+    /// The other jobs whose processes may send this one a message.
+    virtual std::vector<JobId> acquaintances() const = 0;
+
+protected:
+    ~Informant() = default;
+};
+
+void set_informant(const Informant& informant);
+
+/// A spell is a stretch of one wait in which nothing happens. This ends the last one.
+void begin_spell();
+/// Comes between two looks of a spell. True if a roll call needs another look before any sleep.
+bool answer_from_wait(Wakeup wakeup);
+/// Follows a look by a call that does not wait.
+void answer_from_poll();
+
+/// Notes packets that this process has given to a network or, if negative, taken from one.
+void count_network_packets(ProcessName peer, int packets);
+
+} // namespace tutti::engine

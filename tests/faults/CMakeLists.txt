@@ -1,0 +1,16 @@
+include(${PROJECT_SOURCE_DIR}/cmake/staged_mpi.cmake)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_package(Threads REQUIRED)
+
+foreach(program hangs strains)
+    add_executable(${program} ${program}.c scenario.c ../mpi/check.c)
+    target_include_directories(${program} PRIVATE ../mpi)
+    target_compile_options(${program} PRIVATE -O0 -g)
+    target_link_libraries(${program} PRIVATE Threads::Threads)
+    tutti_use_staged_mpi(${program} PRIVATE)
+    set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TUTTI_STAGE}/tests)
+    add_dependencies(${program} mpiexec tutti)
+
+    add_test(NAME faults/${program} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${program}_test.py)
+    set_tests_properties(faults/${program} PROPERTIES TIMEOUT 180 ENVIRONMENT STAGE=${TUTTI_STAGE})
+endforeach()

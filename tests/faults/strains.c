@@ -1,0 +1,142 @@
+// Programs that put a load on the library, or run where the system withholds something.
+#include "scenario.h"
+
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { kib = 1 << 10, mib = 1 << 20 };
+
+static struct rusage usage(void) {
+    struct rusage used;
+    getrusage(RUSAGE_SELF, &used);
+    return used;
+}
+
+static void swap_blocks(int count) {
+    int* data = calloc((size_t)count * size, sizeof *data);
+    for (int at = 0; at < count * size; ++at)
+        data[at] = at * size + rank;
+    MPI_Alltoall(MPI_IN_PLACE, 0, MPI_INT, data, count, MPI_INT, WORLD);
+    int wrong = 0;
+    for (int at = 0; at < count * size; ++at)
+        wrong += data[at] != (rank * count + at % count) * size + at / count;
+    CHECK(wrong == 0);
+    free(data);
+}
+
+static void small_blocks(void) {
+    swap_blocks(1);
+}
+
+static void large_blocks(void) {
+    swap_blocks(mib / sizeof(int));
+}
+
+/// As a container's runtime does.
+static void deny(int system_call) {
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, system_call, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    const struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
+}
+
+static void no_cross_memory_calls(void) {
+    deny(SYS_process_vm_readv);
+    deny(SYS_process_vm_writev);
+    large_blocks();
+}
+
+/// 200 MiB are sent while the receiver only polls. The test sets the limit on early messages to 1 MiB.
+static void flood(void) {
+    static int message[4 * kib];
+    const long peak_before = usage().ru_maxrss;
+    for (int round = 0, found = 0; rank == 0 && round < 2000; ++round, usleep(100))
+        MPI_Iprobe(1, 1, WORLD, &found, MPI_STATUS_IGNORE);
+    for (int number = 0; number < 200 * mib / (int)sizeof message; ++number) {
+        message[0] = rank * number;
+        if (rank == 1)
+            MPI_Send(message, sizeof message, MPI_BYTE, 0, 0, WORLD);
+        else
+            MPI_Recv(message, sizeof message, MPI_BYTE, 1, 0, WORLD, MPI_STATUS_IGNORE);
+        CHECK(message[0] == number);
+    }
+    CHECK(usage().ru_maxrss - peak_before < 32L * kib);
+}
+
+/// The same MiB of memory lies at every MiB of each buffer, so the message's size costs none.
+static void huge_message(void) {
+    const MPI_Count bytes = (MPI_Count)2049 * mib;
+    const int file = (int)syscall(SYS_memfd_create, "piece", 0);
+    char* data = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(ftruncate(file, 2L * mib) == 0 && data != MAP_FAILED);
+    for (MPI_Count at = 0; at < bytes; at += mib)
+        CHECK(mmap(data + at, mib, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED | MAP_POPULATE, file,
+                   at + mib == bytes ? mib : 0) != MAP_FAILED);
+    if (rank == 0) {
+        data[bytes - 1] = 7;
+        MPI_Send_c(data, bytes, MPI_BYTE, 1, 0, WORLD);
+        return;
+    }
+    MPI_Status status;
+    MPI_Count received = 0;
+    MPI_Recv_c(data, bytes, MPI_BYTE, 0, 0, WORLD, &status);
+    MPI_Get_count_c(&status, MPI_BYTE, &received);
+    CHECK(received == bytes && data[bytes - 1] == 7 && data[mib - 1] == 0);
+}
+
+static void many_communicators(void) {
+    enum { count = 70000 };
+    static MPI_Comm copies[count];
+    for (int at = 0; at < count; ++at)
+        MPI_Comm_dup(WORLD, &copies[at]);
+    for (int at = 0; at < count; at += 1000) {
+        int sum = at;
+        MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, copies[at]);
+        CHECK(sum == at * size);
+    }
+    for (int at = 0; at < count; ++at)
+        MPI_Comm_free(&copies[at]);
+}
+
+/// They are matched last first, so a search that walked the queue would never end.
+static void many_requests(void) {
+    enum { count = 1000000 };
+    static MPI_Request requests[count];
+    static int values[count];
+    for (int tag = 0; tag < count; ++tag)
+        MPI_Irecv(&values[tag], 1, MPI_INT, 0, tag, MPI_COMM_SELF, &requests[tag]);
+    for (int tag = count - 1; tag >= 0; --tag)
+        MPI_Send(&tag, 1, MPI_INT, 0, tag, MPI_COMM_SELF);
+    MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
+    for (int tag = 0; tag < count; ++tag)
+        CHECK(values[tag] == tag);
+}
+
+/// A rank that polled, or took short naps, would give up its CPU thousands of times or never.
+static void long_wait(void) {
+    const long sleeps_before = usage().ru_nvcsw;
+    if (rank == 1)
+        sleep(1);
+    MPI_Barrier(WORLD);
+    const long sleeps = usage().ru_nvcsw - sleeps_before;
+    CHECK(sleeps > 0 && sleeps < 200);
+}
+
+const struct Scenario scenarios[] = {
+    SCENARIO(small_blocks),  SCENARIO(large_blocks), SCENARIO(no_cross_memory_calls),
+    SCENARIO(flood),         SCENARIO(huge_message), SCENARIO(many_communicators),
+    SCENARIO(many_requests), SCENARIO(long_wait),    {NULL, NULL},
+};
