@@ -39,7 +39,7 @@ int create_errhandler(void (*function)(HandleOf<T>*, int*, ...), MPI_Errhandler*
         required(errhandler, "errhandler");
         if (!function)
             fail(ErrorClass::arg, "the handler's function is a null pointer");
-        *errhandler = new_handle(make_ref<mpi::Errhandler>(T::kind, [function](Index index, int code) {
+        *errhandler = new_handle(make_ref<mpi::Errhandler>(T::kind, [function](Index index, int& code) {
             HandleOf<T> handle = abi::handle_of<T::kind>(index);
             // Handlers that were written for one of the peers read two more arguments, a message and a null pointer.
             function(&handle, &code, "", nullptr);

@@ -35,9 +35,8 @@ int raise(const std::exception& error, mpi::ErrorSink* sink) {
     if (!sink || (abi::quirks.unset_handlers_follow_world && !sink->has_own_errhandler()))
         sink = mpi::world::default_error_sink();
     mpi::Errhandler& handler = sink ? sink->errhandler() : mpi::world::errhandler_outside();
-    handler.invoke(sink ? sink->index() : mpi::null_index, code,
-                   fmt::format("{} ({})", message, mpi::name_of(error_class)));
-    return code;
+    return handler.invoke(sink ? sink->index() : mpi::null_index, code,
+                          fmt::format("{} ({})", message, mpi::name_of(error_class)));
 }
 
 int unsupported() {

@@ -9,7 +9,7 @@ Errhandler* Errhandler::make_predefined(Index index) {
     return index <= static_cast<Index>(PredefinedErrhandler::mpi_errors_return) ? new Errhandler : nullptr;
 }
 
-void Errhandler::invoke(Index object, int code, std::string_view message) {
+int Errhandler::invoke(Index object, int code, std::string_view message) {
     if (callback_) {
         const Ref<Errhandler> alive(this);
         const engine::Unlocked outside;
@@ -19,6 +19,7 @@ void Errhandler::invoke(Index object, int code, std::string_view message) {
         constexpr int highest_status = 255;
         bootstrap::Job::current().abort(code > 0 && code <= highest_status ? code : 1, message);
     }
+    return code;
 }
 
 } // namespace tutti::mpi

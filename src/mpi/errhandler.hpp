@@ -24,7 +24,7 @@ public:
     static constexpr ErrorClass invalid = ErrorClass::errhandler;
 
     /// A face's thunk round the program's function. It gets the index of the object on which the error arose.
-    using Callback = std::function<void(Index object, int code)>;
+    using Callback = std::function<void(Index object, int& code)>;
 
     Errhandler(Kind target, Callback callback) : target_(target), callback_(std::move(callback)) {}
 
@@ -34,8 +34,9 @@ public:
     /// Whether it may be set on an object of this kind.
     bool suits(Kind object) const { return !target_ || target_ == object; }
 
-    /// Ends the job with `message`, calls the program's function, or does nothing.
-    void invoke(Index object, int code, std::string_view message);
+    /// Ends the job with `message`, calls the program's function, or does nothing. Gives the code for the failed call
+    /// to return, which the function may have changed.
+    int invoke(Index object, int code, std::string_view message);
 
 private:
     Errhandler() = default;

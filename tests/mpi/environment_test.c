@@ -91,6 +91,23 @@ TEST(a_handler_is_inherited_and_outlives_its_handle) {
     MPI_Comm_free(&child);
 }
 
+static void forgive(MPI_Comm* comm, int* code, ...) {
+    failed_on = *comm;
+    *code = MPI_SUCCESS;
+}
+
+TEST(a_call_returns_the_code_that_its_handler_leaves) {
+    MPI_Comm comm;
+    MPI_Errhandler handler;
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    MPI_Comm_create_errhandler(forgive, &handler);
+    MPI_Comm_set_errhandler(comm, handler);
+    MPI_Errhandler_free(&handler);
+    CHECK_EQ(MPI_Send(NULL, 0, MPI_INT, 99, 0, comm), MPI_SUCCESS);
+    CHECK(failed_on == comm);
+    MPI_Comm_free(&comm);
+}
+
 TEST(programs_add_classes_and_codes) {
     int added, code, found, *last;
     MPI_Add_error_class(&added);
