@@ -93,8 +93,11 @@ std::span<T> list(T* elements, int count, const char* name, const char* count_na
     return {datatype::displace(data, 0), count, &layout};
 }
 
+/// Programs leave the type of an empty buffer null.
 [[gnu::always_inline]] inline Buffer buffer(const void* data, Count count, MPI_Datatype type,
                                             const char* name = "buf") {
+    if (type == null_handle<mpi::Type>() && count == 0) [[unlikely]]
+        return {};
     return buffer(data, count, committed_type(type), name);
 }
 

@@ -25,7 +25,9 @@ struct Remote {
     MPI_Datatype type;
 
     [[gnu::always_inline]] Target checked() const {
-        return {rank, displacement, non_negative(count, "target_count"), &committed_type(type).layout()};
+        const bool is_untyped = type == null_handle<mpi::Type>() && count == 0;
+        return {rank, displacement, non_negative(count, "target_count"),
+                is_untyped ? &datatype::byte_type() : &committed_type(type).layout()};
     }
 };
 

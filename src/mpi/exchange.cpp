@@ -21,7 +21,7 @@ engine::Task overlap(Communicator& on, Outbound message, Inbound wanted, Buffers
     begin_send(out, on, message, SendMode::standard);
     co_await out;
     co_await in;
-    report_receive(in, on, wanted.rank, status);
+    report_receive(in, on, wanted, status);
 }
 
 } // namespace

@@ -74,7 +74,7 @@ bool PartitionedReceive::has_arrived(int partition) {
 }
 
 void PartitionedReceive::report(Status& status) {
-    report_receive(transfer_, communicator_of(*this), wanted_.rank, status);
+    report_receive(transfer_, communicator_of(*this), wanted_, status);
 }
 
 } // namespace tutti::mpi

@@ -15,7 +15,7 @@ public:
     void cancel() override {}
     void report(Status& status) override {
         if (const auto* on = static_cast<Communicator*>(error_sink()))
-            report_receive(transfer_, *on, any_source, status);
+            report_receive(transfer_, *on, {buffer_, any_source}, status);
         else
             status = from_proc_null;
     }

@@ -12,7 +12,7 @@ public:
         : Request(transfer_, &on, persistence), wanted_(wanted), layout_(wanted.buffer.type) {}
 
     void cancel() override { transfer_.cancel(); }
-    void report(Status& status) override { report_receive(transfer_, communicator(), wanted_.rank, status); }
+    void report(Status& status) override { report_receive(transfer_, communicator(), wanted_, status); }
     Account account() const override {
         return labelled("receive", account_of_receive(communicator(), wanted_.rank, wanted_.tag));
     }
@@ -34,7 +34,16 @@ void begin_receive(engine::Receive& transfer, Communicator& on, const Inbound& w
                        wanted.buffer);
 }
 
-void report_receive(const engine::Receive& transfer, const Communicator& on, int rank, Status& status) {
+void check_short_message(const Buffer& buffer, const Status& status) {
+    if (status.bytes < buffer.bytes() && !buffer.type->signature().basics_in(status.bytes))
+        fail(ErrorClass::type,
+             "the message from rank {} with tag {} has {} bytes, which end inside an element of the "
+             "receive's datatype",
+             status.source, status.tag, status.bytes);
+}
+
+void report_receive(const engine::Receive& transfer, const Communicator& on, const Inbound& wanted, Status& status) {
+    const int rank = wanted.rank;
     if (rank == proc_null) {
         status = from_proc_null;
     } else if (transfer.is_cancelled()) {
@@ -46,6 +55,8 @@ void report_receive(const engine::Receive& transfer, const Communicator& on, int
         if (transfer.is_truncated())
             fail(ErrorClass::truncate, "the message from rank {} with tag {} has {} bytes, but the buffer holds {}",
                  status.source, status.tag, envelope.bytes, transfer.capacity());
+        if (!wanted.buffer.is_contiguous()) [[unlikely]]
+            check_short_message(wanted.buffer, status);
     }
 }
 
@@ -55,7 +66,7 @@ void receive_and_wait(Communicator& on, const Inbound& wanted, Status& status) {
     begin_receive(transfer, on, wanted);
     const engine::Awaiting awaiting([&] { return account_of_receive(on, wanted.rank, wanted.tag); });
     engine::wait(transfer);
-    report_receive(transfer, on, wanted.rank, status);
+    report_receive(transfer, on, wanted, status);
 }
 
 Ref<Request> make_receive_request(Communicator& on, const Inbound& wanted, Persistence persistence) {

@@ -21,18 +21,24 @@ inline constexpr Status from_proc_null{proc_null, any_tag};
 void receive_and_wait(Communicator& on, const Inbound& wanted, Status& status);
 Ref<Request> make_receive_request(Communicator& on, const Inbound& wanted, Persistence persistence);
 
+/// Throws if a short message ended inside a basic element of a buffer with gaps: the two sides' types cannot match.
+void check_short_message(const Buffer& buffer, const Status& status);
+
 /// The status is filled in even if the receive throws for a truncated message.
 [[gnu::always_inline]] inline void receive(Communicator& on, const Inbound& wanted, Status& status) {
     engine::Envelope envelope;
-    if (wanted.rank >= 0 && engine::try_receive_at_once(on.lane(wanted.rank), wanted.tag, wanted.buffer, envelope))
+    if (wanted.rank >= 0 && engine::try_receive_at_once(on.lane(wanted.rank), wanted.tag, wanted.buffer, envelope)) {
         status = {wanted.rank, envelope.tag, envelope.bytes};
-    else
+        if (!wanted.buffer.is_contiguous()) [[unlikely]]
+            check_short_message(wanted.buffer, status);
+    } else {
         receive_and_wait(on, wanted, status);
+    }
 }
 
 /// Starts `transfer`, or leaves it done if the message has no sender.
 void begin_receive(engine::Receive& transfer, Communicator& on, const Inbound& wanted);
-/// Fills in the status of a transfer that asked for `rank` and is done, and then throws if it was truncated.
-void report_receive(const engine::Receive& transfer, const Communicator& on, int rank, Status& status);
+/// Fills in the status of a transfer that is done, and then throws if the message did not suit the buffer.
+void report_receive(const engine::Receive& transfer, const Communicator& on, const Inbound& wanted, Status& status);
 
 } // namespace tutti::mpi

@@ -184,6 +184,34 @@ TEST(the_null_process_sends_an_empty_message) {
     CHECK_EQ(status.MPI_TAG, MPI_ANY_TAG);
 }
 
+TEST(an_empty_message_needs_no_datatype) {
+    MPI_Request request;
+    MPI_Status status;
+    prepare(0);
+    MPI_Irecv(NULL, 0, MPI_DATATYPE_NULL, PREVIOUS, 4, WORLD, &request);
+    MPI_Send(NULL, 0, MPI_DATATYPE_NULL, NEXT, 4, WORLD);
+    MPI_Wait(&request, &status);
+    check_message(&status, 4, 0);
+    MPI_Bcast(NULL, 0, MPI_DATATYPE_NULL, 0, WORLD);
+    CHECK_ERROR_CLASS(MPI_Send(out, 1, MPI_DATATYPE_NULL, NEXT, 4, WORLD), MPI_ERR_TYPE);
+}
+
+TEST(a_message_may_not_end_inside_a_scattered_element) {
+    MPI_Datatype scattered;
+    MPI_Request request;
+    MPI_Type_vector(2, 1, 2, MPI_INT, &scattered);
+    MPI_Type_commit(&scattered);
+    for (int bytes = 3; bytes <= 5; bytes++) {
+        const int error_class = bytes == sizeof(int) ? MPI_SUCCESS : MPI_ERR_TYPE;
+        MPI_Send(out, bytes, MPI_BYTE, NEXT, 0, WORLD);
+        CHECK_ERROR_CLASS(MPI_Recv(in, 1, scattered, PREVIOUS, 0, WORLD, MPI_STATUS_IGNORE), error_class);
+        MPI_Irecv(in, 1, scattered, PREVIOUS, 1, WORLD, &request);
+        MPI_Send(out, bytes, MPI_BYTE, NEXT, 1, WORLD);
+        CHECK_ERROR_CLASS(MPI_Wait(&request, MPI_STATUS_IGNORE), error_class);
+    }
+    MPI_Type_free(&scattered);
+}
+
 TEST(a_bad_argument_is_named) {
     CHECK_ERROR_CLASS(MPI_Send(out, -1, MPI_BYTE, 0, 0, WORLD), MPI_ERR_COUNT);
     CHECK_ERROR_CLASS(MPI_Send(NULL, 1, MPI_BYTE, 0, 0, WORLD), MPI_ERR_BUFFER);
