@@ -80,7 +80,8 @@ template <typename Handle>
     return failure.exception ? failure.raise_as({}) : MPI_SUCCESS;
 }
 
-/// Concludes requests into an array of statuses, whose MPI_ERROR fields are set only if one of them fails.
+/// Concludes requests into an array of statuses, and sets their MPI_ERROR. The standard asks for that only if one of
+/// them fails (MPI 5.0, section 3.2.5), but programs read it regardless.
 class Batch {
 public:
     Batch(MPI_Status* statuses, std::size_t count) : statuses_(statuses) {
@@ -93,11 +94,8 @@ public:
         MPI_Status* status = statuses_ == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : statuses_ + size_;
         ++size_;
         const int code = conclude(request, handle, status, failure_);
-        if (!failure_.exception || statuses_ == MPI_STATUSES_IGNORE) [[likely]]
-            return;
-        for (; marked_ < size_; ++marked_)
-            statuses_[marked_].MPI_ERROR = MPI_SUCCESS;
-        status->MPI_ERROR = code;
+        if (statuses_ != MPI_STATUSES_IGNORE)
+            status->MPI_ERROR = code;
     }
 
     int size() const { return size_; }
@@ -106,7 +104,6 @@ public:
 private:
     MPI_Status* statuses_;
     int size_ = 0;
-    int marked_ = 0;
     Failure failure_;
 };
 

@@ -50,6 +50,15 @@ TEST(only_requests_that_are_done_are_completed) {
     CHECK(flag);
 }
 
+TEST(success_is_reported_in_the_statuses_too) {
+    MPI_Request requests[2];
+    MPI_Status statuses[2] = {{.MPI_ERROR = -1}, {.MPI_ERROR = -1}};
+    MPI_Irecv(in, 1, MPI_INT, PREVIOUS, 0, WORLD, requests);
+    MPI_Isend(out, 1, MPI_INT, NEXT, 0, WORLD, requests + 1);
+    MPI_Waitall(2, requests, statuses);
+    CHECK(statuses[0].MPI_ERROR == MPI_SUCCESS && statuses[1].MPI_ERROR == MPI_SUCCESS);
+}
+
 TEST(one_failure_among_many_is_reported_in_the_statuses) {
     MPI_Request requests[3];
     MPI_Status statuses[3] = {{.MPI_ERROR = -1}, {.MPI_ERROR = -1}, {.MPI_ERROR = -1}};
