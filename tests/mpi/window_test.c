@@ -135,6 +135,7 @@ TEST(shared_parts_adjoin_unless_gaps_are_allowed) {
         check_hint(win, "alloc_shared_noncontig", has_gaps ? "true" : "false");
         memset(own, world_rank, 3 * world_rank);
         MPI_Win_fence(0, win);
+        CHECK(query(win, 0, 0) == NULL);
         char* next = query(win, MPI_PROC_NULL, world_size > 1 ? 3 : 0);
         for (int rank = 1; rank < world_size; next += 3 * rank++) {
             char* base = query(win, rank, 3 * rank);

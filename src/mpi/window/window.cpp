@@ -50,7 +50,7 @@ Window::View Window::view_of(int rank) const {
         fail(ErrorClass::rma_flavor, "a dynamic window has no memory to query");
     if (rank != proc_null) {
         const memory::Region::Part& part = region_.part(rank);
-        return {part.base, part.base ? part.size : 0, part.unit};
+        return {part.size > 0 ? part.base : nullptr, part.base ? part.size : 0, part.unit};
     }
     for (int each = 0; each < size(); ++each)
         if (const View view = view_of(each); view.size > 0)
