@@ -47,9 +47,11 @@ void Board::wait(Team& team) {
     }
     if (!all_agree) [[unlikely]]
         report_disagreement(team);
+    // A call over messages since the last step may have left a stray in a queue, where Team::finish cannot see it.
+    const bool follows_messages = static_cast<std::uint16_t>(team.tag() - (line_at(step_ - 1, rank_).call >> 16)) > 1;
     // Members that never have to wait must still serve processes outside the domain.
     constexpr std::uint32_t steps_between_progress = 64;
-    if (step_ % steps_between_progress == 0)
+    if (follows_messages || step_ % steps_between_progress == 0)
         engine::progress();
 }
 
