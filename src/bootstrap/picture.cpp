@@ -43,7 +43,7 @@ std::vector<Group> group(const std::vector<Stance>& stances, bool by_arguments) 
     for (int rank = 0; const Stance& stance : stances) {
         const std::string_view arguments = by_arguments ? stance.arguments : std::string_view();
         const auto [place, is_new] =
-            places.try_emplace({stance.call, stance.site, stance.excuse, arguments}, groups.size());
+            places.try_emplace({stance.call, stance.site, stance.remark, arguments}, groups.size());
         Group& same = is_new ? groups.emplace_back(Group{stance}) : groups[place->second];
         same.ranks.push_back(rank++);
         same.arguments_vary |= stance.arguments != same.stance.arguments;
@@ -94,9 +94,9 @@ std::string draw_groups(const std::vector<Group>& groups) {
     name_sites(sites);
     std::string text;
     for (const Group& each : groups) {
-        const std::string& excuse = each.stance.excuse;
+        const std::string& remark = each.stance.remark;
         text += as_line(fmt::format("{:<{}}  {:<{}}  {}{}", fold(each.ranks), ranks_width, call_of(each), call_width,
-                                    sites[each.stance.site], excuse.empty() ? "" : "  (" + excuse + ")"));
+                                    sites[each.stance.site], remark.empty() ? "" : "  (" + remark + ")"));
     }
     return text;
 }

@@ -25,15 +25,15 @@ struct Stance {
     std::string call;
     std::string arguments;
     Site site;
-    /// Why the call may yet return although no rank sends anything; empty if there is no such reason.
-    std::string excuse;
+    /// What else bears on whether the call will return, such as other threads.
+    std::string remark;
     /// A message that comes close to what the rank waits for.
     std::string hint;
     /// The other jobs with which it shares a communicator.
     std::vector<JobId> acquaintances;
 
     static auto wire(auto& self) {
-        return std::tie(self.call, self.arguments, self.site, self.excuse, self.hint, self.acquaintances);
+        return std::tie(self.call, self.arguments, self.site, self.remark, self.hint, self.acquaintances);
     }
 };
 

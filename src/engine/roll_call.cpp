@@ -27,9 +27,18 @@ const Informant* informant = nullptr;
 Serial spell = 0;
 /// Read from the clock by the spell's first roll call.
 constinit std::optional<os::Clock::time_point> spell_noticed;
-/// The roll call that was on the board before the latest look.
-Serial heard = 0;
 Serial surveyed = 0;
+/// The roll call that was on the board before this thread's latest look, and the last one that it answered.
+constinit thread_local Serial heard = 0;
+constinit thread_local Serial answered = 0;
+
+/// The threads that have answered one roll call within one spell. A process is stuck only if that is all of them.
+struct Muster {
+    Serial roll_call = 0;
+    Serial spell = 0;
+    int threads = 1;
+    int stuck = 0;
+} muster;
 
 bootstrap::NodeShare& own_share() {
     static bootstrap::NodeShare& share = *Job::current().node_share(Job::current().self().job);
@@ -40,8 +49,10 @@ bootstrap::Board::Rank& own_row() {
     return own_share().board().rank(Job::current().self().rank);
 }
 
-/// True also if there is no telling.
-bool program_has_other_threads() {
+/// The program's threads that could end a wait; 0 if there is no telling.
+int count_callers(Wakeup wakeup) {
+    if (wakeup == Wakeup::doorbell && !Call::is_threaded() && informant && informant->has_one_caller())
+        return 1;
     const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir("/proc/self/task"), ::closedir);
     int threads = 0;
     while (const dirent* entry = folder ? ::readdir(folder.get()) : nullptr) {
@@ -50,19 +61,15 @@ bool program_has_other_threads() {
             threads += name != "tutti-progress\n" && name != "tutti-sentry\n";
         }
     }
-    return threads != 1;
+    return threads;
 }
 
-/// Why this wait may end even if every other process waits too; empty if it cannot.
+/// Why this wait may end even if every other thread and process waits too; empty if it cannot.
 std::string_view excuse(Wakeup wakeup) {
     if (wakeup == Wakeup::timeout || bootstrap::OutsideHelp::may_come())
         return "may be ended from outside";
     if (const transport::Network* network = Endpoint::get().network(); network && network->has_backlog())
         return "the network is busy";
-    const bool ignores_threads =
-        wakeup == Wakeup::doorbell && !Call::is_threaded() && informant && informant->has_one_caller();
-    if (!ignores_threads && program_has_other_threads())
-        return "has other threads";
     return settings().detect_deadlocks ? "" : "TUTTI_DETECT_DEADLOCKS is 0";
 }
 
@@ -71,12 +78,12 @@ bool has_new_survey() {
 }
 
 /// A report that cannot be made must not fail the program's call.
-[[gnu::cold]] void answer_survey(std::string_view excuse) try {
+[[gnu::cold]] void answer_survey(std::string_view remark) try {
     surveyed = own_share().board()->survey;
     const Call* call = Call::current();
     bootstrap::Stance stance{.call = call ? call->name() : "a wait",
                              .site = bootstrap::Site::of_call(call ? call->site() : nullptr),
-                             .excuse = std::string(excuse)};
+                             .remark = std::string(remark)};
     Account account;
     if (const Subject* subject = Subject::awaited())
         account = subject->account();
@@ -97,8 +104,23 @@ bool is_spell_long() {
     return now - *spell_noticed >= long_spell;
 }
 
+/// What a report says beside this thread's wait.
+std::string remark(Wakeup wakeup) {
+    if (const std::string_view reason = excuse(wakeup); !reason.empty())
+        return std::string(reason);
+    if (count_callers(wakeup) == 1)
+        return {};
+    return own_row().stuck_spell == spell ? fmt::format("all {} threads wait", muster.threads) : "has other threads";
+}
+
 void answer_roll_call(Wakeup wakeup) {
-    const bool is_stuck = excuse(wakeup).empty();
+    answered = heard;
+    // A thread that has ended may have sent something first.
+    if (const int threads = count_callers(wakeup); std::exchange(muster.threads, threads) != threads)
+        ++spell;
+    if (muster.roll_call != heard || muster.spell != spell)
+        muster = {heard, spell, muster.threads};
+    const bool is_stuck = excuse(wakeup).empty() && ++muster.stuck == muster.threads;
     // The job may be about to be killed, and what the program printed last is the best clue.
     if (is_stuck && ::ftrylockfile(stdout) == 0) {
         std::fflush(stdout);
@@ -114,7 +136,7 @@ void seek_launcher(Wakeup wakeup) try {
     if (has_tried || !is_spell_long())
         return;
     spell_noticed.reset();
-    has_tried = excuse(wakeup).empty();
+    has_tried = excuse(wakeup).empty() && count_callers(wakeup) == 1;
     if (has_tried)
         Job::current().launcher();
 } catch (const Error&) { // The wait goes on unwatched.
@@ -136,10 +158,10 @@ bool answer_from_wait(Wakeup wakeup) {
     // Read first: a survey that came before the roll call is then answered before it.
     const Serial roll_call = board->roll_call;
     if (has_new_survey())
-        answer_survey(excuse(wakeup));
+        answer_survey(remark(wakeup));
     if (roll_call == 0 && board->launcher_pid == 0)
         seek_launcher(wakeup);
-    if (roll_call == own_row().roll_call || !is_spell_long())
+    if (roll_call == answered || !is_spell_long())
         return false;
     if (std::exchange(heard, roll_call) != roll_call)
         return true;

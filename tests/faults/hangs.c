@@ -99,6 +99,16 @@ static void ring_with_idle_thread(void) {
     ring();
 }
 
+static void* run_ring(void* unused) {
+    ring();
+    return unused;
+}
+
+static void ring_in_two_threads(void) {
+    in_thread(run_ring, NULL);
+    ring();
+}
+
 static void sender_has_left(void) {
     MPI_Session session;
     MPI_Group group;
@@ -215,6 +225,7 @@ const struct Scenario scenarios[] = {
     SCENARIO(absent_from_board),
     SCENARIO(lock_held),
     SCENARIO(ring_with_idle_thread),
+    SCENARIO(ring_in_two_threads),
     SCENARIO(sender_has_left),
     SCENARIO(two_roots),
     SCENARIO(two_roots_elsewhere),

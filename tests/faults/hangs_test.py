@@ -60,6 +60,7 @@ class Hangs(ToolTest):
                 for name, (ranks, _) in DEADLOCKS.items() for transport in TRANSPORTS}
         alone = self.start(HANGS, "ring")
         multiple = self.job(1, "ring", "multiple")
+        threads = self.job(2, "ring_in_two_threads", "multiple")
         without_tool = self.job(1, "ring", PATH="/nowhere")
         for (name, transport), job in jobs.items():
             with self.subTest(name, transport=transport):
@@ -67,6 +68,7 @@ class Hangs(ToolTest):
                 self.assertEqual(output, ["last words"] if name == "wrong_tag" else [])
         self.assert_report(alone, ["rank 0 MPI_Recv(source=0"], -signal.SIGTERM)
         self.assert_report(multiple, ["rank 0 MPI_Recv(source=0"])
+        self.assertRegex(self.finish(threads, 1)[1], rf"{HEADING}\n(.*MPI_Recv.*all 2 threads wait.\n){{2}}")
         self.assert_report(without_tool, ["rank 0 MPI_Recv(source=0, tag=0, MPI_COMM_WORLD) hangs+0x"])
         self.wait_until(lambda: not self.processes())
 
