@@ -25,6 +25,8 @@ struct Job::Connections {
     std::unique_ptr<registry::Proxy> launcher;
     std::unique_ptr<registry::Proxy> lifeline;
     std::map<JobId, Attachment> attached;
+    /// MPI and OpenSHMEM start and finish apart, and the last to finish speaks for both.
+    std::atomic<int> models_running = 0;
 };
 
 Job& Job::current() {
@@ -98,10 +100,13 @@ registry::Proxy& Job::launcher() {
 }
 
 void Job::announce_started() {
+    ++connections_->models_running;
     share_.board().rank(self_.rank).phase = Phase::started;
 }
 
 void Job::announce_finished() {
+    if (--connections_->models_running > 0)
+        return;
     share_.board().rank(self_.rank).phase = Phase::finished;
     const std::lock_guard lock(connections_->mutex);
     for (const auto& [job, attachment] : connections_->attached)
