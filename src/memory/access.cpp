@@ -4,6 +4,23 @@
 
 namespace tutti::memory {
 
+template <typename Word>
+Count Update::apply_by_exchange(std::byte* target) const {
+    const std::atomic_ref word(*reinterpret_cast<Word*>(target));
+    for (Word old = word.load();;) {
+        Word updated = old;
+        apply_to_word<sizeof(Word)>(reinterpret_cast<std::byte*>(&updated));
+        if (updated == old || word.compare_exchange_strong(old, updated))
+            return sizeof(Word);
+    }
+}
+
+Count Update::apply_piece_atomically(std::byte* target, Count done) const {
+    if ((bytes != 8 && bytes != 4) || reinterpret_cast<Count>(target) % bytes != 0 || !is_one_element())
+        return apply_piece(target, done);
+    return bytes == 8 ? apply_by_exchange<std::uint64_t>(target) : apply_by_exchange<std::uint32_t>(target);
+}
+
 Count Update::apply_staged(std::byte* target, Count done) const {
     using Stage = std::array<std::byte, 8 * kib>;
     const Datatype& type = reduction.type();

@@ -67,7 +67,14 @@ struct Update {
         return apply_staged(target, done);
     }
 
+    /// Like apply_piece, but an aligned word is also safe from processes that use the processor's atomics on it and
+    /// take no lock, as OpenSHMEM's do.
+    Count apply_piece_atomically(std::byte* target, Count done) const;
+
 private:
+    template <typename Word>
+    Count apply_by_exchange(std::byte* target) const;
+
     bool is_one_element() const {
         const Datatype& type = reduction.type();
         return type.size() == bytes && is_predefined(type) && operand.is_contiguous() && result.is_contiguous();

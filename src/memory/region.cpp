@@ -18,14 +18,13 @@ struct Card {
     Count direct_ranks;
 };
 
-/// The size of the blocks of ranks that may use loads and stores on each other's parts.
+} // namespace
+
 Count direct_ranks_setting() {
     if (!engine::TransportChoice::parse(settings().transports).uses_shared_memory)
         return 1;
     return settings().direct_ranks > 0 ? settings().direct_ranks : INT32_MAX;
 }
-
-} // namespace
 
 Region::Region(coll::Domain& parent, engine::ContextId id, const Offer& offer)
     : parts_(parent.size()), size_(parent.size()), storage_(offer.storage), domain_(&parent.members(), mix(id, 0)),

@@ -17,6 +17,9 @@ enum class Storage : std::uint8_t {
     attached,  ///< each process attaches and detaches its own; offsets are addresses
 };
 
+/// The size of the blocks of ranks that may use loads and stores on each other's parts.
+Count direct_ranks_setting();
+
 /// What one process brings to a region.
 struct Offer {
     Storage storage = Storage::given;

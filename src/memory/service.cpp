@@ -129,7 +129,7 @@ Task Service::update(Buffer target) {
     for (Count done = 0; done < update.bytes;) {
         while (!lock.try_acquire(home_.rank))
             co_await engine::until([&] { return lock.holder() == UpdateLock::nobody; });
-        done = update.apply_piece(target.base, done);
+        done = update.apply_piece_atomically(target.base, done);
         lock.release();
     }
     co_await reply(update.result);
