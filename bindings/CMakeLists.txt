@@ -97,3 +97,4 @@ endif()
 
 add_subdirectory(cxx)
 add_subdirectory(fortran)
+add_subdirectory(shmem)

@@ -10,6 +10,7 @@ set(kinds
     match
     reduce
     rma
+    shmem
 )
 foreach(kind ${kinds})
     file(GLOB sources CONFIGURE_DEPENDS ${kind}_*.c)

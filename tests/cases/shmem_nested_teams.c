@@ -1,4 +1,5 @@
 // ranks: 6
+// env: TUTTI_TRANSPORTS=tcp TUTTI_INTERFACES=lo
 // The start and stride of a team split count in the parent team's numbering, not the world's.
 #include "check.h"
 

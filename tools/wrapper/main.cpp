@@ -29,6 +29,8 @@ constexpr std::array wrappers{
     Wrapper{"mpicc", "gcc", "TUTTI_CC OMPI_CC MPICH_CC", "mpi_abi"},
     Wrapper{"mpicxx mpic++", "g++", "TUTTI_CXX OMPI_CXX MPICH_CXX", "mpi_abi"},
     Wrapper{"mpifort mpif90 mpif77", "gfortran", "TUTTI_FC OMPI_FC MPICH_FC", "tutti_fortran mpi_abi"},
+    Wrapper{"oshcc", "gcc", "TUTTI_CC OSHMEM_CC OMPI_CC", "tutti_shmem mpi_abi"},
+    Wrapper{"oshc++ oshcxx", "g++", "TUTTI_CXX OSHMEM_CXX OMPI_CXX", "tutti_shmem mpi_abi"},
 };
 
 enum Part : unsigned {

@@ -1,0 +1,1 @@
+tutti_layer(shmem tutti_memory)

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "engine/call.hpp"
+#include "shmem/heap.hpp"
+#include "shmem/teams.hpp"
+
+namespace tutti::shmem {
+
+/// What exists from the first initialisation to the finalisation that matches it.
+struct Runtime {
+    /// Collective.
+    explicit Runtime(engine::ContextId id);
+
+    static Runtime& get() {
+        if (!instance) [[unlikely]]
+            fail(ErrorClass::other, "called before shmem_init, or after shmem_finalize");
+        return *instance;
+    }
+
+    coll::Domain& world() { return teams.world().domain; }
+    /// Completes this PE's operations, and waits for all the others to do so.
+    void barrier();
+
+    Teams teams;
+    Space space;
+    Heap heap;
+    ThreadLevel thread_level = ThreadLevel::serialized;
+    int initialisations = 0;
+
+    static inline constinit Runtime* instance = nullptr;
+};
+
+/// OpenSHMEM has no way to return an error.
+[[noreturn, gnu::cold]] void end_job(Caller caller, const std::exception& error);
+
+/// Runs `body(runtime)` as one call into the core.
+template <typename Body>
+auto guarded(Caller caller, Body body) noexcept {
+    const engine::Call call(caller.name, caller.site);
+    try {
+        return body(Runtime::get());
+    } catch (const std::exception& error) {
+        end_job(caller, error);
+    }
+}
+
+inline void require_symmetric(const void* address, std::size_t bytes, const char* role) {
+    if (bytes > 0 && !addresses.find(address, bytes)) [[unlikely]]
+        fail_as_not_symmetric(address, bytes, role);
+}
+
+} // namespace tutti::shmem

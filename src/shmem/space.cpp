@@ -1,0 +1,97 @@
+#include "shmem/space.hpp"
+
+#include "bootstrap/job.hpp"
+#include "coll/blocking.hpp"
+#include "engine/endpoint.hpp"
+#include "shmem/api.hpp"
+
+namespace tutti::shmem {
+
+constinit AddressMap addresses{};
+
+Space::Space(coll::Domain& world, engine::ContextId id)
+    : world_(world), direct_ranks_(coll::broadcast_value(world, memory::direct_ranks_setting(), 0)) {
+    addresses.pe_count = world.size();
+    addresses.own_pe = world.rank();
+    addresses.uses_messages = direct_ranks_ < world.size() || !engine::Endpoint::get().shares_arena(world.members());
+    addresses.must_poll = addresses.uses_messages || bootstrap::Job::current().is_crowded();
+    if (addresses.uses_messages) {
+        region_ = std::make_unique<memory::Region>(world, id, memory::Offer{memory::Storage::attached});
+        region_->serve_in_background();
+    }
+}
+
+void Space::close() {
+    if (region_)
+        region_->close();
+    addresses.segment_count = 0;
+    addresses.uses_messages = false;
+}
+
+bool Space::is_near(int pe) const {
+    return pe / direct_ranks_ == world_.rank() / direct_ranks_ && memory::is_on_this_node(world_.members()[pe]);
+}
+
+Block Space::allocate(Count bytes, Count alignment) const {
+    Block block;
+    block.shared =
+        std::make_unique<memory::NodeBlock>(world_, coll::allgather_value(world_, memory::Demand{bytes, alignment}));
+    block.views.resize(world_.size());
+    for (const memory::NodeBlock::Share& share : block.shared->shares())
+        if (is_near(share.rank))
+            block.views[share.rank] = share.base;
+    publish(block, block.views[world_.rank()], bytes);
+    return block;
+}
+
+void Space::publish(Block& block, std::byte* base, Count bytes) const {
+    block.base = base;
+    block.size = bytes;
+    block.views.resize(world_.size());
+    block.views[world_.rank()] = base;
+    block.homes.clear();
+    for (const auto& [home, size] : coll::allgather_value(world_, std::array{reinterpret_cast<Count>(base), bytes})) {
+        block.homes.push_back(home);
+        block.size = std::min(block.size, size);
+    }
+}
+
+bool Space::has_room() const {
+    return blocks_.size() < addresses.segments.size();
+}
+
+void Space::add(const Block& block) {
+    if (region_)
+        region_->attached().add(reinterpret_cast<Count>(block.base), block.size);
+    addresses.segments.at(blocks_.size()) = {reinterpret_cast<std::uintptr_t>(block.base),
+                                             static_cast<std::size_t>(block.size), block.views.data()};
+    blocks_.push_back(&block);
+    addresses.segment_count.store(blocks_.size(), std::memory_order_release);
+}
+
+Count Space::offset_of(const void* address, int pe) const {
+    const Segment* segment = addresses.find(address, 0);
+    return blocks_[segment - addresses.segments.data()]->homes[pe] + static_cast<Count>(segment->offset_of(address));
+}
+
+void Space::flush() {
+    if (region_)
+        region_->flush_all();
+}
+
+void fail_as_not_symmetric(const void* address, std::size_t bytes, const char* role) {
+    if (addresses.find(address, 0))
+        fail(ErrorClass::rma_range, "the {}, {} bytes at {}, runs past the end of symmetric memory", role, bytes,
+             address);
+    fail(ErrorClass::rma_range,
+         "the {} at {} is not symmetric: it must come from shmem_malloc, or be a writable global or static variable "
+         "of the executable",
+         role, address);
+}
+
+void require_pe(int pe, int count) {
+    if (pe < 0 || pe >= count)
+        fail(ErrorClass::rank, "PE {} is out of range: the PEs are 0 to {}", pe, count - 1);
+}
+
+} // namespace tutti::shmem

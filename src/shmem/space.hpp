@@ -1,0 +1,55 @@
+#pragma once
+
+#include "memory/region.hpp"
+
+namespace tutti::shmem {
+
+/// The memory behind one segment.
+struct Block {
+    std::byte* base = nullptr;
+    Count size = 0;
+    /// For each PE: where its counterpart is mapped here, if it is, and the address that it has there.
+    std::vector<std::byte*> views;
+    std::vector<Count> homes;
+    std::unique_ptr<memory::NodeBlock> shared;
+};
+
+/// The symmetric address space: keeps `addresses`, and the message path to the PEs that have no view there.
+class Space {
+public:
+    /// Collective.
+    Space(coll::Domain& world, engine::ContextId id);
+    /// Collective. Afterwards nothing is symmetric.
+    void close();
+
+    coll::Domain& world() const { return world_; }
+    /// Whether loads and stores reach that PE.
+    bool is_near(int pe) const;
+    /// Whether any two PEs may be near each other.
+    bool shares_memory() const { return direct_ranks_ > 1 && world_.size() > 1; }
+
+    /// Collective. Makes a block of fresh shared memory; if one PE cannot, all throw ErrorClass::no_mem.
+    Block allocate(Count bytes, Count alignment) const;
+    /// Collective. Tells the others that this PE's `bytes` of the block lie at `base`. The shortest size counts.
+    void publish(Block& block, std::byte* base, Count bytes) const;
+    bool has_room() const;
+    /// The block must last until close(). Others may use it after the next barrier.
+    void add(const Block& block);
+
+    /// Only if some PE is not near.
+    memory::Region& region() { return *region_; }
+    /// An address's offset in that PE's part of the region. The `bytes` there must have been checked.
+    Count offset_of(const void* address, int pe) const;
+    void flush();
+
+private:
+    coll::Domain& world_;
+    Count direct_ranks_;
+    std::vector<const Block*> blocks_;
+    std::unique_ptr<memory::Region> region_;
+};
+
+[[noreturn]] void fail_as_not_symmetric(const void* address, std::size_t bytes, const char* role);
+void require_pe(int pe, int count);
+
+} // namespace tutti::shmem

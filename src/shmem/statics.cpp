@@ -1,0 +1,142 @@
+#include "shmem/statics.hpp"
+
+#include "base/immortal.hpp"
+#include "coll/blocking.hpp"
+
+#include <link.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace tutti::shmem {
+namespace {
+
+using Pages = std::span<std::byte>;
+
+struct Executable {
+    Executable() {
+        const auto take_first = [](dl_phdr_info* info, std::size_t, void* self) {
+            static_cast<Executable*>(self)->bias = static_cast<Count>(info->dlpi_addr);
+            static_cast<Executable*>(self)->headers = {info->dlpi_phdr, info->dlpi_phnum};
+            return 1;
+        };
+        ::dl_iterate_phdr(take_first, this);
+    }
+
+    Count start_of(const Elf64_Phdr& header) const { return bias + static_cast<Count>(header.p_vaddr); }
+    Count end_of(const Elf64_Phdr& header) const { return start_of(header) + static_cast<Count>(header.p_memsz); }
+
+    /// Without the leading part that the loader protects once it has relocated it.
+    std::vector<Pages> writable_pages() const {
+        const Count page = ::getpagesize();
+        std::vector<Pages> found;
+        for (const Elf64_Phdr& header : headers) {
+            if (header.p_type != PT_LOAD || !(header.p_flags & PF_W))
+                continue;
+            Count start = start_of(header);
+            for (const Elf64_Phdr& other : headers)
+                if (other.p_type == PT_GNU_RELRO && start_of(other) <= start)
+                    start = std::max(start, end_of(other));
+            if (start < end_of(header))
+                found.emplace_back(datatype::displace(nullptr, start & -page),
+                                   round_up(end_of(header), page) - (start & -page));
+        }
+        return found;
+    }
+
+    Count bias = 0;
+    std::span<const Elf64_Phdr> headers;
+};
+
+/// Pages that have been moved to shared memory, and their private copy while a fork is under way.
+struct Moved {
+    Pages pages;
+    void* copy = nullptr;
+};
+
+constinit Immortal<std::vector<Block>> blocks;
+constinit Immortal<std::vector<Moved>> moved;
+
+/// Copies into zeros, so that an array that was never used still takes no memory. It is not memcpy, which a program's
+/// AddressSanitizer would stop at the gaps between variables.
+[[gnu::no_sanitize_address]] void copy_sparsely(Pages from, void* to) {
+    const auto* words = reinterpret_cast<const volatile std::uint64_t*>(from.data());
+    for (std::size_t index = 0; index < from.size() / sizeof *words; ++index)
+        if (const std::uint64_t word = words[index])
+            static_cast<std::uint64_t*>(to)[index] = word;
+}
+
+bool replace(Pages pages, void* with) {
+    return ::mremap(with, pages.size(), pages.size(), MREMAP_MAYMOVE | MREMAP_FIXED, pages.data()) != MAP_FAILED;
+}
+
+// A child must have variables of its own, as they were at the fork.
+void copy_before_fork() {
+    for (Moved& range : *moved) {
+        range.copy = ::mmap(nullptr, range.pages.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (range.copy != MAP_FAILED)
+            copy_sparsely(range.pages, range.copy);
+    }
+}
+
+void drop_copy_in_parent() {
+    for (const Moved& range : *moved)
+        if (range.copy != MAP_FAILED)
+            ::munmap(range.copy, range.pages.size());
+}
+
+void adopt_copy_in_child() {
+    for (const Moved& range : *moved) {
+        if (range.copy == MAP_FAILED || !replace(range.pages, range.copy)) {
+            std::fputs("tutti: fork: no memory for the child's copy of the symmetric variables\n", stderr);
+            ::_exit(1);
+        }
+    }
+    moved->clear();
+}
+
+void move_to(Pages pages, std::byte* shared) {
+    if (moved->empty())
+        ::pthread_atfork(copy_before_fork, drop_copy_in_parent, adopt_copy_in_child);
+    moved->push_back({pages});
+    copy_sparsely(pages, shared);
+    if (!replace(pages, shared))
+        fail_with_errno(ErrorClass::no_mem, "cannot move the program's variables to shared memory");
+}
+
+void make_blocks(const Space& space) {
+    std::vector<Pages> ranges = Executable().writable_pages();
+    // The PEs may run different programs.
+    const std::vector<std::size_t> counts = coll::allgather_value(space.world(), ranges.size());
+    ranges.resize(*std::min_element(counts.begin(), counts.end()));
+    for (const Pages pages : ranges) {
+        Block& block = blocks->emplace_back();
+        if (space.shares_memory()) {
+            block = space.allocate(std::ssize(pages), 1);
+            move_to(pages, block.base);
+        }
+        space.publish(block, pages.data(), std::ssize(pages));
+    }
+}
+
+} // namespace
+
+void add_statics(Space& space) {
+    if (blocks->empty())
+        make_blocks(space);
+    for (const Block& block : *blocks)
+        space.add(block);
+}
+
+bool is_constant(const void* address, std::size_t bytes) {
+    const Executable executable;
+    return std::any_of(executable.headers.begin(), executable.headers.end(), [&](const Elf64_Phdr& header) {
+        const auto offset = reinterpret_cast<std::uintptr_t>(address) - executable.start_of(header);
+        return header.p_type == PT_LOAD && !(header.p_flags & PF_W) && offset < header.p_memsz &&
+               bytes <= header.p_memsz - offset;
+    });
+}
+
+} // namespace tutti::shmem
