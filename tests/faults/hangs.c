@@ -162,7 +162,7 @@ static MPI_Request generalised;
 
 static void complete(int signal) {
     (void)signal;
-    MPI_Grequest_complete(generalised);
+    MPI_Grequest_complete(generalised); // NOLINT(bugprone-signal-handler): a thread would be an excuse of its own
 }
 
 static void slow_generalised_request(void) {
