@@ -6,6 +6,8 @@ namespace tutti::abi {
 struct Quirks {
     /// One buffer passed as both sendbuf and recvbuf of a collective stands for MPI_IN_PLACE.
     bool accepts_aliased_buffers = false;
+    /// A reduction by a predefined operation takes MPI_BYTE for MPI_UNSIGNED_CHAR.
+    bool takes_bytes_for_numbers = false;
     /// An object that has only the default error handler raises its errors as a call with no object does.
     bool unset_handlers_follow_world = false;
 };

@@ -1,6 +1,6 @@
 #include "c/collective.hpp"
 
-#include "mpi/op.hpp"
+#include "c/operand_type.hpp"
 
 namespace tutti::c {
 namespace {
@@ -14,7 +14,7 @@ struct Reducing {
 
     /// In place, the operand is the first `sent` elements of the receive buffer.
     [[gnu::always_inline]] mpi::Operands checked(const Communicator& on, Count sent, Count received) const {
-        mpi::Type& elements = committed_type(type);
+        mpi::Type& elements = operand_type(type, op);
         const bool in_place = is_in_place(on, send);
         mpi::Operands operands{buffer(in_place ? receive : send, sent, elements, in_place ? "recvbuf" : "sendbuf"),
                                buffer(receive, received, elements, "recvbuf"), object<mpi::Op>(op).bind(elements)};

@@ -1,5 +1,5 @@
 #include "mpi/op.hpp"
-#include "c/arguments.hpp"
+#include "c/operand_type.hpp"
 
 #include <limits>
 
@@ -47,7 +47,7 @@ int Op_free(MPI_Op* handle) {
 
 int Reduce_local(const void* in, void* in_out, Count count, MPI_Datatype type, MPI_Op handle) {
     return guarded(handle, [&](Op& op) {
-        mpi::Type& elements = committed_type(type);
+        mpi::Type& elements = operand_type(type, handle);
         const Buffer left = buffer(in, count, elements, "inbuf");
         const Buffer right = buffer(in_out, count, elements, "inoutbuf");
         if (in == in_out && left.bytes() > 0)

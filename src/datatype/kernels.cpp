@@ -131,12 +131,16 @@ Kernel kernel_among(Operation operation, InstructionSet instructions) {
 /// Only comparisons need the sign: the rest wraps around, and is the same in two's complement.
 template <typename Signed, typename Unsigned>
 Kernel integer_kernel(Operation operation, Category category, InstructionSet instructions) {
-    if (category == Category::logical)
+    switch (category) {
+    case Category::byte:
+        return kernel_among<Unsigned, band, bor, bxor>(operation, instructions);
+    case Category::logical:
         return kernel_among<Unsigned, land, lor, lxor>(operation, instructions);
-    if (category == Category::signed_integer && (operation == min || operation == max))
-        return kernel_among<Signed, min, max>(operation, instructions);
-    // The standard gives bytes only the bitwise operations, but programs count on Open MPI taking them for numbers.
-    return kernel_among<Unsigned, sum, prod, min, max, band, bor, bxor, land, lor, lxor>(operation, instructions);
+    default:
+        if (category == Category::signed_integer && (operation == min || operation == max))
+            return kernel_among<Signed, min, max>(operation, instructions);
+        return kernel_among<Unsigned, sum, prod, min, max, band, bor, bxor, land, lor, lxor>(operation, instructions);
+    }
 }
 
 Kernel integer_kernel(Operation operation, const ElementInfo& about, InstructionSet instructions) {

@@ -75,7 +75,7 @@ TEST(Kernels, AgreeWithAPlainLoopOnEveryInstructionSet) {
     expect_kernels(Element::c_unsigned_long, sum, lxor, agrees_with_model<unsigned long>);
     expect_kernels(Element::int128, sum, lxor, agrees_with_model<Int128>);
     expect_kernels(Element::float128, sum, prod, agrees_with_model<Float128>);
-    expect_kernels(Element::byte, sum, lxor, agrees_with_model<std::uint8_t>);
+    expect_kernels(Element::byte, band, bxor, agrees_with_model<std::uint8_t>);
     expect_kernels(Element::logical32, land, lxor, agrees_with_model<std::int32_t>);
     expect_kernels(Element::logical128, land, lxor, agrees_with_model<Int128>);
 #ifdef __FLT16_MANT_DIG__

@@ -88,6 +88,9 @@ TEST(bad_operations_are_refused) {
     double in_out = 2;
     MPI_Op op = MPI_SUM;
     CHECK_ERROR_CLASS(MPI_Reduce_local(&in, &in_out, 1, MPI_DOUBLE, MPI_BAND), MPI_ERR_OP);
+#ifndef OPEN_MPI
+    CHECK_ERROR_CLASS(MPI_Reduce_local(&in, &in_out, 1, MPI_BYTE, MPI_MAX), MPI_ERR_OP);
+#endif
     CHECK_ERROR_CLASS(MPI_Reduce_local(&in, &in_out, 1, MPI_DOUBLE, MPI_OP_NULL), MPI_ERR_OP);
     CHECK_ERROR_CLASS(MPI_Reduce_local(&in, &in_out, 1, MPI_DOUBLE, MPI_REPLACE), MPI_ERR_OP);
     CHECK_ERROR_CLASS(MPI_Reduce_local(&in, &in_out, -1, MPI_DOUBLE, MPI_SUM), MPI_ERR_COUNT);

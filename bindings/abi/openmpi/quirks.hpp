@@ -4,6 +4,6 @@
 
 namespace tutti::abi {
 
-inline constexpr Quirks quirks{.accepts_aliased_buffers = true};
+inline constexpr Quirks quirks{.accepts_aliased_buffers = true, .takes_bytes_for_numbers = true};
 
 } // namespace tutti::abi
