@@ -41,6 +41,7 @@ std::optional<const AttributeValue*> communicator_attribute(int key) {
     case MPI_LASTUSEDCODE:
         return stored<MPI_LASTUSEDCODE>(added_errors().highest_class());
     case MPI_UNIVERSE_SIZE:
+        return stored<MPI_UNIVERSE_SIZE>(bootstrap::Job::current().universe_size());
     case MPIX_FT:
         return nullptr;
     default:

@@ -89,11 +89,9 @@ int Comm_free(MPI_Comm* comm) {
 }
 
 int Comm_disconnect(MPI_Comm* comm) {
-    return free_communicator(comm, Parting::once_settled);
-}
-
-int Comm_get_parent(MPI_Comm* parent) {
-    return guarded([&] { required(parent, "parent") = MPI_COMM_NULL; });
+    const int code = free_communicator(comm, Parting::once_settled);
+    engine::forget_parted_jobs();
+    return code;
 }
 
 } // namespace tutti::c

@@ -9,6 +9,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 
 namespace tutti::bootstrap {
@@ -19,6 +20,12 @@ struct Job::Connections {
     struct Attachment {
         std::unique_ptr<registry::Proxy> launcher;
         NodeShare share;
+        bool is_held = true;
+
+        void release() {
+            if (std::exchange(is_held, false))
+                launcher->tell(Verb::release);
+        }
     };
 
     std::mutex mutex;
@@ -52,6 +59,12 @@ Job::Job(std::pair<ProcessName, NodeShare> identity)
 
 Job::~Job() = default;
 
+int Job::universe_size() const {
+    const auto cpus = static_cast<int>(os::allowed_cpus(share_.board()->launcher_pid).size());
+    // Programs take a universe no larger than their job to mean that they cannot spawn, which they always can.
+    return std::max(size() + 1, std::min(cpus, os::cpu_quota()));
+}
+
 std::string Job::parent_data() const {
     const Board& board = share_.board();
     const os::Mapping data = share_.arena().map(board->data_offset, board->data_size);
@@ -72,10 +85,27 @@ NodeShare* Job::node_share(JobId job) {
     return &connections_->attached.emplace(job, std::move(attachment)).first->second.share;
 }
 
+NodeShare* Job::hold(JobId job) {
+    NodeShare* share = node_share(job);
+    const std::lock_guard lock(connections_->mutex);
+    const auto known = connections_->attached.find(job);
+    if (known != connections_->attached.end() && !known->second.is_held && known->second.launcher->is_connected()) {
+        receive_share(*known->second.launcher, true);
+        known->second.is_held = true;
+    }
+    return share;
+}
+
+void Job::release(JobId job) {
+    const std::lock_guard lock(connections_->mutex);
+    if (const auto known = connections_->attached.find(job); known != connections_->attached.end())
+        known->second.release();
+}
+
 void Job::detach(JobId job) {
     const std::lock_guard lock(connections_->mutex);
     if (const auto node = connections_->attached.extract(job))
-        node.mapped().launcher->tell(Verb::release);
+        node.mapped().release();
 }
 
 bool Job::has_died(JobId job) {
@@ -87,6 +117,13 @@ bool Job::has_died(JobId job) {
     const bool has_hung_up = !known->second.launcher->is_connected();
     const Outcome outcome = known->second.share.board()->outcome;
     return outcome == Outcome::failed || (outcome == Outcome::running && has_hung_up);
+}
+
+bool Job::has_ended(JobId job) {
+    const std::lock_guard lock(connections_->mutex);
+    const auto known = connections_->attached.find(job);
+    return known == connections_->attached.end() || known->second.share.board()->outcome != Outcome::running ||
+           !known->second.launcher->is_connected();
 }
 
 registry::Proxy& Job::launcher() {
@@ -109,8 +146,8 @@ void Job::announce_finished() {
         return;
     share_.board().rank(self_.rank).phase = Phase::finished;
     const std::lock_guard lock(connections_->mutex);
-    for (const auto& [job, attachment] : connections_->attached)
-        attachment.launcher->tell(Verb::release);
+    for (auto& [job, attachment] : connections_->attached)
+        attachment.release();
 }
 
 void Job::abort(int status, std::string_view message) {

@@ -48,6 +48,9 @@ public:
                share_.board()->is_confined.load(std::memory_order_relaxed);
     }
 
+    /// How many processes can usefully run: the CPUs that the launcher may use, or the job's size if that is more.
+    int universe_size() const;
+
     /// The job that spawned this one, or 0, and what it handed down. The parent is attached from the start.
     JobId parent() const { return share_.board()->parent; }
     std::string parent_data() const;
@@ -55,10 +58,16 @@ public:
     /// This job's share of the node or, attached on first use, another job's. Null if it has no process here.
     /// To attach is to be connected: if this process dies before it detaches or finishes, the other job is ended too.
     NodeShare* node_share(JobId job);
-    /// Frees another job's share, after which this process can fail without harming it. Does nothing if not attached.
+    /// The same, and it undoes a release.
+    NodeShare* hold(JobId job);
+    /// Lets this process fail without harming another job, whose share stays. Does nothing if it is not attached.
+    void release(JobId job);
+    /// Releases another job, and frees its share.
     void detach(JobId job);
     /// Whether an attached job has failed or lost its launcher. It makes a system call, so ask only before sleeping.
     bool has_died(JobId job);
+    /// Whether a job has ended in any way, or is not attached. It makes a system call too.
+    bool has_ended(JobId job);
 
     /// The connection to the launcher and its registry, made on first use. A process that was started alone starts a
     /// launcher then, and only from then on can other jobs attach it.

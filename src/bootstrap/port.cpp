@@ -63,8 +63,15 @@ std::string Port::name() const {
     return port_name(id_, secret_);
 }
 
+void Port::close() {
+    const std::lock_guard lock(mutex_);
+    is_closed_ = true;
+}
+
 std::optional<Port::Caller> Port::take_caller() {
     const std::lock_guard lock(mutex_);
+    if (is_closed_)
+        fail(ErrorClass::port, "the port was closed");
     while (os::Descriptor socket = os::accept_locally(listener_))
         waiting_.emplace_back(std::move(socket));
     for (auto next = waiting_.begin(); next != waiting_.end();) {

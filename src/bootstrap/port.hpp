@@ -16,6 +16,8 @@ public:
 
     /// Under 64 characters. It holds the secret that a caller must show, and a checksum.
     std::string name() const;
+    /// Makes those who are accepting on it give up.
+    void close();
 
 private:
     friend class Acceptance;
@@ -30,6 +32,7 @@ private:
     std::uint64_t secret_;
     os::Descriptor listener_;
     std::mutex mutex_;
+    bool is_closed_ = false;
     /// Connections whose greeting has not been taken yet, oldest first.
     std::list<registry::Channel> waiting_;
 };

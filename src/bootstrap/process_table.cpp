@@ -105,6 +105,11 @@ std::vector<ProcessTable::Unpacked> ProcessTable::unpack(std::string_view bytes)
     return processes;
 }
 
+void ProcessTable::add_neighbour(JobId job, int size) {
+    for (int rank = 0; rank < size; ++rank)
+        hosts_of_others_.emplace(ProcessName{job, rank}, platform_.host);
+}
+
 void ProcessTable::forget(JobId job) {
     hosts_of_others_.erase(hosts_of_others_.lower_bound({job, 0}), hosts_of_others_.lower_bound({job, most_ranks}));
 }

@@ -52,6 +52,8 @@ public:
     std::string pack(std::span<const ProcessName> names) const;
     /// Returns the same list, and adds to the table. Throws, adding nothing, if the packer's platform differs.
     std::vector<Unpacked> unpack(std::string_view bytes);
+    /// Adds a job that runs on this host.
+    void add_neighbour(JobId job, int size);
     /// Drops a job that is no longer connected.
     void forget(JobId job);
 

@@ -66,6 +66,10 @@ void Arrival::append(std::span<const std::byte> piece) {
     arrived_ += std::ssize(piece);
 }
 
+void Arrival::forget_sender(Peer& sender) {
+    std::erase(*told_of_congestion, &sender);
+}
+
 Count Arrival::total_held() {
     return held_bytes;
 }

@@ -38,6 +38,8 @@ struct Arrival : LaneEntry, ContextEntry, Recycled {
 
     /// The bytes that all arrivals hold.
     static Count total_held();
+    /// Precedes the end of a peer, which is then owed no news of congestion.
+    static void forget_sender(Peer& sender);
 
     Peer& from;
     const Envelope envelope;

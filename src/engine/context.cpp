@@ -40,6 +40,7 @@ Context::~Context() {
     lanes_.for_each([](Lane& lane) {
         if (lane.peer.recent_lane == &lane)
             lane.peer.recent_lane = nullptr;
+        --lane.peer.lanes;
         delete &lane;
     });
 }
@@ -47,6 +48,7 @@ Context::~Context() {
 Lane& Context::add_lane(ProcessName peer) {
     auto* lane = new Lane(*this, id_, Endpoint::get().peer(peer));
     lanes_.insert(peer.bits(), lane);
+    ++lane->peer.lanes;
     return *lane;
 }
 

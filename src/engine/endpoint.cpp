@@ -3,6 +3,7 @@
 #include "base/immortal.hpp"
 #include "base/settings.hpp"
 #include "bootstrap/job.hpp"
+#include "engine/arrival.hpp"
 #include "transport/tcp/network.hpp"
 
 namespace tutti::engine {
@@ -57,6 +58,44 @@ Peer& Endpoint::meet(ProcessName name) {
 void Endpoint::accept_ring(Peer& from, const transport::shm::RingOffer& offer) {
     from.open_ring(offer, *own_.arena);
     ring_senders_.push_back(&from);
+}
+
+void Endpoint::free_ring(Peer& from) {
+    from.free_ring(*own_.arena);
+    std::erase(ring_senders_, &from);
+    doorbell().rings_granted.fetch_sub(1);
+}
+
+bool Endpoint::try_forget(JobId job) {
+    std::vector<Peer*> of_job;
+    peers_.for_each([&](Peer& peer) {
+        if (peer.name().job == job)
+            of_job.push_back(&peer);
+    });
+    const bool has_ended = !of_job.empty() && Job::current().has_ended(job);
+    bool is_needed = false;
+    for (Peer* peer : of_job) {
+        // Only its writer knows when a ring has carried its last packet.
+        if (peer->try_close(has_ended) && (has_ended || !peer->ring().is_open()))
+            forget(*peer);
+        else
+            is_needed = true;
+    }
+    if (const transport::shm::Segment* segment = is_needed ? nullptr : segments_.find(job)) {
+        segments_.erase(job);
+        delete segment;
+    }
+    return !is_needed;
+}
+
+void Endpoint::forget(Peer& peer) {
+    if (peer.ring().is_open())
+        free_ring(peer);
+    if (peer.is_on_network())
+        network_->drop_link(peer.name());
+    Arrival::forget_sender(peer);
+    peers_.erase(peer.name().bits());
+    delete &peer;
 }
 
 bool Endpoint::shares_arena(const ProcessSet& processes) const {

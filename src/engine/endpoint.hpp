@@ -23,9 +23,20 @@ public:
 
     transport::shm::Doorbell& doorbell() const { return *own_.doorbell; }
     transport::shm::Reader& inbox() { return inbox_; }
+    /// Who wrote the inbox's oldest packet. Null if it only closes the ring of a job that has ended and been forgotten.
+    Peer* inbox_sender() {
+        const ProcessName name = inbox_.front_sender();
+        Peer* known = peers_.find(name.bits());
+        return known || inbox_.front().header.kind == PacketKind::ring_closed ? known : &meet(name);
+    }
     /// The peers that send through a ring. They are few, so polling costs the same in a job of any size.
     const std::vector<Peer*>& ring_senders() const { return ring_senders_; }
     void accept_ring(Peer& from, const transport::shm::RingOffer& offer);
+    void free_ring(Peer& from);
+
+    /// Frees all that is kept for another job, or else as much as it can and returns false: a lane may still lead
+    /// there, or a ring come from there.
+    bool try_forget(JobId job);
 
     /// Whether data may pass between all of these processes through their job's arena. The answer is the same in each.
     bool shares_arena(const ProcessSet& processes) const;
@@ -42,6 +53,7 @@ private:
     Endpoint();
     static Endpoint& create();
     Peer& meet(ProcessName name);
+    void forget(Peer& peer);
     /// Empty for a process on another node.
     transport::shm::Address address_of(ProcessName name);
 

@@ -76,6 +76,17 @@ bool Peer::try_send_rest(Header header, const Payload& payload, Count& sent) {
 void Peer::open_ring(const transport::shm::RingOffer& offer, os::SharedArena& arena) {
     ring_memory_ = arena.map(offer.offset, offer.bytes());
     ring_ = transport::shm::Reader(offer.view(ring_memory_.data()), &writer_.doorbell());
+    ring_offset_ = offer.offset;
+}
+
+void Peer::free_ring(os::SharedArena& arena) {
+    arena.discard(ring_offset_, ring_memory_.size());
+    ring_ = {};
+    ring_memory_ = {};
+}
+
+bool Peer::try_close(bool has_ended) {
+    return lanes == 0 && !is_listed_ && (has_ended || writer_.try_close_ring());
 }
 
 void Peer::send_in_order(Outgoing& item) {

@@ -54,6 +54,10 @@ public:
     /// The ring through which the peer sends to us, once it has opened one.
     transport::shm::Reader& ring() { return ring_; }
     void open_ring(const transport::shm::RingOffer& offer, os::SharedArena& arena);
+    /// Frees that ring, which has been read to its end or has lost its writer.
+    void free_ring(os::SharedArena& arena);
+    /// Gives up the ring to the peer. False if anything here still needs the peer.
+    bool try_close(bool has_ended);
 
     /// Wakes the peer if it sleeps. Call it after writing shared memory that the peer may be waiting on.
     void wake() { writer_.doorbell().ring(); }
@@ -89,6 +93,8 @@ public:
     Receive* filling_receive = nullptr;
     Arrival* filling_arrival = nullptr;
     bool knows_we_are_congested = false;
+    /// How many lanes lead to it.
+    int lanes = 0;
 
 private:
     using Queue = IntrusiveList<Outgoing, &Outgoing::link>;
@@ -109,6 +115,7 @@ private:
     Queue background_;
     ProcessName name_;
     os::Mapping ring_memory_;
+    Count ring_offset_ = 0;
     bool is_listed_ = false;
     Peer* next_waiting_ = nullptr;
 

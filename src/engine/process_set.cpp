@@ -58,6 +58,16 @@ std::vector<ProcessName> ProcessSet::names() const {
     return all;
 }
 
+std::vector<JobId> ProcessSet::other_jobs() const {
+    std::vector<JobId> jobs;
+    const JobId own = self().job;
+    const int telling = list_.empty() ? std::min(size_, 1) : size_;
+    for (int rank = 0; rank < telling; ++rank)
+        if (const JobId job = (*this)[rank].job; job != own && std::find(jobs.begin(), jobs.end(), job) == jobs.end())
+            jobs.push_back(job);
+    return jobs;
+}
+
 std::uint64_t ProcessSet::hash() const {
     std::uint64_t hash = mix(mix(first_.bits(), stride_), size_);
     for (const ProcessName name : list_)

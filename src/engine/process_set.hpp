@@ -29,6 +29,8 @@ public:
     /// The rank of a process, or `absent`. O(1) in a stride and O(log n) in a list.
     int rank_of(ProcessName name) const;
     std::vector<ProcessName> names() const;
+    /// The jobs of its members, once each, save this process's own.
+    std::vector<JobId> other_jobs() const;
     /// The same in every process for the same members in the same order.
     std::uint64_t hash() const;
 

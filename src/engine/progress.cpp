@@ -6,12 +6,15 @@
 #include "engine/receive.hpp"
 #include "engine/roll_call.hpp"
 #include "engine/send.hpp"
+#include "engine/tie.hpp"
 
 namespace tutti::engine {
 namespace {
 
 using Chores = IntrusiveList<Chore, &Chore::link>;
 Chores chores;
+
+void close_ring(Peer& from);
 
 void deliver(Peer& from, const Packet& packet) {
     switch (packet.header.kind) {
@@ -35,6 +38,8 @@ void deliver(Peer& from, const Packet& packet) {
         if (from.is_on_network())
             break;
         return Endpoint::get().accept_ring(from, packet.body<transport::shm::RingOffer>());
+    case PacketKind::ring_closed:
+        return close_ring(from);
     }
     fail(ErrorClass::intern, "rank {} sent a packet of unknown kind", from.name().rank);
 }
@@ -43,10 +48,20 @@ template <typename Sender>
 bool drain(transport::shm::Reader& queue, Sender sender) {
     int packets = 0;
     for (; packets < packets_per_turn && queue.has_packet(); ++packets) {
-        deliver(sender(), queue.front());
+        if (Peer* from = sender())
+            deliver(*from, queue.front());
         queue.pop();
     }
     return packets > 0;
+}
+
+void close_ring(Peer& from) {
+    if (!from.ring().is_open())
+        return;
+    while (from.ring().has_packet())
+        drain(from.ring(), [&] { return &from; });
+    Endpoint::get().free_ring(from);
+    forget_parted_jobs_soon();
 }
 
 class NetworkRecipient final : public transport::Recipient {
@@ -87,10 +102,9 @@ void schedule(Chore& chore) {
 bool progress() noexcept {
     try {
         Endpoint& endpoint = Endpoint::get();
-        transport::shm::Reader& inbox = endpoint.inbox();
-        bool moved = drain(inbox, [&]() -> Peer& { return endpoint.peer(inbox.front_sender()); });
+        bool moved = drain(endpoint.inbox(), [&] { return endpoint.inbox_sender(); });
         for (Peer* peer : endpoint.ring_senders())
-            moved |= drain(peer->ring(), [&]() -> Peer& { return *peer; });
+            moved |= drain(peer->ring(), [&] { return peer; });
         if (transport::Network* network = endpoint.network()) {
             NetworkRecipient recipient;
             moved |= network->progress(recipient);

@@ -19,7 +19,7 @@ constexpr std::array<std::string_view, 5> assertions{"mpi_assert_no_any_tag", "m
 
 Communicator::Communicator(Members local, Members remote, engine::ContextId id, Ref<Session> session)
     : local_(std::move(local)), remote_(remote ? std::move(remote) : local_), context_(id),
-      is_inter_(remote_.get() != local_.get()), session_(std::move(session)) {}
+      is_inter_(remote_.get() != local_.get()), session_(std::move(session)), tie_(*local_, *remote_) {}
 
 void Communicator::require_intra() const {
     if (is_inter_)
@@ -67,6 +67,7 @@ void Communicator::settle() {
 
 void Communicator::free() {
     attributes_.clear(index());
+    tie_.undo(engine::Parting::stay_connected);
     free_handle();
 }
 
@@ -74,7 +75,22 @@ void Communicator::disconnect() {
     // The delete callbacks may still communicate.
     attributes_.clear(index());
     settle();
+    // Nothing can receive these any more, and they would keep the context, and so its peers, for ever.
+    while (engine::Arrival* unmatched = context_->find_arrival(nullptr, engine::any_tag))
+        context_->take_arrival(*unmatched);
+    if (tie_.binds_other_jobs())
+        part_from_other_jobs();
     free();
+}
+
+// A failure ends its whole job, so no member may go on until all of its own job have let go of the others.
+void Communicator::part_from_other_jobs() {
+    tie_.undo(engine::Parting::disconnect);
+    const JobId own_job = (*local_)[rank()].job;
+    std::vector<ProcessName> names = whole_domain().members().names();
+    std::erase_if(names, [&](ProcessName name) { return name.job != own_job; });
+    coll::Domain own_side(make_ref<ProcessSet>(std::move(names)), id_for(SideContext::parting));
+    coll::barrier(own_side);
 }
 
 void Communicator::accept_hints(const Hints& given) {

@@ -2,6 +2,7 @@
 
 #include "coll/domain.hpp"
 #include "engine/context.hpp"
+#include "engine/tie.hpp"
 #include "mpi/attributes.hpp"
 #include "mpi/group.hpp"
 #include "mpi/hints.hpp"
@@ -17,7 +18,8 @@ enum class SideContext : std::int64_t {
     local_collectives = -1,
     whole_collectives = -2,
     create_group = -3,
-    bridge = -4
+    bridge = -4,
+    parting = -5
 };
 
 class Communicator final : public Object<Communicator, Kind::comm, ErrorSink>, public Recycled {
@@ -59,7 +61,7 @@ public:
     void settle();
     /// Deletes the attributes and takes back the program's handle, which may destroy the communicator.
     void free();
-    /// The same, but it settles first.
+    /// The same, but it settles first, and leaves no job connected for its sake.
     void disconnect();
 
     /// Null if it has none.
@@ -90,6 +92,7 @@ public:
 
 private:
     coll::Domain& make_domain();
+    void part_from_other_jobs();
 
     Members local_;
     Members remote_;
@@ -105,6 +108,7 @@ private:
     Attributes attributes_;
     SendBuffer send_buffer_;
     std::map<std::uint64_t, std::uint64_t> partitioned_counts_;
+    engine::Tie tie_;
 };
 
 } // namespace tutti::mpi

@@ -1,9 +1,9 @@
 #include "mpi/intercommunicator.hpp"
 
-#include "base/wire.hpp"
 #include "coll/blocking.hpp"
 #include "mpi/derive.hpp"
 #include "mpi/group_algebra.hpp"
+#include "mpi/introduction.hpp"
 #include "mpi/rendezvous.hpp"
 
 #include <algorithm>
@@ -11,49 +11,25 @@
 namespace tutti::mpi {
 namespace {
 
-/// What a leader tells the other leader, and then what it tells its own group.
-struct Introduction {
-    engine::ContextId id = 0;
-    std::vector<ProcessName> names;
-    ErrorClass failure = ErrorClass::success;
-    std::string reason;
-
-    static auto wire(auto& self) { return std::tie(self.id, self.names, self.failure, self.reason); }
-};
-
 ProcessName leader_of(const ProcessSet& group, int rank, const char* argument) {
     if (rank < 0 || rank >= group.size())
         fail(ErrorClass::rank, "{} is {}, but its group has ranks 0 to {}", argument, rank, group.size() - 1);
     return group[rank];
 }
 
-Introduction meet_other_leader(const ProcessSet& local, const FindBridge& find_bridge) {
-    try {
-        const Bridge bridge = find_bridge();
-        if (local.rank_of(bridge.other_leader) != ProcessSet::absent)
-            fail(ErrorClass::rank, "remote_leader is a member of the local group");
-        const Introduction ours{engine::fresh_context_id(), local.names()};
-        auto theirs =
-            wire::decode<Introduction>(Rendezvous(bridge.occasion).swap(bridge.other_leader, wire::encode(ours)));
-        theirs.id = std::min(theirs.id, ours.id);
-        return theirs;
-    } catch (const Error& error) {
-        return {.failure = error.error_class(), .reason = error.what()};
-    }
+std::string meet_other_leader(const ProcessSet& local, const FindBridge& find_bridge) {
+    const Bridge bridge = find_bridge();
+    if (local.rank_of(bridge.other_leader) != ProcessSet::absent)
+        fail(ErrorClass::rank, "remote_leader is a member of the local group");
+    return swap_introductions(
+        local, [&](const std::string& ours) { return Rendezvous(bridge.occasion).swap(bridge.other_leader, ours); });
 }
 
 Ref<Communicator> join_groups(const Members& local, Session* session, int leader, std::uint64_t occasion,
                               const FindBridge& find_bridge) {
     leader_of(*local, leader, "local_leader");
-    std::string news = local->own_rank() == leader ? wire::encode(meet_other_leader(*local, find_bridge)) : "";
-    Rendezvous(occasion).broadcast(*local, leader, news);
-    auto theirs = wire::decode<Introduction>(news);
-    if (theirs.failure != ErrorClass::success)
-        throw Error(theirs.failure, theirs.reason);
-    const Members remote = make_ref<ProcessSet>(std::move(theirs.names));
-    if (const int common = count_common(*local, *remote); common > 0)
-        fail(ErrorClass::comm, "the local and remote groups have {} processes in common", common);
-    return make_ref<Communicator>(local, remote, theirs.id, session);
+    const auto meet = [&] { return meet_other_leader(*local, find_bridge); };
+    return join_introduced(local, session, Rendezvous(occasion).share(*local, leader, meet));
 }
 
 } // namespace

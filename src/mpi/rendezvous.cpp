@@ -1,5 +1,6 @@
 #include "mpi/rendezvous.hpp"
 
+#include "base/wire.hpp"
 #include "engine/receive.hpp"
 #include "engine/send.hpp"
 #include "engine/wait.hpp"
@@ -11,6 +12,22 @@ namespace {
 
 constexpr int broadcast_tag = 0;
 constexpr int swap_tag = 1;
+
+struct Outcome {
+    ErrorClass failure = ErrorClass::success;
+    /// The result, or else the reason.
+    std::string text;
+
+    static auto wire(auto& self) { return std::tie(self.failure, self.text); }
+};
+
+Outcome attempt(const std::function<std::string()>& make) {
+    try {
+        return {.text = make()};
+    } catch (const Error& error) {
+        return {error.error_class(), error.what()};
+    }
+}
 
 } // namespace
 
@@ -35,6 +52,15 @@ void Rendezvous::broadcast(const engine::ProcessSet& among, int root, std::strin
     broadcast(among, root, {&length, sizeof length});
     text.resize(length);
     broadcast(among, root, {text.data(), length});
+}
+
+std::string Rendezvous::share(const engine::ProcessSet& among, int root, const std::function<std::string()>& make) {
+    std::string news = among.own_rank() == root ? wire::encode(attempt(make)) : "";
+    broadcast(among, root, news);
+    auto outcome = wire::decode<Outcome>(news);
+    if (outcome.failure != ErrorClass::success)
+        throw Error(outcome.failure, outcome.text);
+    return std::move(outcome.text);
 }
 
 void Rendezvous::swap(ProcessName partner, const engine::Payload& out, const engine::Payload& in) {

@@ -4,6 +4,7 @@
 #include "engine/payload.hpp"
 #include "engine/process_set.hpp"
 
+#include <functional>
 #include <string>
 
 namespace tutti::mpi {
@@ -18,6 +19,8 @@ public:
     void broadcast(const engine::ProcessSet& among, int root, const engine::Payload& data);
     /// The same for text whose length only the root knows.
     void broadcast(const engine::ProcessSet& among, int root, std::string& text);
+    /// Only the root calls `make`. Every member gets what it returns, or throws what it throws.
+    std::string share(const engine::ProcessSet& among, int root, const std::function<std::string()>& make);
     /// Gives the partner's text for ours.
     std::string swap(ProcessName partner, const std::string& text);
 

@@ -4,6 +4,8 @@
 #include "base/text.hpp"
 #include "engine/call.hpp"
 #include "mpi/communicator.hpp"
+#include "mpi/dynamic/ports.hpp"
+#include "mpi/dynamic/spawn.hpp"
 #include "mpi/runtime.hpp"
 
 #include <pthread.h>
@@ -64,6 +66,7 @@ void initialize(ThreadLevel level) {
     main_thread = pthread_self();
     predefine(PredefinedComm::mpi_comm_world, "MPI_COMM_WORLD", runtime::job_members());
     predefine(PredefinedComm::mpi_comm_self, "MPI_COMM_SELF", runtime::self_alone());
+    meet_parent(*predefined(PredefinedComm::mpi_comm_world));
     stage = Stage::running;
 }
 
@@ -80,6 +83,10 @@ void finalize() {
     world.retire();
     stage = Stage::after;
     runtime::release();
+    if (!runtime::is_running()) {
+        close_all_ports();
+        engine::wait_for_connected_jobs();
+    }
 }
 
 bool is_initialized() {

@@ -37,9 +37,9 @@ int quota_of_group(const std::string& folder, bool is_unified) {
 
 } // namespace
 
-CpuList allowed_cpus() {
+CpuList allowed_cpus(int pid) {
     std::array<cpu_set_t, most_cpus / CPU_SETSIZE> mask{};
-    if (::sched_getaffinity(0, sizeof mask, mask.data()) != 0)
+    if (::sched_getaffinity(pid, sizeof mask, mask.data()) != 0)
         return {0};
     const auto count = static_cast<std::size_t>(CPU_COUNT_S(sizeof mask, mask.data()));
     CpuList cpus;

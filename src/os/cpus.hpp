@@ -10,8 +10,8 @@ using CpuList = std::vector<int>;
 /// The most that Linux can be built for.
 inline constexpr int most_cpus = 8192;
 
-/// Those in this thread's affinity mask, ascending.
-CpuList allowed_cpus();
+/// Those in the affinity mask of a process, or else of this thread, ascending.
+CpuList allowed_cpus(int pid = 0);
 /// The `cpus` as cores: hardware threads that share a core are put together.
 std::vector<CpuList> group_by_core(const CpuList& cpus);
 /// How many CPUs' worth of time, rounded up, the cgroups allow; INT_MAX with no quota.

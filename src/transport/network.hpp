@@ -45,6 +45,8 @@ public:
     virtual ~Network() = default;
 
     virtual Link& link_to(ProcessName peer) = 0;
+    /// Gives up a link on which nothing waits. No packet is lost, even if the peer is still sending.
+    virtual void drop_link(ProcessName peer) = 0;
     /// True if anything happened.
     virtual bool progress(Recipient& recipient) = 0;
     /// Whether progress has work that no descriptor will announce: packets held back, or a connection being made.

@@ -3,6 +3,7 @@ include(../mpi/harness.cmake)
 
 # A case runs once its kind, the first word of its name, is listed here.
 set(kinds
+    connect
     datatype
     intercomm
     io
@@ -11,6 +12,7 @@ set(kinds
     reduce
     rma
     shmem
+    spawn
 )
 foreach(kind ${kinds})
     file(GLOB sources CONFIGURE_DEPENDS ${kind}_*.c)

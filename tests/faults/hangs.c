@@ -203,6 +203,16 @@ static void stopped_receiver(void) {
         send(0, 0, WORLD);
 }
 
+static void child_has_finalized(void) {
+    char* words[] = {"child_has_finalized", NULL};
+    MPI_Comm other;
+    MPI_Comm_get_parent(&other);
+    if (other != MPI_COMM_NULL)
+        return;
+    MPI_Comm_spawn(program, words, 1, MPI_INFO_NULL, 0, WORLD, &other, MPI_ERRCODES_IGNORE);
+    receive(0, 0, other);
+}
+
 /// It never ends, but cannot be known not to.
 static void mixed_company(void) {
     MPI_Barrier(WORLD);
@@ -227,6 +237,7 @@ const struct Scenario scenarios[] = {
     SCENARIO(ring_with_idle_thread),
     SCENARIO(ring_in_two_threads),
     SCENARIO(sender_has_left),
+    SCENARIO(child_has_finalized),
     SCENARIO(two_roots),
     SCENARIO(two_roots_elsewhere),
     SCENARIO(slow_rank),

@@ -72,6 +72,11 @@ class Hangs(ToolTest):
         self.assert_report(without_tool, ["rank 0 MPI_Recv(source=0, tag=0, MPI_COMM_WORLD) hangs+0x"])
         self.wait_until(lambda: not self.processes())
 
+    def test_a_child_that_waits_in_finalize_is_part_of_a_deadlock(self) -> None:
+        _, errors = self.finish(self.job(1, "child_has_finalized"), 1)
+        for part in HEADING, "MPI_Recv(source=0", "MPI_Finalize":
+            self.assertIn(part, errors)
+
     def test_a_job_that_can_go_on_is_left_alone(self) -> None:
         jobs = [self.job(2, *words.split(), transport=transport) for transport in TRANSPORTS
                 for words in ("slow_rank", "slow_thread multiple", "slow_generalised_request", "test_loop",

@@ -96,6 +96,7 @@ private:
     Count pointer_ = 0;
     SharedPointer shared_pointer_;
     std::optional<Split> split_;
+    engine::Tie tie_{crew_.members()};
 };
 
 } // namespace tutti::mpi::io

@@ -30,7 +30,7 @@ Ref<Window> Window::create(Communicator& on, memory::Offer offer, const Hints& h
 
 Window::Window(Communicator& on, const memory::Offer& offer)
     : epochs_(on.size()), region_(on.domain(), on.next_derived_id(), offer), session_(on.session()),
-      hints_(default_window_hints()) {}
+      hints_(default_window_hints()), tie_(*on.local()) {}
 
 void Window::close() {
     epochs_.require_closed();

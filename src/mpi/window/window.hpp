@@ -75,6 +75,7 @@ private:
     Hints hints_;
     std::string name_;
     Attributes attributes_;
+    engine::Tie tie_;
 };
 
 } // namespace tutti::mpi

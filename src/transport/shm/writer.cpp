@@ -84,4 +84,23 @@ void Writer::move_to_ring() {
     offer_.reset();
 }
 
+/// The news goes through the inbox, so that no later packet there can overtake it.
+bool Writer::try_close_ring() {
+    if (offer_) {
+        arena_->discard(offer_->offset, offer_->bytes());
+        doorbell_.rings_granted.fetch_sub(1);
+        offer_.reset();
+    } else if (has_ring_) {
+        Writer by_inbox(self_, {arena_, &doorbell_, inbox_}, 0, 0);
+        if (!by_inbox.try_send({.kind = PacketKind::ring_closed}, 0, [](std::span<std::byte>) {}))
+            return false;
+    }
+    view_ = inbox_;
+    has_ring_ = false;
+    written_ = {};
+    inbox_packets_ = 0;
+    ring_ = {};
+    return true;
+}
+
 } // namespace tutti::transport::shm

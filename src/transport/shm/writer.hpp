@@ -17,7 +17,7 @@ public:
     /// With `ring_limit` rings already granted at the receiver, this writer stays in the inbox.
     Writer(ProcessName self, const Address& to, int ring_limit, Count ring_bytes)
         : view_(to.inbox), doorbell_(*to.doorbell), self_(self), arena_(to.arena), ring_limit_(ring_limit),
-          ring_bytes_(ring_bytes) {}
+          ring_bytes_(ring_bytes), inbox_(to.inbox) {}
 
     Doorbell& doorbell() const { return doorbell_; }
     bool has_ring() const { return has_ring_; }
@@ -40,6 +40,9 @@ public:
         commit(room, header, bytes);
         return true;
     }
+
+    /// Goes back to the inbox, and leaves the ring to its reader to free. False if there is no room now to say so.
+    bool try_close_ring();
 
 private:
     struct Room {
@@ -75,6 +78,7 @@ private:
     os::SharedArena* arena_;
     int ring_limit_;
     Count ring_bytes_;
+    QueueView inbox_;
     std::uint64_t inbox_packets_ = 0;
     std::optional<RingOffer> offer_;
     os::Mapping ring_;

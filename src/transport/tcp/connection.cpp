@@ -22,6 +22,7 @@ constexpr std::size_t most_between_progress = 4 * mib;
 } // namespace
 
 bool Connection::has_room() {
+    forget_ended_stream();
     if (stage_ == Stage::unused) {
         stage_ = Stage::dialling;
         mark_busy();
@@ -30,7 +31,7 @@ bool Connection::has_room() {
         mark_busy();
         return false;
     }
-    return stream_ && stream_->has_room();
+    return stream_ && stream_->has_room() && !stream_->has_stopped_sending();
 }
 
 void Connection::send(Header header, std::span<const std::byte> payload, Haste haste) {
@@ -49,6 +50,22 @@ void Connection::lend(Header header, std::span<const std::byte> payload) {
 void Connection::mark_busy() {
     if (!std::exchange(is_busy_, true))
         site_.busy.push_back(this);
+}
+
+/// Within a job a stream ends only with its peer, so there is nobody to dial again.
+void Connection::forget_ended_stream() {
+    if (peer_.job == site_.self.job || !stream_ || !stream_->has_ended())
+        return;
+    stream_.reset();
+    dialling_.reset();
+    stage_ = Stage::unused;
+}
+
+bool Connection::hang_up() {
+    forget_ended_stream();
+    if (stream_ && stream_->has_room())
+        stream_->stop_sending();
+    return stage_ == Stage::unused && !is_busy_;
 }
 
 bool Connection::attend() {
@@ -102,17 +119,25 @@ void Connection::dial_further() {
 
 /// If both dial at once, the call of the one with the lower name stands.
 void Connection::answer(Handshake& caller) {
+    forget_ended_stream();
+    if (stream_ && stream_->has_stopped_sending()) {
+        caller.send({site_.contact.answer, site_.self, Verdict::too_early});
+        return;
+    }
     const bool is_calling = dialling_ && stage_ == Stage::dialling;
     const bool is_welcome = !stream_ && (!is_calling || peer_ < site_.self);
-    if (caller.send({site_.contact.answer, site_.self, is_welcome}) && is_welcome)
+    if (caller.send({site_.contact.answer, site_.self, is_welcome ? Verdict::welcome : Verdict::needless}) &&
+        is_welcome)
         connect(caller.take_socket());
 }
 
 void Connection::on_greeting(Handshake& attempt, const Greeting& greeting) {
     if (!greeting.secret.matches(dialling_->contact.answer) || greeting.from != peer_) {
         on_failure(attempt, "another program answered");
-    } else if (greeting.is_welcome) {
+    } else if (greeting.verdict == Verdict::welcome) {
         connect(attempt.take_socket());
+    } else if (greeting.verdict == Verdict::too_early) {
+        dialling_->untried = places_to_try(dialling_->contact, site_.contact, site_.interfaces);
     } else {
         // The peer's own call is on its way, or it has welcomed another of these attempts.
         stage_ = Stage::awaiting_call;

@@ -37,11 +37,14 @@ public:
     void answer(Handshake& caller);
     /// Goes on dialling, or sends what is waiting. True if anything happened.
     bool attend();
+    /// Closes the connection, over several calls. True once nothing is left of it. It is dialled again if it is used.
+    bool hang_up();
 
 private:
     enum class Stage : std::uint8_t { unused, dialling, awaiting_call, connected };
 
     void mark_busy();
+    void forget_ended_stream();
     void dial_further();
     void connect(os::Descriptor socket);
     std::string describe() const;

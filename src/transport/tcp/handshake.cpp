@@ -1,5 +1,6 @@
 #include "transport/tcp/handshake.hpp"
 
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <cerrno>
@@ -16,6 +17,10 @@ Handshake::Handshake(Poller& poller, Owner& owner, os::Descriptor socket, const 
     : poller_(poller), owner_(owner), socket_(std::move(socket)), place_(std::move(place)), greeting_(greeting),
       must_send_(true) {
     poller_.watch(socket_, *this, EPOLLOUT);
+}
+
+bool Handshake::has_hung_up() const {
+    return os::wait_for(socket_.get(), POLLRDHUP, os::Deadline{});
 }
 
 /// A new connection's buffer always takes a whole greeting.

@@ -7,11 +7,17 @@
 // it, until both have shown their secrets.
 namespace tutti::transport::tcp {
 
+enum class Verdict : std::uint64_t {
+    needless, ///< the two are, or are about to be, joined by another connection
+    welcome,
+    too_early, ///< their last connection has not been read to its end
+};
+
 struct Greeting {
     Secret secret;
     ProcessName from;
-    /// In an answer: 0 if the two are, or are about to be, joined by another connection.
-    std::uint64_t is_welcome = 0;
+    /// Counts in an answer.
+    Verdict verdict{};
 };
 
 /// A connection that is not yet trusted.
@@ -33,6 +39,7 @@ public:
     Handshake(Poller& poller, Owner& owner, os::Descriptor socket, const Greeting& greeting, std::string place);
 
     bool is_closed() const { return !socket_; }
+    bool has_hung_up() const;
     /// The address that was dialled, for error messages.
     const std::string& place() const { return place_; }
 

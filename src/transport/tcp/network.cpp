@@ -24,7 +24,16 @@ public:
         modex.publish(Site::component(), wire::encode(site_.contact));
     }
 
-    Connection& link_to(ProcessName peer) override { return connections_.try_emplace(peer, site_, peer).first->second; }
+    Link& link_to(ProcessName peer) override {
+        std::erase(dropped_, peer);
+        return connection_to(peer);
+    }
+
+    void drop_link(ProcessName peer) override {
+        site_.modex.forget(peer.job);
+        dropped_.push_back(peer);
+        erase_dropped();
+    }
 
     bool progress(Recipient& recipient) override {
         bool moved = false;
@@ -32,6 +41,8 @@ public:
         for (Connection* connection : attending_)
             moved |= connection->attend();
         attending_.clear();
+        if (!dropped_.empty())
+            erase_dropped();
 
         if (Stream::latest() && ++rounds_ % rounds_per_epoll != 0)
             return Stream::latest()->receive(recipient) || moved;
@@ -48,6 +59,13 @@ public:
     }
 
 private:
+    Connection& connection_to(ProcessName peer) { return connections_.try_emplace(peer, site_, peer).first->second; }
+
+    void erase_dropped() {
+        std::erase_if(dropped_,
+                      [this](ProcessName peer) { return connection_to(peer).hang_up() && connections_.erase(peer); });
+    }
+
     void on_ready(Recipient& /*recipient*/) override {
         if (callers_.size() >= most_callers)
             callers_.front().close();
@@ -57,8 +75,8 @@ private:
     }
 
     void on_greeting(Handshake& caller, const Greeting& greeting) override {
-        if (greeting.secret.matches(site_.contact.knock))
-            link_to(greeting.from).answer(caller);
+        if (greeting.secret.matches(site_.contact.knock) && !caller.has_hung_up())
+            connection_to(greeting.from).answer(caller);
     }
 
     void on_failure(Handshake& /*caller*/, std::string_view /*reason*/) override {}
@@ -68,6 +86,8 @@ private:
     std::list<Handshake> callers_;
     std::map<ProcessName, Connection> connections_;
     std::vector<Connection*> attending_;
+    /// The peers whose connections go once they have closed.
+    std::vector<ProcessName> dropped_;
     unsigned rounds_ = 0;
 };
 

@@ -94,6 +94,11 @@ bool Stream::flush() {
     return moved;
 }
 
+void Stream::stop_sending() {
+    if (!std::exchange(has_stopped_sending_, true))
+        shutdown(socket_.get(), SHUT_WR);
+}
+
 void Stream::on_ready(Recipient& recipient) {
     receive(recipient);
 }
@@ -104,7 +109,8 @@ bool Stream::receive(Recipient& recipient) {
     const std::span<std::byte> into = lands ? gap : arriving;
     const ssize_t bytes = recv(socket_.get(), into.data(), into.size(), 0);
     if (bytes <= 0) {
-        if (socket_ && (bytes == 0 || errno != EAGAIN))
+        // A peer that has stopped sending still reads, so a packet that is half written is finished first.
+        if (socket_ && (bytes == 0 ? has_room() : errno != EAGAIN))
             end(bytes == 0 ? 0 : errno);
         return false;
     }

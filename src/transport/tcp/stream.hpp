@@ -22,6 +22,11 @@ public:
     /// Sends what was held back for company, and what lacked room. True if any of the latter left.
     bool flush();
 
+    /// Needs room. The peer reads all that was sent, finishes its own packet and closes, which ends the stream.
+    void stop_sending();
+    bool has_stopped_sending() const { return has_stopped_sending_; }
+    bool has_ended() const { return !socket_; }
+
     /// Reads what has come. True if there was anything.
     bool receive(Recipient& recipient);
     /// The stream that last had bytes to read, if any.
@@ -43,6 +48,7 @@ private:
     int burst_ = 0;
     bool is_holding_ = false;
     bool awaits_room_ = false;
+    bool has_stopped_sending_ = false;
 
     static inline Stream* latest_to_receive = nullptr;
 };

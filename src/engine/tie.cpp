@@ -1,0 +1,122 @@
+#include "engine/tie.hpp"
+
+#include "base/immortal.hpp"
+#include "bootstrap/job.hpp"
+#include "bootstrap/process_table.hpp"
+#include "engine/endpoint.hpp"
+#include "engine/wait.hpp"
+
+#include <algorithm>
+
+namespace tutti::engine {
+namespace {
+
+using bootstrap::Job;
+using bootstrap::ProcessTable;
+
+struct Relation {
+    int ties = 0;
+    Parting parting = Parting::stay_connected;
+
+    bool has_parted() const { return ties == 0 && parting == Parting::disconnect; }
+};
+
+std::map<JobId, Relation>& relations() {
+    static Immortal<std::map<JobId, Relation>> all;
+    return *all;
+}
+
+class Forgetting final : public Chore {
+public:
+    void run() override {
+        is_scheduled = false;
+        forget_parted_jobs();
+    }
+
+    bool is_scheduled = false;
+};
+
+constinit Forgetting forgetting;
+
+/// The board tells, so the two sides need not agree on whether they are connected.
+bool has_finished(JobId id) {
+    Job& job = Job::current();
+    if (job.has_ended(id))
+        return true;
+    const bootstrap::NodeShare& share = *job.node_share(id);
+    for (int rank = 0; rank < share.size(); ++rank)
+        if (share.board().rank(rank).phase != bootstrap::Phase::finished)
+            return false;
+    return true;
+}
+
+/// A parent or a child has this job's launcher, which can so tell whether a wait for it is a deadlock.
+bool is_kin(JobId id) {
+    Job& job = Job::current();
+    return id == job.parent() || (!job.has_ended(id) && job.node_share(id)->board()->parent == job.self().job);
+}
+
+} // namespace
+
+Tie::Tie(const ProcessSet& some, const ProcessSet& others) {
+    std::vector<JobId> jobs = some.other_jobs();
+    // A job that is in both is bound twice, which does no harm.
+    if (&others != &some)
+        for (const JobId job : others.other_jobs())
+            jobs.push_back(job);
+    bind(std::move(jobs));
+}
+
+void Tie::bind(std::vector<JobId> jobs) {
+    // First whatever can throw.
+    for (const JobId job : jobs)
+        if (const bootstrap::NodeShare* share = Job::current().hold(job); share && relations()[job].ties == 0)
+            ProcessTable::current().add_neighbour(job, share->size());
+    jobs_ = std::move(jobs);
+    for (const JobId job : jobs_)
+        ++relations()[job].ties;
+}
+
+void Tie::undo(Parting parting) {
+    for (const JobId job : jobs_)
+        relations()[job].parting = parting;
+    unbind();
+}
+
+void Tie::unbind() {
+    for (const JobId job : std::exchange(jobs_, {})) {
+        Relation& relation = relations()[job];
+        --relation.ties;
+        if (relation.has_parted()) {
+            Job::current().release(job);
+            forget_parted_jobs_soon();
+        }
+    }
+}
+
+void forget_parted_jobs() noexcept {
+    std::erase_if(relations(), [](const auto& entry) {
+        const JobId job = entry.first;
+        if (!entry.second.has_parted() || !Endpoint::get().try_forget(job))
+            return false;
+        ProcessTable::current().forget(job);
+        Job::current().detach(job);
+        return true;
+    });
+}
+
+void forget_parted_jobs_soon() {
+    if (!std::exchange(forgetting.is_scheduled, true))
+        schedule(forgetting);
+}
+
+void wait_for_connected_jobs() {
+    std::vector<JobId> awaited;
+    for (const auto& [job, relation] : relations())
+        if (!relation.has_parted())
+            awaited.push_back(job);
+    for (const JobId job : awaited)
+        wait_until([job] { return has_finished(job); }, is_kin(job) ? Wakeup::memory : Wakeup::timeout);
+}
+
+} // namespace tutti::engine

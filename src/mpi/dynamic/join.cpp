@@ -1,0 +1,68 @@
+#include "mpi/dynamic/join.hpp"
+
+#include "base/wire.hpp"
+#include "bootstrap/job.hpp"
+#include "mpi/dynamic/meeting.hpp"
+#include "mpi/introduction.hpp"
+#include "registry/channel.hpp"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <cerrno>
+
+namespace tutti::mpi {
+namespace {
+
+/// The text that follows a preamble is never empty, nor near this long.
+constexpr std::uint32_t longest_text = 4 * kib;
+
+struct Preamble {
+    std::uint64_t mark = mix(registry::protocol_version, 0x6a6f696e);
+    std::uint32_t length = 0;
+
+    static auto wire(auto& self) { return std::tie(self.mark, self.length); }
+};
+
+/// The socket's own mode is left alone, and no byte is read that is the program's.
+void transfer(int socket, short direction, std::span<char> rest) {
+    wait_on_descriptor([&](os::Deadline until) {
+        const ssize_t moved = direction == POLLIN
+                                  ? ::recv(socket, rest.data(), rest.size(), MSG_DONTWAIT)
+                                  : ::send(socket, rest.data(), rest.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+        if (moved == 0)
+            fail(ErrorClass::other, "the other end closed the socket instead of calling MPI_Comm_join");
+        if (moved < 0 && errno != EAGAIN && errno != EINTR)
+            fail_with_errno(ErrorClass::arg, fmt::format("fd, {}, is not a connected socket", socket));
+        if (moved < 0)
+            os::wait_for(socket, direction, until);
+        else
+            rest = rest.subspan(moved);
+        return rest.empty();
+    });
+}
+
+std::string swap_over(int socket, const std::string& text) {
+    std::string preamble = wire::encode(Preamble{.length = static_cast<std::uint32_t>(text.size())});
+    std::string out = preamble + text;
+    transfer(socket, POLLOUT, out);
+    transfer(socket, POLLIN, preamble);
+    const auto theirs = wire::decode<Preamble>(preamble);
+    if (theirs.mark != Preamble{}.mark || theirs.length == 0 || theirs.length > longest_text)
+        fail(ErrorClass::other, "the socket holds bytes that are not from MPI_Comm_join of this version of Tutti");
+    std::string answer(theirs.length, '\0');
+    transfer(socket, POLLIN, answer);
+    return answer;
+}
+
+} // namespace
+
+Ref<Communicator> join(Communicator& self, int socket) {
+    bootstrap::Job& job = bootstrap::Job::current();
+    job.launcher(); // Without one, nobody can attach a process that was started alone.
+    const auto swap = [socket](const std::string& ours) { return swap_over(socket, ours); };
+    Ref<Communicator> inter = join_introduced(self, swap_introductions(*self.local(), swap));
+    return job.node_share((*inter->remote())[0].job) ? inter : nullptr;
+}
+
+} // namespace tutti::mpi

@@ -1,0 +1,63 @@
+#include "mpi/dynamic/spawn.hpp"
+
+#include "base/wire.hpp"
+#include "bootstrap/job.hpp"
+#include "bootstrap/spawn.hpp"
+#include "coll/blocking.hpp"
+#include "mpi/derive.hpp"
+#include "mpi/dynamic/meeting.hpp"
+#include "mpi/introduction.hpp"
+
+namespace tutti::mpi {
+namespace {
+
+/// What the root tells its group.
+struct Birth {
+    engine::ContextId id = 0;
+    bootstrap::SpawnResult result;
+
+    static auto wire(auto& self) {
+        return std::tie(self.id, self.result.job, self.result.size, self.result.reason, self.result.errors);
+    }
+};
+
+/// No reference is kept, so that the communicator goes with the program's handle. The id tells it from a later one.
+Index parent_index = null_index;
+engine::ContextId parent_id = 0;
+
+Birth start_children(const engine::ProcessSet& parents, const std::vector<bootstrap::SpawnItem>& programs) {
+    const engine::ContextId id = engine::fresh_context_id();
+    bootstrap::Spawn start(programs, introduce(parents, id));
+    return {id, *wait_on_descriptor([&](os::Deadline until) { return start.test(until); })};
+}
+
+} // namespace
+
+Ref<Communicator> spawn(Communicator& on, int root, const ListPrograms& list_programs,
+                        std::vector<ErrorClass>& errors) {
+    const auto [id, result] = wire::decode<Birth>(
+        ask_root(on, root, [&] { return wire::encode(start_children(*on.local(), list_programs())); }));
+    errors = result.errors;
+    if (result.job == 0)
+        throw Error(ErrorClass::spawn, result.reason);
+    return make_child(on, on.local(), make_ref<engine::ProcessSet>(ProcessName{result.job, 0}, 1, result.size), id);
+}
+
+void meet_parent(Communicator& world) {
+    const bootstrap::Job& job = bootstrap::Job::current();
+    if (job.parent() == 0)
+        return;
+    // The spawn can fail until every child has started, and the parents must hear nothing from one that fails.
+    coll::barrier(world.domain());
+    const Ref<Communicator> parent = join_introduced(world, job.parent_data());
+    parent->set_name("MPI_COMM_PARENT");
+    parent_index = parent->make_handle();
+    parent_id = parent->id();
+}
+
+Communicator* parent_communicator() {
+    Communicator* found = Communicator::find(parent_index);
+    return found && found->id() == parent_id && found->handles() > 0 ? found : nullptr;
+}
+
+} // namespace tutti::mpi

@@ -1,0 +1,45 @@
+#include "mpi/introduction.hpp"
+
+#include "base/wire.hpp"
+#include "bootstrap/process_table.hpp"
+#include "mpi/group_algebra.hpp"
+
+#include <algorithm>
+
+namespace tutti::mpi {
+namespace {
+
+using bootstrap::ProcessTable;
+
+struct Introduction {
+    engine::ContextId id = 0;
+    std::string packed_processes;
+
+    static auto wire(auto& self) { return std::tie(self.id, self.packed_processes); }
+};
+
+} // namespace
+
+std::string introduce(const ProcessSet& group, engine::ContextId id) {
+    return wire::encode(Introduction{id, ProcessTable::current().pack(group.names())});
+}
+
+std::string swap_introductions(const ProcessSet& local, const std::function<std::string(const std::string&)>& swap) {
+    const engine::ContextId own_id = engine::fresh_context_id();
+    auto theirs = wire::decode<Introduction>(swap(introduce(local, own_id)));
+    theirs.id = std::min(theirs.id, own_id);
+    return wire::encode(theirs);
+}
+
+Ref<Communicator> join_introduced(const Members& local, Session* session, std::string_view introduction) {
+    const auto theirs = wire::decode<Introduction>(introduction);
+    std::vector<ProcessName> names;
+    for (const ProcessTable::Unpacked& process : ProcessTable::current().unpack(theirs.packed_processes))
+        names.push_back(process.name);
+    const Members remote = make_ref<ProcessSet>(std::move(names));
+    if (const int common = count_common(*local, *remote); common > 0)
+        fail(ErrorClass::comm, "the local and remote groups have {} processes in common", common);
+    return make_ref<Communicator>(local, remote, theirs.id, session);
+}
+
+} // namespace tutti::mpi
