@@ -153,6 +153,22 @@ TEST(bad_ports_and_timeouts_fail_in_the_whole_group) {
     MPI_Info_free(&garbled);
 }
 
+static void play_unheard(const char* port) {
+    MPI_Comm server;
+    CHECK_ERROR_CLASS(MPI_Comm_connect(port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &server), MPI_ERR_PORT);
+}
+
+TEST(a_call_that_nobody_accepts_times_out_by_default) {
+    if (world_size > 1)
+        return;
+    char port[MPI_MAX_PORT_NAME];
+    MPI_Open_port(MPI_INFO_NULL, port);
+    setenv("TUTTI_CONNECT_TIMEOUT", "1", 1);
+    CHECK_EQ(status_of(start_stranger("unheard", port)), 0);
+    unsetenv("TUTTI_CONNECT_TIMEOUT");
+    MPI_Close_port(port);
+}
+
 static void* close_soon(void* port) {
     usleep(20000);
     MPI_Close_port(port);
@@ -186,6 +202,8 @@ static void play(const char* part, const char* argument) {
         play_look_up(argument);
     else if (strcmp(part, "reconnect") == 0)
         play_reconnect(argument);
+    else if (strcmp(part, "unheard") == 0)
+        play_unheard(argument);
     else
         join_and_converse(atoi(argument));
 }

@@ -1,5 +1,6 @@
 #include "mpi/dynamic/ports.hpp"
 
+#include "base/settings.hpp"
 #include "bootstrap/port.hpp"
 #include "mpi/dynamic/meeting.hpp"
 #include "mpi/introduction.hpp"
@@ -26,8 +27,8 @@ OpenPorts::iterator find_port(std::string_view name) {
     return found;
 }
 
-os::Deadline deadline_in(const Hints& hints) {
-    const std::string_view text = hints.get("timeout").value_or("0");
+os::Deadline deadline_in(const Hints& hints, std::string_view by_default) {
+    const std::string_view text = hints.get("timeout").value_or(by_default);
     double seconds = 0;
     const auto [end, error] = std::from_chars(text.begin(), text.end(), seconds);
     if (error != std::errc{} || end != text.end() || !(seconds >= 0))
@@ -40,12 +41,14 @@ os::Deadline deadline_in(const Hints& hints) {
 
 std::string await_caller(const Appointment& appointment, const std::string& answer) {
     const std::shared_ptr<Port> port = find_port(appointment.port)->second;
-    bootstrap::Acceptance acceptance(*port, answer, deadline_in(appointment.hints));
+    bootstrap::Acceptance acceptance(*port, answer, deadline_in(appointment.hints, "0"));
     return *wait_on_descriptor([&](os::Deadline until) { return acceptance.test(until); });
 }
 
 std::string await_answer(const Appointment& appointment, const std::string& greeting) {
-    bootstrap::Call call(appointment.port, greeting, deadline_in(appointment.hints));
+    // A call that nobody accepts must time out in the end (MPI 5.0, section 11.9.3).
+    const os::Deadline deadline = deadline_in(appointment.hints, std::to_string(settings().connect_timeout));
+    bootstrap::Call call(appointment.port, greeting, deadline);
     return *wait_on_descriptor([&](os::Deadline until) { return call.test(until); });
 }
 
