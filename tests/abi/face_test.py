@@ -67,6 +67,10 @@ class Exports(unittest.TestCase):
         symbols = {line.split()[-1]: line.split()[-2] for line in run("nm", "-D", FOLDER / LIBRARY).splitlines()}
         self.assertEqual({name for name in functions if symbols.get(name) != ("T" if name[0] == "P" else "W")}, set())
 
+    def test_no_standard_function_is_unsupported(self) -> None:
+        unsupported = (BUILD / "bindings" / FACE / "unsupported.txt").read_text().split()
+        self.assertEqual([name for name in unsupported if not name.startswith("MPIX_")], [])
+
     def test_the_library_needs_no_cxx_runtime(self) -> None:
         self.assertNotIn("libstdc++", run("readelf", "-d", FOLDER / LIBRARY))
 
