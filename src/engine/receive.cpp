@@ -1,7 +1,8 @@
 #include "engine/receive.hpp"
 
 #include "base/immortal.hpp"
-#include "engine/peer.hpp"
+#include "bootstrap/job.hpp"
+#include "engine/send.hpp"
 
 #include <algorithm>
 
@@ -85,6 +86,11 @@ void Receive::accept_eager(Peer& from, std::span<const std::byte> first_piece) {
 }
 
 void Receive::accept_announced(Peer& from, Index send_token) {
+    if (from.name() == bootstrap::Job::current().self()) {
+        Send::hand_over(send_token, payload_);
+        finish();
+        return;
+    }
     const bool is_empty = envelope_.bytes == 0;
     from.notify({.kind = PacketKind::clear}, {0, send_token, is_empty ? 0 : awaiting_data->insert(this)});
     if (is_empty)

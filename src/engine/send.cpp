@@ -1,11 +1,29 @@
 #include "engine/send.hpp"
 
 #include "base/immortal.hpp"
+#include "engine/wait.hpp"
+
+#include <algorithm>
+#include <array>
 
 namespace tutti::engine {
 namespace {
 
 constinit Immortal<Pool<Send>> awaiting_clearance;
+
+void copy(const Payload& from, const Payload& to) {
+    const Count bytes = std::min(from.size(), to.size());
+    if (std::byte* place = to.contiguous_data()) {
+        from.read(0, {place, static_cast<std::size_t>(bytes)});
+        return;
+    }
+    std::array<std::byte, 8 * kib> stage;
+    for (Count done = 0; done < bytes; done += std::ssize(stage)) {
+        const std::span piece = std::span(stage).first(std::min<std::size_t>(stage.size(), bytes - done));
+        from.read(done, piece);
+        to.write(done, piece);
+    }
+}
 
 } // namespace
 
@@ -61,6 +79,13 @@ Send& Send::redeem(Index token) {
         fail(ErrorClass::intern, "a peer answered message {}, which is not waiting for an answer", token);
     awaiting_clearance->erase(std::exchange(send->token_, 0));
     return *send;
+}
+
+void Send::hand_over(Index token, const Payload& to) {
+    Send& send = redeem(token);
+    copy(send.payload_, to);
+    send.finish();
+    wake_own_threads();
 }
 
 void Send::on_clear(const Notice& notice) {

@@ -37,6 +37,8 @@ public:
     /// Whether any send has announced its message and had no answer.
     static bool is_any_awaiting_clearance();
 
+    /// Copies a message that this process announced to itself straight into `to`, as far as it fits.
+    static void hand_over(Index token, const Payload& to);
     static void on_clear(const Notice& notice);
     static void on_withdrawn(const Notice& notice);
 

@@ -97,6 +97,35 @@ TEST(a_freed_send_still_arrives) {
     CHECK_EQ(in[LARGE - 1], 41);
 }
 
+TEST(a_message_to_oneself_is_over_once_it_has_matched) {
+    MPI_Request requests[2];
+    MPI_Message message;
+    MPI_Datatype every_other;
+    int flag = 0;
+    MPI_Type_vector(LARGE / 2, 1, 2, MPI_INT, &every_other);
+    MPI_Type_commit(&every_other);
+    for (int i = 0; i < LARGE; i++)
+        out[i] = i, in[i] = -1;
+    MPI_Issend(out, LARGE / 2, MPI_INT, 0, 0, MPI_COMM_SELF, requests);
+    MPI_Mprobe(0, 0, MPI_COMM_SELF, &message, MPI_STATUS_IGNORE);
+    MPI_Imrecv(in, 1, every_other, &message, requests + 1);
+    MPI_Testall(2, requests, &flag, MPI_STATUSES_IGNORE);
+    CHECK(flag);
+    for (int i = 0; i < LARGE; i++)
+        CHECK_EQ(in[i], i % 2 ? -1 : i / 2);
+    MPI_Type_free(&every_other);
+}
+
+TEST(a_large_message_to_oneself_stops_at_the_end_of_the_buffer) {
+    MPI_Request request;
+    out[9] = out[10] = 7;
+    in[9] = in[10] = -1;
+    MPI_Isend(out, LARGE, MPI_INT, world_rank, 0, WORLD, &request);
+    CHECK_ERROR_CLASS(MPI_Recv(in, 10, MPI_INT, world_rank, 0, WORLD, MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK(in[9] == 7 && in[10] == -1);
+}
+
 static int query(void* calls, MPI_Status* status) {
     *(int*)calls = 10 * *(int*)calls + 1;
     status->MPI_TAG = 9;
