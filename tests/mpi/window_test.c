@@ -161,6 +161,8 @@ WINDOW_TEST(other_flavors_show_what_can_be_mapped, sizeof(long)) {
     MPI_Win_fence(0, w->win);
     MPI_Win_shared_query(w->win, right_rank(), &size, &unit, &base);
     CHECK(size == 0 ? w->flavor != shared : *base == 50 + right_rank());
+    MPI_Win_shared_query(w->win, MPI_PROC_NULL, &size, &unit, &base);
+    CHECK(size == 0 ? w->flavor != shared && world_rank > 0 : *base == 50);
 }
 
 TEST(memory_is_aligned_as_asked) {

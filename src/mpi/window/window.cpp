@@ -53,8 +53,8 @@ Window::View Window::view_of(int rank) const {
         return {part.size > 0 ? part.base : nullptr, part.base ? part.size : 0, part.unit};
     }
     for (int each = 0; each < size(); ++each)
-        if (const View view = view_of(each); view.size > 0)
-            return view;
+        if (region_.part(each).size > 0)
+            return view_of(each);
     return view_of(0);
 }
 
