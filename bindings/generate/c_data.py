@@ -13,7 +13,6 @@ OPENMPI_SYNONYMS = {
     "ompi_mpi_c_short_float_complex": "MPI_COMPLEX4",
     "ompi_mpi_cxx_sfltcplex": "MPI_COMPLEX4",
     "ompi_mpi_ldblcplex": "MPI_C_LONG_DOUBLE_COMPLEX",
-    "ompi_mpi_short_float": "MPI_REAL2",
     "ompi_mpi_unavailable": "MPI_DATATYPE_NULL",
 }
 # Constants that MPICH's binaries read from variables.

@@ -20,6 +20,10 @@ void Bounds::include(const Bounds& other, Count displacement, Count count, Count
     data.include(other.data.repeated(displacement, count, stride));
     lower_markers.include(other.lower_markers.repeated(displacement, count, stride));
     upper_markers.include(other.upper_markers.repeated(displacement, count, stride));
+    if (other.upper_markers.empty() && !other.data.empty()) {
+        const Range padded{other.data.low, checked_add(other.lower_bound(), other.extent())};
+        parts.include(padded.repeated(displacement, count, stride));
+    }
     if (count > 0)
         alignment = std::max(alignment, other.alignment);
 }
@@ -32,6 +36,7 @@ void Bounds::mark(Count lower_bound, Count extent) {
 
 Range Bounds::entries() const {
     Range all = data;
+    all.include(parts);
     all.include(lower_markers);
     all.include(upper_markers);
     return all.empty() ? Range{0, 0} : all;

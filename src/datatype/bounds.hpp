@@ -23,6 +23,8 @@ struct Bounds {
     Range lower_markers;
     Range upper_markers;
     Count alignment = 1;
+    /// What the parts cover with their own padding. It passes the padded data only if a part is misaligned.
+    Range parts{};
 
     /// Takes in `count` copies of another type map.
     void include(const Bounds& other, Count displacement, Count count, Count stride);

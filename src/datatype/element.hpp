@@ -35,6 +35,7 @@ enum class Element : std::uint8_t {
     float64,
     float128,
     long_double,
+    bfloat16,
     complex_float16,
     complex_float32,
     complex_float64,
@@ -101,6 +102,7 @@ constexpr std::array<ElementInfo, element_count> describe_elements() {
     at(c_long) = {Category::signed_integer, sizeof(long), alignof(long), 4};
     at(c_unsigned_long) = {Category::unsigned_integer, sizeof(long), alignof(long), 4};
     at(long_double) = {Category::real, sizeof(long double), alignof(long double), 16};
+    at(bfloat16) = {Category::real, 2, 2, 2};
     scalars(Category::signed_integer, int8, int128, 1);
     scalars(Category::unsigned_integer, uint8, uint64, 1);
     scalars(Category::logical, logical8, logical128, 1);

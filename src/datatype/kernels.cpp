@@ -2,6 +2,7 @@
 #include "datatype/kernels.hpp"
 
 #include <array>
+#include <bit>
 #include <cstring>
 
 namespace tutti::datatype {
@@ -25,6 +26,20 @@ template <typename T>
 struct Complex {
     T real;
     T imaginary;
+};
+
+/// The upper half of a float. Arithmetic is done in floats, and rounded to the nearest even.
+struct BrainFloat {
+    BrainFloat() = default;
+    BrainFloat(float value) {
+        const auto wide = std::bit_cast<std::uint32_t>(value);
+        // Rounding could carry a NaN's payload into its sign.
+        const std::uint32_t rounding = __builtin_isnan(value) ? 0 : 0x7fff + (wide >> 16 & 1);
+        bits = static_cast<std::uint16_t>((wide + rounding) >> 16);
+    }
+    operator float() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
+
+    std::uint16_t bits;
 };
 
 template <Operation Op, typename T>
@@ -173,6 +188,8 @@ Kernel floating_kernel(Operation operation, Element number, Category category, I
     case Element::float16:
         return floating_kernel<_Float16>(operation, category, instructions);
 #endif
+    case Element::bfloat16:
+        return kernel_among<BrainFloat, sum, prod, min, max>(operation, instructions);
     case Element::float32:
         return floating_kernel<float>(operation, category, instructions);
     case Element::float64:

@@ -107,6 +107,8 @@ enum class PredefinedType : Index {
     mpi_complex32,
     mpi_2complex,
     mpi_2double_complex,
+    mpix_c_float16,
+    mpix_bfloat16,
     mpi_lb,
     mpi_ub,
 };

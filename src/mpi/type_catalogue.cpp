@@ -91,6 +91,8 @@ constexpr Entry entries[] = {
     {mpi_complex32, complex_float128, "MPI_COMPLEX32"},
     {mpi_2complex, complex_complex, "MPI_2COMPLEX"},
     {mpi_2double_complex, double_complex_double_complex, "MPI_2DOUBLE_COMPLEX"},
+    {mpix_c_float16, float16, "MPIX_C_FLOAT16"},
+    {mpix_bfloat16, bfloat16, "MPIX_BFLOAT16"},
     {mpi_lb, byte, "MPI_LB"},
     {mpi_ub, byte, "MPI_UB"},
 };

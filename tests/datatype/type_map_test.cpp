@@ -22,6 +22,8 @@ struct TypeMap {
     std::vector<Basic> basics;
     std::vector<Count> lower_markers;
     std::vector<Count> upper_markers;
+    /// Where the padding of each part ends.
+    std::vector<Count> part_ends;
 
     void append(const TypeMap& other, Count displacement, Count count) {
         const Count step = other.extent();
@@ -32,6 +34,8 @@ struct TypeMap {
                 lower_markers.push_back(marker + displacement);
             for (const Count marker : other.upper_markers)
                 upper_markers.push_back(marker + displacement);
+            if (other.upper_markers.empty() && !other.basics.empty())
+                part_ends.push_back(displacement + other.lower_bound() + step);
         }
     }
 
@@ -47,6 +51,7 @@ struct TypeMap {
     std::vector<Count> edges() const {
         std::vector<Count> all = lower_markers;
         all.insert(all.end(), upper_markers.begin(), upper_markers.end());
+        all.insert(all.end(), part_ends.begin(), part_ends.end());
         for (const Basic& basic : basics)
             all.insert(all.end(), {basic.displacement, basic.displacement + info(basic.element).size});
         return all;

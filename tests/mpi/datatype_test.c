@@ -72,6 +72,15 @@ static void check_name(MPI_Datatype type, const char* want) {
 
 #define CHECK_NAMED(type, c_type) (check_bounds(type, sizeof(c_type), 0, sizeof(c_type)), check_name(type, #type))
 
+TEST(the_extent_covers_the_padding_of_a_misaligned_part) {
+    MPI_Datatype type;
+    MPI_Aint lower_bound, extent;
+    MPI_Type_create_hvector(2, 1, 17, MPI_DOUBLE_INT, &type);
+    MPI_Type_get_extent(type, &lower_bound, &extent);
+    CHECK_EQ(extent, 40);
+    MPI_Type_free(&type);
+}
+
 TEST(predefined_types_have_their_sizes_and_names) {
     CHECK_NAMED(MPI_CHAR, char);
     CHECK_NAMED(MPI_WCHAR, wchar_t);

@@ -22,6 +22,17 @@ TEST(each_handle_names_its_operation) {
     CHECK_REDUCES(int, MPI_INT, MPI_LAND, 12, 0, 0);
 }
 
+#ifdef MPIX_BFLOAT16
+TEST(the_two_floats_of_16_bits_differ) {
+    CHECK_REDUCES(unsigned short, MPIX_C_FLOAT16, MPI_SUM, 0x3c00, 0x4000, 0x4200); // 1 + 2
+    CHECK_REDUCES(unsigned short, MPIX_BFLOAT16, MPI_SUM, 0x3f80, 0x4000, 0x4040);
+    CHECK_REDUCES(unsigned short, MPIX_BFLOAT16, MPI_PROD, 0xc000, 0x4040, 0xc0c0); // -2 * 3
+    CHECK_REDUCES(unsigned short, MPIX_BFLOAT16, MPI_MIN, 0xc000, 0x3f80, 0xc000);
+    CHECK_REDUCES(unsigned short, MPIX_BFLOAT16, MPI_SUM, 0x4380, 0x3f80, 0x4380); // 256 + 1 ties to even
+    CHECK_REDUCES(unsigned short, MPIX_BFLOAT16, MPI_SUM, 0x4381, 0x3f80, 0x4382); // 258 + 1 likewise
+}
+#endif
+
 TEST(each_type_reduces_as_its_language_does) {
     CHECK_REDUCES(char, MPI_CHAR, MPI_SUM, 3, 4, 7);
     CHECK_REDUCES(signed char, MPI_SIGNED_CHAR, MPI_MIN, -1, 1, -1);
