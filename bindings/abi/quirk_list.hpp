@@ -10,6 +10,8 @@ struct Quirks {
     bool takes_bytes_for_numbers = false;
     /// An object that has only the default error handler raises its errors as a call with no object does.
     bool unset_handlers_follow_world = false;
+    /// The peer's header lacks the constants and types that came after MPI 4.0, so the library must not promise them.
+    bool header_predates_4_1 = false;
 };
 
 } // namespace tutti::abi

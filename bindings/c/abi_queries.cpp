@@ -1,4 +1,5 @@
 #include "c/info.hpp"
+#include "quirks.hpp"
 
 #include <bit>
 #include <cstring>
@@ -43,6 +44,10 @@ int Abi_get_info(MPI_Info* info) {
 
 int Abi_get_fortran_info(MPI_Info* info) {
     return guarded([&] {
+        if (abi::quirks.header_predates_4_1) {
+            required(info, "info") = MPI_INFO_NULL;
+            return;
+        }
         mpi::Hints facts;
         for (const auto& [key, type] : sized_fortran_types)
             facts.set(key, std::to_string(mpi::Type::predefined(type).layout().size()));

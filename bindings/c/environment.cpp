@@ -1,6 +1,7 @@
 #include "c/info.hpp"
 #include "mpi/split_by_resource.hpp"
 #include "os/system.hpp"
+#include "quirks.hpp"
 
 #include <ctime>
 
@@ -17,8 +18,8 @@ double seconds(int query(clockid_t, timespec*)) {
 
 int Get_version(int* version, int* subversion) {
     return guarded([&] {
-        required(version, "version") = MPI_VERSION;
-        required(subversion, "subversion") = MPI_SUBVERSION;
+        required(version, "version") = abi::quirks.header_predates_4_1 ? 4 : MPI_VERSION;
+        required(subversion, "subversion") = abi::quirks.header_predates_4_1 ? 0 : MPI_SUBVERSION;
     });
 }
 

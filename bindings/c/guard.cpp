@@ -12,7 +12,8 @@ namespace {
 
 ErrorClass class_of(const std::exception& error) {
     if (const auto* own = dynamic_cast<const Error*>(&error))
-        return own->error_class();
+        return abi::quirks.header_predates_4_1 && own->error_class() == ErrorClass::errhandler ? ErrorClass::arg
+                                                                                               : own->error_class();
     const bool is_out_of_memory =
         dynamic_cast<const std::bad_alloc*>(&error) || dynamic_cast<const std::length_error*>(&error);
     return is_out_of_memory ? ErrorClass::no_mem : ErrorClass::intern;

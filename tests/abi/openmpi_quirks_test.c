@@ -63,3 +63,17 @@ TEST(bytes_are_unsigned_numbers) {
     MPI_Allreduce(&own, &result, 1, MPI_BYTE, MPI_MAX, MPI_COMM_WORLD);
     CHECK_EQ(result, 200);
 }
+
+// Open MPI lacks the call, so programs look for it at run time.
+__attribute__((weak)) int MPI_Abi_get_fortran_info(MPI_Info* info);
+
+TEST(nothing_is_promised_that_the_header_lacks) {
+    int version, subversion;
+    MPI_Info info = MPI_INFO_ENV;
+    MPI_Get_version(&version, &subversion);
+    CHECK(version == 4 && subversion == 0);
+    CHECK_ERROR_CLASS(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRHANDLER_NULL), MPI_ERR_ARG);
+    CHECK(MPI_Abi_get_fortran_info != NULL);
+    MPI_Abi_get_fortran_info(&info);
+    CHECK(info == MPI_INFO_NULL);
+}
