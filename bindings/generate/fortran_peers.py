@@ -14,6 +14,7 @@ MPICH_SIZES |= {"d": 8, "r8": 8, "cx": 8, "cx8": 8, "cx16": 16}
 # The modules that define the handle types, in one version of the peer or another.
 TYPE_MODULES = {"standard": (), "openmpi": ("mpi_f08_types", "mpi_types"), "mpich": ("mpi_f08_types", "mpi_constants")}
 HANDLE_MODULES = {"openmpi": "mpi_f08_types", "mpich": "mpi_f08_compile_constants"}
+POINTER_MODULES = {"openmpi": "mpi_f08_types", "mpich": "mpi_c_interface_types"}
 SYNONYMS = {
     "MPI_LONG_LONG": ["mpi_long_long_int"],
     "MPI_C_FLOAT_COMPLEX": ["mpi_c_complex"],
@@ -55,15 +56,21 @@ def add_openmpi(exports: Exports) -> None:
         ]
 
 
+def in_module(module: str, name: str) -> list[str]:
+    """A module procedure's symbol under gfortran and under Intel's compilers."""
+    return [f"__{module}_MOD_{name}", f"{module}_mp_{name}_"]
+
+
 def add_mpich(exports: Exports) -> None:
     module = "__mpi_f08_types_MOD_mpi"
     for type, size in SIZES.items():
         exports[f"size_is_{size}"].append(f"{module}_sizeof_{'x' * type[-1].isdigit()}{type}")
     for type, size in MPICH_SIZES.items():
-        exports[f"size_is_{size}"] += [f"__mpi_sizeofs_MOD_mpi_sizeof_{type}{rank}" for rank in ("", "v")]
+        for rank in ("", "v"):
+            exports[f"size_is_{size}"] += in_module("mpi_sizeofs", f"mpi_sizeof_{type}{rank}")
     for comparison, name in (("equal", "eq"), ("unequal", "neq")):
         for type in TYPES:
-            exports[comparison] += [f"__mpi_constants_MOD_{type}{name}", f"{module}_{type}_{name}"]
+            exports[comparison] += in_module("mpi_constants", type + name) + [f"{module}_{type}_{name}"]
             exports[comparison] += [f"{module}_{type}_f08_{name}_f", f"{module}_{type}_f_{name}_f08"]
     conversions = ("f2f08", "f082f", "c2f08", "f082c")
     exports["convert_status"] += [
@@ -81,14 +88,24 @@ def type_hash(name: str) -> int:
     return value % 100_000_000
 
 
+def derived_types(face: str) -> list[tuple[str, str, str]]:
+    """The module, name and layout of each type whose table the peer's library holds for programs."""
+    types = [
+        (module, f"{module}_Mpi_{type}", "MPI_Status" if type == "status" else "MPI_Fint")
+        for module in TYPE_MODULES[face]
+        for type in TYPES + ["status"]
+    ]
+    if face in POINTER_MODULES:
+        types += [(POINTER_MODULES[face], f"__iso_c_binding_C_{type}", "MPI_Aint") for type in ("ptr", "funptr")]
+    return types
+
+
 def module_data(face: str) -> list[tuple[str, str, str]]:
     """The type, symbol and value of each variable that the peer's modules define."""
     data = []
-    for module in TYPE_MODULES[face]:
-        for type in TYPES + ["status"]:
-            name, layout = f"{module}_Mpi_{type}", "MPI_Status" if type == "status" else "MPI_Fint"
-            data.append((f"TypeTable<{layout}>", f"__{module}_MOD___vtab_{name}", str(type_hash(name))))
-            data.append((layout, f"__{module}_MOD___def_init_{name}", ""))
+    for module, name, layout in derived_types(face):
+        data.append((f"TypeTable<{layout}>", f"__{module}_MOD___vtab_{name}", str(type_hash(name))))
+        data.append((layout, f"__{module}_MOD___def_init_{name}", ""))
     for handle in tables.handles(face) if face in HANDLE_MODULES else []:
         for name in [handle.name.lower()] + SYNONYMS.get(handle.name, []):
             symbols = [f"__{HANDLE_MODULES[face]}_MOD_{name}"] + [f"ompi_f08_{name.removesuffix('_t')}"] * (

@@ -223,6 +223,33 @@ static MPI_Comm make_intercommunicator(void) {
     return inter;
 }
 
+#if MPI_VERSION >= 5
+TEST(with_no_failure_all_agree_and_shrinking_loses_nobody) {
+    MPI_Comm shrunk;
+    MPI_Group failed;
+    MPI_Request request;
+    int flag = ~(1 << world_rank), likeness, acknowledged;
+    if (world_rank != 0)
+        MPI_Barrier(MPI_COMM_WORLD);
+    MPIX_Comm_iagree(MPI_COMM_WORLD, &flag, &request);
+    if (world_rank == 0)
+        MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK_EQ(flag, -(1 << world_size));
+    MPIX_Comm_shrink(MPI_COMM_WORLD, &shrunk);
+    MPI_Comm_compare(MPI_COMM_WORLD, shrunk, &likeness);
+    CHECK_EQ(likeness, MPI_CONGRUENT);
+    flag = world_rank == 0 ? 6 : 7;
+    MPIX_Comm_agree(shrunk, &flag);
+    CHECK_EQ(flag, 6);
+    MPIX_Comm_get_failed(shrunk, &failed);
+    MPIX_Comm_ack_failed(shrunk, world_size, &acknowledged);
+    MPIX_Comm_is_revoked(shrunk, &flag);
+    CHECK(failed == MPI_GROUP_EMPTY && acknowledged == 0 && !flag);
+    MPI_Comm_free(&shrunk);
+}
+#endif
+
 TEST(intercommunicators_split_and_merge) {
     if (world_size == 1)
         return;
