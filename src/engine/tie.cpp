@@ -111,6 +111,10 @@ void forget_parted_jobs_soon() {
 }
 
 void wait_for_connected_jobs() {
+    // Two processes that go on with OpenSHMEM would each wait for the other.
+    const ProcessName self = Job::current().self();
+    if (Job::current().node_share(self.job)->board().rank(self.rank).phase != bootstrap::Phase::finished)
+        return;
     std::vector<JobId> awaited;
     for (const auto& [job, relation] : relations())
         if (!relation.has_parted())

@@ -32,6 +32,14 @@ static int attribute(int key) {
     return *value;
 }
 
+/// The connection to the launcher is made on first use, and lasts.
+static Footprint footprint_with_launcher(void) {
+    char port[MPI_MAX_PORT_NAME];
+    MPI_Open_port(MPI_INFO_NULL, port);
+    MPI_Close_port(port);
+    return footprint();
+}
+
 TEST(a_launched_job_has_no_parent_and_room_to_grow) {
     MPI_Comm parent;
     MPI_Comm_get_parent(&parent);
@@ -171,7 +179,7 @@ static void play_window(MPI_Comm parent) {
 TEST(a_window_outlives_the_communicators_between_two_jobs) {
     if (world_rank != 0)
         return;
-    const Footprint before = footprint();
+    const Footprint before = footprint_with_launcher();
     swap_through_window(spawn_one("window"), 0);
     check_no_growth(before);
 }
@@ -236,7 +244,7 @@ TEST(many_rounds_leave_nothing) {
         return;
     const char* asked = getenv("SPAWN_ROUNDS");
     const int rounds = asked ? atoi(asked) : world_size == 1 ? 200 : 20;
-    const Footprint before = footprint();
+    const Footprint before = footprint_with_launcher();
     for (int round = 0; round < rounds; round++) {
         MPI_Comm child = spawn_one("converse");
         converse(child, 0);
