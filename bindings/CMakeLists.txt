@@ -68,6 +68,7 @@ function(tutti_face face)
     add_library(face_${face} SHARED ${units} ${sources})
     target_link_libraries(face_${face} PRIVATE abi_${face} tutti_base $<TARGET_NAME_IF_EXISTS:tutti_mpi>
         $<$<TARGET_EXISTS:tutti_c_api>:$<LINK_LIBRARY:WHOLE_ARCHIVE,tutti_c_api>>)
+    tutti_use_precompiled(face_${face} product)
     # libgcc stays shared: an exception that a user's callback throws must meet one unwinder on its way through.
     set(exports ${CMAKE_CURRENT_SOURCE_DIR}/abi/exports.map)
     target_link_options(face_${face} PRIVATE -static-libstdc++ LINKER:--version-script=${exports} LINKER:-O1)

@@ -27,7 +27,7 @@ def flags_that_shape_code(command: str) -> Flags:
     kept: list[str] = []
     words = iter(shlex.split(command))
     for word in words:
-        if word in ("-isystem", "-include"):
+        if word == "-isystem":  # -include brings only the precompiled headers, which would hide a missing include
             kept += [word, next(words)]
         elif word.startswith(("-I", "-D", "-std=")) and word != "-DNDEBUG" and not word.endswith("_EXPORTS"):
             kept.append(word)
