@@ -39,8 +39,8 @@ void account_for(Peer& sender, Count bytes) {
 
 } // namespace
 
-Arrival::Arrival(Peer& from, const Envelope& envelope, Index send_token)
-    : from(from), envelope(envelope), send_token(send_token) {
+Arrival::Arrival(Peer& from, const Envelope& envelope, const Notice& notice)
+    : from(from), envelope(envelope), send_token(notice.send_token), address(notice.address) {
     ++counters.messages_unexpected;
     LaneEntry::tag = ContextEntry::tag = envelope.tag;
     if (send_token)

@@ -26,8 +26,8 @@ struct ContextEntry : TagEntry {};
 
 /// A message that came before its receive. It waits in its sender's lane and, for wildcards, in its context.
 struct Arrival : LaneEntry, ContextEntry, Recycled {
-    /// With a token the message is only announced; without, its data follows and is kept here.
-    Arrival(Peer& from, const Envelope& envelope, Index send_token);
+    /// If the notice has a token, the message is only announced; otherwise its data follows and is kept here.
+    Arrival(Peer& from, const Envelope& envelope, const Notice& notice);
     Arrival(const Arrival&) = delete;
     Arrival& operator=(const Arrival&) = delete;
     ~Arrival();
@@ -44,6 +44,7 @@ struct Arrival : LaneEntry, ContextEntry, Recycled {
     Peer& from;
     const Envelope envelope;
     const Index send_token;
+    const std::uint64_t address;
     Lane* lane = nullptr;
 
 private:

@@ -4,6 +4,7 @@
 #include "base/settings.hpp"
 #include "bootstrap/job.hpp"
 #include "engine/arrival.hpp"
+#include "transport/shm/pull.hpp"
 #include "transport/tcp/network.hpp"
 
 namespace tutti::engine {
@@ -14,6 +15,7 @@ Endpoint::Endpoint()
     : own_(address_of(Job::current().self())), inbox_(own_.inbox),
       choice_(TransportChoice::parse(settings().transports)) {
     Job& job = Job::current();
+    transport::shm::allow_pulls(doorbell(), job.self(), job.node_share(job.self().job)->board()->launcher_pid);
     if (!choice_.uses_shared_memory || job.node_share(job.self().job)->size() < job.size())
         open_network();
 }

@@ -3,6 +3,8 @@
 #include "base/copy_bytes.hpp"
 #include "datatype/buffer.hpp"
 
+#include <algorithm>
+
 namespace tutti::engine {
 
 /// A buffer as the engine sees it: a string of bytes, read or written in pieces.
@@ -35,6 +37,12 @@ public:
             datatype::unpack(*layout_, base_, offset, in);
         else
             copy_bytes(base_ + offset, in.data(), in.size());
+    }
+
+    /// Drops the bytes that lie past the end.
+    void write_what_fits(Count offset, std::span<const std::byte> in) const {
+        if (const Count room = size_ - offset; room > 0)
+            write(offset, in.first(std::min<std::size_t>(in.size(), room)));
     }
 
 private:

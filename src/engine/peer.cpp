@@ -4,6 +4,7 @@
 #include "base/settings.hpp"
 #include "bootstrap/job.hpp"
 #include "engine/roll_call.hpp"
+#include "transport/shm/pull.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -24,7 +25,7 @@ private:
 };
 
 transport::shm::Writer writer_to(transport::shm::Address address) {
-    static constinit transport::shm::Doorbell unheard;
+    static constinit transport::shm::Doorbell unheard{};
     if (!address.doorbell)
         address.doorbell = &unheard;
     const bootstrap::Job& job = bootstrap::Job::current();
@@ -103,6 +104,11 @@ void Peer::send_in_background(Outgoing& item) {
 void Peer::notify(Header header, const Notice& notice) {
     if (!in_order_.empty() || !try_send(header, notice))
         enqueue(in_order_, *new QueuedNotice(header, notice));
+}
+
+bool Peer::try_pull(std::uint64_t address, std::span<std::byte> to) {
+    may_be_pulled_ = may_be_pulled_ && transport::shm::try_pull(writer_.doorbell(), name_, address, to);
+    return may_be_pulled_;
 }
 
 void Peer::enqueue(Queue& queue, Outgoing& item) {

@@ -30,6 +30,8 @@ protected:
 /// Another process, or this one, as the engine knows it. It is made when the two first talk.
 class Peer {
 public:
+    using Queue = IntrusiveList<Outgoing, &Outgoing::link>;
+
     /// Packets go through `link` if there is one, and otherwise through shared memory. A peer on another node has an
     /// empty address.
     Peer(ProcessName name, const transport::shm::Address& address, transport::Link* link);
@@ -81,7 +83,12 @@ public:
     void send_in_order(Outgoing& item);
     /// Sends the data of a matched message. It yields to all else, so no envelope or reply waits behind megabytes.
     void send_in_background(Outgoing& item);
+    Queue& background() { return background_; }
     void notify(Header header, const Notice& notice);
+
+    bool may_be_pulled() const { return may_be_pulled_; }
+    /// Reads the peer's memory. False if the kernel refuses, after which it is not asked again.
+    bool try_pull(std::uint64_t address, std::span<std::byte> to);
 
     /// Retries every peer's waiting items. True if anything left.
     static bool flush_all();
@@ -97,8 +104,6 @@ public:
     int lanes = 0;
 
 private:
-    using Queue = IntrusiveList<Outgoing, &Outgoing::link>;
-
     bool try_send_by_link(Header header, const Payload& payload, Count offset, Count bytes, Haste haste);
     void enqueue(Queue& queue, Outgoing& item);
     bool flush(Queue& queue);
@@ -116,6 +121,7 @@ private:
     ProcessName name_;
     os::Mapping ring_memory_;
     Count ring_offset_ = 0;
+    bool may_be_pulled_ = !link_;
     bool is_listed_ = false;
     Peer* next_waiting_ = nullptr;
 

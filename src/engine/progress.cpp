@@ -3,6 +3,7 @@
 #include "bootstrap/job.hpp"
 #include "engine/call.hpp"
 #include "engine/endpoint.hpp"
+#include "engine/inflow.hpp"
 #include "engine/receive.hpp"
 #include "engine/roll_call.hpp"
 #include "engine/send.hpp"
@@ -25,7 +26,11 @@ void deliver(Peer& from, const Packet& packet) {
     case PacketKind::more:
         return Receive::on_more(from, packet);
     case PacketKind::data:
-        return Receive::on_data(packet);
+        return Inflow::on_data(packet);
+    case PacketKind::pulled:
+        return Send::on_pulled(from, packet.body<Notice>());
+    case PacketKind::stopped:
+        return Inflow::on_stopped(packet.body<Notice>());
     case PacketKind::withdraw:
         return Receive::on_withdraw(from, packet);
     case PacketKind::clear:
@@ -69,9 +74,7 @@ class NetworkRecipient final : public transport::Recipient {
         count_network_packets(from, -1);
         engine::deliver(Endpoint::get().peer(from), packet);
     }
-    std::byte* landing_place(Header header, std::size_t bytes) override {
-        return Receive::landing_place(header, bytes);
-    }
+    std::byte* landing_place(Header header, std::size_t bytes) override { return Inflow::landing_place(header, bytes); }
 };
 
 /// A chore may let other threads in, which change the list, so the search starts afresh after each.
@@ -113,7 +116,7 @@ bool progress() noexcept {
             moved |= Peer::flush_all();
         if (!chores.empty())
             moved |= run_chores();
-        return moved;
+        return moved || (Inflow::is_any_unfinished() && Inflow::pull_from_absent_senders());
     } catch (const std::exception& error) {
         bootstrap::Job::current().abort(1, fmt::format("cannot go on moving messages: {}", error.what()));
     }

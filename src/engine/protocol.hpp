@@ -11,6 +11,8 @@
 //   rendezvous     announce ---------------------->   large or synchronous, or the receiver is congested
 //                  <------------------------- clear   once a receive has matched
 //                  data, data, ... --------------->   whenever nothing else is waiting to go
+//                  <------------------------ pulled   if the receiver has fetched the data itself: see Inflow
+//                  stopped ----------------------->   unless all data had already gone
 //   cancellation   withdraw ---------------------->   of an announced message
 //                  <--------------------- withdrawn   unless a receive has matched it
 //   flow control   <-------------------- congestion   over a network; on one node it is a flag in the doorbell
@@ -29,6 +31,8 @@ struct Notice {
     Count bytes = 0;
     Index send_token = 0;
     Index receive_token = 0;
+    /// Of an announced message's data, if that is contiguous.
+    std::uint64_t address = 0;
 };
 
 } // namespace tutti::engine

@@ -1,22 +1,10 @@
 #include "engine/receive.hpp"
 
-#include "base/immortal.hpp"
-#include "bootstrap/job.hpp"
-#include "engine/send.hpp"
-
-#include <algorithm>
+#include "engine/inflow.hpp"
+#include "engine/peer.hpp"
 
 namespace tutti::engine {
 namespace {
-
-constinit Immortal<Pool<Receive>> awaiting_data;
-
-Receive& awaiting(Header data) {
-    Receive* receive = awaiting_data->find(data.tag);
-    if (!receive)
-        fail(ErrorClass::intern, "a peer sent data for receive {}, which is not waiting for any", data.tag);
-    return *receive;
-}
 
 Lane& lane_of(Peer& from, ContextId id) {
     if (!from.recent_lane || from.recent_lane->id != id)
@@ -24,10 +12,10 @@ Lane& lane_of(Peer& from, ContextId id) {
     return *from.recent_lane;
 }
 
-[[gnu::noinline]] void keep_for_later(Lane& lane, const Envelope& envelope, Index send_token,
+[[gnu::noinline]] void keep_for_later(Lane& lane, const Envelope& envelope, const Notice& notice,
                                       std::span<const std::byte> first_piece) {
-    auto arrival = std::make_unique<Arrival>(lane.peer, envelope, send_token);
-    if (!send_token) {
+    auto arrival = std::make_unique<Arrival>(lane.peer, envelope, notice);
+    if (!notice.send_token) {
         arrival->append(first_piece);
         if (!arrival->is_whole())
             lane.peer.filling_arrival = arrival.get();
@@ -36,10 +24,6 @@ Lane& lane_of(Peer& from, ContextId id) {
 }
 
 } // namespace
-
-bool Receive::is_any_awaiting_data() {
-    return !awaiting_data->empty();
-}
 
 Receive* Receive::take_posted(Lane& lane, int tag) {
     TagEntry* entry = TagQueue::older(lane.posted.find(tag), lane.context.posted_for_any().find(tag));
@@ -60,12 +44,12 @@ void Receive::on_envelope(Peer& from, const Packet& packet) {
     Lane& lane = lane_of(from, header.context);
     Receive* receive = take_posted(lane, header.tag);
     if (!receive) {
-        keep_for_later(lane, envelope, notice.send_token, first_piece);
+        keep_for_later(lane, envelope, notice, first_piece);
         return;
     }
     receive->envelope_ = envelope;
     if (notice.send_token)
-        receive->accept_announced(from, notice.send_token);
+        Inflow::start(*receive, from, notice);
     else
         receive->accept_eager(from, first_piece);
 }
@@ -73,7 +57,7 @@ void Receive::on_envelope(Peer& from, const Packet& packet) {
 void Receive::accept(std::unique_ptr<Arrival> arrival) {
     envelope_ = arrival->envelope;
     if (arrival->send_token)
-        accept_announced(arrival->from, arrival->send_token);
+        Inflow::start(*this, arrival->from, {envelope_.bytes, arrival->send_token, 0, arrival->address});
     else
         accept_eager(arrival->from, arrival->held());
 }
@@ -85,21 +69,8 @@ void Receive::accept_eager(Peer& from, std::span<const std::byte> first_piece) {
         from.filling_receive = this;
 }
 
-void Receive::accept_announced(Peer& from, Index send_token) {
-    if (from.name() == bootstrap::Job::current().self()) {
-        Send::hand_over(send_token, payload_);
-        finish();
-        return;
-    }
-    const bool is_empty = envelope_.bytes == 0;
-    from.notify({.kind = PacketKind::clear}, {0, send_token, is_empty ? 0 : awaiting_data->insert(this)});
-    if (is_empty)
-        finish();
-}
-
 bool Receive::store(std::span<const std::byte> piece) {
-    if (const Count room = payload_.size() - arrived_; room > 0)
-        payload_.write(arrived_, piece.first(std::min<std::size_t>(piece.size(), room)));
+    payload_.write_what_fits(arrived_, piece);
     arrived_ += std::ssize(piece);
     return arrived_ >= envelope_.bytes;
 }
@@ -112,26 +83,6 @@ void Receive::on_more(Peer& from, const Packet& packet) {
         from.filling_arrival->append(packet.payload);
         if (from.filling_arrival->is_whole())
             from.filling_arrival = nullptr;
-    }
-}
-
-std::byte* Receive::landing_place(Header header, std::size_t bytes) {
-    if (header.kind != PacketKind::data)
-        return nullptr;
-    const Receive& receive = awaiting(header);
-    std::byte* data = receive.payload_.contiguous_data();
-    return data && std::cmp_less_equal(bytes, receive.capacity() - receive.arrived_) ? data + receive.arrived_
-                                                                                     : nullptr;
-}
-
-void Receive::on_data(const Packet& packet) {
-    Receive& receive = awaiting(packet.header);
-    const bool has_landed = packet.payload.data() == landing_place(packet.header, packet.payload.size());
-    if (has_landed)
-        receive.arrived_ += std::ssize(packet.payload);
-    if (receive.store(packet.payload.first(has_landed ? 0 : packet.payload.size()))) {
-        awaiting_data->erase(packet.header.tag);
-        receive.finish();
     }
 }
 

@@ -36,17 +36,12 @@ public:
 
     /// The message's size is the sender's. What did not fit the buffer has been dropped.
     const Envelope& envelope() const { return envelope_; }
+    const Payload& payload() const { return payload_; }
     Count capacity() const { return payload_.size(); }
     bool is_truncated() const { return envelope_.bytes > payload_.size(); }
 
-    /// Whether any receive has cleared its sender and still lacks data.
-    static bool is_any_awaiting_data();
-
-    /// Where the payload of a data packet belongs, if it can go straight there.
-    static std::byte* landing_place(Header header, std::size_t bytes);
     static void on_envelope(Peer& from, const Packet& packet);
     static void on_more(Peer& from, const Packet& packet);
-    static void on_data(const Packet& packet);
     static void on_withdraw(Peer& from, const Packet& packet);
 
 private:
@@ -60,7 +55,6 @@ private:
     static Receive* take_posted(Lane& lane, int tag);
     void accept(std::unique_ptr<Arrival> arrival);
     void accept_eager(Peer& from, std::span<const std::byte> first_piece);
-    void accept_announced(Peer& from, Index send_token);
     /// True if that was the message's last piece.
     bool store(std::span<const std::byte> piece);
 

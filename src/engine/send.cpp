@@ -48,7 +48,9 @@ bool Send::try_flush(Peer& peer) {
     case PacketKind::whole:
         return peer.try_send(next_, payload_, 0, payload_.size());
     case PacketKind::announce:
-        return peer.try_send(next_, Notice{payload_.size(), token_});
+        return peer.try_send(
+            next_, Notice{payload_.size(), token_, 0,
+                          peer.is_on_network() ? 0 : reinterpret_cast<std::uintptr_t>(payload_.contiguous_data())});
     case PacketKind::begin:
         if (!peer.try_send(next_, Notice{payload_.size()}))
             return false;
@@ -96,6 +98,18 @@ void Send::on_clear(const Notice& notice) {
     }
     send.next_ = {.tag = static_cast<std::int32_t>(notice.receive_token), .kind = PacketKind::data};
     send.peer_->send_in_background(send);
+}
+
+void Send::on_pulled(Peer& by, const Notice& notice) {
+    Peer::Queue& pushing = by.background();
+    for (Outgoing* item = pushing.front(); item; item = Peer::Queue::next(*item)) {
+        if (auto& send = static_cast<Send&>(*item); std::cmp_equal(send.next_.tag, notice.receive_token)) {
+            pushing.erase(send);
+            by.notify({.kind = PacketKind::stopped}, notice);
+            send.finish();
+            return;
+        }
+    }
 }
 
 void Send::on_withdrawn(const Notice& notice) {

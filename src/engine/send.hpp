@@ -40,6 +40,7 @@ public:
     /// Copies a message that this process announced to itself straight into `to`, as far as it fits.
     static void hand_over(Index token, const Payload& to);
     static void on_clear(const Notice& notice);
+    static void on_pulled(Peer& by, const Notice& notice);
     static void on_withdrawn(const Notice& notice);
 
 private:

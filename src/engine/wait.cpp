@@ -5,7 +5,7 @@
 #include "engine/call.hpp"
 #include "engine/counters.hpp"
 #include "engine/endpoint.hpp"
-#include "engine/receive.hpp"
+#include "engine/inflow.hpp"
 #include "engine/roll_call.hpp"
 
 #include <sched.h>
@@ -105,7 +105,7 @@ void finish_transfers() {
     // A round of progress reads only so many packets of a queue.
     for (std::uint32_t read = 0; read < transport::shm::Queue::slot_count; read += packets_per_turn)
         progress();
-    wait_until([] { return !owes_packets() && !Receive::is_any_awaiting_data(); });
+    wait_until([] { return !owes_packets() && !Inflow::is_any_unfinished(); });
 }
 
 } // namespace tutti::engine

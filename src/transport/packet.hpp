@@ -17,6 +17,8 @@ enum class PacketKind : std::uint8_t {
     announce,
     clear,
     data,
+    pulled,
+    stopped,
     withdraw,
     withdrawn,
     congestion,

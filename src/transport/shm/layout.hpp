@@ -97,6 +97,9 @@ struct alignas(apart) Doorbell {
     /// Set while the process holds as many early messages as it will.
     std::atomic<bool> congested;
     std::atomic<std::int32_t> rings_granted;
+    /// For pulls. The process keeps its name at that address, which shows that the pid means the same to the puller.
+    std::int32_t pid;
+    std::uint64_t signature_address;
 };
 
 /// What each process has in its job's fixed range.

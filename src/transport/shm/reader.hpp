@@ -34,6 +34,9 @@ public:
         return sender;
     }
 
+    /// Unlike !has_packet(), this also sees packets behind a slot that its writer has claimed and not yet sealed.
+    bool is_inbox_drained() const { return view_.queue->claimed.load(std::memory_order_acquire).slot == next_; }
+
     void pop() {
         const bool frees_data = seal().length == Slot::in_data_area;
         if (frees_data) {

@@ -1,0 +1,133 @@
+#include "engine/inflow.hpp"
+
+#include "base/immortal.hpp"
+#include "bootstrap/job.hpp"
+#include "engine/endpoint.hpp"
+#include "engine/receive.hpp"
+#include "engine/send.hpp"
+
+#include <algorithm>
+
+namespace tutti::engine {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+/// Small enough that a sender that comes back soon takes over, as pushing is the quicker way.
+constexpr Count pull_bytes = 256 * kib;
+
+constinit Immortal<Pool<Inflow>> inflows;
+/// When progress first found nothing to do after the latest push; zero if it has not yet.
+constinit Clock::time_point stalled_since;
+
+bool has_stalled() {
+    // In a crowd the sender is most likely waiting for its turn on a CPU.
+    const std::chrono::microseconds patience = bootstrap::Job::current().is_crowded() ? 2ms : 20us;
+    const Clock::time_point now = Clock::now();
+    if (stalled_since == Clock::time_point{})
+        stalled_since = now;
+    return now - stalled_since > patience;
+}
+
+} // namespace
+
+constinit IntrusiveList<Inflow, &Inflow::link_> Inflow::pullable;
+
+Inflow::Inflow(Receive& receive, Peer& from, const Notice& announcement)
+    : receive_(&receive), from_(from), token_(inflows->insert(this)), bytes_(announcement.bytes),
+      address_(from.may_be_pulled() && place_for(0, bytes_) ? announcement.address : 0) {
+    if (pullable.empty())
+        stalled_since = {};
+    if (address_)
+        pullable.push_back(*this);
+    ++unfinished;
+}
+
+void Inflow::start(Receive& receive, Peer& from, const Notice& announcement) {
+    if (from.name() == bootstrap::Job::current().self()) {
+        Send::hand_over(announcement.send_token, receive.payload());
+        receive.finish();
+        return;
+    }
+    const Inflow* inflow = announcement.bytes > 0 ? new Inflow(receive, from, announcement) : nullptr;
+    from.notify({.kind = PacketKind::clear}, {0, announcement.send_token, inflow ? inflow->token_ : 0});
+    if (!inflow)
+        receive.finish();
+}
+
+Inflow& Inflow::with_token(Index token) {
+    Inflow* inflow = inflows->find(token);
+    if (!inflow)
+        fail(ErrorClass::intern, "a peer sent data for receive {}, which is not waiting for any", token);
+    return *inflow;
+}
+
+std::byte* Inflow::place_for(Count offset, std::size_t bytes) const {
+    std::byte* data = receive_ ? receive_->payload().contiguous_data() : nullptr;
+    return data && std::cmp_less_equal(bytes, receive_->capacity() - offset) ? data + offset : nullptr;
+}
+
+std::byte* Inflow::landing_place(Header header, std::size_t bytes) {
+    if (header.kind != PacketKind::data)
+        return nullptr;
+    const Inflow& inflow = with_token(header.tag);
+    return inflow.place_for(inflow.pushed_, bytes);
+}
+
+void Inflow::on_data(const Packet& packet) {
+    Inflow& inflow = with_token(packet.header.tag);
+    if (inflow.receive_ && packet.payload.data() != inflow.place_for(inflow.pushed_, packet.payload.size()))
+        inflow.receive_->payload().write_what_fits(inflow.pushed_, packet.payload);
+    inflow.pushed_ += std::ssize(packet.payload);
+    stalled_since = {};
+    if (inflow.pushed_ >= inflow.bytes_)
+        inflow.close();
+}
+
+void Inflow::on_stopped(const Notice& notice) {
+    with_token(notice.receive_token).close();
+}
+
+bool Inflow::pull_from_absent_senders() {
+    return !pullable.empty() && has_stalled() && pullable.front()->pull();
+}
+
+bool Inflow::pull() {
+    if (pulled_ < bytes_) {
+        const Count offset = std::max(pulled_, pushed_);
+        const Count bytes = std::min(pull_bytes, bytes_ - offset);
+        if (from_.try_pull(address_ + offset, std::span(place_for(offset, bytes), bytes)))
+            pulled_ = offset + bytes;
+        else
+            stop_pulling();
+        return true;
+    }
+    // The sender may reuse its buffer once it has pushed the last piece. If no such piece is in a queue, now that the
+    // pulling is over, it had not.
+    if (!Endpoint::get().inbox().is_inbox_drained())
+        return false;
+    from_.notify({.kind = PacketKind::pulled}, {.receive_token = token_});
+    finish_receive();
+    return true;
+}
+
+void Inflow::stop_pulling() {
+    if (std::exchange(address_, 0))
+        pullable.erase(*this);
+}
+
+void Inflow::finish_receive() {
+    stop_pulling();
+    --unfinished;
+    std::exchange(receive_, nullptr)->finish();
+}
+
+void Inflow::close() {
+    if (receive_)
+        finish_receive();
+    inflows->erase(token_);
+    delete this;
+}
+
+} // namespace tutti::engine

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "base/intrusive_list.hpp"
+#include "base/recycled.hpp"
+#include "engine/protocol.hpp"
+
+namespace tutti::engine {
+
+class Peer;
+class Receive;
+
+/// The data of an announced message, on its way from the moment that a receive has matched it.
+///
+/// The sender pushes it, which on one node keeps both cores copying. But a sender that is computing pushes nothing, so
+/// after a while the receiver pulls the rest through the kernel. The sender may start to push at any moment: both bring
+/// the same bytes, and whichever ends first finishes the receive.
+class Inflow : public Recycled {
+public:
+    static void start(Receive& receive, Peer& from, const Notice& announcement);
+
+    /// Whether any receive has cleared its sender and still lacks data.
+    static bool is_any_unfinished() { return unfinished > 0; }
+    /// For a round of progress that has found every queue empty. True if it pulled anything.
+    static bool pull_from_absent_senders();
+
+    /// Where the payload of a packet belongs, if it is data that can go straight there.
+    static std::byte* landing_place(Header header, std::size_t bytes);
+    static void on_data(const Packet& packet);
+    static void on_stopped(const Notice& notice);
+
+private:
+    Inflow(Receive& receive, Peer& from, const Notice& announcement);
+    static Inflow& with_token(Index token);
+    std::byte* place_for(Count offset, std::size_t bytes) const;
+    bool pull();
+    void stop_pulling();
+    void finish_receive();
+    void close();
+
+    /// Null once pulling has finished it. The inflow lasts until the sender has stopped pushing.
+    Receive* receive_;
+    Peer& from_;
+    Index token_;
+    Count bytes_;
+    Count pushed_ = 0;
+    Count pulled_ = 0;
+    /// Of the data in the sender; 0 if it cannot be pulled.
+    std::uint64_t address_;
+    ListLink<Inflow> link_;
+
+    static IntrusiveList<Inflow, &Inflow::link_> pullable;
+    static inline Count unfinished = 0;
+};
+
+} // namespace tutti::engine

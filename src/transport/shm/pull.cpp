@@ -1,0 +1,28 @@
+#include "transport/shm/pull.hpp"
+
+#include <sys/prctl.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+namespace tutti::transport::shm {
+
+void allow_pulls(Doorbell& own, ProcessName self, int launcher) {
+    static ProcessName signature;
+    signature = self;
+    own.signature_address = reinterpret_cast<std::uintptr_t>(&signature);
+    own.pid = getpid();
+    // Yama otherwise lets a process read only its own descendants.
+    if (launcher != 0)
+        prctl(PR_SET_PTRACER, launcher, 0, 0, 0);
+}
+
+bool try_pull(const Doorbell& theirs, ProcessName from, std::uint64_t address, std::span<std::byte> to) {
+    ProcessName signature;
+    const std::array<iovec, 2> here{{{&signature, sizeof signature}, {to.data(), to.size()}}};
+    const std::array<iovec, 2> there{{{reinterpret_cast<void*>(theirs.signature_address), sizeof signature},
+                                      {reinterpret_cast<void*>(address), to.size()}}};
+    const ssize_t bytes = process_vm_readv(theirs.pid, here.data(), here.size(), there.data(), there.size(), 0);
+    return std::cmp_equal(bytes, sizeof signature + to.size()) && signature == from;
+}
+
+} // namespace tutti::transport::shm
