@@ -86,7 +86,7 @@ std::vector<Interface> list_interfaces() {
     if (getifaddrs(&first) != 0)
         fail_with_errno(ErrorClass::other, "cannot list the network interfaces");
     const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(first, freeifaddrs);
-    const IpAddress link_local{std::string("\xfe\x80") + std::string(14, '\0')};
+    const IpAddress link_local{std::string("\xfe\x80").append(sizeof(in6_addr) - 2, 0)};
     constexpr int link_local_bits = 10;
 
     std::vector<Interface> interfaces;
