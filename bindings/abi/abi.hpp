@@ -15,7 +15,7 @@
 
 namespace tutti::abi {
 
-inline constexpr ErrorClass last_error_class = ErrorClass::abi;
+inline constexpr ErrorClass last_error_class = ErrorClass::revoked;
 
 constexpr int error_code(ErrorClass error_class) {
     return error_codes[static_cast<int>(error_class)];

@@ -26,9 +26,6 @@ constexpr std::pair<int, const char*> other_classes[]{
     {MPI_T_ERR_PVAR_NO_WRITE, "MPI_T_ERR_PVAR_NO_WRITE: the variable cannot be written or reset"},
     {MPI_T_ERR_PVAR_NO_STARTSTOP, "MPI_T_ERR_PVAR_NO_STARTSTOP: the variable cannot be started or stopped"},
     {MPI_T_ERR_PVAR_NO_ATOMIC, "MPI_T_ERR_PVAR_NO_ATOMIC: the variable cannot be read and reset at once"},
-    {MPIX_ERR_PROC_FAILED, "MPIX_ERR_PROC_FAILED: a process has failed"},
-    {MPIX_ERR_PROC_FAILED_PENDING, "MPIX_ERR_PROC_FAILED_PENDING: a process that might have sent has failed"},
-    {MPIX_ERR_REVOKED, "MPIX_ERR_REVOKED: the communicator has been revoked"},
     {MPI_ERR_LASTCODE, "MPI_ERR_LASTCODE: the last predefined error code"},
 };
 

@@ -1,4 +1,4 @@
-// ULFM's queries, agreement and shrinking. The death of a process ends its job, so they never meet a failed one.
+// ULFM's calls. The death of a process ends its job, so they never meet a failed one.
 #include "c/collective.hpp"
 #include "c/communicator.hpp"
 #include "engine/wait.hpp"
@@ -53,8 +53,15 @@ int Comm_ishrink(MPI_Comm comm, MPI_Comm* result, MPI_Request* request) {
     });
 }
 
+int Comm_revoke(MPI_Comm comm) {
+    return guarded(comm, [](Communicator& on) { on.revoke(); });
+}
+
 int Comm_is_revoked(MPI_Comm comm, int* flag) {
-    return guarded(comm, [&](Communicator& /*on*/) { required(flag, "flag") = 0; });
+    return guarded(comm, [&](Communicator& on) {
+        engine::poll();
+        required(flag, "flag") = on.context().is_revoked();
+    });
 }
 
 int Comm_get_failed(MPI_Comm comm, MPI_Group* failed) {

@@ -73,6 +73,10 @@ enum class ErrorClass : int {
     session,
     errhandler,
     abi,
+    // ULFM's, which MPI 5.0 lacks.
+    proc_failed,
+    proc_failed_pending,
+    revoked,
 };
 
 /// The one exception that the core throws. Its message names the argument or the cause; the binding adds the call.

@@ -36,6 +36,9 @@ constexpr std::array table{
                 "The bytes that one ring holds in flight, rounded up to a power of two.", 128 * kib, 256 * mib},
     SettingInfo{"TUTTI_DIRECT_RANKS", &Settings::direct_ranks, "0",
                 "One-sided calls use loads and stores only within blocks of this many ranks; 0 means the whole node."},
+    SettingInfo{"TUTTI_UNCACHED_BYTES", &Settings::uncached_bytes, "0",
+                "The bytes of large messages, arriving together, from which they are stored past the cache. "
+                "0 stands for half of the last-level cache."},
     SettingInfo{"TUTTI_SPIN_MICROSECONDS", &Settings::spin_microseconds, "2000",
                 "How long a waiting process polls before it sleeps.", 0, 1'000'000'000},
     SettingInfo{"TUTTI_DETECT_DEADLOCKS", &Settings::detect_deadlocks, "1",

@@ -22,6 +22,7 @@ struct Settings {
     Count shm_fragment;
     Count shm_rings;
     Count shm_ring_bytes;
+    Count uncached_bytes;
     Count spin_microseconds;
     Count detect_deadlocks;
     Count coll_flat_ranks;

@@ -68,8 +68,11 @@ inline void Board::await_seat(int seat, Team& team) const {
 void Board::await_seat_patiently(int seat, Team& team) const {
     // A message with this operation's tag shows that its sender is in some other call, and will not come.
     const engine::Arrival* message = nullptr;
-    engine::wait_until(
-        [&] { return has_arrived(seat) || (message = team.domain().context().find_arrival(nullptr, team.tag())); });
+    engine::Context& context = team.domain().context();
+    engine::wait_until([&] {
+        context.require_unrevoked();
+        return has_arrived(seat) || (message = context.find_arrival(nullptr, team.tag()));
+    });
     if (!message)
         return;
     const engine::Envelope& envelope = message->envelope;

@@ -23,7 +23,7 @@ std::string describe_stray(const Domain& running) {
         const int sender = running.members().rank_of(envelope.source);
         if (context != &running.context() && theirs.collective != Collective::internal &&
             sender != engine::ProcessSet::absent)
-            return fmt::format("mismatched collectives: on another communicator, world rank {} called {} and sent {} "
+            return fmt::format("mismatched collectives: world rank {} called {} and sent {} "
                                "bytes, which no call of world rank {} expected",
                                sender, theirs.describe(), envelope.bytes, running.rank());
     }

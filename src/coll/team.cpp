@@ -21,6 +21,10 @@ bool Team::accepts_own(Count sent, Count room) {
 }
 
 void Team::examine(const engine::Envelope& envelope, Count expected_bytes) {
+    if (domain_.context().is_revoked()) {
+        is_abandoned_ = true;
+        return;
+    }
     if (envelope.digest == digest_ && envelope.bytes < expected_bytes && !purpose_.needs_exact_sizes())
         return;
     is_abandoned_ |= !purpose_.has_same_pattern(envelope.digest);
@@ -67,6 +71,7 @@ void Team::collect_strays() {
 }
 
 void Team::throw_any_failure() {
+    domain_.context().require_unrevoked();
     collect_strays();
     if (failure_)
         std::rethrow_exception(failure_);

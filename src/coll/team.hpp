@@ -62,7 +62,8 @@ public:
 
     /// Throws the first thing that went wrong, or else reports a message that an earlier operation left unreceived.
     void finish() {
-        if (failure_ || domain_.context().find_arrival(nullptr, engine::any_tag)) [[unlikely]]
+        if (failure_ || domain_.context().is_revoked() || domain_.context().find_arrival(nullptr, engine::any_tag))
+            [[unlikely]]
             throw_any_failure();
     }
     /// Comes before each start of a persistent operation.

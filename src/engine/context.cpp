@@ -3,7 +3,11 @@
 #include "base/immortal.hpp"
 #include "bootstrap/job.hpp"
 #include "engine/endpoint.hpp"
+#include "engine/receive.hpp"
+#include "engine/send.hpp"
 #include "engine/unreceived.hpp"
+
+#include <list>
 
 namespace tutti::engine {
 namespace {
@@ -20,7 +24,7 @@ ContextId fresh_context_id() {
 std::vector<Context*> contexts_with_arrivals() {
     std::vector<Context*> found;
     contexts->for_each([&](Context& context) {
-        if (context.find_arrival(nullptr, any_tag))
+        if (!context.is_revoked() && context.find_arrival(nullptr, any_tag))
             found.push_back(&context);
     });
     return found;
@@ -63,6 +67,25 @@ std::unique_ptr<Arrival> Context::take_arrival(Arrival& arrival) {
     std::exchange(arrival.lane, nullptr)->arrived.erase(static_cast<LaneEntry&>(arrival));
     arrived_.erase(static_cast<ContextEntry&>(arrival));
     return std::unique_ptr<Arrival>(&arrival);
+}
+
+void Context::depend_on(const Context& parent) {
+    parent_id_ = parent.id_;
+    is_revoked_ = parent.is_revoked_;
+}
+
+void Context::revoke() {
+    // A cancelled transfer may take its context with it, so all of them are held open first.
+    std::list<OpenContext> revoked;
+    contexts->for_each([&](Context& context) {
+        if (context.parent_id_ == id_ && !std::exchange(context.is_revoked_, true) && context.users_ > 0)
+            revoked.emplace_back(context.id_);
+    });
+    for (const OpenContext& context : revoked) {
+        Send::cancel_all(context->id_);
+        Receive::cancel_all(context->posted_for_any_);
+        context->lanes_.for_each([](Lane& lane) { Receive::cancel_all(lane.posted); });
+    }
 }
 
 OpenContext::~OpenContext() {

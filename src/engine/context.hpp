@@ -53,6 +53,16 @@ public:
     /// The receives that take any source.
     TagQueue& posted_for_any() { return posted_for_any_; }
 
+    /// Cancels every unmatched transfer of this context and of its dependants, and every later one.
+    void revoke();
+    /// Has this context revoked whenever `parent` is.
+    void depend_on(const Context& parent);
+    bool is_revoked() const { return is_revoked_; }
+    void require_unrevoked() const {
+        if (is_revoked_) [[unlikely]]
+            fail(ErrorClass::revoked, "a member has called MPIX_Comm_revoke on the communicator");
+    }
+
 private:
     friend class OpenContext;
 
@@ -64,7 +74,9 @@ private:
     TagQueue posted_for_any_;
     TagQueue arrived_;
     ContextId id_;
+    ContextId parent_id_ = id_;
     int users_ = 0;
+    bool is_revoked_ = false;
 };
 
 /// Keeps a context open. It must outlive the sends and receives in it.

@@ -1,10 +1,12 @@
 #include "engine/inflow.hpp"
 
 #include "base/immortal.hpp"
+#include "base/settings.hpp"
 #include "bootstrap/job.hpp"
 #include "engine/endpoint.hpp"
 #include "engine/receive.hpp"
 #include "engine/send.hpp"
+#include "os/cache.hpp"
 
 #include <algorithm>
 
@@ -20,6 +22,15 @@ constexpr Count pull_bytes = 256 * kib;
 constinit Immortal<Pool<Inflow>> inflows;
 /// When progress first found nothing to do after the latest push; zero if it has not yet.
 constinit Clock::time_point stalled_since;
+
+/// Of all the inflows since there last were none.
+constinit Count burst_bytes = 0;
+
+/// Data that would push itself out of the cache before anyone read it is better stored straight to memory.
+bool overflows_cache() {
+    static const Count half_of_cache = os::last_level_cache_bytes() / 2;
+    return burst_bytes >= (settings().uncached_bytes > 0 ? settings().uncached_bytes : half_of_cache);
+}
 
 bool has_stalled() {
     // In a crowd the sender is most likely waiting for its turn on a CPU.
@@ -41,7 +52,7 @@ Inflow::Inflow(Receive& receive, Peer& from, const Notice& announcement)
         stalled_since = {};
     if (address_)
         pullable.push_back(*this);
-    ++unfinished;
+    burst_bytes = (unfinished++ > 0 ? burst_bytes : 0) + bytes_;
 }
 
 void Inflow::start(Receive& receive, Peer& from, const Notice& announcement) {
@@ -75,10 +86,19 @@ std::byte* Inflow::landing_place(Header header, std::size_t bytes) {
     return inflow.place_for(inflow.pushed_, bytes);
 }
 
+void Inflow::store(std::span<const std::byte> piece) const {
+    std::byte* place = place_for(pushed_, piece.size());
+    if (!receive_ || place == piece.data())
+        return;
+    if (place && overflows_cache())
+        os::copy_past_cache(place, piece);
+    else
+        receive_->payload().write_what_fits(pushed_, piece);
+}
+
 void Inflow::on_data(const Packet& packet) {
     Inflow& inflow = with_token(packet.header.tag);
-    if (inflow.receive_ && packet.payload.data() != inflow.place_for(inflow.pushed_, packet.payload.size()))
-        inflow.receive_->payload().write_what_fits(inflow.pushed_, packet.payload);
+    inflow.store(packet.payload);
     inflow.pushed_ += std::ssize(packet.payload);
     stalled_since = {};
     if (inflow.pushed_ >= inflow.bytes_)

@@ -32,6 +32,7 @@ private:
     Inflow(Receive& receive, Peer& from, const Notice& announcement);
     static Inflow& with_token(Index token);
     std::byte* place_for(Count offset, std::size_t bytes) const;
+    void store(std::span<const std::byte> piece) const;
     bool pull();
     void stop_pulling();
     void finish_receive();

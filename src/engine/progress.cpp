@@ -37,6 +37,8 @@ void deliver(Peer& from, const Packet& packet) {
         return Send::on_clear(packet.body<Notice>());
     case PacketKind::withdrawn:
         return Send::on_withdrawn(packet.body<Notice>());
+    case PacketKind::revoke:
+        return Context::with_id(packet.header.context).revoke();
     case PacketKind::congestion:
         return from.set_congested(packet.header.tag != 0);
     case PacketKind::ring_opened:

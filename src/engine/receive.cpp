@@ -101,6 +101,11 @@ void Receive::on_withdraw(Peer& from, const Packet& packet) {
     from.notify({.kind = PacketKind::withdrawn}, notice);
 }
 
+void Receive::cancel_all(TagQueue& posted) {
+    while (TagEntry* entry = posted.find(any_tag))
+        static_cast<Receive*>(entry)->cancel();
+}
+
 void Receive::cancel() {
     if (!queue_)
         return;

@@ -20,6 +20,8 @@ public:
         stamp = ++receives_posted;
         queue_ = from ? &from->posted : &context.posted_for_any();
         queue_->push(*this);
+        if (context.is_revoked()) [[unlikely]]
+            cancel();
     }
 
     void start(Lane& from, int wanted_tag, const Payload& payload) { start(from.context, &from, wanted_tag, payload); }
@@ -32,6 +34,7 @@ public:
 
     /// Finishes the receive at once, unless it has been matched.
     void cancel();
+    static void cancel_all(TagQueue& posted);
     bool is_cancelled() const { return cancelled_; }
 
     /// The message's size is the sender's. What did not fit the buffer has been dropped.

@@ -31,7 +31,11 @@ void Send::start(Lane& to, int tag, const Payload& payload, SendMode mode, std::
     peer_ = &to.peer;
     payload_ = payload;
     sent_ = 0;
-    cancelled_ = false;
+    cancelled_ = to.context.is_revoked();
+    if (cancelled_) [[unlikely]] {
+        finish();
+        return;
+    }
     next_ = {to.id, tag, digest, payload.size() <= peer_->fragment_bytes() ? PacketKind::whole : PacketKind::begin};
     if (mode == SendMode::synchronous || !peer_->takes_eagerly(payload.size())) {
         next_.kind = PacketKind::announce;
@@ -69,6 +73,12 @@ void Send::flushed() {
 void Send::cancel() {
     if (token_)
         peer_->notify({next_.context, next_.tag, 0, PacketKind::withdraw}, {.send_token = token_});
+}
+
+void Send::cancel_all(ContextId context) {
+    for (Index token = 0; token < awaiting_clearance->end(); ++token)
+        if (Send* send = awaiting_clearance->find(token); send && send->next_.context == context)
+            send->cancel();
 }
 
 bool Send::is_any_awaiting_clearance() {

@@ -32,6 +32,7 @@ public:
 
     /// Asks the receiver to drop the message, if it is announced and still unmatched. The send finishes either way.
     void cancel();
+    static void cancel_all(ContextId context);
     bool is_cancelled() const { return cancelled_; }
 
     /// Whether any send has announced its message and had no answer.

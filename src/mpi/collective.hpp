@@ -11,8 +11,8 @@ namespace tutti::mpi {
 /// An operation's team: of both groups, in an intercommunicator.
 class CommunicatorTeam : public coll::Team {
 public:
-    CommunicatorTeam(Communicator& on, const coll::Purpose& purpose, coll::Starts starts)
-        : Team(on.is_inter() ? on.whole_domain() : on.domain(), purpose, starts) {
+    CommunicatorTeam(Communicator& on, coll::Domain& members, const coll::Purpose& purpose, coll::Starts starts)
+        : Team(members, purpose, starts) {
         if (on.is_inter()) [[unlikely]]
             split(on.size(), domain().members()[0] == (*on.local())[0]);
     }
@@ -25,7 +25,7 @@ void run_collective(Communicator& on, const Operation& operation) {
         if (!on.is_inter()) [[likely]]
             return operation.run(on.domain());
     }
-    CommunicatorTeam team(on, operation.purpose(on), coll::Starts::once);
+    CommunicatorTeam team(on, on.whole_domain(), operation.purpose(on), coll::Starts::once);
     engine::run(operation.start(team));
     team.finish();
 }
@@ -35,7 +35,8 @@ class CollectiveRequest final : public Request, public engine::Subject {
 public:
     CollectiveRequest(Communicator& on, Operation operation, Persistence persistence)
         : Request(routine_, &on, persistence), operation_(std::move(operation)),
-          team_(on, operation_.purpose(on), is_persistent() ? coll::Starts::repeatedly : coll::Starts::once) {}
+          team_(on, on.request_domain(), operation_.purpose(on),
+                is_persistent() ? coll::Starts::repeatedly : coll::Starts::once) {}
 
     void report(Status& /*status*/) override {
         routine_.rethrow_failure();

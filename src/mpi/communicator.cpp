@@ -2,6 +2,7 @@
 
 #include "coll/blocking.hpp"
 #include "coll/strays.hpp"
+#include "engine/peer.hpp"
 #include "engine/wait.hpp"
 #include "mpi/group_algebra.hpp"
 #include "mpi/memory_kinds.hpp"
@@ -36,31 +37,56 @@ int Communicator::start_in_whole(const engine::ProcessSet& group) const {
     return other[0] < group[0] ? other.size() : 0;
 }
 
+Members Communicator::whole_members() const {
+    if (!is_inter_)
+        return local_;
+    return start_in_whole(*local_) == 0 ? union_of(*local_, *remote_) : union_of(*remote_, *local_);
+}
+
+std::unique_ptr<coll::Domain> Communicator::make_revocable_domain(Members members, engine::ContextId id) const {
+    auto made = std::make_unique<coll::Domain>(std::move(members), id);
+    made->context().depend_on(*context_);
+    return made;
+}
+
 coll::Domain& Communicator::make_domain() {
-    domain_ = std::make_unique<coll::Domain>(local_, mix(id_for(SideContext::local_collectives), (*local_)[0].bits()));
+    domain_ = make_revocable_domain(local_, mix(id_for(SideContext::local_collectives), (*local_)[0].bits()));
     return *domain_;
 }
 
 coll::Domain& Communicator::whole_domain() {
     if (!is_inter_)
         return domain();
-    if (!whole_domain_) {
-        const Members both = start_in_whole(*local_) == 0 ? union_of(*local_, *remote_) : union_of(*remote_, *local_);
-        whole_domain_ = std::make_unique<coll::Domain>(both, id_for(SideContext::whole_collectives));
-    }
+    if (!whole_domain_)
+        whole_domain_ = make_revocable_domain(whole_members(), id_for(SideContext::whole_collectives));
     return *whole_domain_;
+}
+
+coll::Domain& Communicator::request_domain() {
+    if (!request_domain_)
+        request_domain_ = make_revocable_domain(whole_members(), id_for(SideContext::requested_collectives));
+    return *request_domain_;
+}
+
+void Communicator::revoke() {
+    for (const ProcessName member : whole_members()->names())
+        if (member != (*local_)[rank()])
+            context_->lane(member).peer.notify({.context = id(), .kind = engine::PacketKind::revoke}, {});
+    context_->revoke();
+    engine::wake_own_threads();
 }
 
 // After the first barrier every envelope has reached its receiver's queue. The second keeps each sender here until
 // its receivers have their data, which matters for requests that the program freed instead of completing.
 void Communicator::settle() {
+    coll::Domain members = make_settling_domain();
     engine::finish_transfers();
-    coll::barrier(whole_domain());
+    coll::barrier(members);
     engine::finish_transfers();
     // Only here has every process made its last call, and none begun anew with a session.
     const bool is_last_call = is_predefined() && runtime::has_one_user();
-    const std::string stray = is_last_call ? coll::describe_stray(whole_domain()) : "";
-    coll::barrier(whole_domain());
+    const std::string stray = is_last_call ? coll::describe_stray(members) : "";
+    coll::barrier(members);
     if (!stray.empty())
         throw Error(ErrorClass::not_same, stray);
 }
@@ -87,7 +113,7 @@ void Communicator::disconnect() {
 void Communicator::part_from_other_jobs() {
     tie_.undo(engine::Parting::disconnect);
     const JobId own_job = (*local_)[rank()].job;
-    std::vector<ProcessName> names = whole_domain().members().names();
+    std::vector<ProcessName> names = whole_members()->names();
     std::erase_if(names, [&](ProcessName name) { return name.job != own_job; });
     coll::Domain own_side(make_ref<ProcessSet>(std::move(names)), id_for(SideContext::parting));
     coll::barrier(own_side);

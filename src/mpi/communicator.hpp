@@ -19,7 +19,9 @@ enum class SideContext : std::int64_t {
     whole_collectives = -2,
     create_group = -3,
     bridge = -4,
-    parting = -5
+    parting = -5,
+    requested_collectives = -6,
+    settling = -7,
 };
 
 class Communicator final : public Object<Communicator, Kind::comm, ErrorSink>, public Recycled {
@@ -54,11 +56,18 @@ public:
     coll::Domain& domain() { return domain_ ? *domain_ : make_domain(); }
     /// Both groups of an intercommunicator, the one whose first member has the lower name first; otherwise domain().
     coll::Domain& whole_domain();
+    /// The same members, for nonblocking and persistent calls. MPI has processes order these alike among their
+    /// blocking calls, but other libraries do not insist, and programs have come to rely on that.
+    coll::Domain& request_domain();
+    /// The same members again, for the barriers of settle(), which must work after a revocation.
+    coll::Domain make_settling_domain() const { return {whole_members(), id_for(SideContext::settling)}; }
     /// The rank in whole_domain() of the first member of local() or remote().
     int start_in_whole(const engine::ProcessSet& group) const;
 
     /// Collective. Afterwards no transfer between members is under way, save messages that nothing has matched.
     void settle();
+    /// Makes every member's pending and later communication on it fail. Not collective.
+    void revoke();
     /// Deletes the attributes and takes back the program's handle, which may destroy the communicator.
     void free();
     /// The same, but it settles first, and leaves no job connected for its sake.
@@ -91,6 +100,8 @@ public:
     std::map<std::uint64_t, std::uint64_t>& partitioned_counts() { return partitioned_counts_; }
 
 private:
+    Members whole_members() const;
+    std::unique_ptr<coll::Domain> make_revocable_domain(Members members, engine::ContextId id) const;
     coll::Domain& make_domain();
     void part_from_other_jobs();
 
@@ -101,6 +112,7 @@ private:
     std::uint64_t derived_ = 0;
     std::unique_ptr<coll::Domain> domain_;
     std::unique_ptr<coll::Domain> whole_domain_;
+    std::unique_ptr<coll::Domain> request_domain_;
     Ref<Session> session_;
     Ref<const Topology> topology_;
     std::string name_;

@@ -76,8 +76,11 @@ constexpr std::array texts{
     ClassText{"MPI_ERR_SESSION", "invalid session"},
     ClassText{"MPI_ERR_ERRHANDLER", "invalid error handler"},
     ClassText{"MPI_ERR_ABI", "mismatch of ABIs"},
+    ClassText{"MPIX_ERR_PROC_FAILED", "a process has failed"},
+    ClassText{"MPIX_ERR_PROC_FAILED_PENDING", "a process has failed, and the request is still pending"},
+    ClassText{"MPIX_ERR_REVOKED", "the communicator has been revoked"},
 };
-static_assert(texts.size() == static_cast<std::size_t>(ErrorClass::abi) + 1);
+static_assert(texts.size() == static_cast<std::size_t>(ErrorClass::revoked) + 1);
 
 struct LatestError {
     ErrorClass error_class = ErrorClass::success;

@@ -17,8 +17,8 @@ engine::Task overlap(Communicator& on, Outbound message, Inbound wanted, Buffers
     }
     engine::Receive in;
     engine::Send out;
-    begin_receive(in, on, wanted);
     begin_send(out, on, message, SendMode::standard);
+    begin_receive(in, on, wanted);
     co_await out;
     co_await in;
     report_receive(in, on, wanted, status);

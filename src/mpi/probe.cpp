@@ -36,6 +36,7 @@ engine::Arrival* find_arrival(Communicator& on, int rank, int tag, Blocking bloc
     engine::Lane* from = rank == any_source ? nullptr : &on.lane(rank);
     engine::Arrival* arrival = nullptr;
     const auto look = [&] {
+        on.context().require_unrevoked();
         arrival = on.context().find_arrival(from, tag);
         return arrival != nullptr;
     };

@@ -47,6 +47,7 @@ void report_receive(const engine::Receive& transfer, const Communicator& on, con
     if (rank == proc_null) {
         status = from_proc_null;
     } else if (transfer.is_cancelled()) {
+        on.context().require_unrevoked();
         status = {.cancelled = true};
     } else {
         const engine::Envelope& envelope = transfer.envelope();

@@ -15,13 +15,20 @@ SendBuffer& buffer_for(Communicator& on) {
     return SendBuffer::of_process();
 }
 
+/// Throws if a revocation, and not the program, may have cancelled it.
+bool is_cancelled(const engine::Send& transfer, const Communicator& on) {
+    if (transfer.is_cancelled())
+        on.context().require_unrevoked();
+    return transfer.is_cancelled();
+}
+
 class SendRequest final : public Request, public engine::Subject {
 public:
     SendRequest(Communicator& on, const Outbound& message, SendMode mode, Persistence persistence)
         : Request(transfer_, &on, persistence), message_(message), layout_(message.buffer.type), mode_(mode) {}
 
     void cancel() override { transfer_.cancel(); }
-    void report(Status& status) override { status.cancelled = transfer_.is_cancelled(); }
+    void report(Status& status) override { status.cancelled = is_cancelled(transfer_, communicator()); }
     Account account() const override { return labelled("send", account_of_send(communicator(), message_)); }
 
 private:
@@ -37,6 +44,7 @@ private:
 } // namespace
 
 void begin_send(engine::Send& transfer, Communicator& on, const Outbound& message, SendMode mode) {
+    on.context().require_unrevoked();
     if (message.rank == proc_null)
         return;
     engine::Lane& to = on.lane(message.rank);
@@ -53,6 +61,7 @@ void send_and_wait(Communicator& on, const Outbound& message, SendMode mode) {
     begin_send(transfer, on, message, mode);
     const engine::Awaiting awaiting([&] { return account_of_send(on, message); });
     engine::wait(transfer);
+    is_cancelled(transfer, on);
 }
 
 Ref<Request> make_send_request(Communicator& on, const Outbound& message, SendMode mode, Persistence persistence) {

@@ -18,7 +18,8 @@ namespace {
 constexpr std::string_view thread_level_key = "thread_level";
 
 engine::Task meet(Communicator& on) {
-    coll::Team team(on.whole_domain(), {coll::Collective::barrier});
+    coll::Domain members = on.make_settling_domain();
+    coll::Team team(members, {coll::Collective::barrier});
     co_await coll::barrier(team);
     team.finish();
 }

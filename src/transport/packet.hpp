@@ -22,6 +22,7 @@ enum class PacketKind : std::uint8_t {
     withdraw,
     withdrawn,
     congestion,
+    revoke,
     ring_opened, ///< the transport's own: later packets of this sender come through a ring
     ring_closed, ///< and through the inbox again, once those in the ring have been read
 };

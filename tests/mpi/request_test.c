@@ -208,3 +208,15 @@ TEST(a_communicators_buffer_holds_a_message_until_it_is_received) {
     CHECK(address == MPI_BUFFER_AUTOMATIC);
 }
 #endif
+
+TEST(a_nonblocking_collective_may_start_on_either_side_of_a_blocking_one) {
+    MPI_Request request;
+    int ranks = 1;
+    if (world_rank != 0)
+        MPI_Barrier(WORLD);
+    MPI_Iallreduce(MPI_IN_PLACE, &ranks, 1, MPI_INT, MPI_SUM, WORLD, &request);
+    if (world_rank == 0)
+        MPI_Barrier(WORLD);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK_EQ(ranks, world_size);
+}

@@ -1,0 +1,36 @@
+#include "os/cache.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+namespace tutti::os {
+
+Count last_level_cache_bytes() {
+    const Count bytes = sysconf(_SC_LEVEL3_CACHE_SIZE);
+    return bytes > 0 ? bytes : 32 * mib;
+}
+
+void copy_past_cache(std::byte* to, std::span<const std::byte> from) {
+    std::size_t done = 0;
+#ifdef __SSE2__
+    // Only whole lines go past the cache.
+    done = std::min<std::size_t>(-reinterpret_cast<std::uintptr_t>(to) % cache_line, from.size());
+    std::memcpy(to, from.data(), done);
+    for (; done + cache_line <= from.size(); done += cache_line) {
+        const auto* source = reinterpret_cast<const __m128i*>(from.data() + done);
+#pragma GCC unroll 4
+        for (std::size_t part = 0; part < cache_line / sizeof(__m128i); ++part)
+            _mm_stream_si128(reinterpret_cast<__m128i*>(to + done) + part, _mm_loadu_si128(source + part));
+    }
+    _mm_sfence();
+#endif
+    std::memcpy(to + done, from.data() + done, from.size() - done);
+}
+
+} // namespace tutti::os
