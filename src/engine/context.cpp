@@ -13,6 +13,8 @@ namespace tutti::engine {
 namespace {
 
 constinit Immortal<PointerMap<Context>> contexts;
+/// Messages for a revoked context may come after it has gone, so from then on an unreceived one means nothing.
+constinit bool was_any_revoked = false;
 
 } // namespace
 
@@ -24,7 +26,7 @@ ContextId fresh_context_id() {
 std::vector<Context*> contexts_with_arrivals() {
     std::vector<Context*> found;
     contexts->for_each([&](Context& context) {
-        if (!context.is_revoked() && context.find_arrival(nullptr, any_tag))
+        if (!was_any_revoked && context.find_arrival(nullptr, any_tag))
             found.push_back(&context);
     });
     return found;
@@ -75,6 +77,7 @@ void Context::depend_on(const Context& parent) {
 }
 
 void Context::revoke() {
+    was_any_revoked = true;
     // A cancelled transfer may take its context with it, so all of them are held open first.
     std::list<OpenContext> revoked;
     contexts->for_each([&](Context& context) {

@@ -203,8 +203,9 @@ TEST(a_message_may_not_end_inside_a_scattered_element) {
     MPI_Type_commit(&scattered);
     for (int bytes = 3; bytes <= 5; bytes++) {
         const int error_class = bytes == sizeof(int) ? MPI_SUCCESS : MPI_ERR_TYPE;
-        MPI_Send(out, bytes, MPI_BYTE, NEXT, 0, WORLD);
+        MPI_Isend(out, bytes, MPI_BYTE, NEXT, 0, WORLD, &request);
         CHECK_ERROR_CLASS(MPI_Recv(in, 1, scattered, PREVIOUS, 0, WORLD, MPI_STATUS_IGNORE), error_class);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
         MPI_Irecv(in, 1, scattered, PREVIOUS, 1, WORLD, &request);
         MPI_Send(out, bytes, MPI_BYTE, NEXT, 1, WORLD);
         CHECK_ERROR_CLASS(MPI_Wait(&request, MPI_STATUS_IGNORE), error_class);
