@@ -10,8 +10,10 @@ add_custom_command(
     DEPENDS generate.py functions.txt exports.cpp.in shmem.h.in pshmem.h.in
     COMMENT "Generating OpenSHMEM's functions")
 add_custom_target(generate_shmem DEPENDS standard.cpp)
-foreach(header shmemx.h mpp/shmem.h mpp/shmemx.h)
-    configure_file(${PROJECT_SOURCE_DIR}/include/${header} ${include}/${header} COPYONLY)
+configure_file(${PROJECT_SOURCE_DIR}/include/shmemx.h ${include}/shmemx.h COPYONLY)
+# The headers' deprecated paths.
+foreach(header shmem.h shmemx.h)
+    file(CONFIGURE OUTPUT ${include}/mpp/${header} CONTENT "#include \"../${header}\"\n")
 endforeach()
 install(FILES ${include}/shmem.h ${include}/pshmem.h ${include}/shmemx.h DESTINATION include)
 install(DIRECTORY ${include}/mpp DESTINATION include)

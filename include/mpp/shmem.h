@@ -1,2 +1,0 @@
-/* The deprecated path of shmem.h. */
-#include "../shmem.h"

@@ -1,2 +1,0 @@
-/* The deprecated path of shmemx.h. */
-#include "../shmemx.h"
