@@ -20,13 +20,13 @@ MPI_Fint to_fortran(Index index) {
 }
 
 template <mpi::Kind K>
-Index from_fortran(MPI_Fint integer) {
+[[gnu::always_inline]] inline Index from_fortran(MPI_Fint integer) {
     const Index index = static_cast<std::uint32_t>(integer) - handle_tag<K>;
     return index - 1 < Pool<void>::capacity - 1 ? index : find_predefined<K>(integer);
 }
 
 template <mpi::Kind K>
-Index index_of(Handle<K> handle) {
+[[gnu::always_inline]] inline Index index_of(Handle<K> handle) {
     if constexpr (std::is_pointer_v<Handle<K>>) {
         const auto bits = reinterpret_cast<std::intptr_t>(handle);
         return bits == static_cast<MPI_Fint>(bits) ? from_fortran<K>(static_cast<MPI_Fint>(bits)) : invalid_index;

@@ -30,13 +30,13 @@ template <typename T>
 
 /// The same, but the null handle gives null.
 template <typename T>
-T* optional_object(HandleOf<T> handle) {
+[[gnu::always_inline]] inline T* optional_object(HandleOf<T> handle) {
     return handle == null_handle<T>() ? nullptr : &object<T>(handle);
 }
 
 /// A new handle for the program, which it must free. No object gives the null handle.
 template <typename T>
-HandleOf<T> new_handle(const Ref<T>& object) {
+[[gnu::always_inline]] inline HandleOf<T> new_handle(const Ref<T>& object) {
     return abi::handle_of<T::kind>(object ? object->make_handle() : mpi::null_index);
 }
 

@@ -50,6 +50,7 @@ def export(function: Function, binding: str | None, face: str) -> str:
         aliases += [f"MPIX_{function.name}", f"PMPIX_{function.name}"]
     lines = [
         f'extern "C" {signature(function, strong, face)} {{',
+        *(f'    asm(".weak {alias}");' for alias in aliases),  # link-time optimisation forgets the attribute below
         *(f"    {line}" for line in body(function, binding)),
         "}",
     ]

@@ -6,7 +6,7 @@
 namespace tutti {
 
 /// memcpy that stays inline up to 16 bytes, the usual size of a latency-bound message. Null is fine for no bytes.
-inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) {
+[[gnu::always_inline]] inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) {
     if (size > 16) {
         std::memcpy(to, from, size);
     } else if (size >= 8) {

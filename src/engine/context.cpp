@@ -51,7 +51,7 @@ Context::~Context() {
     });
 }
 
-Lane& Context::add_lane(ProcessName peer) {
+[[gnu::noinline]] Lane& Context::add_lane(ProcessName peer) {
     auto* lane = new Lane(*this, id_, Endpoint::get().peer(peer));
     lanes_.insert(peer.bits(), lane);
     ++lane->peer.lanes;

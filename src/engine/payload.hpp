@@ -25,14 +25,14 @@ public:
     /// Null unless the bytes lie in one run.
     std::byte* contiguous_data() const { return layout_ ? nullptr : base_; }
 
-    void read(Count offset, std::span<std::byte> out) const {
+    [[gnu::always_inline]] void read(Count offset, std::span<std::byte> out) const {
         if (layout_) [[unlikely]]
             datatype::pack(*layout_, base_, offset, out);
         else
             copy_bytes(out.data(), base_ + offset, out.size());
     }
 
-    void write(Count offset, std::span<const std::byte> in) const {
+    [[gnu::always_inline]] void write(Count offset, std::span<const std::byte> in) const {
         if (layout_) [[unlikely]]
             datatype::unpack(*layout_, base_, offset, in);
         else

@@ -59,9 +59,11 @@ bool Peer::try_send_by_link(Header header, const Payload& payload, Count offset,
 /// In shared memory the receiver copies one piece out while this copies the next in, so both cores work.
 bool Peer::try_send_rest(Header header, const Payload& payload, Count& sent) {
     const std::byte* lendable = link_ && header.kind == PacketKind::data ? payload.contiguous_data() : nullptr;
+    // In a long message, pieces of twice the size halve the handshakes and delay its start by little.
+    const Count longest = std::min<Count>(transport::shm::Writer::max_payload, transport::Link::max_payload);
+    const Count piece = header.kind == PacketKind::data ? std::min(2 * fragment_bytes_, longest) : fragment_bytes_;
     while (sent < payload.size()) {
-        const Count bytes =
-            std::min(payload.size() - sent, lendable ? Count{transport::Link::max_loan} : fragment_bytes_);
+        const Count bytes = std::min(payload.size() - sent, lendable ? Count{transport::Link::max_loan} : piece);
         if (lendable ? !link_->has_room() : !try_send(header, payload, sent, bytes))
             return false;
         if (lendable) {

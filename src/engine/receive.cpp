@@ -54,7 +54,7 @@ void Receive::on_envelope(Peer& from, const Packet& packet) {
         receive->accept_eager(from, first_piece);
 }
 
-void Receive::accept(std::unique_ptr<Arrival> arrival) {
+[[gnu::noinline]] void Receive::accept(std::unique_ptr<Arrival> arrival) {
     envelope_ = arrival->envelope;
     if (arrival->send_token)
         Inflow::start(*this, arrival->from, {envelope_.bytes, arrival->send_token, 0, arrival->address});

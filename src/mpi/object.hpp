@@ -46,7 +46,7 @@ public:
     }
 
     /// Null if the index names no object.
-    static T* find(Index index) {
+    [[gnu::always_inline]] static T* find(Index index) {
         T* object = pool->find(index);
         if constexpr (requires { T::make_predefined(index); }) {
             if (!object) [[unlikely]]

@@ -1,8 +1,9 @@
 #include "os/cache.hpp"
 
-#include <unistd.h>
+#include "os/descriptor.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
 #ifdef __SSE2__
@@ -11,8 +12,10 @@
 
 namespace tutti::os {
 
+// sysconf adds up all of a socket's caches, of which a core may be able to use a twelfth.
 Count last_level_cache_bytes() {
-    const Count bytes = sysconf(_SC_LEVEL3_CACHE_SIZE);
+    const std::string kibibytes = read_file("/sys/devices/system/cpu/cpu0/cache/index3/size");
+    const Count bytes = std::atol(kibibytes.c_str()) * kib;
     return bytes > 0 ? bytes : 32 * mib;
 }
 

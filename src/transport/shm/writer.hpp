@@ -31,6 +31,7 @@ public:
             const std::uint32_t position = written_.slot++;
             fill(std::span(view_.slot_at(position).payload.data(), bytes));
             seal(position, header, bytes);
+            claim_line(view_.slot_at(position + look_ahead));
             return true;
         }
         const Room room = reserve(bytes);
@@ -45,12 +46,24 @@ public:
     bool try_close_ring();
 
 private:
+    /// A store waits until its line has been taken from the reader's cache, and few stores can wait at once. So a
+    /// stream of small packets asks for its lines this many slots early.
+    static constexpr std::uint32_t look_ahead = 8;
+
+    static void claim_line(const Slot& slot) {
+#ifdef __x86_64__
+        asm volatile("prefetchw %0" : : "m"(slot)); // the builtin would need a flag that excludes old processors
+#else
+        __builtin_prefetch(&slot, 1);
+#endif
+    }
+
     struct Room {
         std::byte* payload = nullptr;
         Position start;
     };
 
-    void seal(std::uint32_t position, Header header, std::uint8_t length) {
+    [[gnu::always_inline]] void seal(std::uint32_t position, Header header, std::uint8_t length) {
         Slot& slot = view_.slot_at(position);
         slot.tag = header.tag;
         slot.context = header.context;
@@ -60,7 +73,9 @@ private:
         doorbell_.ring();
     }
 
-    bool fits_slot(std::size_t bytes) const { return bytes <= (has_ring_ ? Slot::capacity : Slot::inbox_capacity); }
+    bool fits_slot(std::size_t bytes) const {
+        return bytes <= (has_ring_ ? Slot::capacity : Slot::inbox_capacity);
+    }
     Room reserve(std::size_t bytes);
     Room claim(std::size_t bytes);
     bool has_room_until(Position end);
