@@ -19,3 +19,8 @@ foreach(source ${sources})
     add_test(NAME tools/${name} COMMAND Python3::Interpreter -B ${source})
     set_tests_properties(tools/${name} PROPERTIES TIMEOUT 180 ENVIRONMENT STAGE=${TUTTI_STAGE})
 endforeach()
+
+add_library(static_tls SHARED static_tls.c)
+add_executable(static_tls_user static_tls_user.c)
+target_link_libraries(static_tls_user PRIVATE static_tls)
+add_test(NAME tools/static_tls COMMAND mpiexec -n 1 $<TARGET_FILE:static_tls_user>)

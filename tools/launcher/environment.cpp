@@ -18,6 +18,15 @@ void set_each(Environment& environment, std::string_view names, int value) {
         set_variable(environment, fmt::format("{}={}", name, value));
 }
 
+/// Under LD_AUDIT, glibc fixes the size of static thread-local storage before it has seen the program's libraries. This
+/// is enough for allocators such as jemalloc, and little enough for the smallest thread stack, which has to hold it.
+void reserve_static_tls(Environment& environment) {
+    constexpr std::string_view tunable = "glibc.rtld.optional_static_tls";
+    const std::string_view own = get_variable(environment, "GLIBC_TUNABLES");
+    if (own.find(tunable) == std::string_view::npos)
+        set_variable(environment, fmt::format("GLIBC_TUNABLES={}=4096{}{}", tunable, own.empty() ? "" : ":", own));
+}
+
 } // namespace
 
 std::string_view get_variable(const Environment& environment, std::string_view name) {
@@ -39,6 +48,7 @@ void substitute_libraries(Environment& environment) {
         if (!other.ends_with(os::audit_library))
             assignment.append(":").append(other);
     set_variable(environment, std::move(assignment));
+    reserve_static_tls(environment);
 }
 
 void announce_rank(Environment& environment, ProcessName process, int size, int app_number, int arena) {
