@@ -70,6 +70,14 @@ std::string put_first(const char* variable, const std::string& folder) {
     return rest && *rest ? fmt::format("{}={}:{}", variable, folder, rest) : fmt::format("{}={}", variable, folder);
 }
 
+void attach_unless_ended(JobId children) {
+    try {
+        Job::current().node_share(children);
+    } catch (const Error&) {
+        // They were started, and may be over already. Any other cause shows again when they are first addressed.
+    }
+}
+
 } // namespace
 
 Program program_for(const SpawnItem& item) {
@@ -122,7 +130,7 @@ const SpawnResult* Spawn::test(os::Deadline wait_until) {
         if (!reply)
             return nullptr;
         result_.job = wire::decode<JobId>(*reply);
-        Job::current().node_share(result_.job);
+        attach_unless_ended(result_.job);
     } catch (const Error& error) {
         note_failure(error);
     }
