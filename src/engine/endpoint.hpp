@@ -23,11 +23,15 @@ public:
 
     transport::shm::Doorbell& doorbell() const { return *own_.doorbell; }
     transport::shm::Reader& inbox() { return inbox_; }
-    /// Who wrote the inbox's oldest packet. Null if it only closes the ring of a job that has ended and been forgotten.
+    /// Who wrote the inbox's oldest packet. Null if it only closes a ring, or ends a pulled message, of a process that
+    /// has been disconnected and forgotten.
     Peer* inbox_sender() {
         const ProcessName name = inbox_.front_sender();
         Peer* known = peers_.find(name.bits());
-        return known || inbox_.front().header.kind == PacketKind::ring_closed ? known : &meet(name);
+        const PacketKind kind = inbox_.front().header.kind;
+        const bool may_be_late = kind == PacketKind::ring_closed || kind == PacketKind::data ||
+                                 kind == PacketKind::pulled || kind == PacketKind::stopped;
+        return known || may_be_late ? known : &meet(name);
     }
     /// The peers that send through a ring. They are few, so polling costs the same in a job of any size.
     const std::vector<Peer*>& ring_senders() const { return ring_senders_; }

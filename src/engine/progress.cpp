@@ -51,12 +51,22 @@ void deliver(Peer& from, const Packet& packet) {
     fail(ErrorClass::intern, "rank {} sent a packet of unknown kind", from.name().rank);
 }
 
+/// For a packet whose sender has been forgotten. An inflow may still be waiting for its end.
+void deliver_late(const Packet& packet) {
+    if (packet.header.kind == PacketKind::data)
+        Inflow::on_data(packet);
+    else if (packet.header.kind == PacketKind::stopped)
+        Inflow::on_stopped(packet.body<Notice>());
+}
+
 template <typename Sender>
 bool drain(transport::shm::Reader& queue, Sender sender) {
     int packets = 0;
     for (; packets < packets_per_turn && queue.has_packet(); ++packets) {
         if (Peer* from = sender())
             deliver(*from, queue.front());
+        else
+            deliver_late(queue.front());
         queue.pop();
     }
     return packets > 0;
