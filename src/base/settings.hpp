@@ -25,6 +25,9 @@ struct Settings {
     Count uncached_bytes;
     Count spin_microseconds;
     Count detect_deadlocks;
+    Count check;
+    std::string fault_tolerance;
+    Count partition_worlds;
     Count coll_flat_ranks;
     Count coll_short_block;
     Count coll_long_message;

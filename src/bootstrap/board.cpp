@@ -6,7 +6,7 @@ namespace tutti::bootstrap {
 namespace {
 
 constexpr Count bytes_for(int size) {
-    return Count{sizeof(Board::Header)} + size * Count{sizeof(Board::Rank)};
+    return Count{sizeof(Board::Header)} + size * Count{sizeof(Board::Rank) + sizeof(std::int32_t)};
 }
 
 } // namespace
@@ -32,6 +32,13 @@ void Board::arrive(const os::CpuList& cpus) const {
     for (const auto& word : header.cpus_in_use)
         count += std::popcount(word.load());
     header.is_confined = count < header.size;
+}
+
+void Board::note_loss(int rank) const {
+    Header& header = *operator->();
+    // The count comes last, so that a reader never sees an entry that has not been written.
+    loss_log()[header.losses] = rank;
+    ++header.losses;
 }
 
 } // namespace tutti::bootstrap

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <atomic>
+#include <span>
 
 namespace tutti::bootstrap {
 
@@ -37,6 +38,8 @@ public:
         /// The latest questions to the ranks: whether they are stuck, and where they stand.
         std::atomic<Serial> roll_call;
         std::atomic<Serial> survey;
+        /// How many ranks of the job, on any node, have died while it goes on.
+        std::atomic<std::int32_t> losses;
         std::array<std::atomic<std::uint64_t>, os::most_cpus / 64> cpus_in_use;
     };
 
@@ -67,7 +70,14 @@ public:
     /// Adds one rank's CPUs to those in use. The last rank to do so sets `is_confined`.
     void arrive(const os::CpuList& cpus) const;
 
+    /// For the launcher alone.
+    void note_loss(int rank) const;
+    /// The ranks that have been lost, in the order in which this node learnt of them.
+    std::span<const std::int32_t> lost_ranks() const { return {loss_log(), std::size_t((*this)->losses.load())}; }
+
 private:
+    std::int32_t* loss_log() const { return reinterpret_cast<std::int32_t*>(&rank((*this)->size)); }
+
     os::Mapping memory_;
 };
 

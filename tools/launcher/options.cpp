@@ -63,6 +63,13 @@ void set_binding(const Use& use) {
     use.options.binding = use.values[0] == "none" ? Binding::none : Binding::core;
 }
 
+void set_fault_tolerance(const Use& use) {
+    const bool is_on = use.values[0] == "ulfm" || use.values[0] == "mpi";
+    if (!is_on && use.values[0] != "none")
+        fail(ErrorClass::arg, "{} takes ulfm or none, not '{}'", use.name, use.values[0]);
+    set_variable(use.options.plan.environment, is_on ? "TUTTI_FT=ulfm" : "TUTTI_FT=none");
+}
+
 std::chrono::seconds parse_timeout(std::string_view name, std::string_view text) {
     const int seconds = parse_integer<int>(text).value_or(-1);
     if (seconds < 0)
@@ -90,6 +97,11 @@ constexpr std::array table{
            }},
     Option{"timeout", "SECONDS", "End the job after that long, and show where its ranks stood.",
            [](const Use& use) { use.options.timeout = parse_timeout(use.name, use.values[0]); }},
+    Option{"check", "", "Look for the mistakes that are costly to find.",
+           [](const Use& use) { set_variable(use.options.plan.environment, "TUTTI_CHECK=1"); }},
+    Option{"with-ft", "ulfm|none", "With ulfm, go on when a rank is lost.", set_fault_tolerance},
+    Option{"partition-worlds", "", "Give each program an MPI_COMM_WORLD of its own.",
+           [](const Use& use) { set_variable(use.options.plan.environment, "TUTTI_PARTITION_WORLDS=1"); }},
     Option{"oversubscribe allow-run-as-root", "", "Accepted; neither is ever needed.", [](const Use&) {}},
     Option{"version V", "", "Print the version.",
            [](const Use& use) { use.options.answer = "mpiexec (Tutti) " TUTTI_VERSION "\n"; }},
