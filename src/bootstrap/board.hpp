@@ -30,6 +30,8 @@ public:
         Count data_offset;
         Count data_size;
         std::atomic<Outcome> outcome;
+        /// Whether the job goes on when a rank of its own, or of a connected job, dies.
+        bool survives_losses;
         /// The launcher's count of processes against CPUs.
         std::atomic<bool> is_crowded;
         /// The ranks' own count, which also sees a wrapper such as taskset.

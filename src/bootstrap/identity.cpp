@@ -1,5 +1,6 @@
 #include "bootstrap/identity.hpp"
 
+#include "base/settings.hpp"
 #include "base/text.hpp"
 #include "bootstrap/protocol.hpp"
 #include "os/local_socket.hpp"
@@ -62,7 +63,9 @@ bool claim(const NodeShare& share, int rank) {
 std::pair<ProcessName, NodeShare> make_job_of_one() {
     const JobId job = draw_job_id();
     os::SharedArena arena = os::SharedArena::create(job);
-    Board::create(arena, 1).rank(0).pid = ::getpid();
+    const Board board = Board::create(arena, 1);
+    board.rank(0).pid = ::getpid();
+    board->survives_losses = settings().fault_tolerance == "ulfm";
     return {ProcessName{job, 0}, NodeShare(std::move(arena))};
 }
 

@@ -4,11 +4,13 @@
 #include "launcher/program.hpp"
 #include "os/local_socket.hpp"
 #include "os/system.hpp"
+#include "transport/shm/segment.hpp"
 
 #include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 
 namespace tutti::launcher {
@@ -40,6 +42,7 @@ os::SharedArena make_arena(JobId id, const bootstrap::JobPlan& plan, JobId paren
     const auto board = bootstrap::Board::create(arena, size_of(plan));
     board->launcher_pid = ::getpid();
     board->parent = parent;
+    board->survives_losses = get_variable(plan.environment, "TUTTI_FT") == "ulfm";
     if (!plan.data.empty()) {
         board->data_size = std::ssize(plan.data);
         board->data_offset = arena.allocate(board->data_size);
@@ -99,9 +102,21 @@ void HostedJob::send_signal(int signal) const {
         ::kill(process, signal);
 }
 
+void HostedJob::wake_ranks() {
+    const transport::shm::Segment stations(share_.arena(), share_.size());
+    for (int slot = 0; slot < share_.size(); ++slot) {
+        stations.address_of(slot).doorbell->wake();
+        stations.address_of(slot).doorbell->summon();
+    }
+}
+
+bool HostedJob::has_lost(int rank) const {
+    return std::ranges::count(board().lost_ranks(), rank) > 0;
+}
+
 bool HostedJob::is_inside_mpi() const {
     for (int rank = 0; rank < size(); ++rank)
-        if (phase(rank) == Phase::started)
+        if (phase(rank) == Phase::started && !has_lost(rank))
             return true;
     return false;
 }

@@ -39,6 +39,9 @@ public:
     /// Notes that a process has ended, and returns its rank if it was one of this job's.
     std::optional<int> take_exit(pid_t process);
     void send_signal(int signal) const;
+    /// Makes the ranks that sleep in a wait look at the boards.
+    void wake_ranks();
+    bool has_lost(int rank) const;
 
     bootstrap::Phase phase(int rank) const { return board().rank(rank).phase; }
     /// Whether some rank is between init and finalize.

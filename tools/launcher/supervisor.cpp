@@ -77,17 +77,41 @@ void Supervisor::handle_exit(Entry& entry, int rank, pid_t process, int status) 
     HostedJob& job = entry.job;
     replica_.end({job.id(), rank});
     const std::optional<Failure> failure = job.judge_exit(rank, process, status);
+    has_survivor_ |= !failure && !job.has_lost(rank);
     if (failure && WIFEXITED(status) && job.phase(rank) == Phase::finished) {
         // Nobody waits for a rank that has finalized, so the others may finish their work.
         if (!job.is_failing() && last_failure_.first != job.id())
             record(job, *failure);
     } else if (failure) {
-        fail_job(job.id(), *failure);
+        // A rank may outlive its wrapper, and is lost only when its lifeline breaks.
+        const bool is_wrapped = job.phase(rank) == Phase::started && job.board().rank(rank).pid != process;
+        if (!is_wrapped || !job.board()->survives_losses)
+            handle_death(entry, rank, *failure);
+        else
+            first_loss_status_ = first_loss_status_.value_or(failure->status);
     } else if (entry.on_spawned && !entry.arrived.contains(rank)) {
         fail_job(job.id(), {1, fmt::format("{} exited without calling MPI_Init", job.name_of(rank))});
     } else if (job.phase(rank) == Phase::not_started && job.running() > 0) {
         watch_for_abandoned_ranks({job.id(), rank});
     }
+}
+
+void Supervisor::handle_death(Entry& entry, int rank, const Failure& failure) {
+    HostedJob& job = entry.job;
+    if (!job.board()->survives_losses || job.is_failing() || entry.on_spawned)
+        return fail_job(job.id(), failure);
+    if (job.has_lost(rank))
+        return;
+    output_.report(failure.message + "; the job goes on without it");
+    first_loss_status_ = first_loss_status_.value_or(failure.status);
+    note_loss(job, rank);
+}
+
+void Supervisor::note_loss(HostedJob& job, int rank) {
+    if (job.has_lost(rank))
+        return;
+    job.board().note_loss(rank);
+    for_each_job(&HostedJob::wake_ranks);
 }
 
 /// A job in which nobody uses MPI is fine. One in which only some do would wait for the others for ever.
@@ -184,6 +208,10 @@ void Supervisor::note_lost_holder(JobId held, ProcessName holder) {
         const ProcessName lost = entry.lost_holders.front();
         if (lost.job == last_failure_.first)
             return fail_job(entry.job.id(), {std::max(last_failure_.second, 1), ""});
+        if (entry.job.board()->survives_losses) {
+            entry.lost_holders.erase(entry.lost_holders.begin());
+            return entry.job.wake_ranks();
+        }
         fail_job(entry.job.id(), {1, fmt::format("{} ended while connected to job {:08x}, which ends with it",
                                                  registry::describe(lost), entry.job.id())});
     });
@@ -199,11 +227,13 @@ void Supervisor::note_singleton_end(JobId id) {
 void Supervisor::note_wrapped_end(ProcessName process) {
     replica_.end(process);
     // The wrapper usually exits too, with a status that says more.
-    later(2 * last_words, process.job, [this, process](Entry& entry) {
-        if (entry.job.phase(process.rank) == Phase::started)
-            fail_job(process.job,
-                     {1, fmt::format("{} (pid {}) ended without calling MPI_Finalize", entry.job.name_of(process.rank),
-                                     entry.job.board().rank(process.rank).pid.load())});
+    const HostedJob* job = find(process.job);
+    later(job && job->board()->survives_losses ? 0ms : 2 * last_words, process.job, [this, process](Entry& entry) {
+        const int rank = process.rank;
+        if (entry.job.phase(rank) == Phase::started)
+            handle_death(entry, rank,
+                         {1, fmt::format("{} (pid {}) ended without calling MPI_Finalize", entry.job.name_of(rank),
+                                         entry.job.board().rank(rank).pid.load())});
     });
 }
 

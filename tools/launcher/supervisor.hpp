@@ -23,7 +23,8 @@ public:
     HostedJob* find(JobId id);
     void for_each_job(const std::function<void(HostedJob&)>& visit);
     bool has_jobs() const { return !jobs_.empty(); }
-    int exit_status() const { return exit_status_.value_or(0); }
+    /// Lost ranks count only if no process has come to a good end.
+    int exit_status() const { return exit_status_.value_or(has_survivor_ ? 0 : first_loss_status_.value_or(0)); }
     /// The sum of HostedJob::packet_balance() over the jobs that have ended.
     std::uint64_t retired_packet_balance() const { return retired_packet_balance_; }
 
@@ -34,6 +35,8 @@ public:
     void interrupt(int signal);
     /// Ends a job. Only its first failure is reported.
     void fail_job(JobId id, const Failure& failure);
+    /// Tells every process of this launcher that a rank is dead, and that its job goes on. A repeat does nothing.
+    void note_loss(HostedJob& job, int rank);
     /// Ends every job, with one report.
     void fail_all(const Failure& failure);
 
@@ -62,6 +65,8 @@ private:
     Entry& add(HostedJob job);
     void start(HostedJob& job, Binding binding);
     void handle_exit(Entry& entry, int rank, pid_t process, int status);
+    /// Ends the rank's job, unless that survives losses.
+    void handle_death(Entry& entry, int rank, const Failure& failure);
     void watch_for_abandoned_ranks(ProcessName absent);
     void record(const HostedJob& job, const Failure& failure);
     void stop(HostedJob& job);
@@ -79,6 +84,8 @@ private:
     int visitors_ = 0;
     std::uint64_t retired_packet_balance_ = 0;
     std::optional<int> exit_status_;
+    std::optional<int> first_loss_status_;
+    bool has_survivor_ = false;
     /// The last job whose failure was reported, and its status, for the jobs that fall with it.
     std::pair<JobId, int> last_failure_;
 };
