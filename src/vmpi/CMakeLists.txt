@@ -1,0 +1,1 @@
+tutti_layer(vmpi tutti_engine)

@@ -1,0 +1,106 @@
+#include "engine/awaiting.hpp"
+#include "engine/wait.hpp"
+#include "vmpi/stream_protocol.hpp"
+
+namespace tutti::vmpi {
+
+struct StreamWriter::State {
+    State(ProcessName reader, const StreamTerms& terms, WhenFull when_full)
+        : link(reader, terms), when_full(when_full) {}
+
+    /// Waits for the reader, or for its death.
+    template <typename Condition>
+    void await(const char* what, Condition condition) const {
+        const engine::Awaiting awaiting(
+            [&] { return engine::Account{fmt::format("a stream to rank {}: {}", link.other().rank, what)}; });
+        engine::wait_until([&] { return condition() || link.has_other_died(); });
+    }
+
+    StreamLink link;
+    StreamTotals totals;
+    WhenFull when_full;
+    bool is_reserved = false;
+    bool is_closed = false;
+};
+
+StreamWriter::StreamWriter(ProcessName reader, const StreamTerms& terms, WhenFull when_full)
+    : state_(std::make_unique<State>(reader, terms, when_full)) {}
+
+StreamWriter::StreamWriter(StreamWriter&& other) noexcept = default;
+
+StreamWriter::~StreamWriter() {
+    if (state_ && !state_->link.try_retire())
+        std::ignore = state_.release();
+}
+
+std::span<std::byte> StreamWriter::reserve() {
+    State& state = *state_;
+    if (state.is_closed)
+        fail(ErrorClass::arg, "the stream has been closed");
+    if (!has_credit()) {
+        if (state.when_full == WhenFull::wait)
+            state.await("no credit for another block", [&] { return has_credit(); });
+        else
+            engine::progress();
+    }
+    state.is_reserved = has_credit();
+    if (state.is_reserved)
+        return state.link.slot_of(state.totals.sent).buffer;
+    ++state.totals.dropped;
+    return {};
+}
+
+void StreamWriter::commit(Count bytes) {
+    State& state = *state_;
+    StreamSlot& slot = state.link.slot_of(state.totals.sent);
+    if (!state.is_reserved)
+        fail(ErrorClass::arg, "no block of the stream has been reserved");
+    if (bytes < 0 || bytes > std::ssize(slot.buffer))
+        fail(ErrorClass::count, "the stream's blocks hold at most {} bytes, not {}", slot.buffer.size(), bytes);
+    state.is_reserved = false;
+    ++state.totals.sent;
+    slot.receive.start(state.link.lane(), credit_tag, {});
+    slot.send.start(state.link.lane(), block_tag, {slot.buffer.data(), bytes});
+    // A writer may make no other call for long, and earlier blocks may be waiting to be pushed.
+    if (!slot.send.is_done())
+        engine::progress();
+}
+
+bool StreamWriter::write(std::span<const std::byte> block) {
+    if (const std::size_t room = state_->link.slot_of(0).buffer.size(); block.size() > room)
+        fail(ErrorClass::count, "the stream's blocks hold at most {} bytes, not {}", room, block.size());
+    const std::span buffer = reserve();
+    if (buffer.empty())
+        return false;
+    std::ranges::copy(block, buffer.begin());
+    commit(std::ssize(block));
+    return true;
+}
+
+void StreamWriter::close() {
+    State& state = *state_;
+    state.is_reserved = false;
+    if (std::exchange(state.is_closed, true) || has_reader_died())
+        return;
+    StreamSlot& parting = state.link.parting();
+    parting.receive.start(state.link.lane(), farewell_tag, {});
+    parting.send.start(state.link.lane(), end_tag, {&state.totals, sizeof state.totals});
+    state.await("its end has not been taken", [&] { return parting.is_idle() && state.link.are_sends_done(); });
+    state.link.try_retire();
+    if (!has_reader_died())
+        engine::finish_transfers();
+}
+
+bool StreamWriter::has_credit() const {
+    return state_->link.slot_of(state_->totals.sent).is_idle() && !has_reader_died();
+}
+
+bool StreamWriter::has_reader_died() const {
+    return state_->link.has_other_died();
+}
+
+Count StreamWriter::dropped() const {
+    return state_->totals.dropped;
+}
+
+} // namespace tutti::vmpi
