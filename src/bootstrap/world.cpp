@@ -1,33 +1,30 @@
 #include "bootstrap/world.hpp"
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "bootstrap/job.hpp"
 
 #include <cstdlib>
 
 namespace tutti::bootstrap {
-namespace {
 
-RankRange find_world() {
-    const Job& job = Job::current();
-    const char* text = std::getenv(world_variable);
-    auto fields = split(text ? text : "", ":");
-    fields.resize(3);
-    // A process inherits the variable from whichever job started it.
-    if (parse_integer<JobId>(fields[0], 16) != job.self().job)
-        return {0, job.size()};
-    const RankRange world{parse_integer<int>(fields[1]).value_or(-1), parse_integer<int>(fields[2]).value_or(0)};
-    const int rank = job.self().rank;
-    if (world.first < 0 || world.first > rank || world.size <= rank - world.first ||
-        world.size > job.size() - world.first)
-        fail(ErrorClass::other, "{} is '{}', which mpiexec did not set", world_variable, text);
-    return world;
+std::string world_text(JobId job, RankRange world) {
+    return fmt::format("{:08x}:{}:{}", job, world.first, world.size);
 }
 
-} // namespace
+std::optional<RankRange> parse_world(std::string_view text, ProcessName member) {
+    auto fields = split(text, ":");
+    fields.resize(3);
+    const RankRange world{parse_integer<int>(fields[1]).value_or(-1), parse_integer<int>(fields[2]).value_or(0)};
+    const bool holds_member = world.first >= 0 && world.first <= member.rank && member.rank - world.first < world.size;
+    return parse_integer<JobId>(fields[0], 16) == member.job && holds_member ? std::optional(world) : std::nullopt;
+}
 
 RankRange world_ranks() {
-    static const RankRange world = find_world();
+    static const RankRange world = [] {
+        const char* text = std::getenv(world_variable);
+        return parse_world(text ? text : "", Job::current().self()).value_or(RankRange{0, Job::current().size()});
+    }();
     return world;
 }
 

@@ -1,6 +1,7 @@
 #include "mpi/runtime.hpp"
 
 #include "bootstrap/job.hpp"
+#include "bootstrap/world.hpp"
 #include "engine/endpoint.hpp"
 #include "mpi/account.hpp"
 
@@ -42,6 +43,11 @@ bool has_one_user() {
 Ref<const engine::ProcessSet> job_members() {
     const bootstrap::Job& job = bootstrap::Job::current();
     return make_ref<engine::ProcessSet>(ProcessName{job.self().job, 0}, 1, job.size());
+}
+
+Ref<const engine::ProcessSet> world_members() {
+    const auto [first, size] = bootstrap::world_ranks();
+    return make_ref<engine::ProcessSet>(ProcessName{bootstrap::Job::current().self().job, first}, 1, size);
 }
 
 Ref<const engine::ProcessSet> self_alone() {

@@ -14,6 +14,8 @@ bool has_one_user();
 
 /// The processes that were launched together with this one.
 Ref<const engine::ProcessSet> job_members();
+/// Those of them that make MPI_COMM_WORLD: all, unless each program has a world of its own.
+Ref<const engine::ProcessSet> world_members();
 Ref<const engine::ProcessSet> self_alone();
 
 } // namespace tutti::mpi::runtime

@@ -35,6 +35,8 @@ struct Settlement {
 
 Members Session::find_process_set(std::string_view name) {
     if (equal_ignoring_case(name, process_set_names[0]))
+        return runtime::world_members();
+    if (equal_ignoring_case(name, "tutti://JOB"))
         return runtime::job_members();
     return equal_ignoring_case(name, process_set_names[1]) ? runtime::self_alone() : nullptr;
 }

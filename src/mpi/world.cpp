@@ -64,7 +64,7 @@ void initialize(ThreadLevel level) {
         engine::Call::allow_threads();
     granted_level = level;
     main_thread = pthread_self();
-    predefine(PredefinedComm::mpi_comm_world, "MPI_COMM_WORLD", runtime::job_members());
+    predefine(PredefinedComm::mpi_comm_world, "MPI_COMM_WORLD", runtime::world_members());
     predefine(PredefinedComm::mpi_comm_self, "MPI_COMM_SELF", runtime::self_alone());
     meet_parent(*predefined(PredefinedComm::mpi_comm_world));
     stage = Stage::running;

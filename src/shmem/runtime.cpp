@@ -1,6 +1,7 @@
 #include "shmem/runtime.hpp"
 
 #include "bootstrap/job.hpp"
+#include "bootstrap/world.hpp"
 #include "coll/blocking.hpp"
 #include "engine/endpoint.hpp"
 #include "engine/wait.hpp"
@@ -38,7 +39,8 @@ void start() {
         starter = ::getpid();
         ::on_exit(finalize_at_exit, nullptr);
     }
-    Runtime::instance = new Runtime(mix(mix(salt, Job::current().self().job), starts));
+    const ProcessName first{Job::current().self().job, bootstrap::world_ranks().first};
+    Runtime::instance = new Runtime(mix(mix(salt, first.bits()), starts));
     print_greeting();
 }
 

@@ -103,10 +103,10 @@ TeamHandle team_of(Caller caller, ContextHandle context) {
 // Threads come here for every operation on a context, so it takes no lock: a team's members never change.
 int world_pe(Caller caller, ContextHandle context, int pe) {
     try {
-        Runtime::get();
+        const int first = Runtime::get().world().members()[0].rank;
         const engine::ProcessSet& members = context_at(context).team->domain.members();
         require_pe(pe, members.size());
-        return members[pe].rank;
+        return members[pe].rank - first;
     } catch (const std::exception& error) {
         end_job(caller, error);
     }

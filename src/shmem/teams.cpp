@@ -1,18 +1,20 @@
 #include "shmem/teams.hpp"
 
 #include "bootstrap/job.hpp"
+#include "bootstrap/world.hpp"
 
 namespace tutti::shmem {
 namespace {
 
-Ref<const engine::ProcessSet> stride_of_job(int start, int stride, int size) {
-    return make_ref<engine::ProcessSet>(ProcessName{bootstrap::Job::current().self().job, start}, stride, size);
+Ref<const engine::ProcessSet> stride_of_world(int start, int stride, int size) {
+    const ProcessName first{bootstrap::Job::current().self().job, bootstrap::world_ranks().first + start};
+    return make_ref<engine::ProcessSet>(first, stride, size);
 }
 
 } // namespace
 
 Teams::Teams(engine::ContextId id)
-    : world_(TeamHandle::world, stride_of_job(0, 1, bootstrap::Job::current().size()), id) {}
+    : world_(TeamHandle::world, stride_of_world(0, 1, bootstrap::world_ranks().size), id) {}
 
 Team* Teams::find_other(TeamHandle handle) {
     if (handle == TeamHandle::invalid)
@@ -43,7 +45,7 @@ Team& Teams::active_set(const Party& party) {
     const std::array key{party.start, stride, party.size};
     if (const auto found = active_sets_.find(key); found != active_sets_.end())
         return found->second;
-    const auto members = stride_of_job(party.start, stride, party.size);
+    const auto members = stride_of_world(party.start, stride, party.size);
     const engine::ContextId id = mix(world_.domain.context().id(), members->hash());
     return active_sets_.try_emplace(key, TeamHandle::invalid, members, id).first->second;
 }

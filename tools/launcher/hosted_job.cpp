@@ -2,6 +2,7 @@
 
 #include "launcher/environment.hpp"
 #include "launcher/program.hpp"
+#include "launcher/worlds.hpp"
 #include "os/local_socket.hpp"
 #include "os/system.hpp"
 #include "transport/shm/segment.hpp"
@@ -61,6 +62,8 @@ HostedJob::HostedJob(const bootstrap::JobPlan& plan, JobId parent)
             board().rank(rank++).app_number = static_cast<int>(apps_.size());
         apps_.push_back(prepare_program(plan, program));
     }
+    if (parent == 0)
+        partition_worlds(id_, plan, apps_);
 }
 
 HostedJob::HostedJob(JobId id, os::Descriptor arena, os::Descriptor listener)
@@ -83,6 +86,7 @@ void HostedJob::start(const std::vector<os::CpuList>& places, Output& output, st
         plan.cpus = places.at(static_cast<std::size_t>(rank));
         plan.open_file_limit = open_file_limit;
         announce_rank(plan.environment, {id_, rank}, size(), app_number, arena().get());
+        renumber_in_world(plan.environment, {id_, rank});
         ranks_by_pid_[os::start_process(plan)] = rank;
     }
 }
