@@ -15,6 +15,7 @@ struct Settings {
     std::string interfaces;
     std::string ports;
     Count link_timeout;
+    Count launch_fanout;
     Count connect_timeout;
     std::string initial_errhandler;
     Count eager_limit;

@@ -1,26 +1,36 @@
 #include "bootstrap/board.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace tutti::bootstrap {
 namespace {
 
-constexpr Count bytes_for(int size) {
-    return Count{sizeof(Board::Header)} + size * Count{sizeof(Board::Rank) + sizeof(std::int32_t)};
+constexpr Count bytes_for(Count slots, Count ranks, Count blocks) {
+    return Count{sizeof(Board::Header)} + slots * Count{sizeof(Board::Rank)} + ranks * Count{sizeof(std::int32_t)} +
+           blocks * Count{sizeof(Layout::Block)};
 }
 
 } // namespace
 
-Board Board::create(os::SharedArena& arena, int size) {
-    arena.allocate(bytes_for(size));
+Board Board::create(os::SharedArena& arena, const Layout& layout, int node) {
+    arena.allocate(bytes_for(layout.size_of(node), layout.size(), std::ssize(layout.blocks())));
     Board board(arena);
-    board->size = size;
+    board->size = layout.size_of(node);
+    board->job_size = layout.size();
+    board->node = node;
+    board->layout_blocks = static_cast<std::int32_t>(layout.blocks().size());
+    std::ranges::copy(layout.blocks(), board.blocks());
     return board;
 }
 
 // Mapping room for the largest job costs only addresses, and saves reading the size first.
 Board::Board(const os::SharedArena& arena)
-    : memory_(arena.map(os::SharedArena::first_offset(), bytes_for(most_ranks))) {}
+    : memory_(arena.map(os::SharedArena::first_offset(), bytes_for(most_ranks, most_ranks, most_ranks))) {}
+
+Layout Board::layout() const {
+    return Layout({blocks(), blocks() + (*this)->layout_blocks});
+}
 
 void Board::arrive(const os::CpuList& cpus) const {
     Header& header = *operator->();

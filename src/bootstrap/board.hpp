@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/process_name.hpp"
+#include "bootstrap/layout.hpp"
 #include "os/cpus.hpp"
 #include "os/shared_arena.hpp"
 
@@ -11,6 +12,8 @@
 namespace tutti::bootstrap {
 
 inline constexpr int most_ranks = 1 << 20;
+/// Stands for a host that serves a job but runs none of its ranks.
+inline constexpr int no_node = -1;
 
 /// Numbers roll calls, surveys and spells, each from 1.
 using Serial = std::uint64_t;
@@ -19,17 +22,26 @@ enum class Phase : std::uint8_t { not_started, started, finished };
 enum class Outcome : std::uint8_t { running, ended, failed };
 
 /// What a launcher and its job's processes tell each other through the front of the arena, so that starting and
-/// finishing take no message.
+/// finishing take no message. Each node has a board of its own, with a row for each of its slots.
 class Board {
 public:
     struct alignas(cache_line) Header {
+        /// The job's ranks on this node, and on all.
         std::int32_t size;
+        std::int32_t job_size;
+        /// Which of the layout's nodes this is, or `no_node`.
+        std::int32_t node;
+        std::int32_t layout_blocks;
+        /// The launcher or daemon that serves this node, and its number in the launcher's tree.
         std::int32_t launcher_pid;
+        std::int32_t station;
         /// The job that spawned this one, if any, and where the data that it handed down lies.
         JobId parent;
         Count data_offset;
         Count data_size;
         std::atomic<Outcome> outcome;
+        /// Whether every rank on every node had finished when the launcher last asked.
+        std::atomic<bool> has_finished;
         /// Whether the job goes on when a rank of its own, or of a connected job, dies.
         bool survives_losses;
         /// The launcher's count of processes against CPUs.
@@ -63,11 +75,12 @@ public:
     };
 
     /// Lays a board out in a new arena.
-    static Board create(os::SharedArena& arena, int size);
+    static Board create(os::SharedArena& arena, const Layout& layout, int node);
     explicit Board(const os::SharedArena& arena);
 
     Header* operator->() const { return reinterpret_cast<Header*>(memory_.data()); }
-    Rank& rank(int rank) const { return reinterpret_cast<Rank*>(memory_.data() + sizeof(Header))[rank]; }
+    Rank& slot(int slot) const { return reinterpret_cast<Rank*>(memory_.data() + sizeof(Header))[slot]; }
+    Layout layout() const;
 
     /// Adds one rank's CPUs to those in use. The last rank to do so sets `is_confined`.
     void arrive(const os::CpuList& cpus) const;
@@ -78,7 +91,8 @@ public:
     std::span<const std::int32_t> lost_ranks() const { return {loss_log(), std::size_t((*this)->losses.load())}; }
 
 private:
-    std::int32_t* loss_log() const { return reinterpret_cast<std::int32_t*>(&rank((*this)->size)); }
+    std::int32_t* loss_log() const { return reinterpret_cast<std::int32_t*>(&slot((*this)->size)); }
+    Layout::Block* blocks() const { return reinterpret_cast<Layout::Block*>(loss_log() + (*this)->job_size); }
 
     os::Mapping memory_;
 };

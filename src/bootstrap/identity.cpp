@@ -49,13 +49,15 @@ NodeShare open_share(const Assignment& assignment) {
 
 /// False if the rank belongs to a living process, whose variables this one has merely inherited.
 bool claim(const NodeShare& share, int rank) {
-    if (rank < 0 || rank >= share.size())
-        fail(ErrorClass::other, "{} names rank {} in a job of {}", rank_variable, rank, share.size());
+    if (rank < 0 || rank >= share.job_size())
+        fail(ErrorClass::other, "{} names rank {} in a job of {}", rank_variable, rank, share.job_size());
+    if (share.slot_of(rank) < 0)
+        fail(ErrorClass::other, "{} names rank {}, which runs on another node", rank_variable, rank);
     std::int32_t owner = 0;
-    if (share.board().rank(rank).pid.compare_exchange_strong(owner, ::getpid()))
+    if (share.row(rank).pid.compare_exchange_strong(owner, ::getpid()))
         return true;
     const bool owner_lives = owner != ::getpid() && (::kill(owner, 0) == 0 || errno == EPERM);
-    if (!owner_lives && share.size() > 1)
+    if (!owner_lives && share.job_size() > 1)
         fail(ErrorClass::other, "rank {} has run an MPI program already; give each program its own mpiexec", rank);
     return false;
 }
@@ -63,8 +65,8 @@ bool claim(const NodeShare& share, int rank) {
 std::pair<ProcessName, NodeShare> make_job_of_one() {
     const JobId job = draw_job_id();
     os::SharedArena arena = os::SharedArena::create(job);
-    const Board board = Board::create(arena, 1);
-    board.rank(0).pid = ::getpid();
+    const Board board = Board::create(arena, Layout::on_one_node(1), 0);
+    board.slot(0).pid = ::getpid();
     board->survives_losses = settings().fault_tolerance == "ulfm";
     return {ProcessName{job, 0}, NodeShare(std::move(arena))};
 }

@@ -138,13 +138,13 @@ registry::Proxy& Job::launcher() {
 
 void Job::announce_started() {
     ++connections_->models_running;
-    share_.board().rank(self_.rank).phase = Phase::started;
+    share_.row(self_.rank).phase = Phase::started;
 }
 
 void Job::announce_finished() {
     if (--connections_->models_running > 0)
         return;
-    share_.board().rank(self_.rank).phase = Phase::finished;
+    share_.row(self_.rank).phase = Phase::finished;
     const std::lock_guard lock(connections_->mutex);
     for (auto& [job, attachment] : connections_->attached)
         attachment.release();

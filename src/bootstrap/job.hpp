@@ -16,11 +16,26 @@ namespace tutti::bootstrap {
 /// The processes of one job that share this process's node, and the memory that they share.
 class NodeShare {
 public:
-    explicit NodeShare(os::SharedArena arena) : arena_(std::move(arena)), board_(arena_) {}
+    explicit NodeShare(os::SharedArena arena)
+        : arena_(std::move(arena)), board_(arena_), layout_(board_.layout()) {}
 
     int size() const { return board_->size; }
     /// A process's place among them, from 0, or -1 if it runs on another node.
-    int slot_of(int rank) const { return rank; }
+    int slot_of(int rank) const {
+        if (holds_whole_job())
+            return rank;
+        return layout_.node_of(rank) == node() ? layout_.slot_of(rank) : -1;
+    }
+    int rank_at(int slot) const { return layout_.rank_at(node(), slot); }
+    /// The board's row for a rank that runs on this node.
+    Board::Rank& row(int rank) const { return board_.slot(slot_of(rank)); }
+
+    const Layout& layout() const { return layout_; }
+    /// Which of the layout's nodes this is, or `no_node`.
+    int node() const { return board_->node; }
+    int job_size() const { return board_->job_size; }
+    bool holds_whole_job() const { return size() == job_size(); }
+
     os::SharedArena& arena() { return arena_; }
     const os::SharedArena& arena() const { return arena_; }
     const Board& board() const { return board_; }
@@ -28,6 +43,7 @@ public:
 private:
     os::SharedArena arena_;
     Board board_;
+    Layout layout_;
 };
 
 /// Who this process is and who else is there. It is found on first use and lasts as long as the process.
@@ -39,9 +55,12 @@ public:
     ~Job();
 
     ProcessName self() const { return self_; }
-    int size() const { return share_.size(); }
+    int size() const { return share_.job_size(); }
+    /// Nodes count from 0, and are told apart by number alone: two may be on one host.
+    int node_of(int rank) const { return share_.layout().node_of(rank); }
+    const Layout& layout() const { return share_.layout(); }
     /// Which of the launcher's colon-separated programs this is.
-    int app_number() const { return share_.board().rank(self_.rank).app_number; }
+    int app_number() const { return share_.row(self_.rank).app_number; }
     /// Whether this node runs more of our processes than affinity and cgroup give them CPUs.
     bool is_crowded() const {
         return share_.board()->is_crowded.load(std::memory_order_relaxed) ||
@@ -55,7 +74,8 @@ public:
     JobId parent() const { return share_.board()->parent; }
     std::string parent_data() const;
 
-    /// This job's share of the node or, attached on first use, another job's. Null if it has no process here.
+    /// This job's share of the node or, attached on first use, another job's. Null if it is not served here.
+    /// The share of a job that spans nodes may have no slots.
     /// To attach is to be connected: if this process dies before it detaches or finishes, the other job is ended too.
     NodeShare* node_share(JobId job);
     /// The same, and it undoes a release.

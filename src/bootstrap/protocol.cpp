@@ -9,6 +9,10 @@
 
 namespace tutti::bootstrap {
 
+std::string assign_rank(ProcessName process, const NodeShare& share) {
+    return fmt::format("{}={:08x}:{}:{}", rank_variable, process.job, process.rank, share.arena().descriptor().get());
+}
+
 JobId draw_job_id() {
     return static_cast<JobId>(os::random_bits() % UINT32_MAX + 1);
 }

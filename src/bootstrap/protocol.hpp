@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bootstrap/board.hpp"
+#include "bootstrap/job.hpp"
 #include "registry/proxy.hpp"
 
 #include <memory>
@@ -41,14 +41,24 @@ struct Program {
     }
 };
 
+/// All that a node needs to know to start its part of a job.
 struct JobPlan {
     std::vector<Program> programs;
     std::string directory;
     std::vector<std::string> environment;
     /// Each process gets it from Job::parent_data().
     std::string data;
+    /// The host of each of the layout's nodes. With none, all ranks run on this host, and the layout is not read.
+    /// The launcher itself serves the first node that names its host, and starts a daemon for every other one.
+    std::vector<std::string> hosts;
+    Layout layout;
+    /// The words of the command that is run as `AGENT HOST COMMAND` to start a daemon. Empty for ssh.
+    std::vector<std::string> agent;
 
-    static auto wire(auto& self) { return std::tie(self.programs, self.directory, self.environment, self.data); }
+    static auto wire(auto& self) {
+        return std::tie(self.programs, self.directory, self.environment, self.data, self.hosts, self.layout,
+                        self.agent);
+    }
 };
 
 struct Abort {
@@ -82,6 +92,9 @@ struct JobDescription {
 
     static auto wire(auto& self) { return std::tie(self.job, self.parent, self.host, self.ranks); }
 };
+
+/// The NAME=VALUE that makes a child which inherits the share's arena that process.
+std::string assign_rank(ProcessName process, const NodeShare& share);
 
 JobId draw_job_id();
 std::string job_socket_name(JobId job);

@@ -38,7 +38,7 @@ Serial start_survey(const NodeShare& share) {
 }
 
 void post_stance(NodeShare& share, int rank, Serial survey, const Stance& stance) {
-    Board::Rank& row = share.board().rank(rank);
+    Board::Rank& row = share.row(rank);
     const std::string bytes = wire::encode(stance);
     if (row.stance_offset == 0)
         row.stance_offset = share.arena().allocate(stance_bytes);
@@ -49,7 +49,7 @@ void post_stance(NodeShare& share, int rank, Serial survey, const Stance& stance
 }
 
 std::optional<Stance> read_stance(const NodeShare& share, int rank, Serial survey) {
-    const Board::Rank& row = share.board().rank(rank);
+    const Board::Rank& row = share.row(rank);
     const Serial answered = row.survey;
     if (answered < survey)
         return {};

@@ -46,7 +46,7 @@ bootstrap::NodeShare& own_share() {
 }
 
 bootstrap::Board::Rank& own_row() {
-    return own_share().board().rank(Job::current().self().rank);
+    return own_share().row(Job::current().self().rank);
 }
 
 /// The program's threads that could end a wait; 0 if there is no telling.

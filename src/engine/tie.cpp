@@ -44,10 +44,10 @@ bool has_finished(JobId id) {
     if (job.has_ended(id))
         return true;
     const bootstrap::NodeShare& share = *job.node_share(id);
-    for (int rank = 0; rank < share.size(); ++rank)
-        if (share.board().rank(rank).phase != bootstrap::Phase::finished)
+    for (int slot = 0; slot < share.size(); ++slot)
+        if (share.board().slot(slot).phase != bootstrap::Phase::finished)
             return false;
-    return true;
+    return share.holds_whole_job() || share.board()->has_finished;
 }
 
 /// A parent or a child has this job's launcher, which can so tell whether a wait for it is a deadlock.
@@ -113,7 +113,7 @@ void forget_parted_jobs_soon() {
 void wait_for_connected_jobs() {
     // Two processes that go on with OpenSHMEM would each wait for the other.
     const ProcessName self = Job::current().self();
-    if (Job::current().node_share(self.job)->board().rank(self.rank).phase != bootstrap::Phase::finished)
+    if (Job::current().node_share(self.job)->row(self.rank).phase != bootstrap::Phase::finished)
         return;
     std::vector<JobId> awaited;
     for (const auto& [job, relation] : relations())

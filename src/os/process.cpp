@@ -45,6 +45,8 @@ void apply_limits(const ProcessPlan& plan) {
     const ProcessPlan& plan = launch.plan;
     if (plan.dies_with_parent && (::prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || ::getppid() != launch.parent))
         ::_exit(1);
+    if (plan.has_own_session)
+        ::setsid();
     for (int stream = STDIN_FILENO; const int source : plan.streams)
         ::dup2(source, stream++);
     for (const int descriptor : plan.inherited)

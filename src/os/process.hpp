@@ -26,6 +26,8 @@ struct ProcessPlan {
     /// Its soft limit on open files; 0 for this process's.
     std::uint64_t open_file_limit = 0;
     bool dies_with_parent = false;
+    /// Whether it leaves the terminal, and so hears no Ctrl-C and cannot prompt.
+    bool has_own_session = false;
 };
 
 /// Starts a child with no signal blocked, without copying this process. Throws if the program could not be run.

@@ -51,15 +51,14 @@ void substitute_libraries(Environment& environment) {
     reserve_static_tls(environment);
 }
 
-void announce_rank(Environment& environment, ProcessName process, int size, int app_number, int arena) {
-    set_each(environment, "OMPI_COMM_WORLD_SIZE OMPI_COMM_WORLD_LOCAL_SIZE OMPI_UNIVERSE_SIZE MPI_LOCALNRANKS PMI_SIZE",
-             size);
-    set_each(environment,
-             "OMPI_COMM_WORLD_RANK OMPI_COMM_WORLD_LOCAL_RANK OMPI_COMM_WORLD_NODE_RANK MPI_LOCALRANKID PMI_RANK",
-             process.rank);
-    set_each(environment, "OMPI_MCA_orte_app_num", app_number);
-    set_variable(environment,
-                 fmt::format("{}={:08x}:{}:{}", bootstrap::rank_variable, process.job, process.rank, arena));
+void announce_rank(Environment& environment, ProcessName process, const bootstrap::NodeShare& share) {
+    set_each(environment, "OMPI_COMM_WORLD_SIZE OMPI_UNIVERSE_SIZE PMI_SIZE", share.job_size());
+    set_each(environment, "OMPI_COMM_WORLD_RANK PMI_RANK", process.rank);
+    set_each(environment, "OMPI_COMM_WORLD_LOCAL_SIZE MPI_LOCALNRANKS", share.size());
+    set_each(environment, "OMPI_COMM_WORLD_LOCAL_RANK OMPI_COMM_WORLD_NODE_RANK MPI_LOCALRANKID",
+             share.slot_of(process.rank));
+    set_each(environment, "OMPI_MCA_orte_app_num", share.row(process.rank).app_number);
+    set_variable(environment, bootstrap::assign_rank(process, share));
 }
 
 } // namespace tutti::launcher

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/process_name.hpp"
+#include "bootstrap/job.hpp"
 
 #include <string>
 #include <vector>
@@ -17,6 +17,6 @@ void set_variable(Environment& environment, std::string assignment);
 /// Makes the loader take Tutti's libraries in place of any other MPI's.
 void substitute_libraries(Environment& environment);
 /// Sets the variable that Tutti's library reads, and those by which programs detect the other MPIs' launchers.
-void announce_rank(Environment& environment, ProcessName process, int size, int app_number, int arena);
+void announce_rank(Environment& environment, ProcessName process, const bootstrap::NodeShare& share);
 
 } // namespace tutti::launcher

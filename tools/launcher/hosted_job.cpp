@@ -40,7 +40,7 @@ int size_of(const bootstrap::JobPlan& plan) {
 
 os::SharedArena make_arena(JobId id, const bootstrap::JobPlan& plan, JobId parent) {
     os::SharedArena arena = os::SharedArena::create(id);
-    const auto board = bootstrap::Board::create(arena, size_of(plan));
+    const auto board = bootstrap::Board::create(arena, bootstrap::Layout::on_one_node(size_of(plan)), 0);
     board->launcher_pid = ::getpid();
     board->parent = parent;
     board->survives_losses = get_variable(plan.environment, "TUTTI_FT") == "ulfm";
@@ -59,7 +59,7 @@ HostedJob::HostedJob(const bootstrap::JobPlan& plan, JobId parent)
     : listener_(listen_under_new_id(id_)), share_(make_arena(id_, plan, parent)) {
     for (int rank = 0; const bootstrap::Program& program : plan.programs) {
         for (int copy = 0; copy < program.count; ++copy)
-            board().rank(rank++).app_number = static_cast<int>(apps_.size());
+            share_.row(rank++).app_number = static_cast<int>(apps_.size());
         apps_.push_back(prepare_program(plan, program));
     }
     if (parent == 0)
@@ -68,7 +68,7 @@ HostedJob::HostedJob(const bootstrap::JobPlan& plan, JobId parent)
 
 HostedJob::HostedJob(JobId id, os::Descriptor arena, os::Descriptor listener)
     : id_(id), listener_(std::move(listener)), share_(os::SharedArena(std::move(arena))) {
-    const pid_t process = board().rank(0).pid;
+    const pid_t process = share_.row(0).pid;
     ranks_by_pid_[process] = 0;
     const std::string arguments = os::read_file(fmt::format("/proc/{}/cmdline", process));
     apps_.push_back({.arguments = {arguments.substr(0, arguments.find('\0'))}});
@@ -77,7 +77,7 @@ HostedJob::HostedJob(JobId id, os::Descriptor arena, os::Descriptor listener)
 void HostedJob::start(const std::vector<os::CpuList>& places, Output& output, std::uint64_t open_file_limit) {
     const auto no_input = os::Descriptor::checked(::open("/dev/null", O_RDONLY | O_CLOEXEC), "open /dev/null");
     for (int rank = 0; rank < size(); ++rank) {
-        const int app_number = board().rank(rank).app_number;
+        const int app_number = share_.row(rank).app_number;
         os::ProcessPlan& plan = apps_.at(static_cast<std::size_t>(app_number));
         const os::Descriptor out = output.open(STDOUT_FILENO);
         const os::Descriptor error = output.open(STDERR_FILENO);
@@ -85,7 +85,7 @@ void HostedJob::start(const std::vector<os::CpuList>& places, Output& output, st
         plan.inherited = {arena().get()};
         plan.cpus = places.at(static_cast<std::size_t>(rank));
         plan.open_file_limit = open_file_limit;
-        announce_rank(plan.environment, {id_, rank}, size(), app_number, arena().get());
+        announce_rank(plan.environment, {id_, rank}, share_);
         renumber_in_world(plan.environment, {id_, rank});
         ranks_by_pid_[os::start_process(plan)] = rank;
     }
@@ -128,7 +128,7 @@ bool HostedJob::is_inside_mpi() const {
 std::uint64_t HostedJob::packet_balance() const {
     std::uint64_t sum = 0;
     for (int rank = 0; rank < size(); ++rank)
-        sum += board().rank(rank).packet_balance;
+        sum += share_.row(rank).packet_balance;
     return sum;
 }
 
@@ -150,7 +150,7 @@ std::string HostedJob::name_of(int rank) const {
 }
 
 const std::string& HostedJob::command_of(int rank) const {
-    return apps_.at(static_cast<std::size_t>(board().rank(rank).app_number)).arguments.front();
+    return apps_.at(static_cast<std::size_t>(share_.row(rank).app_number)).arguments.front();
 }
 
 bootstrap::JobDescription HostedJob::describe() const {
@@ -158,7 +158,7 @@ bootstrap::JobDescription HostedJob::describe() const {
     for (int rank = 0; rank < size(); ++rank)
         description.ranks.push_back({0, phase(rank), command_of(rank)});
     for (const auto& [child, rank] : ranks_by_pid_) {
-        const pid_t claimant = board().rank(rank).pid;
+        const pid_t claimant = share_.row(rank).pid;
         description.ranks[static_cast<std::size_t>(rank)].pid = claimant != 0 ? claimant : child;
     }
     return description;

@@ -43,7 +43,7 @@ public:
     void wake_ranks();
     bool has_lost(int rank) const;
 
-    bootstrap::Phase phase(int rank) const { return board().rank(rank).phase; }
+    bootstrap::Phase phase(int rank) const { return share_.row(rank).phase; }
     /// Whether some rank is between init and finalize.
     bool is_inside_mpi() const;
     /// The sum of its ranks', living or not.

@@ -84,7 +84,7 @@ void Supervisor::handle_exit(Entry& entry, int rank, pid_t process, int status) 
             record(job, *failure);
     } else if (failure) {
         // A rank may outlive its wrapper, and is lost only when its lifeline breaks.
-        const bool is_wrapped = job.phase(rank) == Phase::started && job.board().rank(rank).pid != process;
+        const bool is_wrapped = job.phase(rank) == Phase::started && job.share().row(rank).pid != process;
         if (!is_wrapped || !job.board()->survives_losses)
             handle_death(entry, rank, *failure);
         else
@@ -219,7 +219,7 @@ void Supervisor::note_lost_holder(JobId held, ProcessName holder) {
 
 void Supervisor::note_singleton_end(JobId id) {
     HostedJob& job = jobs_.at(id).job;
-    job.take_exit(job.board().rank(0).pid);
+    job.take_exit(job.share().row(0).pid);
     if (job.phase(0) == Phase::started)
         fail_job(id, {});
 }
@@ -233,7 +233,7 @@ void Supervisor::note_wrapped_end(ProcessName process) {
         if (entry.job.phase(rank) == Phase::started)
             handle_death(entry, rank,
                          {1, fmt::format("{} (pid {}) ended without calling MPI_Finalize", entry.job.name_of(rank),
-                                         entry.job.board().rank(rank).pid.load())});
+                                         entry.job.share().row(rank).pid.load())});
     });
 }
 

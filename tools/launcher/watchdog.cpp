@@ -65,7 +65,7 @@ Watchdog::Tally Watchdog::count_answers() const {
     supervisor_.for_each_job([&](const HostedJob& job) {
         tally.are_all_stuck &= !job.is_failing();
         job.for_each_running([&](int rank) {
-            const bootstrap::Board::Rank& row = job.board().rank(rank);
+            const bootstrap::Board::Rank& row = job.share().row(rank);
             tally.is_complete &= row.roll_call == roll_call_;
             const Serial spell = row.stuck_spell;
             tally.are_all_stuck &= spell != 0;
