@@ -72,6 +72,8 @@ function(tutti_face face)
     # libgcc stays shared: an exception that a user's callback throws must meet one unwinder on its way through.
     set(exports ${CMAKE_CURRENT_SOURCE_DIR}/abi/exports.map)
     target_link_options(face_${face} PRIVATE -static-libstdc++ LINKER:--version-script=${exports} LINKER:-O1)
+    # Its threads and its hook at a thread's exit outlast a dlclose.
+    target_link_options(face_${face} PRIVATE LINKER:-z,nodelete)
     set_target_properties(face_${face} PROPERTIES LINK_DEPENDS ${exports}
                           INTERPROCEDURAL_OPTIMIZATION_RELEASE ${TUTTI_LTO})
     # Its variables are declared with other types, and the executable's copies may take their place.

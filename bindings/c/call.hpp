@@ -5,7 +5,6 @@
 // Each generated export opens one of these before it calls the binding.
 namespace tutti::c {
 
-using engine::AnyTimeCall;
 using engine::Call;
 
 } // namespace tutti::c

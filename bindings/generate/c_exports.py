@@ -30,10 +30,7 @@ def binding_of(function: Function, homes: dict[str, Path]) -> str | None:
 
 
 def body(function: Function, binding: str | None) -> list[str]:
-    call = "AnyTimeCall" if {"anytime", "bare"} & function.options.keys() else "Call"
-    record = (
-        f'const tutti::c::{call} call{{"{function.full_name}", tutti::abi::call_site(__builtin_return_address(0))}};'
-    )
+    record = f'const tutti::c::Call call{{"{function.full_name}", tutti::abi::call_site(__builtin_return_address(0))}};'
     if binding is None:
         fails = "returns" in function.options
         return (

@@ -21,6 +21,11 @@ public:
         return known ? *known : meet(name);
     }
 
+    template <typename Visit>
+    void for_each_peer(Visit visit) {
+        peers_.for_each(visit);
+    }
+
     transport::shm::Doorbell& doorbell() const { return *own_.doorbell; }
     transport::shm::Reader& inbox() { return inbox_; }
     /// Who wrote the inbox's oldest packet. Null if it only closes a ring, or ends a pulled message, of a process that

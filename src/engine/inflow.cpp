@@ -4,6 +4,7 @@
 #include "base/settings.hpp"
 #include "bootstrap/job.hpp"
 #include "engine/endpoint.hpp"
+#include "engine/errand.hpp"
 #include "engine/receive.hpp"
 #include "engine/send.hpp"
 #include "os/cache.hpp"
@@ -15,9 +16,6 @@ namespace {
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
-
-/// Small enough that a sender that comes back soon takes over, as pushing is the quicker way.
-constexpr Count pull_bytes = 256 * kib;
 
 constinit Immortal<Pool<Inflow>> inflows;
 /// When progress first found nothing to do after the latest push; zero if it has not yet.
@@ -47,7 +45,7 @@ constinit IntrusiveList<Inflow, &Inflow::link_> Inflow::pullable;
 
 Inflow::Inflow(Receive& receive, Peer& from, const Notice& announcement)
     : receive_(&receive), from_(from), token_(inflows->insert(this)), bytes_(announcement.bytes),
-      address_(from.may_be_pulled() && place_for(0, bytes_) ? announcement.address : 0) {
+      address_(from.may_be_pulled() && place_for(0, bytes_) && !is_running_errands() ? announcement.address : 0) {
     if (pullable.empty())
         stalled_since = {};
     if (address_)
@@ -62,7 +60,9 @@ void Inflow::start(Receive& receive, Peer& from, const Notice& announcement) {
         return;
     }
     const Inflow* inflow = announcement.bytes > 0 ? new Inflow(receive, from, announcement) : nullptr;
-    from.notify({.kind = PacketKind::clear}, {0, announcement.send_token, inflow ? inflow->token_ : 0});
+    const bool invites = inflow && is_running_errands() && from.may_be_pulled();
+    const auto address = reinterpret_cast<std::uintptr_t>(invites ? inflow->place_for(0, inflow->bytes_) : nullptr);
+    from.notify({.kind = PacketKind::clear}, {0, announcement.send_token, inflow ? inflow->token_ : 0, address});
     if (!inflow)
         receive.finish();
 }
@@ -99,10 +99,20 @@ void Inflow::store(std::span<const std::byte> piece) const {
 void Inflow::on_data(const Packet& packet) {
     Inflow& inflow = with_token(packet.header.tag);
     inflow.store(packet.payload);
-    inflow.pushed_ += std::ssize(packet.payload);
+    inflow.advance(std::ssize(packet.payload));
+}
+
+void Inflow::on_placed(const Notice& notice) {
+    if (!is_running_errands())
+        Endpoint::get().doorbell().errands.is_computing.store(false, std::memory_order_relaxed);
+    with_token(notice.receive_token).advance(notice.bytes);
+}
+
+void Inflow::advance(Count bytes) {
+    pushed_ += bytes;
     stalled_since = {};
-    if (inflow.pushed_ >= inflow.bytes_)
-        inflow.close();
+    if (pushed_ >= bytes_)
+        close();
 }
 
 void Inflow::on_stopped(const Notice& notice) {
@@ -110,13 +120,13 @@ void Inflow::on_stopped(const Notice& notice) {
 }
 
 bool Inflow::pull_from_absent_senders() {
-    return !pullable.empty() && has_stalled() && pullable.front()->pull();
+    return !pullable.empty() && !is_running_errands() && has_stalled() && pullable.front()->pull();
 }
 
 bool Inflow::pull() {
     if (pulled_ < bytes_) {
         const Count offset = std::max(pulled_, pushed_);
-        const Count bytes = std::min(pull_bytes, bytes_ - offset);
+        const Count bytes = std::min(kernel_copy_bytes, bytes_ - offset);
         if (from_.try_pull(address_ + offset, std::span(place_for(offset, bytes), bytes)))
             pulled_ = offset + bytes;
         else

@@ -14,6 +14,9 @@ class Receive;
 /// The sender pushes it, which on one node keeps both cores copying. But a sender that is computing pushes nothing, so
 /// after a while the receiver pulls the rest through the kernel. The sender may start to push at any moment: both bring
 /// the same bytes, and whichever ends first finishes the receive.
+///
+/// If it is the receiver that is computing, it lets the sender place the data through the kernel. It then never pulls,
+/// since the sender could still be writing when the receive was over.
 class Inflow : public Recycled {
 public:
     static void start(Receive& receive, Peer& from, const Notice& announcement);
@@ -26,6 +29,7 @@ public:
     /// Where the payload of a packet belongs, if it is data that can go straight there.
     static std::byte* landing_place(Header header, std::size_t bytes);
     static void on_data(const Packet& packet);
+    static void on_placed(const Notice& notice);
     static void on_stopped(const Notice& notice);
 
 private:
@@ -33,6 +37,7 @@ private:
     static Inflow& with_token(Index token);
     std::byte* place_for(Count offset, std::size_t bytes) const;
     void store(std::span<const std::byte> piece) const;
+    void advance(Count bytes);
     bool pull();
     void stop_pulling();
     void finish_receive();

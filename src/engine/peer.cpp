@@ -113,6 +113,19 @@ bool Peer::try_pull(std::uint64_t address, std::span<std::byte> to) {
     return may_be_pulled_;
 }
 
+bool Peer::try_place(std::uint64_t address, std::span<std::byte> from) {
+    may_be_pulled_ = may_be_pulled_ && transport::shm::try_place(writer_.doorbell(), name_, address, from);
+    return may_be_pulled_;
+}
+
+void Peer::summon_to_errands() {
+    transport::shm::ErrandBell& bell = writer_.doorbell().errands;
+    if (writer_.packets_sent() == packets_at_summons_ || !bell.has_errands.load(std::memory_order_relaxed))
+        return;
+    packets_at_summons_ = writer_.packets_sent();
+    bell.summon();
+}
+
 void Peer::enqueue(Queue& queue, Outgoing& item) {
     queue.push_back(item);
     if (!std::exchange(is_listed_, true))

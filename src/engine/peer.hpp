@@ -73,6 +73,10 @@ public:
             writer_.doorbell().summon();
     }
 
+    /// Wakes its errand thread, if it has errands and this process has sent it anything since it last did so.
+    void summon_to_errands();
+    bool is_computing() const { return writer_.doorbell().errands.is_computing.load(std::memory_order_relaxed); }
+
     /// The largest payload that travels as one packet.
     Count fragment_bytes() const { return fragment_bytes_; }
     /// Whether a message of this size may leave before its receive is posted.
@@ -89,6 +93,8 @@ public:
     bool may_be_pulled() const { return may_be_pulled_; }
     /// Reads the peer's memory. False if the kernel refuses, after which it is not asked again.
     bool try_pull(std::uint64_t address, std::span<std::byte> to);
+    /// Writes it, likewise.
+    bool try_place(std::uint64_t address, std::span<std::byte> from);
 
     /// Retries every peer's waiting items. True if anything left.
     static bool flush_all();
@@ -121,6 +127,7 @@ private:
     ProcessName name_;
     os::Mapping ring_memory_;
     Count ring_offset_ = 0;
+    std::uint64_t packets_at_summons_ = 0;
     bool may_be_pulled_ = !link_;
     bool is_listed_ = false;
     Peer* next_waiting_ = nullptr;

@@ -27,6 +27,8 @@ void deliver(Peer& from, const Packet& packet) {
         return Receive::on_more(from, packet);
     case PacketKind::data:
         return Inflow::on_data(packet);
+    case PacketKind::placed:
+        return Inflow::on_placed(packet.body<Notice>());
     case PacketKind::pulled:
         return Send::on_pulled(from, packet.body<Notice>());
     case PacketKind::stopped:

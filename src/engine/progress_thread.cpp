@@ -31,7 +31,7 @@ struct Outlook {
 };
 
 Outlook take_turn() {
-    const AnyTimeCall inside("the progress thread", nullptr);
+    const Call inside("the progress thread", nullptr);
     // A chore may let a waiting thread in, which cannot see that this one is at work.
     const bootstrap::OutsideHelp at_work;
     Clock::time_point leave_at;

@@ -11,6 +11,7 @@
 //   rendezvous     announce ---------------------->   large or synchronous, or the receiver is congested
 //                  <------------------------- clear   once a receive has matched
 //                  data, data, ... --------------->   whenever nothing else is waiting to go
+//                  placed, ... ------------------>   in place of data written straight to a computing receiver
 //                  <------------------------ pulled   if the receiver has fetched the data itself: see Inflow
 //                  stopped ----------------------->   unless all data had already gone
 //   cancellation   withdraw ---------------------->   of an announced message
@@ -27,12 +28,16 @@ using transport::Header;
 using transport::Packet;
 using transport::PacketKind;
 
+/// The most that one system call moves between two processes. It is small enough that a process that comes back from
+/// its computation soon takes over, as the way through shared memory is the quicker one.
+inline constexpr Count kernel_copy_bytes = 256 * kib;
+
 /// The body of every packet that carries no user data. Each kind uses the fields that it needs.
 struct Notice {
     Count bytes = 0;
     Index send_token = 0;
     Index receive_token = 0;
-    /// Of an announced message's data, if that is contiguous.
+    /// Of an announced message's data, if that is contiguous; or of the buffer in which its sender may place it.
     std::uint64_t address = 0;
 };
 

@@ -58,7 +58,7 @@ int count_callers(Wakeup wakeup) {
     while (const dirent* entry = folder ? ::readdir(folder.get()) : nullptr) {
         if (const auto thread = parse_integer<pid_t>(entry->d_name)) {
             const std::string name = os::read_file(fmt::format("/proc/self/task/{}/comm", *thread));
-            threads += name != "tutti-progress\n" && name != "tutti-sentry\n";
+            threads += name != "tutti-progress\n" && name != "tutti-sentry\n" && name != "tutti-errands\n";
         }
     }
     return threads;

@@ -1,6 +1,7 @@
 #include "engine/send.hpp"
 
 #include "base/immortal.hpp"
+#include "engine/errand.hpp"
 #include "engine/wait.hpp"
 
 #include <algorithm>
@@ -61,8 +62,23 @@ bool Send::try_flush(Peer& peer) {
         next_.kind = PacketKind::more;
         [[fallthrough]];
     default:
-        return peer.try_send_rest(next_, payload_, sent_);
+        return can_place(peer) ? place_piece(peer) : peer.try_send_rest(next_, payload_, sent_);
     }
+}
+
+/// The kernel's copy is the slower one, so it pays only where this process has time and the receiver has none.
+bool Send::can_place(const Peer& peer) const {
+    return next_.kind == PacketKind::data && address_ && peer.may_be_pulled() && peer.is_computing() &&
+           !is_running_errands();
+}
+
+/// True if it was the last.
+bool Send::place_piece(Peer& peer) {
+    const Count bytes = std::min(kernel_copy_bytes, payload_.size() - sent_);
+    if (peer.try_place(address_ + sent_, std::span(payload_.contiguous_data() + sent_, bytes)) &&
+        peer.try_send({.kind = PacketKind::placed}, {bytes, 0, static_cast<Index>(next_.tag)}))
+        sent_ += bytes;
+    return sent_ == payload_.size();
 }
 
 void Send::flushed() {
@@ -107,6 +123,7 @@ void Send::on_clear(const Notice& notice) {
         return;
     }
     send.next_ = {.tag = static_cast<std::int32_t>(notice.receive_token), .kind = PacketKind::data};
+    send.address_ = send.payload_.contiguous_data() ? notice.address : 0;
     send.peer_->send_in_background(send);
 }
 

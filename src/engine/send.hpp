@@ -47,6 +47,8 @@ public:
 private:
     bool try_flush(Peer& peer) override;
     void flushed() override;
+    bool can_place(const Peer& peer) const;
+    bool place_piece(Peer& peer);
     static Send& redeem(Index token);
 
     Peer* peer_ = nullptr;
@@ -54,6 +56,8 @@ private:
     Header next_;
     Payload payload_;
     Count sent_ = 0;
+    /// Of the buffer in the receiver, if that lets the data be placed there.
+    std::uint64_t address_ = 0;
     Index token_ = 0;
     bool cancelled_ = false;
 };

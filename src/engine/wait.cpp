@@ -5,12 +5,14 @@
 #include "engine/call.hpp"
 #include "engine/counters.hpp"
 #include "engine/endpoint.hpp"
+#include "engine/errand.hpp"
 #include "engine/inflow.hpp"
 #include "engine/roll_call.hpp"
 
 #include <sched.h>
 
 #include <algorithm>
+#include <bit>
 
 namespace tutti::engine {
 namespace {
@@ -52,6 +54,9 @@ void Idler::idle() {
     } else {
         if (rounds_ == spin_rounds)
             begin_spell();
+        // In a crowd a peer is most likely waiting for a CPU, so it is summoned only before a sleep.
+        if (!is_crowded() && std::has_single_bit(rounds_ - spin_rounds + 1))
+            summon_absent_peers();
         if (const bool must_look = answer_from_wait(wakeup_); !yields() && !must_look)
             sleep();
     }
@@ -84,6 +89,7 @@ void Idler::sleep() {
                       wakeup_ == Wakeup::doorbell && is_at_rest() ? longest_nap : longest_nap_unwoken);
     if (!Endpoint::get().ring_on_network_activity())
         return;
+    summon_absent_peers();
     ++counters.sleeps;
     const Unlocked outside;
     os::futex_wait(armed, 1, nap_);

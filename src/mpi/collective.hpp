@@ -36,7 +36,10 @@ public:
     CollectiveRequest(Communicator& on, Operation operation, Persistence persistence)
         : Request(routine_, &on, persistence), operation_(std::move(operation)),
           team_(on, on.request_domain(), operation_.purpose(on),
-                is_persistent() ? coll::Starts::repeatedly : coll::Starts::once) {}
+                is_persistent() ? coll::Starts::repeatedly : coll::Starts::once) {
+        if (team_.purpose().operation == datatype::Operation::user) [[unlikely]]
+            calls_back_.emplace();
+    }
 
     void report(Status& /*status*/) override {
         routine_.rethrow_failure();
@@ -50,11 +53,13 @@ private:
     void launch() override {
         team_.forget_failure();
         routine_.start(operation_.start(team_));
+        overlap();
     }
 
     Operation operation_;
     CommunicatorTeam team_;
     engine::Routine routine_;
+    std::optional<engine::ProgramThreadsOnly> calls_back_;
 };
 
 } // namespace tutti::mpi

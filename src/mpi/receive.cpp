@@ -18,7 +18,11 @@ public:
     }
 
 private:
-    void launch() override { begin_receive(transfer_, communicator(), wanted_); }
+    void launch() override {
+        begin_receive(transfer_, communicator(), wanted_);
+        if (transfer_.capacity() > engine::errand_bytes) [[unlikely]]
+            overlap();
+    }
     Communicator& communicator() const { return static_cast<Communicator&>(*error_sink()); }
 
     engine::Receive transfer_;

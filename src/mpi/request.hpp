@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/recycled.hpp"
+#include "engine/errand.hpp"
 #include "engine/task.hpp"
 #include "mpi/errhandler.hpp"
 #include "mpi/status.hpp"
@@ -35,6 +36,7 @@ public:
 
     /// Ends a request that is done: a persistent one can start again, and any other loses its handle.
     void complete() {
+        errand_.end();
         if (is_persistent())
             active_ = false;
         else
@@ -52,6 +54,11 @@ protected:
         : activity_(activity), sink_(sink), persistence_(persistence) {}
 
     virtual void launch() = 0;
+    /// Has the operation that was just launched go on while the program computes.
+    void overlap() {
+        if (!is_done())
+            errand_.begin();
+    }
 
 private:
     void finished() override { release(); }
@@ -60,6 +67,7 @@ private:
     Ref<ErrorSink> sink_;
     Persistence persistence_;
     bool active_ = false;
+    engine::Errand errand_;
 };
 
 /// A request whose work is a task. Each start calls `make_task(status)`. The request keeps that callable, so a lambda's
@@ -78,6 +86,7 @@ public:
 private:
     void launch() override { routine_.start(make_task_(status_)); }
 
+    engine::ProgramThreadsOnly may_call_back_;
     MakeTask make_task_;
     Status status_;
     engine::Routine routine_;

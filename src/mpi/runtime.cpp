@@ -3,6 +3,7 @@
 #include "bootstrap/job.hpp"
 #include "bootstrap/world.hpp"
 #include "engine/endpoint.hpp"
+#include "engine/errand.hpp"
 #include "mpi/account.hpp"
 
 namespace tutti::mpi::runtime {
@@ -24,6 +25,8 @@ void acquire() {
 }
 
 void release() {
+    if (users == 1)
+        engine::stop_errand_thread();
     if (--users == 0)
         bootstrap::Job::current().announce_finished();
 }

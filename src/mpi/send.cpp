@@ -32,7 +32,11 @@ public:
     Account account() const override { return labelled("send", account_of_send(communicator(), message_)); }
 
 private:
-    void launch() override { begin_send(transfer_, communicator(), message_, mode_); }
+    void launch() override {
+        begin_send(transfer_, communicator(), message_, mode_);
+        if (message_.buffer.bytes() > engine::errand_bytes)
+            overlap();
+    }
     Communicator& communicator() const { return static_cast<Communicator&>(*error_sink()); }
 
     engine::Send transfer_;

@@ -17,6 +17,7 @@ enum class PacketKind : std::uint8_t {
     announce,
     clear,
     data,
+    placed,
     pulled,
     stopped,
     withdraw,

@@ -5,8 +5,6 @@
 
 #include <sched.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 enum { COUNT = 300000, ROUNDS = 60 };
@@ -24,43 +22,97 @@ static void check_filled(long seed) {
     CHECK_EQ(at, COUNT);
 }
 
-static int kernel_lets_rank_1_read_rank_0(void) {
-    long owner[] = {getpid(), (long)data};
-    MPI_Bcast(owner, 2, MPI_LONG, 0, MPI_COMM_WORLD);
-    char byte = 0;
-    const struct iovec here = {&byte, 1};
-    const struct iovec there = {(void*)owner[1], 1};
-    int lets = process_vm_readv((pid_t)owner[0], &here, 1, &there, 1, 0) == 1;
-    MPI_Bcast(&lets, 1, MPI_INT, 1, MPI_COMM_WORLD);
-    return lets;
+static MPI_Win flag_window;
+
+/// A flag that both ranks reach without calling MPI.
+static atomic_int* share_flag(void) {
+    MPI_Aint size = 0;
+    int unit = 0;
+    atomic_int* flag = NULL;
+    MPI_Win_allocate_shared(sizeof *flag, 1, MPI_INFO_NULL, MPI_COMM_WORLD, (void*)&flag, &flag_window);
+    *flag = 0;
+    MPI_Win_shared_query(flag_window, 0, &size, &unit, (void*)&flag);
+    MPI_Barrier(MPI_COMM_WORLD);
+    return flag;
+}
+
+/// The absent rank does not call MPI again until the other's request has completed.
+static void complete_in_absence_of(int absent, MPI_Request* request, atomic_int* is_done) {
+    while (world_rank == absent && !*is_done)
+        sched_yield();
+    MPI_Wait(request, MPI_STATUS_IGNORE);
+    *is_done = 1;
+    MPI_Win_free(&flag_window);
+}
+
+static void transfer_in_absence_of(int absent) {
+    atomic_int* is_done = share_flag();
+    MPI_Request request;
+    fill(world_rank == 0 ? 5 : 0);
+    if (world_rank == 0)
+        MPI_Isend(data, COUNT, MPI_LONG, 1, 0, MPI_COMM_WORLD, &request);
+    else
+        MPI_Irecv(data, COUNT, MPI_LONG, 0, 0, MPI_COMM_WORLD, &request);
+    complete_in_absence_of(absent, &request, is_done);
+    check_filled(5);
 }
 
 TEST(a_large_message_arrives_while_its_sender_stays_out_of_mpi) {
-    if (!kernel_lets_rank_1_read_rank_0()) {
-        puts("skipped: the kernel refuses process_vm_readv");
-        return;
+    transfer_in_absence_of(0);
+}
+
+TEST(a_large_message_leaves_while_its_receiver_stays_out_of_mpi) {
+    transfer_in_absence_of(1);
+}
+
+TEST(a_nonblocking_collective_ends_while_a_member_stays_out_of_mpi) {
+    atomic_int* is_done = share_flag();
+    MPI_Request request;
+    for (int i = 0; i < COUNT; i++)
+        data[i] = world_rank == 0 ? 7 : i;
+    MPI_Iallreduce(MPI_IN_PLACE, data, COUNT, MPI_LONG, MPI_SUM, MPI_COMM_WORLD, &request);
+    complete_in_absence_of(1, &request, is_done);
+    check_filled(7);
+}
+
+static atomic_int calls_on_other_threads;
+
+static void add_and_note_thread(void* in, void* in_out, int* count, MPI_Datatype* type) {
+    (void)type;
+    calls_on_other_threads += gettid() != getpid();
+    for (int i = 0; i < *count; i++)
+        ((long*)in_out)[i] += ((const long*)in)[i];
+}
+
+TEST(a_user_operation_runs_only_on_the_programs_threads) {
+    MPI_Op add;
+    MPI_Request request;
+    MPI_Op_create(add_and_note_thread, 1, &add);
+    MPI_Iallreduce(MPI_IN_PLACE, data, COUNT, MPI_LONG, add, MPI_COMM_WORLD, &request);
+    usleep(world_rank * 50000);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK_EQ(calls_on_other_threads, 0);
+    MPI_Op_free(&add);
+}
+
+TEST(a_receiver_may_come_back_and_reuse_its_buffer_at_any_moment) {
+    for (int round = 0; round < ROUNDS; round++) {
+        const int absence = random_below(1000);
+        if (world_rank == 0) {
+            fill(round);
+            MPI_Barrier(MPI_COMM_WORLD);
+            MPI_Send(data, COUNT, MPI_LONG, 1, 0, MPI_COMM_WORLD);
+        } else {
+            MPI_Request request;
+            MPI_Barrier(MPI_COMM_WORLD);
+            MPI_Irecv(data, COUNT, MPI_LONG, 0, 0, MPI_COMM_WORLD, &request);
+            usleep(absence);
+            MPI_Wait(&request, MPI_STATUS_IGNORE);
+            check_filled(round);
+            fill(-COUNT);
+            check_filled(-COUNT);
+        }
     }
-    MPI_Win window;
-    MPI_Aint size = 0;
-    int unit = 0;
-    atomic_int* has_arrived = NULL;
-    MPI_Win_allocate_shared(sizeof *has_arrived, 1, MPI_INFO_NULL, MPI_COMM_WORLD, (void*)&has_arrived, &window);
-    *has_arrived = 0;
-    MPI_Win_shared_query(window, 0, &size, &unit, (void*)&has_arrived);
-    MPI_Barrier(MPI_COMM_WORLD);
-    if (world_rank == 0) {
-        MPI_Request request;
-        fill(5);
-        MPI_Isend(data, COUNT, MPI_LONG, 1, 0, MPI_COMM_WORLD, &request);
-        while (!*has_arrived)
-            sched_yield();
-        MPI_Wait(&request, MPI_STATUS_IGNORE);
-    } else {
-        MPI_Recv(data, COUNT, MPI_LONG, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-        *has_arrived = 1;
-        check_filled(5);
-    }
-    MPI_Win_free(&window);
 }
 
 TEST(a_sender_may_come_back_and_reuse_its_buffer_at_any_moment) {

@@ -70,6 +70,20 @@ struct QueueView {
     std::byte* data_at(std::uint32_t position) const { return data + (position & (data_bytes - 1)); }
 };
 
+/// How the thread that works for a computing process is woken. The process writes it often, and only idle peers read
+/// it.
+struct alignas(apart) ErrandBell {
+    void summon() {
+        ++summonses;
+        os::futex_wake_all(summonses);
+    }
+
+    std::atomic<std::uint32_t> summonses;
+    std::atomic<bool> has_errands;
+    /// Set by that thread, and cleared when the program itself takes data in again.
+    std::atomic<bool> is_computing;
+};
+
 /// How a process is woken. Senders read this line after each packet, and it rarely changes, so it stays in their
 /// caches.
 struct alignas(apart) Doorbell {
@@ -100,6 +114,8 @@ struct alignas(apart) Doorbell {
     /// For pulls. The process keeps its name at that address, which shows that the pid means the same to the puller.
     std::int32_t pid;
     std::uint64_t signature_address;
+
+    ErrandBell errands;
 };
 
 /// What each process has in its job's fixed range.

@@ -25,4 +25,12 @@ bool try_pull(const Doorbell& theirs, ProcessName from, std::uint64_t address, s
     return std::cmp_equal(bytes, sizeof signature + to.size()) && signature == from;
 }
 
+bool try_place(const Doorbell& theirs, ProcessName in, std::uint64_t address, std::span<std::byte> from) {
+    const iovec here{from.data(), from.size()};
+    const iovec there{reinterpret_cast<void*>(address), from.size()};
+    // An empty pull checks the signature.
+    return try_pull(theirs, in, address, {}) &&
+           std::cmp_equal(process_vm_writev(theirs.pid, &here, 1, &there, 1, 0), from.size());
+}
+
 } // namespace tutti::transport::shm

@@ -2,7 +2,7 @@
 
 #include "transport/shm/layout.hpp"
 
-// Reading another process's private memory through the kernel, which containers and security modules may refuse.
+// Reaching another process's private memory through the kernel, which containers and security modules may refuse.
 namespace tutti::transport::shm {
 
 /// Lets the other processes of `launcher` pull from this one.
@@ -10,5 +10,6 @@ void allow_pulls(Doorbell& own, ProcessName self, int launcher);
 
 /// False if the kernel refuses, and then `to` may hold anything.
 bool try_pull(const Doorbell& theirs, ProcessName from, std::uint64_t address, std::span<std::byte> to);
+bool try_place(const Doorbell& theirs, ProcessName in, std::uint64_t address, std::span<std::byte> from);
 
 } // namespace tutti::transport::shm

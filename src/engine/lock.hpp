@@ -1,0 +1,62 @@
+#pragma once
+
+#include <atomic>
+
+namespace tutti::engine {
+
+class Call;
+
+inline void relax_cpu() {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("yield");
+#endif
+}
+
+/// What the lock knows of one thread.
+struct Presence {
+    /// The innermost call that the thread is at work in, if any.
+    std::atomic<Call*> call = nullptr;
+    std::atomic<bool> is_favoured = false;
+};
+
+/// The engine's one lock. It is held briefly, since waits and callbacks let go of it, so contenders poll.
+///
+/// Most processes call from one thread, whatever their thread level, and an atomic exchange would make each call wait
+/// for the packets of the one before to leave the core. So the lock favours one thread, which gets in with a plain
+/// store and a plain load. Any other thread takes the favour away first, and has the kernel supply the missing fence.
+class Lock {
+public:
+    static Presence& own() { return presence; }
+
+    /// False if the thread is not favoured, and must go on to `enter`.
+    [[gnu::always_inline]] static bool try_enter_by_favour(Call* call) {
+        presence.call.store(call, std::memory_order_relaxed);
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+        return presence.is_favoured.load(std::memory_order_acquire);
+    }
+    /// True if the thread now holds the lock, false if it has the favour instead.
+    static bool enter(Call* call);
+    static void release() { held.store(false, std::memory_order_release); }
+    static bool is_wanted() { return contenders.load(std::memory_order_relaxed) > 0; }
+
+    /// For a thread of the library's own: gets in only if no other thread is there, and hands the favour back after.
+    static bool try_visit();
+    static void end_visit();
+
+    /// Precedes the first use by several threads at once. True if this thread had to trade the favour for the lock.
+    static bool prepare_for_threads();
+
+private:
+    static void acquire();
+    static void contend();
+    static void suspend_favour();
+    static void grant_favour();
+
+    [[gnu::tls_model("initial-exec")]] static inline constinit thread_local Presence presence;
+    static inline constinit std::atomic<bool> held = false;
+    static inline constinit std::atomic<int> contenders = 0;
+};
+
+} // namespace tutti::engine
