@@ -1,0 +1,52 @@
+#include "bootstrap/foreign/census.hpp"
+
+#include "base/error.hpp"
+#include "bootstrap/protocol.hpp"
+#include "os/system.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace tutti::bootstrap::foreign {
+namespace {
+
+std::uint64_t own_node() {
+    std::uint64_t hash = ::geteuid();
+    for (const char letter : os::read_file("/proc/sys/kernel/random/boot_id") + os::host_name())
+        hash = mix(hash, static_cast<unsigned char>(letter));
+    for (const char* space : {"/proc/self/ns/net", "/proc/self/ns/pid"})
+        if (struct stat status{}; ::stat(space, &status) == 0)
+            hash = mix(hash, status.st_ino);
+    return hash;
+}
+
+Layout lay_out(Exchange& exchange, int size) {
+    std::map<std::uint64_t, int> numbers;
+    std::vector<int> nodes(static_cast<std::size_t>(size));
+    for (int rank = 0; int& node : nodes)
+        node = numbers.emplace(arrival_of(exchange, rank++).node, std::ssize(numbers)).first->second;
+    return Layout::of(nodes);
+}
+
+} // namespace
+
+Census take_census(Exchange& exchange, Client::Seat seat) {
+    if (seat.rank < 0 || seat.rank >= seat.size || seat.size > most_ranks)
+        fail(ErrorClass::other, "the launcher calls this process rank {} of {}, but a job has from 1 to {} ranks",
+             seat.rank, seat.size, most_ranks);
+    exchange.post("arrival", Arrival{own_node(), ::getpid(), std::max(seat.app_number, 0), os::host_name()});
+    exchange.meet();
+    if (seat.rank == 0)
+        exchange.post("census", Census{draw_job_id(), lay_out(exchange, seat.size)});
+    exchange.meet();
+    auto census = exchange.read<Census>(0, "census");
+    if (!census.layout.is_sound(most_ranks) || census.layout.size() != seat.size)
+        fail(ErrorClass::other, "the ranks disagree on the job's size, which the launcher gave here as {}", seat.size);
+    return census;
+}
+
+Arrival arrival_of(Exchange& exchange, int rank) {
+    return exchange.read<Arrival>(rank, "arrival");
+}
+
+} // namespace tutti::bootstrap::foreign

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "bootstrap/foreign/exchange.hpp"
+#include "bootstrap/layout.hpp"
+
+namespace tutti::bootstrap::foreign {
+
+/// What each rank tells of itself.
+struct Arrival {
+    /// The same for processes that can share memory, local sockets and process ids.
+    std::uint64_t node = 0;
+    std::int32_t pid = 0;
+    std::int32_t app_number = 0;
+    std::string host;
+
+    static auto wire(auto& self) { return std::tie(self.node, self.pid, self.app_number, self.host); }
+};
+
+struct Census {
+    JobId job = 0;
+    /// Nodes are numbered in the order of their first ranks.
+    Layout layout;
+
+    static auto wire(auto& self) { return std::tie(self.job, self.layout); }
+};
+
+/// Every rank calls it. A launcher's own map of nodes is not asked for, since it may count one host as two, or a host
+/// whose ranks are each in a container as one.
+Census take_census(Exchange& exchange, Client::Seat seat);
+/// For use after the census.
+Arrival arrival_of(Exchange& exchange, int rank);
+
+} // namespace tutti::bootstrap::foreign
