@@ -1,5 +1,6 @@
-#include "transport/tcp/contact.hpp"
+#include "os/contact.hpp"
 
+#include "base/error.hpp"
 #include "base/settings.hpp"
 #include "os/system.hpp"
 
@@ -8,37 +9,36 @@
 #include <algorithm>
 #include <charconv>
 
-namespace tutti::transport::tcp {
+namespace tutti::os {
 namespace {
 
 std::string network_stack() {
     struct stat space {};
     stat("/proc/self/ns/net", &space);
-    return fmt::format("{} {} {}", os::host_name(), os::read_file("/proc/sys/kernel/random/boot_id"), space.st_ino);
+    return fmt::format("{} {} {}", host_name(), read_file("/proc/sys/kernel/random/boot_id"), space.st_ino);
 }
 
-os::Descriptor listen_in_range(const os::IpAddress* address, PortRange ports) {
+Descriptor listen_in_range(const IpAddress* address, PortRange ports) {
     for (int port = ports.first; port <= ports.last; ++port)
-        if (os::Descriptor listener = os::listen_on(address, port))
+        if (Descriptor listener = listen_on(address, port))
             return listener;
     fail(ErrorClass::other, "no port is free on {} in the range {}-{}; each process needs one, so widen TUTTI_PORTS",
-         os::host_name(), ports.first, ports.last);
+         host_name(), ports.first, ports.last);
 }
 
 } // namespace
 
-std::vector<os::Interface> select_interfaces(std::vector<os::Interface> all, std::string_view wanted) {
+std::vector<Interface> select_interfaces(std::vector<Interface> all, std::string_view wanted) {
     if (wanted.empty())
         return all;
     const std::string listed = fmt::format(",{},", wanted);
     const auto is_listed = [&](const std::string& word) { return listed.find("," + word + ",") != std::string::npos; };
     std::string present;
-    for (const os::Interface& one : all)
+    for (const Interface& one : all)
         present += fmt::format(" {} ({})", one.name, one.address.text());
-    std::erase_if(all,
-                  [&](const os::Interface& one) { return !is_listed(one.name) && !is_listed(one.address.text()); });
+    std::erase_if(all, [&](const Interface& one) { return !is_listed(one.name) && !is_listed(one.address.text()); });
     if (all.empty())
-        fail(ErrorClass::arg, "TUTTI_INTERFACES is '{}', but {} has only{}", wanted, os::host_name(), present);
+        fail(ErrorClass::arg, "TUTTI_INTERFACES is '{}', but {} has only{}", wanted, host_name(), present);
     return all;
 }
 
@@ -56,35 +56,31 @@ PortRange parse_ports(std::string_view text) {
     return ports;
 }
 
-Contact start_listening(const std::vector<os::Interface>& interfaces, std::vector<os::Descriptor>& listeners) {
-    Contact contact{os::host_name(),
-                    network_stack(),
-                    {},
-                    {os::random_bits(), os::random_bits()},
-                    {os::random_bits(), os::random_bits()}};
+Contact start_listening(const std::vector<Interface>& interfaces, std::vector<Descriptor>& listeners) {
+    Contact contact{host_name(), network_stack(), {}, {random_bits(), random_bits()}, {random_bits(), random_bits()}};
     const PortRange ports = parse_ports(settings().ports);
     // Interfaces that the user has left out must have no open port.
     const bool is_limited = !settings().interfaces.empty();
-    for (const os::Interface& one : interfaces) {
+    for (const Interface& one : interfaces) {
         if (is_limited || listeners.empty())
             listeners.push_back(listen_in_range(is_limited ? &one.address : nullptr, ports));
-        contact.places.push_back({one.address, os::port_of(listeners.back())});
+        contact.places.push_back({one.address, port_of(listeners.back())});
     }
     return contact;
 }
 
-std::vector<Listening> places_to_try(const Contact& peer, const Contact& self, const std::vector<os::Interface>& own) {
+std::vector<Listening> places_to_try(const Contact& peer, const Contact& self, const std::vector<Interface>& own) {
     const auto is_any_own = [&](auto condition) { return std::any_of(own.begin(), own.end(), condition); };
     std::vector<Listening> places = peer.places;
     // An address that this host has too, as docker0's often is, would lead back here.
     if (peer.stack != self.stack)
         std::erase_if(places, [&](const Listening& place) {
             return place.address.is_loopback() ||
-                   is_any_own([&](const os::Interface& one) { return one.address == place.address; });
+                   is_any_own([&](const Interface& one) { return one.address == place.address; });
         });
     const auto distance = [&](const Listening& place) {
-        const bool is_on_own_subnet = is_any_own(
-            [&](const os::Interface& one) { return one.address.shares_prefix(place.address, one.prefix_bits); });
+        const bool is_on_own_subnet =
+            is_any_own([&](const Interface& one) { return one.address.shares_prefix(place.address, one.prefix_bits); });
         return std::tuple(!place.address.is_loopback(), !is_on_own_subnet, place.address.is_v6());
     };
     std::stable_sort(places.begin(), places.end(),
@@ -92,4 +88,4 @@ std::vector<Listening> places_to_try(const Contact& peer, const Contact& self, c
     return places;
 }
 
-} // namespace tutti::transport::tcp
+} // namespace tutti::os
