@@ -54,10 +54,12 @@ struct JobPlan {
     Layout layout;
     /// The words of the command that is run as `AGENT HOST COMMAND` to start a daemon. Empty for ssh.
     std::vector<std::string> agent;
+    /// The launcher's RankOptions, encoded. Empty for a spawned job.
+    std::string rank_options;
 
     static auto wire(auto& self) {
         return std::tie(self.programs, self.directory, self.environment, self.data, self.hosts, self.layout,
-                        self.agent);
+                        self.agent, self.rank_options);
     }
 };
 

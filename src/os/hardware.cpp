@@ -1,7 +1,6 @@
 #include "os/hardware.hpp"
 
 #include "base/error.hpp"
-#include "os/cpus.hpp"
 
 #include <dlfcn.h>
 #include <hwloc.h>
@@ -15,9 +14,13 @@ constexpr std::array<hwloc_obj_type_t, hardware_kinds.size()> hwloc_types{
     HWLOC_OBJ_MACHINE, HWLOC_OBJ_PACKAGE, HWLOC_OBJ_DIE,  HWLOC_OBJ_NUMANODE, HWLOC_OBJ_L3CACHE,
     HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L1CACHE, HWLOC_OBJ_CORE, HWLOC_OBJ_PU};
 
-void* hwloc_symbol(const char* name) {
+void* hwloc_library() {
     static void* const library = dlopen("libhwloc.so.15", RTLD_NOW | RTLD_LOCAL);
-    void* symbol = library ? dlsym(library, name) : nullptr;
+    return library;
+}
+
+void* hwloc_symbol(const char* name) {
+    void* symbol = has_hwloc() ? dlsym(hwloc_library(), name) : nullptr;
     if (!symbol)
         fail(ErrorClass::other, "this needs hwloc 2, but libhwloc.so.15 cannot be loaded or lacks {}", name);
     return symbol;
@@ -32,26 +35,39 @@ hwloc_topology_t read_machine() {
     return machine;
 }
 
-int instance_holding(hwloc_topology_t machine, hwloc_obj_type_t type, const CpuList& cpus) {
-    const int depth = TUTTI_HWLOC(hwloc_get_type_depth)(machine, type);
-    const auto instance_at = TUTTI_HWLOC(hwloc_get_obj_by_depth);
-    const auto is_set = TUTTI_HWLOC(hwloc_bitmap_isset);
-    int number = 0;
-    for (; const hwloc_obj* instance = instance_at(machine, depth, number); ++number)
-        if (std::all_of(cpus.begin(), cpus.end(), [&](int cpu) { return is_set(instance->cpuset, cpu) != 0; }))
-            return number;
-    return number > 0 ? spread_over_several : no_such_hardware;
-}
-
 } // namespace
 
-Placement current_placement() {
+bool has_hwloc() {
+    return hwloc_library() != nullptr;
+}
+
+std::vector<CpuList> cpus_of_each(std::string_view kind) {
     static hwloc_topology* const machine = read_machine();
+    const auto type = hwloc_types.at(std::ranges::find(hardware_kinds, kind) - hardware_kinds.begin());
+    const int depth = TUTTI_HWLOC(hwloc_get_type_depth)(machine, type);
+    const auto instance_at = TUTTI_HWLOC(hwloc_get_obj_by_depth);
+    const auto next_cpu = TUTTI_HWLOC(hwloc_bitmap_next);
+    std::vector<CpuList> instances;
+    while (const hwloc_obj* instance = instance_at(machine, depth, static_cast<unsigned>(instances.size()))) {
+        CpuList& cpus = instances.emplace_back();
+        for (int cpu = -1; (cpu = next_cpu(instance->cpuset, cpu)) >= 0 && cpu < most_cpus;)
+            cpus.push_back(cpu);
+    }
+    return instances;
+}
+
+Placement current_placement() {
     const CpuList cpus = allowed_cpus();
+    const auto holds_all = [&](const CpuList& instance) { return std::ranges::includes(instance, cpus); };
     Placement placement{};
     // The first kind is the machine itself.
-    for (std::size_t kind = 1; kind < placement.size(); ++kind)
-        placement[kind] = instance_holding(machine, hwloc_types[kind], cpus);
+    for (std::size_t kind = 1; kind < placement.size(); ++kind) {
+        const std::vector<CpuList> instances = cpus_of_each(hardware_kinds[kind]);
+        if (const auto found = std::ranges::find_if(instances, holds_all); found != instances.end())
+            placement[kind] = static_cast<int>(found - instances.begin());
+        else
+            placement[kind] = instances.empty() ? no_such_hardware : spread_over_several;
+    }
     return placement;
 }
 

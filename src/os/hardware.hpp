@@ -1,5 +1,7 @@
 #pragma once
 
+#include "os/cpus.hpp"
+
 #include <array>
 #include <string_view>
 
@@ -17,5 +19,8 @@ inline constexpr int no_such_hardware = -2;
 
 /// The first call loads hwloc and has it read the machine, which a program that never asks does not pay for.
 Placement current_placement();
+/// The CPUs of each instance of one of those kinds, in hwloc's order, in which neighbours come together.
+std::vector<CpuList> cpus_of_each(std::string_view kind);
+bool has_hwloc();
 
 } // namespace tutti::os

@@ -31,7 +31,7 @@ class Starting(ToolTest):
         show = ["sh", "-c", 'echo "$A,$B,$C,${PWD##*/},$0"']
         lines = self.output(MPIEXEC, "--oversubscribe", "-allow-run-as-root", "-x", "A=a=1", "-x", "HOME", "-env", "B",
                             "b", "--wdir", "sub", *show, "-n $(x)", ":", "-genv", "C", "c c", "--", *show, "")
-        self.assertCountEqual(lines, ["a=1,b,c c,sub,-n $(x)", f"a=1,,c c,{self.folder.name},"])
+        self.assertCountEqual(lines, ["a=1,b,c c,sub,-n $(x)", f",,c c,{self.folder.name},"])
 
     def test_a_mistake_is_named_and_nothing_starts(self) -> None:
         (self.folder / "data").touch()
@@ -40,9 +40,8 @@ class Starting(ToolTest):
             "cannot run './absent': No such file": "./absent",
             "cannot run 'data': Permission denied": "data",
             "cannot run 'true' in 'nowhere'": "-wdir nowhere true",
-            "cannot run 'true' on 'elsewhere'": "-host localhost:2,elsewhere true",
             "unknown option '--nonsense'": "--nonsense true",
-            "-n needs a number of ranks .* not '2x'": "-n 2x true",
+            "-n needs a number .* not '2x'": "-n 2x true",
             "-env must be followed by NAME VALUE": "-env A",
             "no program": "true :",
         }.items():
@@ -72,9 +71,12 @@ class Starting(ToolTest):
 
     @unittest.skipIf(len(CPUS) < 2, "needs two CPUs")
     def test_ranks_that_fit_get_their_own_cpus(self) -> None:
+        # A description of its own keeps the claims of other tests' jobs away.
+        machine = f"numa:1(memory={os.getpid()}) core:2 pu:1(indexes={CPUS[0]},{CPUS[1]})"
+
         def places(*options: str) -> list[str]:
             return self.output("taskset", "-c", f"{CPUS[0]},{CPUS[1]}", MPIEXEC, *options, "nproc",
-                               env={"OMP_NUM_THREADS": ""})
+                               env={"OMP_NUM_THREADS": "", "HWLOC_THISSYSTEM": "1", "HWLOC_SYNTHETIC": machine})
 
         self.assertEqual(places("-n", "1"), ["2"])
         self.assertEqual(places("-n", "2"), ["1", "1"])

@@ -29,13 +29,17 @@ void reserve_static_tls(Environment& environment) {
 
 } // namespace
 
+std::string_view name_of(std::string_view assignment) {
+    return assignment.substr(0, assignment.find('='));
+}
+
 std::string_view get_variable(const Environment& environment, std::string_view name) {
     const auto found = std::ranges::find_if(environment, [&](const auto& entry) { return assigns(entry, name); });
     return found == environment.end() ? std::string_view() : std::string_view(*found).substr(name.size() + 1);
 }
 
 void set_variable(Environment& environment, std::string assignment) {
-    const std::string_view name = std::string_view(assignment).substr(0, assignment.find('='));
+    const std::string_view name = name_of(assignment);
     std::erase_if(environment, [&](const auto& entry) { return assigns(entry, name); });
     environment.push_back(std::move(assignment));
 }

@@ -10,6 +10,7 @@ namespace tutti::launcher {
 /// Each variable as NAME=VALUE.
 using Environment = std::vector<std::string>;
 
+std::string_view name_of(std::string_view assignment);
 /// Empty if it is not set.
 std::string_view get_variable(const Environment& environment, std::string_view name);
 void set_variable(Environment& environment, std::string assignment);

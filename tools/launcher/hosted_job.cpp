@@ -56,7 +56,7 @@ os::SharedArena make_arena(JobId id, const bootstrap::JobPlan& plan, JobId paren
 } // namespace
 
 HostedJob::HostedJob(const bootstrap::JobPlan& plan, JobId parent)
-    : listener_(listen_under_new_id(id_)), share_(make_arena(id_, plan, parent)) {
+    : listener_(listen_under_new_id(id_)), share_(make_arena(id_, plan, parent)), starter_(plan) {
     for (int rank = 0; const bootstrap::Program& program : plan.programs) {
         for (int copy = 0; copy < program.count; ++copy)
             share_.row(rank++).app_number = static_cast<int>(apps_.size());
@@ -74,20 +74,21 @@ HostedJob::HostedJob(JobId id, os::Descriptor arena, os::Descriptor listener)
     apps_.push_back({.arguments = {arguments.substr(0, arguments.find('\0'))}});
 }
 
-void HostedJob::start(const std::vector<os::CpuList>& places, Output& output, std::uint64_t open_file_limit) {
+void HostedJob::start(Output& output, std::uint64_t open_file_limit) {
     const auto no_input = os::Descriptor::checked(::open("/dev/null", O_RDONLY | O_CLOEXEC), "open /dev/null");
-    for (int rank = 0; rank < size(); ++rank) {
-        const int app_number = share_.row(rank).app_number;
-        os::ProcessPlan& plan = apps_.at(static_cast<std::size_t>(app_number));
-        const os::Descriptor out = output.open(STDOUT_FILENO);
-        const os::Descriptor error = output.open(STDERR_FILENO);
-        plan.streams = {rank == 0 && board()->parent == 0 ? STDIN_FILENO : no_input.get(), out.get(), error.get()};
+    std::vector<const os::ProcessPlan*> plans;
+    for (int rank = 0; rank < size(); ++rank)
+        plans.push_back(&apps_.at(static_cast<std::size_t>(share_.row(rank).app_number)));
+    starter_.place(plans);
+    for (int slot = 0; slot < std::ssize(plans); ++slot) {
+        const int rank = slot;
+        os::ProcessPlan plan = *plans[slot];
+        plan.streams[STDIN_FILENO] = rank == starter_.input_rank() ? STDIN_FILENO : no_input.get();
         plan.inherited = {arena().get()};
-        plan.cpus = places.at(static_cast<std::size_t>(rank));
         plan.open_file_limit = open_file_limit;
         announce_rank(plan.environment, {id_, rank}, share_);
         renumber_in_world(plan.environment, {id_, rank});
-        ranks_by_pid_[os::start_process(plan)] = rank;
+        ranks_by_pid_[starter_.start(std::move(plan), rank, slot, output)] = rank;
     }
 }
 

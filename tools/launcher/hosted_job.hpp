@@ -2,8 +2,7 @@
 
 #include "bootstrap/job.hpp"
 #include "bootstrap/protocol.hpp"
-#include "launcher/output.hpp"
-#include "launcher/placement.hpp"
+#include "launcher/rank_starter.hpp"
 #include "os/process.hpp"
 
 namespace tutti::launcher {
@@ -33,7 +32,7 @@ public:
     bool is_failing() const { return board()->outcome == bootstrap::Outcome::failed; }
 
     /// Starts every rank. If it throws, some may be running.
-    void start(const std::vector<os::CpuList>& places, Output& output, std::uint64_t open_file_limit);
+    void start(Output& output, std::uint64_t open_file_limit);
     int running() const { return static_cast<int>(ranks_by_pid_.size()); }
     void for_each_running(const std::function<void(int rank)>& visit) const;
     /// Notes that a process has ended, and returns its rank if it was one of this job's.
@@ -60,6 +59,7 @@ private:
     JobId id_ = 0;
     os::Descriptor listener_;
     bootstrap::NodeShare share_;
+    RankStarter starter_;
     std::vector<os::ProcessPlan> apps_;
     std::map<pid_t, int> ranks_by_pid_;
 };

@@ -19,12 +19,16 @@ bool is_ignored(int signal) {
     return ::sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
-sigset_t block_signals() {
+sigset_t block_signals(bool ignores_interrupts = false) {
     sigset_t signals{};
     for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGPIPE, SIGXFSZ, keeper_died})
         ::sigaddset(&signals, signal);
     if (!is_ignored(SIGHUP)) // As under nohup.
         ::sigaddset(&signals, SIGHUP);
+    if (ignores_interrupts) {
+        std::signal(SIGINT, SIG_IGN);
+        ::sigdelset(&signals, SIGINT);
+    }
     ::sigprocmask(SIG_BLOCK, &signals, nullptr);
     std::signal(SIGCHLD, SIG_DFL); // If it were ignored, children would leave no status.
     return signals;
@@ -77,8 +81,8 @@ void die_of_interrupt() {
 
 } // namespace
 
-os::Descriptor fork_from_keeper() {
-    const sigset_t signals = block_signals();
+os::Descriptor fork_from_keeper(bool ignores_interrupts) {
+    const sigset_t signals = block_signals(ignores_interrupts);
     // A shell that ran `exec mpiexec` may have left children, which are not the job's.
     const std::vector<pid_t> earlier_children = os::list_children();
     ::prctl(PR_SET_CHILD_SUBREAPER, 1);

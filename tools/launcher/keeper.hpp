@@ -13,7 +13,8 @@ inline constexpr int keeper_died = SIGPWR;
 
 /// Returns, in the child alone, a descriptor from which to read the signals that concern it. The keeper passes
 /// signals on, and exits with the child's status.
-os::Descriptor fork_from_keeper();
+/// With `ignores_interrupts`, neither they nor their children heed SIGINT, which is left to a debugger.
+os::Descriptor fork_from_keeper(bool ignores_interrupts = false);
 /// The same for the launcher of a process that was started alone, which has no keeper: the parent exits at once.
 os::Descriptor fork_as_helper();
 

@@ -39,10 +39,11 @@ int run(const std::vector<std::string>& arguments) {
     if (arguments.size() == 4 && arguments[0] == bootstrap::helper_option)
         return serve_singleton(arguments);
     const Options options = parse_options(arguments);
+    std::fputs(options.remarks.c_str(), stderr);
     if (!options.answer.empty())
         return std::fputs(options.answer.c_str(), stdout) < 0;
-    Launcher launcher(fork_from_keeper());
-    launcher.supervisor().launch(options.plan, options.binding);
+    Launcher launcher(fork_from_keeper(options.has_debugger));
+    launcher.supervisor().launch(options.plan);
     if (options.timeout.count() > 0)
         launcher.watchdog().limit_time(options.timeout);
     return launcher.run();

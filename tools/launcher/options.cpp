@@ -1,178 +1,181 @@
 #include "launcher/options.hpp"
 
-#include "base/text.hpp"
-#include "launcher/environment.hpp"
+#include "base/spelling.hpp"
+#include "base/wire.hpp"
+#include "launcher/allocation.hpp"
+#include "launcher/command_line.hpp"
+#include "launcher/machine.hpp"
+#include "launcher/words.hpp"
 #include "os/system.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cstdlib>
 
 namespace tutti::launcher {
 namespace {
 
-using Words = std::span<const std::string>;
+using SharedHosts = std::shared_ptr<const HostList>;
 
-/// An option, what follows it, and what it may change.
-struct Use {
-    std::string_view name;
-    Words values;
-    Options& options;
-    bootstrap::Program& program;
-};
-
-struct Option {
-    /// Separated by spaces, as the values' names are. Each takes one dash or two.
-    std::string_view names;
-    std::string_view values;
-    std::string_view help;
-    void (*apply)(const Use&);
-};
-
-std::string assignment(const Use& use, std::string_view name, std::string_view value) {
-    if (name.empty() || name.find('=') != std::string_view::npos)
-        fail(ErrorClass::arg, "{} needs the name of a variable, not '{}'", use.name, name);
-    return fmt::format("{}={}", name, value);
+/// The hosts of the programs that name none. Null if nothing names any.
+SharedHosts find_default_hosts(const Request& request) {
+    for (const ProgramRequest& own : request.programs)
+        if (own.listed_hosts)
+            return own.listed_hosts;
+    if (std::ranges::all_of(request.programs, [](const auto& own) { return own.chosen_hosts != nullptr; }))
+        return nullptr;
+    if (std::optional<HostList> granted = read_allocation(request.environment))
+        return std::make_shared<HostList>(std::move(*granted));
+    if (!request.default_host_file.empty())
+        return std::make_shared<HostList>(HostList::read_file(request.default_host_file));
+    for (const ProgramRequest& own : request.programs)
+        if (own.chosen_hosts)
+            return own.chosen_hosts;
+    return nullptr;
 }
 
-void set_count(const Use& use) {
-    use.program.count = parse_integer<int>(use.values[0]).value_or(0);
-    if (use.program.count < 1 || use.program.count > bootstrap::most_ranks)
-        fail(ErrorClass::arg, "{} needs a number of ranks from 1 to {}, not '{}'", use.name, bootstrap::most_ranks,
-             use.values[0]);
+/// Null if the program has only this host.
+SharedHosts hosts_of(const ProgramRequest& own, const SharedHosts& default_hosts, bool is_default_listed) {
+    if (!own.chosen_hosts)
+        return own.listed_hosts ? own.listed_hosts : default_hosts;
+    if (!own.listed_hosts && !is_default_listed)
+        return own.chosen_hosts;
+    return std::make_shared<HostList>((own.listed_hosts ? own.listed_hosts : default_hosts)->select(*own.chosen_hosts));
 }
 
-void export_variable(const Use& use) {
-    // A bare name needs nothing, since ranks inherit every variable.
-    const std::string_view text = use.values[0];
-    if (const std::size_t sign = text.find('='); sign != std::string_view::npos)
-        set_variable(use.options.plan.environment, assignment(use, text.substr(0, sign), text.substr(sign + 1)));
+Mapping settle_mapping(const Request& request) {
+    Mapping mapping = request.mapping;
+    // No host is contacted before the ranks are dealt out, so the others are taken to be like this one.
+    if (const BindingPolicy& binding = request.ranks.binding; request.fills_parts)
+        mapping.ranks_per_host = static_cast<int>(std::min<Count>(
+            binding.ranks_per_part * std::ssize(Machine().parts(binding.map_by)), bootstrap::most_ranks));
+    return mapping;
 }
 
-void set_for_program(const Use& use) {
-    use.program.environment.push_back(assignment(use, use.values[0], use.values[1]));
-}
-
-void set_for_all(const Use& use) {
-    set_variable(use.options.plan.environment, assignment(use, use.values[0], use.values[1]));
-}
-
-void set_binding(const Use& use) {
-    if (use.values[0] != "none" && use.values[0] != "core")
-        fail(ErrorClass::arg, "{} takes none or core, not '{}'", use.name, use.values[0]);
-    use.options.binding = use.values[0] == "none" ? Binding::none : Binding::core;
-}
-
-void set_fault_tolerance(const Use& use) {
-    const bool is_on = use.values[0] == "ulfm" || use.values[0] == "mpi";
-    if (!is_on && use.values[0] != "none")
-        fail(ErrorClass::arg, "{} takes ulfm or none, not '{}'", use.name, use.values[0]);
-    set_variable(use.options.plan.environment, is_on ? "TUTTI_FT=ulfm" : "TUTTI_FT=none");
-}
-
-std::chrono::seconds parse_timeout(std::string_view name, std::string_view text) {
-    const int seconds = parse_integer<int>(text).value_or(-1);
-    if (seconds < 0)
-        fail(ErrorClass::arg, "{} needs a whole number of seconds, or 0 for no limit, not '{}'", name, text);
-    return std::chrono::seconds(seconds);
-}
-
-std::string help_text();
-
-constexpr std::array table{
-    Option{"n np c", "N", "Run N copies of the program (default: 1).", set_count},
-    Option{"wdir wd", "FOLDER", "Run the program in FOLDER.",
-           [](const Use& use) { use.program.directory = use.values[0]; }},
-    Option{"path", "FOLDERS", "Look for the program in FOLDERS before PATH.",
-           [](const Use& use) { use.program.search_path = use.values[0]; }},
-    Option{"host hosts H", "HOSTS", "Run the program on HOSTS, which must name this host.",
-           [](const Use& use) { use.program.hosts = use.values[0]; }},
-    Option{"env", "NAME VALUE", "Set a variable for the program.", set_for_program},
-    Option{"genv", "NAME VALUE", "Set a variable for every program.", set_for_all},
-    Option{"x", "NAME[=VALUE]", "The same. Ranks inherit every variable in any case.", export_variable},
-    Option{"bind-to", "none|core", "Bind ranks to nothing, or to one core each (default: equal shares).", set_binding},
-    Option{"initial-errhandler", "NAME", "Start with mpi_errors_are_fatal, mpi_errors_abort or mpi_errors_return.",
-           [](const Use& use) {
-               use.program.environment.push_back(assignment(use, "TUTTI_INITIAL_ERRHANDLER", use.values[0]));
-           }},
-    Option{"timeout", "SECONDS", "End the job after that long, and show where its ranks stood.",
-           [](const Use& use) { use.options.timeout = parse_timeout(use.name, use.values[0]); }},
-    Option{"check", "", "Look for the mistakes that are costly to find.",
-           [](const Use& use) { set_variable(use.options.plan.environment, "TUTTI_CHECK=1"); }},
-    Option{"with-ft", "ulfm|none", "With ulfm, go on when a rank is lost.", set_fault_tolerance},
-    Option{"partition-worlds", "", "Give each program an MPI_COMM_WORLD of its own.",
-           [](const Use& use) { set_variable(use.options.plan.environment, "TUTTI_PARTITION_WORLDS=1"); }},
-    Option{"oversubscribe allow-run-as-root", "", "Accepted; neither is ever needed.", [](const Use&) {}},
-    Option{"version V", "", "Print the version.",
-           [](const Use& use) { use.options.answer = "mpiexec (Tutti) " TUTTI_VERSION "\n"; }},
-    Option{"help h", "", "Print this help.", [](const Use& use) { use.options.answer = help_text(); }},
-};
-
-std::string help_text() {
-    std::string text = "Usage: mpiexec [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM [ARGUMENT...]]...\n"
-                       "Runs programs as one MPI job. Options take one dash or two.\n\n";
-    for (const Option& option : table) {
-        std::string forms;
-        for (const std::string_view name : split(option.names, " "))
-            forms += fmt::format("{}-{}", forms.empty() ? "" : ", ", name);
-        text += fmt::format("  {:<36} {}\n", fmt::format("{} {}", forms, option.values), option.help);
+/// Gives the plan its programs' counts, and its hosts if any are named.
+RankMap place_programs(const Request& request, bootstrap::JobPlan& plan) {
+    const SharedHosts default_hosts = find_default_hosts(request);
+    const bool is_listed = std::ranges::any_of(request.programs, [](const auto& own) { return !!own.listed_hosts; });
+    Mapping mapping = settle_mapping(request);
+    HostList this_host;
+    this_host.add({.name = os::host_name()});
+    std::vector<SharedHosts> lists;
+    std::vector<Demand> demands;
+    for (const ProgramRequest& own : request.programs) {
+        lists.push_back(hosts_of(own, default_hosts, is_listed));
+        demands.push_back({lists.back() ? lists.back().get() : &this_host, own.program.count});
     }
+    // Slots that nobody has stated are no limit.
+    mapping.may_oversubscribe |= !lists.front() && mapping.ranks_per_host == 0;
+    RankMap map = map_ranks(demands, mapping);
+    for (std::size_t index = 0; bootstrap::Program & program : plan.programs)
+        program.count = map.counts[index++];
+    if (lists.front()) {
+        for (const Host& host : map.hosts)
+            plan.hosts.push_back(host.user.empty() ? host.name : host.user + "@" + host.name);
+        plan.layout = bootstrap::Layout::of(map.host_of_rank);
+    }
+    return map;
+}
+
+/// The plan has what all programs share, and each program the rest.
+void set_variables(const Request& request, bootstrap::JobPlan& plan) {
+    const auto is_setting = [](const std::string& entry) { return entry.starts_with("TUTTI_"); };
+    const bool is_restricted =
+        request.inherited || std::ranges::any_of(request.programs, [](const auto& own) { return !!own.inherited; });
+    Environment withheld;
+    for (const std::string& entry : request.environment)
+        (is_restricted && !is_setting(entry) ? withheld : plan.environment).push_back(entry);
+    for (const std::string& entry : request.assignments) {
+        set_variable(plan.environment, entry);
+        std::erase_if(withheld, [&](const std::string& other) { return name_of(other) == name_of(entry); });
+    }
+    for (std::size_t index = 0; const ProgramRequest& own : request.programs) {
+        bootstrap::Program& program = plan.programs[index++];
+        const auto& names = own.inherited ? own.inherited : request.inherited;
+        Environment first;
+        std::ranges::copy_if(withheld, std::back_inserter(first), [&](const std::string& entry) {
+            return own.inherits_all || !names || std::ranges::count(*names, name_of(entry)) > 0;
+        });
+        first.insert(first.end(), own.exported.begin(), own.exported.end());
+        program.environment.insert(program.environment.begin(), first.begin(), first.end());
+        if (get_variable(program.environment, "PATH").empty() && !get_variable(withheld, "PATH").empty())
+            program.search_path.append(":").append(get_variable(withheld, "PATH"));
+    }
+}
+
+RankOptions settle_rank_options(const Request& request, int size) {
+    RankOptions ranks = request.ranks;
+    const auto check = [size](std::string_view user, int rank) {
+        if (rank >= size)
+            fail(ErrorClass::arg, "{} is for rank {}, but the job's last is {}", user, rank, size - 1);
+    };
+    check("--stdin", ranks.input_rank);
+    for (const Tool& tool : ranks.tools) {
+        check(tool.words.front(), tool.rank);
+        if (tool.is_interactive)
+            ranks.input_rank = tool.rank;
+    }
+    if (request.tags_time)
+        ranks.output.prefix = "%t" + (ranks.output.prefix.empty() ? "<%s>:" : ranks.output.prefix);
+    return ranks;
+}
+
+/// A line for each rank: its number, its host and its command.
+std::string describe_ranks(const bootstrap::JobPlan& plan, const RankMap& map, const std::vector<Tool>& tools) {
+    const auto display = [](std::span<const std::string> words) {
+        std::string text;
+        for (const std::string& word : words)
+            text.append(" ").append(display_word(word));
+        return text;
+    };
+    std::string lines;
+    for (int rank = 0; const bootstrap::Program& program : plan.programs) {
+        const std::string command = display({&program.command, 1}) + display(program.arguments);
+        for (const int end = rank + program.count; rank < end; ++rank) {
+            const auto tool = std::ranges::find(tools, rank, &Tool::rank);
+            lines += fmt::format("{} {}{}{}\n", rank, map.hosts[map.host_of_rank[rank]].name,
+                                 tool != tools.end() ? display(tool->words) : "", command);
+        }
+    }
+    return lines;
+}
+
+std::string find_warnings(const bootstrap::JobPlan& plan) {
+    std::vector<std::string> warnings = find_misspelt_settings(plan.environment);
+    for (const bootstrap::Program& program : plan.programs)
+        for (std::string& warning : find_misspelt_settings(program.environment))
+            if (std::ranges::count(warnings, warning) == 0)
+                warnings.push_back(std::move(warning));
+    std::string text;
+    for (const std::string& warning : warnings)
+        text += fmt::format("tutti: {}\n", warning);
     return text;
-}
-
-const Option& option_named(std::string_view name) {
-    for (const Option& option : table)
-        if (std::ranges::count(split(option.names, " "), name.substr(name.starts_with("--") ? 2 : 1)) > 0)
-            return option;
-    fail(ErrorClass::arg, "unknown option '{}'; mpiexec --help lists them", name);
-}
-
-/// Applies the option at the front of `words`, and returns the words after it.
-Words apply_option(Words words, Options& options, bootstrap::Program& program) {
-    const std::string_view word = words.front();
-    const std::string_view name = word.substr(0, word.find('='));
-    const Option& option = option_named(name);
-    const std::size_t wanted = split(option.values, " ").size();
-    std::vector<std::string> values;
-    if (name != word)
-        values.emplace_back(word.substr(name.size() + 1));
-    for (words = words.subspan(1); values.size() < wanted && !words.empty(); words = words.subspan(1))
-        values.push_back(words.front());
-    if (values.size() != wanted)
-        fail(ErrorClass::arg, "{} must be followed by {}", name, wanted > 0 ? option.values : "no value");
-    option.apply({name, values, options, program});
-    return words;
-}
-
-void add_program(Words words, Options& options) {
-    bootstrap::Program program;
-    while (!words.empty() && words.front().starts_with('-') && words.front() != "--")
-        words = apply_option(words, options, program);
-    if (!options.answer.empty())
-        return;
-    if (!words.empty() && words.front() == "--")
-        words = words.subspan(1);
-    if (words.empty())
-        fail(ErrorClass::arg, "no program to run; try mpiexec -n 2 PROGRAM, or mpiexec --help");
-    program.command = words.front();
-    program.arguments.assign(words.begin() + 1, words.end());
-    options.plan.programs.push_back(std::move(program));
 }
 
 } // namespace
 
-Options parse_options(Words arguments) {
-    Options options{.plan = {.directory = os::current_directory(), .environment = os::current_environment()}};
-    // MPICH's launcher takes -1 there for no limit.
-    if (const char* text = std::getenv("MPIEXEC_TIMEOUT"); text && *text && text != std::string_view("-1"))
-        options.timeout = parse_timeout("MPIEXEC_TIMEOUT", text);
-    for (auto start = arguments.begin();;) {
-        const auto end = std::find(start, arguments.end(), ":");
-        add_program({start, end}, options);
-        if (end == arguments.end())
-            return options;
-        start = end + 1;
+Options parse_options(std::span<const std::string> arguments) {
+    const Request request = read_command_line(arguments, os::current_environment());
+    if (!request.answer.empty())
+        return {.answer = request.answer};
+    Options options{.plan = {.directory = os::current_directory(), .agent = request.agent}, .timeout = request.timeout};
+    bootstrap::JobPlan& plan = options.plan;
+    for (const ProgramRequest& own : request.programs)
+        plan.programs.push_back(own.program);
+    set_variables(request, plan);
+    const RankMap map = place_programs(request, plan);
+    const RankOptions ranks = settle_rank_options(request, static_cast<int>(map.host_of_rank.size()));
+    // A person at a debugger takes their time.
+    options.has_debugger = std::ranges::any_of(ranks.tools, &Tool::is_interactive);
+    if (options.has_debugger) {
+        options.timeout = {};
+        set_variable(plan.environment, "TUTTI_DETECT_DEADLOCKS=0");
     }
+    plan.rank_options = wire::encode(ranks);
+    if (!request.is_quiet)
+        options.remarks = find_warnings(plan);
+    if (request.is_dry_run || request.shows_map)
+        (request.is_dry_run ? options.answer : options.remarks) += describe_ranks(plan, map, ranks.tools);
+    return options;
 }
 
 } // namespace tutti::launcher

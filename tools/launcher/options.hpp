@@ -1,7 +1,6 @@
 #pragma once
 
 #include "bootstrap/protocol.hpp"
-#include "launcher/placement.hpp"
 
 #include <span>
 
@@ -9,11 +8,14 @@ namespace tutti::launcher {
 
 struct Options {
     bootstrap::JobPlan plan;
-    Binding binding = Binding::share;
     /// Zero for none.
     std::chrono::seconds timeout{};
     /// What to print in place of running anything, such as the help.
     std::string answer;
+    /// What to print to standard error first.
+    std::string remarks;
+    /// Whether a rank runs under a debugger, which Ctrl-C is then meant for.
+    bool has_debugger = false;
 };
 
 /// Reads mpiexec's arguments. Throws an error that names the one at fault.

@@ -1,5 +1,6 @@
 #include "launcher/output.hpp"
 
+#include "base/error.hpp"
 #include "base/numbers.hpp"
 
 #include <sys/stat.h>
@@ -29,10 +30,16 @@ Output::Output() {
     }
 }
 
-os::Descriptor Output::open(int stream) {
+os::Descriptor Output::open(int stream, int rank) {
+    StreamStyle style;
+    if (rank != RankOptions::no_rank) {
+        stream = stylist_.sink_for(stream);
+        style = stylist_.style_for(stream, rank);
+    }
     // A terminal keeps the C library's buffering by line, which standard error does not need.
-    os::Pipe pipe = stream == STDOUT_FILENO && sink(stream).is_terminal ? os::make_terminal() : os::make_pipe();
-    sources_.push_back({.pipe = std::move(pipe.reader), .stream = stream, .id = ++last_id_});
+    const bool is_watched = stream == STDOUT_FILENO && sink(stream).is_terminal && style.is_shown();
+    os::Pipe pipe = is_watched ? os::make_terminal() : os::make_pipe();
+    sources_.push_back({.pipe = std::move(pipe.reader), .stream = stream, .id = ++last_id_, .style = std::move(style)});
     return std::move(pipe.writer);
 }
 
@@ -77,7 +84,7 @@ bool Output::read(Source& source) {
     if (whole == 0 && source.unfinished_line.size() > longest_whole_line)
         whole = text.size();
     if (whole > 0)
-        enqueue(source.stream, source.id, std::exchange(source.unfinished_line, {}).append(text, 0, whole));
+        pass_on(source, std::exchange(source.unfinished_line, {}).append(text, 0, whole));
     source.unfinished_line += text.substr(whole);
     source.last_read = os::Clock::now();
     return true;
@@ -91,7 +98,7 @@ void Output::drain() {
 }
 
 void Output::close(Source& source) {
-    enqueue(source.stream, source.id, std::exchange(source.unfinished_line, {}));
+    pass_on(source, std::exchange(source.unfinished_line, {}));
     source.pipe = {};
 }
 
@@ -101,9 +108,21 @@ void Output::show_prompt(Source& source, EventLoop& loop) {
     if (source.unfinished_line.empty() || !(sink(source.stream).is_terminal || last_id_ <= sources_per_rank))
         return;
     if (os::Clock::now() >= source.last_read + prompt_delay)
-        enqueue(source.stream, source.id, std::exchange(source.unfinished_line, {}));
+        pass_on(source, std::exchange(source.unfinished_line, {}));
     else
         loop.wake_by(source.last_read + prompt_delay);
+}
+
+void Output::pass_on(Source& source, std::string text) {
+    text = source.style.mark_lines(std::move(text));
+    try {
+        source.style.save(text);
+    } catch (const Error& error) {
+        has_failed_ = true;
+        enqueue(STDERR_FILENO, launcher_id, fmt::format("tutti: {}\n", error.what()));
+    }
+    if (source.style.is_shown())
+        enqueue(source.stream, source.id, std::move(text));
 }
 
 void Output::enqueue(int stream, std::uint64_t source, std::string text) {

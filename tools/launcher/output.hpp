@@ -1,6 +1,7 @@
 #pragma once
 
 #include "launcher/event_loop.hpp"
+#include "launcher/output_style.hpp"
 
 #include <array>
 #include <deque>
@@ -14,8 +15,10 @@ class Output {
 public:
     Output();
 
-    /// Returns what a new rank should write `stream` (1 or 2) to.
-    os::Descriptor open(int stream);
+    /// Holds for the streams that are opened from now on.
+    void set_style(const OutputStyle& style, int job_size) { stylist_.set(style, job_size); }
+    /// Returns what a new rank should write `stream` (1 or 2) to. What has no rank is passed on as it is.
+    os::Descriptor open(int stream, int rank = RankOptions::no_rank);
     /// Prints "tutti: <message>" after what the ranks have written so far.
     void report(std::string_view message);
 
@@ -33,6 +36,7 @@ private:
         os::Descriptor pipe;
         int stream = 0;
         std::uint64_t id = 0;
+        StreamStyle style;
         std::string unfinished_line;
         os::Deadline last_read;
     };
@@ -54,10 +58,12 @@ private:
     void drain();
     void close(Source& source);
     void show_prompt(Source& source, EventLoop& loop);
+    void pass_on(Source& source, std::string text);
     void enqueue(int stream, std::uint64_t source, std::string text);
     void write();
     void break_sink(int stream, int error);
 
+    Stylist stylist_;
     std::array<Sink, 3> sinks_;
     std::list<Source> sources_;
     std::deque<Piece> queue_;

@@ -1,17 +1,27 @@
 #pragma once
 
-#include "os/cpus.hpp"
+#include "launcher/cpu_claims.hpp"
+#include "launcher/machine.hpp"
+
+#include <span>
 
 namespace tutti::launcher {
 
-enum class Binding {
-    none,
-    /// If the ranks fit, an equal share of the CPUs each, which leaves room for their threads.
-    share,
-    core,
-};
+/// The CPUs of a job's ranks on this node. While it lives, other jobs keep off them.
+class Placement {
+public:
+    /// `threads` has an entry for each rank: how many it will run, or 0 if that is not known.
+    Placement(const BindingPolicy& policy, std::span<const int> threads);
 
-/// The CPUs for each of `ranks` ranks, out of the `allowed` ones. An empty list leaves a rank unbound.
-std::vector<os::CpuList> place_ranks(int ranks, Binding binding, const os::CpuList& allowed);
+    /// What to bind the rank in a slot to. Empty to leave it as it is.
+    os::CpuList cpus_of(int slot) const;
+    /// For example "is bound to CPUs 0-3,8".
+    std::string describe(int slot) const;
+
+private:
+    Machine machine_;
+    CpuClaims claims_{machine_.description()};
+    std::vector<os::CpuList> places_;
+};
 
 } // namespace tutti::launcher

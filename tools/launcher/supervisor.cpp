@@ -23,8 +23,8 @@ constexpr auto patience_with_absent_rank = 500ms;
 Supervisor::Supervisor(EventLoop& loop, Output& output, registry::Replica& replica)
     : loop_(loop), output_(output), replica_(replica) {}
 
-void Supervisor::launch(const bootstrap::JobPlan& plan, Binding binding) {
-    start(add(HostedJob(plan, 0)).job, binding);
+void Supervisor::launch(const bootstrap::JobPlan& plan) {
+    start(add(HostedJob(plan, 0)).job);
 }
 
 void Supervisor::adopt(JobId id, os::Descriptor arena, os::Descriptor listener) {
@@ -35,7 +35,7 @@ void Supervisor::spawn(const bootstrap::JobPlan& plan, JobId parent, SpawnHandle
     Entry& entry = add(HostedJob(plan, parent));
     entry.on_spawned = std::move(handler);
     entry.awaits_parent = true;
-    start(entry.job, Binding::none);
+    start(entry.job);
 }
 
 Supervisor::Entry& Supervisor::add(HostedJob job) {
@@ -44,10 +44,10 @@ Supervisor::Entry& Supervisor::add(HostedJob job) {
     return jobs_.emplace(id, Entry{std::move(job)}).first->second;
 }
 
-void Supervisor::start(HostedJob& job, Binding binding) {
+void Supervisor::start(HostedJob& job) {
     update_crowding(job.size());
     try {
-        job.start(place_ranks(job.size(), binding, cpus_), output_, ranks_open_file_limit_);
+        job.start(output_, ranks_open_file_limit_);
     } catch (const Error& error) {
         job.send_signal(SIGKILL);
         fail_job(job.id(), {1, error.what()});

@@ -16,7 +16,7 @@ public:
     Supervisor(EventLoop& loop, Output& output, registry::Replica& replica);
 
     /// Starts the job whose status is the launcher's.
-    void launch(const bootstrap::JobPlan& plan, Binding binding);
+    void launch(const bootstrap::JobPlan& plan);
     void adopt(JobId id, os::Descriptor arena, os::Descriptor listener);
     void spawn(const bootstrap::JobPlan& plan, JobId parent, SpawnHandler handler);
 
@@ -63,7 +63,7 @@ private:
     };
 
     Entry& add(HostedJob job);
-    void start(HostedJob& job, Binding binding);
+    void start(HostedJob& job);
     void handle_exit(Entry& entry, int rank, pid_t process, int status);
     /// Ends the rank's job, unless that survives losses.
     void handle_death(Entry& entry, int rank, const Failure& failure);
@@ -76,8 +76,7 @@ private:
     EventLoop& loop_;
     Output& output_;
     registry::Replica& replica_;
-    os::CpuList cpus_ = os::allowed_cpus();
-    int cpu_budget_ = std::min(static_cast<int>(cpus_.size()), os::cpu_quota());
+    int cpu_budget_ = std::min(static_cast<int>(os::allowed_cpus().size()), os::cpu_quota());
     /// The launcher needs two descriptors a rank; the ranks get back the limit that the user had.
     std::uint64_t ranks_open_file_limit_ = os::raise_open_file_limit();
     std::map<JobId, Entry> jobs_;

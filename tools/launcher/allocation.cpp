@@ -1,0 +1,61 @@
+#include "launcher/allocation.hpp"
+
+#include "base/spelling.hpp"
+#include "base/text.hpp"
+#include "bootstrap/board.hpp"
+#include "launcher/host_names.hpp"
+
+namespace tutti::launcher {
+namespace {
+
+/// Reads a count for each of `hosts` hosts from a list such as "2(x3),1".
+std::vector<int> parse_counts(std::string_view name, std::string_view list, std::size_t hosts) {
+    std::vector<int> counts;
+    bool is_sound = true;
+    for (const std::string_view item : split(list, ",")) {
+        const std::size_t open = item.ends_with(')') ? item.find("(x") : std::string_view::npos;
+        const int count = parse_integer<int>(item.substr(0, open)).value_or(0);
+        const std::size_t repeats =
+            open == std::string_view::npos
+                ? 1
+                : parse_integer<std::size_t>(item.substr(open + 2, item.size() - open - 3)).value_or(0);
+        is_sound &= count > 0 && count <= bootstrap::most_ranks && repeats > 0 && repeats <= hosts - counts.size();
+        if (is_sound)
+            counts.insert(counts.end(), repeats, count);
+    }
+    if (!is_sound || counts.size() != hosts)
+        fail(ErrorClass::arg, "{} is {}, but must give a count for each of {} hosts, as in 2(x3),1", name,
+             in_quotes(list), hosts);
+    return counts;
+}
+
+HostList parse_slurm_hosts(std::string_view list) try { return HostList::parse(list); } catch (const Error& error) {
+    fail(error.error_class(), "SLURM_JOB_NODELIST: {}", error.what());
+}
+
+HostList read_slurm_allocation(const Environment& environment, std::string_view list) {
+    HostList named = parse_slurm_hosts(list);
+    for (const std::string_view name : {"SLURM_TASKS_PER_NODE", "SLURM_JOB_CPUS_PER_NODE"}) {
+        const std::string_view counts = get_variable(environment, name);
+        if (counts.empty())
+            continue;
+        HostList granted;
+        for (std::size_t index = 0; const int slots : parse_counts(name, counts, named.hosts().size()))
+            granted.add({.name = named.hosts()[index++].name, .slots = slots});
+        return granted;
+    }
+    return named;
+}
+
+} // namespace
+
+std::optional<HostList> read_allocation(const Environment& environment) {
+    for (const std::string_view name : {"SLURM_JOB_NODELIST", "SLURM_NODELIST"})
+        if (const std::string_view list = get_variable(environment, name); !list.empty())
+            return read_slurm_allocation(environment, list);
+    if (const std::string_view path = get_variable(environment, "PBS_NODEFILE"); !path.empty())
+        return HostList::read_file(std::string(path));
+    return {};
+}
+
+} // namespace tutti::launcher

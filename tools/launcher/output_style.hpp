@@ -1,0 +1,55 @@
+#pragma once
+
+#include "launcher/rank_options.hpp"
+#include "os/descriptor.hpp"
+
+#include <map>
+#include <memory>
+
+namespace tutti::launcher {
+
+/// What the letters of a pattern stand for. %r is the rank, %R the same with leading zeros, %h the host, %s "stdout" or
+/// "stderr", %t the time and %% a percent sign.
+struct PatternValues {
+    int rank = 0;
+    int rank_digits = 1;
+    int stream = 0;
+    std::string host;
+};
+
+/// What one stream of one rank gets on its way out: a prefix for each line, and a file.
+class StreamStyle {
+public:
+    bool is_shown() const { return is_shown_; }
+    /// Puts the prefix before each line that starts in `text`.
+    std::string mark_lines(std::string text);
+    /// Adds `text` to the file, if there is one. Throws if it cannot, once.
+    void save(std::string_view text);
+
+private:
+    friend class Stylist;
+
+    PatternValues values_;
+    std::string prefix_;
+    bool is_within_line_ = false;
+    bool is_shown_ = true;
+    std::string path_;
+    std::shared_ptr<os::Descriptor> file_;
+};
+
+/// Gives each stream its style.
+class Stylist {
+public:
+    void set(const OutputStyle& style, int job_size);
+    /// Which of the launcher's streams shows a rank's `stream`.
+    int sink_for(int stream) const;
+    /// Makes the stream's file, with its folders. Streams whose files have one name share it.
+    StreamStyle style_for(int stream, int rank);
+
+private:
+    OutputStyle style_;
+    int rank_digits_ = 1;
+    std::map<std::string, std::shared_ptr<os::Descriptor>> files_;
+};
+
+} // namespace tutti::launcher

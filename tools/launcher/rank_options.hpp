@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <tuple>
+#include <vector>
+
+namespace tutti::launcher {
+
+/// A part of a machine, from the smallest to the largest.
+enum class Level : std::uint8_t { unstated, hwthread, core, l1cache, l2cache, l3cache, numa, package, machine };
+
+/// What the user has asked about CPUs. Each node works out the rest from its own hardware.
+struct BindingPolicy {
+    bool is_off = false;
+    /// A rank is bound to the parts of this level that hold its units.
+    Level bind_to = Level::unstated;
+    /// Ranks go to the parts of this level in turn, `ranks_per_part` at a time.
+    Level map_by = Level::unstated;
+    std::int32_t ranks_per_part = 1;
+    /// Whether the ranks of one part are consecutive.
+    bool numbers_by_part = false;
+    Level unit = Level::core;
+    /// The units of each rank; 0 if unstated.
+    std::int32_t width = 0;
+    /// The cores to keep to, counted among those allowed. Empty for all.
+    std::vector<std::int32_t> cores;
+    bool is_reported = false;
+
+    static auto wire(auto& self) {
+        return std::tie(self.is_off, self.bind_to, self.map_by, self.ranks_per_part, self.numbers_by_part, self.unit,
+                        self.width, self.cores, self.is_reported);
+    }
+};
+
+/// Where the ranks' output goes. The texts are patterns, in which PatternValues are put.
+struct OutputStyle {
+    std::string prefix;
+    std::string output_file;
+    std::string error_file;
+    /// Whether what goes to a file is shown as well.
+    bool copies = false;
+    bool merges_errors = false;
+
+    static auto wire(auto& self) {
+        return std::tie(self.prefix, self.output_file, self.error_file, self.copies, self.merges_errors);
+    }
+};
+
+/// A tool that one rank runs under.
+struct Tool {
+    std::int32_t rank = 0;
+    /// What is put before the rank's command.
+    std::vector<std::string> words;
+    bool is_interactive = false;
+
+    static auto wire(auto& self) { return std::tie(self.rank, self.words, self.is_interactive); }
+};
+
+/// What mpiexec's options say about the start of each rank. It reaches every node in the job's plan.
+struct RankOptions {
+    static constexpr std::int32_t no_rank = -1;
+
+    BindingPolicy binding;
+    OutputStyle output;
+    std::int32_t input_rank = 0;
+    std::vector<Tool> tools;
+
+    static auto wire(auto& self) { return std::tie(self.binding, self.output, self.input_rank, self.tools); }
+};
+
+} // namespace tutti::launcher

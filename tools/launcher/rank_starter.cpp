@@ -1,0 +1,67 @@
+#include "launcher/rank_starter.hpp"
+
+#include "base/text.hpp"
+#include "base/wire.hpp"
+#include "launcher/environment.hpp"
+#include "launcher/program.hpp"
+#include "os/system.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace tutti::launcher {
+namespace {
+
+/// OMP_NUM_THREADS has a count for each level of nesting. 0 if it says nothing.
+int threads_of(const os::ProcessPlan* plan) {
+    const auto levels = split(get_variable(plan->environment, "OMP_NUM_THREADS"), ", ");
+    int threads = levels.empty() ? 0 : 1;
+    for (const std::string_view level : levels)
+        threads =
+            std::min(threads * std::clamp(parse_integer<int>(level).value_or(0), 0, os::most_cpus), os::most_cpus);
+    return threads;
+}
+
+void put_under(const Tool& tool, os::ProcessPlan& plan) {
+    const bootstrap::JobPlan here{.directory = os::current_directory(), .environment = plan.environment};
+    plan.arguments.front() = plan.executable;
+    plan.arguments.insert(plan.arguments.begin(), tool.words.begin(), tool.words.end());
+    plan.executable = prepare_program(here, {.command = tool.words.at(0)}).executable;
+}
+
+} // namespace
+
+RankStarter::RankStarter(const bootstrap::JobPlan& job) {
+    if (!job.rank_options.empty())
+        options_ = wire::decode<RankOptions>(job.rank_options);
+    for (const bootstrap::Program& program : job.programs)
+        job_size_ += program.count;
+}
+
+void RankStarter::place(std::span<const os::ProcessPlan* const> plans) {
+    std::vector<int> threads(plans.size());
+    std::ranges::transform(plans, threads.begin(), threads_of);
+    if (options_)
+        placement_.emplace(options_->binding, threads);
+}
+
+pid_t RankStarter::start(os::ProcessPlan plan, int rank, int slot, Output& output) const {
+    if (options_) {
+        output.set_style(options_->output, job_size_);
+        plan.cpus = placement_.value().cpus_of(slot);
+        if (options_->binding.is_reported)
+            output.report(fmt::format("rank {} on {} {}", rank, os::host_name(), placement_.value().describe(slot)));
+        if (const auto tool = std::ranges::find(options_->tools, rank, &Tool::rank); tool != options_->tools.end()) {
+            put_under(*tool, plan);
+            if (tool->is_interactive)
+                return os::start_process(plan);
+        }
+    }
+    const os::Descriptor out = output.open(STDOUT_FILENO, rank);
+    const os::Descriptor error = output.open(STDERR_FILENO, rank);
+    plan.streams = {plan.streams[STDIN_FILENO], out.get(), error.get()};
+    return os::start_process(plan);
+}
+
+} // namespace tutti::launcher

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "bootstrap/protocol.hpp"
+#include "launcher/output.hpp"
+#include "launcher/placement.hpp"
+#include "os/process.hpp"
+
+#include <optional>
+
+namespace tutti::launcher {
+
+/// Starts a job's ranks on this node as mpiexec's options ask: their CPUs, their streams and the tools that they run
+/// under. The ranks of a spawned job have no options, and are not bound.
+class RankStarter {
+public:
+    RankStarter() = default;
+    explicit RankStarter(const bootstrap::JobPlan& job);
+
+    /// The rank that reads the launcher's standard input, or RankOptions::no_rank.
+    int input_rank() const { return options_ ? options_->input_rank : RankOptions::no_rank; }
+    /// Chooses the CPUs, given the plan of the rank in each of this node's slots.
+    void place(std::span<const os::ProcessPlan* const> plans);
+    /// `plan` has its standard input already.
+    pid_t start(os::ProcessPlan plan, int rank, int slot, Output& output) const;
+
+private:
+    std::optional<RankOptions> options_;
+    int job_size_ = 0;
+    std::optional<Placement> placement_;
+};
+
+} // namespace tutti::launcher

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "bootstrap/protocol.hpp"
+#include "launcher/environment.hpp"
+#include "launcher/mapping.hpp"
+#include "launcher/rank_options.hpp"
+
+#include <memory>
+#include <optional>
+
+namespace tutti::launcher {
+
+/// What the options before one program say of it.
+struct ProgramRequest {
+    /// Its count is 0 until one is given.
+    bootstrap::Program program{.count = 0};
+    /// From -host, and from a host file or -hosts.
+    std::shared_ptr<const HostList> chosen_hosts;
+    std::shared_ptr<const HostList> listed_hosts;
+    /// The names of the launcher's variables that it gets, if not all.
+    std::optional<std::vector<std::string>> inherited;
+    bool inherits_all = false;
+    /// From -x.
+    Environment exported;
+    std::string application_file;
+};
+
+/// What mpiexec's options say, as they are read.
+struct Request {
+    std::vector<ProgramRequest> programs;
+    /// The launcher's own variables, and those that options set for every program.
+    Environment environment;
+    Environment assignments;
+    std::optional<std::vector<std::string>> inherited;
+
+    /// Each list of hosts that has been read, by its source, so that programs share it.
+    std::map<std::string, std::shared_ptr<const HostList>> host_lists;
+    std::size_t listed_host_count = 0;
+    std::string default_host_file;
+    Mapping mapping;
+    /// Whether the count of ranks on a host follows from its hardware, as in ppr:2:socket.
+    bool fills_parts = false;
+    std::vector<std::string> agent;
+
+    RankOptions ranks;
+    bool tags_time = false;
+    std::chrono::seconds timeout{};
+    bool is_dry_run = false;
+    bool shows_map = false;
+    bool is_quiet = false;
+    std::string answer;
+};
+
+} // namespace tutti::launcher
