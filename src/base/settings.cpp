@@ -44,6 +44,10 @@ constexpr std::array table{
                 "0 stands for half of the last-level cache."},
     SettingInfo{"TUTTI_SPIN_MICROSECONDS", &Settings::spin_microseconds, "2000",
                 "How long a waiting process polls before it sleeps.", 0, 1'000'000'000},
+    SettingInfo{"TUTTI_CPUS", &Settings::cpus, "0",
+                "How many CPUs the ranks of a node share. They spin only if each has one. "
+                "0 stands for what affinity and cgroup allow.",
+                0, mib},
     SettingInfo{"TUTTI_OVERLAP", &Settings::overlap, "1",
                 "With 0, no thread carries on large nonblocking transfers and collectives while the program computes.",
                 0, 1},

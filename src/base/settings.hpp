@@ -25,6 +25,7 @@ struct Settings {
     Count shm_ring_bytes;
     Count uncached_bytes;
     Count spin_microseconds;
+    Count cpus;
     Count overlap;
     Count detect_deadlocks;
     Count check;

@@ -1,5 +1,7 @@
 #include "bootstrap/board.hpp"
 
+#include "base/settings.hpp"
+
 #include <algorithm>
 #include <bit>
 
@@ -41,7 +43,7 @@ void Board::arrive(const os::CpuList& cpus) const {
     int count = 0;
     for (const auto& word : header.cpus_in_use)
         count += std::popcount(word.load());
-    header.is_confined = count < header.size;
+    header.is_confined = settings().cpus == 0 && count < header.size;
 }
 
 void Board::note_loss(int rank) const {

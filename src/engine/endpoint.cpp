@@ -15,6 +15,7 @@ Endpoint::Endpoint()
     : own_(address_of(Job::current().self())), inbox_(own_.inbox),
       choice_(TransportChoice::parse(settings().transports)) {
     Job& job = Job::current();
+    own_.settle_in(os::current_numa_domain());
     transport::shm::allow_pulls(doorbell(), job.self(), job.node_share(job.self().job)->board()->launcher_pid);
     if (!choice_.uses_shared_memory || job.node_share(job.self().job)->size() < job.size())
         open_network();

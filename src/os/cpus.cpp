@@ -1,6 +1,7 @@
 #include "os/cpus.hpp"
 
 #include "base/numbers.hpp"
+#include "base/settings.hpp"
 #include "base/text.hpp"
 #include "os/descriptor.hpp"
 
@@ -84,6 +85,10 @@ int cpu_quota(const std::string& memberships, const std::string& mount) {
             least = std::min(least, quota_of_group(folder.append("/").append(step), is_unified));
     }
     return least;
+}
+
+int cpu_budget(const CpuList& cpus) {
+    return static_cast<int>(settings().cpus > 0 ? settings().cpus : std::min<Count>(std::ssize(cpus), cpu_quota()));
 }
 
 } // namespace tutti::os

@@ -3,6 +3,10 @@
 
 #include <gtest/gtest.h>
 
+#include <linux/mempolicy.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <random>
 #include <thread>
@@ -44,6 +48,16 @@ TEST_F(SharedMemory, AFullQueueRefusesUntilItIsRead) {
         --sent;
     EXPECT_EQ(sent, 0);
     EXPECT_TRUE(send(from, 0, Writer::max_payload));
+}
+
+TEST_F(SharedMemory, AnInboxIsPlacedWhereItsReaderRuns) {
+    int policy = -1;
+    const auto read_policy = [&] { return syscall(SYS_get_mempolicy, &policy, 0, 0, address.inbox.data, MPOL_F_ADDR); };
+    if (read_policy() != 0)
+        GTEST_SKIP() << "the kernel refuses memory policies";
+    address.settle_in(0);
+    read_policy();
+    EXPECT_EQ(policy, MPOL_PREFERRED);
 }
 
 TEST_F(SharedMemory, ConcurrentWritersKeepTheirOrderWithAndWithoutARing) {

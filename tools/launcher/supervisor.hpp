@@ -76,7 +76,7 @@ private:
     EventLoop& loop_;
     Output& output_;
     registry::Replica& replica_;
-    int cpu_budget_ = std::min(static_cast<int>(os::allowed_cpus().size()), os::cpu_quota());
+    int cpu_budget_ = os::cpu_budget(os::allowed_cpus());
     /// The launcher needs two descriptors a rank; the ranks get back the limit that the user had.
     std::uint64_t ranks_open_file_limit_ = os::raise_open_file_limit();
     std::map<JobId, Entry> jobs_;

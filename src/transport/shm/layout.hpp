@@ -111,6 +111,8 @@ struct alignas(apart) Doorbell {
     /// Set while the process holds as many early messages as it will.
     std::atomic<bool> congested;
     std::atomic<std::int32_t> rings_granted;
+    /// One more than the NUMA domain where the process runs, and where its queues belong; 0 for no wish.
+    std::atomic<std::int32_t> home;
     /// For pulls. The process keeps its name at that address, which shows that the pid means the same to the puller.
     std::int32_t pid;
     std::uint64_t signature_address;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "os/numa.hpp"
 #include "os/shared_arena.hpp"
 #include "transport/shm/layout.hpp"
 
@@ -10,6 +11,14 @@ struct Address {
     os::SharedArena* arena = nullptr;
     Doorbell* doorbell = nullptr;
     QueueView inbox;
+
+    /// Has its inbox, and the rings that others make for it, placed in a NUMA domain: a reader polls, a writer does
+    /// not.
+    void settle_in(int domain) const {
+        doorbell->home = domain + 1;
+        os::prefer_numa_domain(std::as_writable_bytes(std::span(inbox.queue, 1)), domain);
+        os::prefer_numa_domain({inbox.data, inbox.data_bytes}, domain);
+    }
 };
 
 /// The stations of one job's processes on this node. The stations lie together and the data areas after them, so that

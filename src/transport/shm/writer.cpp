@@ -1,5 +1,7 @@
 #include "transport/shm/writer.hpp"
 
+#include "os/numa.hpp"
+
 namespace tutti::transport::shm {
 namespace {
 
@@ -62,6 +64,7 @@ void Writer::ask_for_ring() {
             RingOffer offer{0, ring_bytes_};
             offer.offset = arena_->allocate(offer.bytes());
             ring_ = arena_->map(offer.offset, offer.bytes());
+            os::prefer_numa_domain(std::span(ring_.data(), offer.bytes()), doorbell_.home - 1);
             offer_ = offer;
             return;
         } catch (const Error&) {
