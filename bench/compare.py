@@ -15,25 +15,27 @@ import sys
 import tempfile
 from pathlib import Path
 
-from contenders import Mpi, all_peers, tutti_at
-from measuring import SUITES, Comparison, Table
+from contenders import Mpi, all_peers, other_faces, tutti_at
+from curves import curves_in, draw, lead_in, summarise
+from measuring import Comparison, Table
+from suites import SUITES
 
 LEAD_CAP = 3  # in the mean, so that no single case can carry it
 
 
-def report(table: Table, names: list[str]) -> list[float]:
-    """Prints the table, and returns best peer / Tutti for each case (0 where Tutti gave no figure)."""
-    print(f"{'case':26}" + "".join(f"{name:>11}" for name in [*names, "floor", "lead"]))
-    leads = []
-    for case, row in table.items():
-        peers = [value for name, value in row.items() if name not in ("tutti", "floor")]
-        lead = min(peers) / row.get("tutti", float("inf")) if peers and "tutti" in names else None
-        if peers or "tutti" in row:
-            cells = [f"{row[name]:.4g}" if name in row else "-" for name in [*names, "floor"]]
-            print(f"{case:26}" + "".join(f"{cell:>11}" for cell in [*cells, "-" if lead is None else f"{lead:.2f}"]))
-        if lead is not None:
-            leads.append(lead)
-    return leads
+def report(table: Table, names: list[str]) -> None:
+    rows = {case: row for case, row in table.items() if "/" not in case and set(row) != {"floor"}}
+    if rows:
+        print(f"{'case':26}" + "".join(f"{name:>12}" for name in [*names, "floor", "lead"]))
+    for case, row in rows.items():
+        lead = lead_in(row) if "tutti" in names else None
+        cells = [f"{row[name]:.4g}" if name in row else "-" for name in [*names, "floor"]]
+        print(f"{case:26}" + "".join(f"{cell:>12}" for cell in [*cells, "-" if lead is None else f"{lead:.2f}"]))
+    summarise(curves_in(table))
+    for face in (name for name in names if name.startswith("tutti-")):
+        ratios = [row[face] / row["tutti"] for row in table.values() if face in row and "tutti" in row]
+        if ratios:
+            print(f"time of {face} over that of the standard ABI: geometric mean {statistics.geometric_mean(ratios):.3f}")
 
 
 def parse_arguments() -> tuple[argparse.Namespace, list[Mpi]]:
@@ -45,6 +47,8 @@ def parse_arguments() -> tuple[argparse.Namespace, list[Mpi]]:
     parser.add_argument("--only", default="", help="only the MPI cases whose name holds this text")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--json", type=Path, help="also write the table here")
+    parser.add_argument("--plots", type=Path, default=Path("build/plots"), help="default: %(default)s")
+    parser.add_argument("--faces", action="store_true", help="also run Open MPI's and MPICH's binaries on Tutti")
     mean_help = f"fail if the geometric mean of the leads, each capped at {LEAD_CAP}, is below this"
     parser.add_argument("--mean", type=float, default=0, help=mean_help)
     parser.add_argument("--worst", type=float, default=0, help="fail if any lead is below this")
@@ -55,7 +59,10 @@ def parse_arguments() -> tuple[argparse.Namespace, list[Mpi]]:
         for name in names:
             if name not in known:
                 parser.error(f"there is no {kind} {name}; there are: {' '.join(known)}")
-    mpis = [mpi for mpi in peers.values() if mpi.name in chosen] + ([tutti_at(options.tutti)] if options.tutti else [])
+    mpis = [mpi for mpi in peers.values() if mpi.name in chosen]
+    if options.tutti:
+        tutti = tutti_at(options.tutti)
+        mpis += [tutti, *(other_faces(tutti) if options.faces else [])]
     for mpi in mpis:
         if not mpi.tool("mpiexec").exists():
             parser.error(f"{mpi.tool('mpiexec')} is missing; ./dev bench builds Tutti and installs the peers")
@@ -71,7 +78,9 @@ def main() -> int:
 
     if options.json:
         options.json.write_text(json.dumps(comparison.table, indent=1))
-    leads = report(comparison.table, [mpi.name for mpi in mpis])
+    report(comparison.table, [mpi.name for mpi in mpis])
+    draw(curves_in(comparison.table), options.plots)
+    leads = [lead for row in comparison.table.values() if (lead := lead_in(row)) is not None]
     for name, suite in sorted(comparison.failed):
         print(f"{name} did not end well in suite {suite}")
     if not options.tutti:

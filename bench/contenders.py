@@ -1,7 +1,7 @@
 """The MPIs that are compared, and the settings that their experts would choose for each suite."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 Settings = dict[str, str]
@@ -32,6 +32,11 @@ class Mpi:
     headers: Path | None = None
     has_shmem: bool = False
     suffix: str = ""  # Debian names its tools mpicc.mpich, mpiexec.openmpi and so on
+    compiler: Path | None = None  # another MPI's, for a binary of that one's ABI
+
+    @property
+    def is_tutti(self) -> bool:
+        return self.name.startswith("tutti")
 
     def tool(self, name: str) -> Path:
         return self.prefix / "bin" / f"{name}{self.suffix}"
@@ -40,7 +45,7 @@ class Mpi:
 def open_mpis() -> list[Mpi]:
     ob1 = dict(OMPI_MCA_pml="ob1")
     ucx = dict(OMPI_MCA_pml="ucx", OMPI_MCA_opal_common_ucx_tls="any", OMPI_MCA_opal_common_ucx_devices="any")
-    tunings: Tunings = {suite: [ob1] for suite in ("start", "spawn", "memory", "crowd")}
+    tunings: Tunings = {suite: [ob1] for suite in ("start", "spawn", "memory", "crowd", "sweep-crowd")}
     tunings["net"] = [ob1 | dict(OMPI_MCA_btl="tcp,self")]
     tunings["io"] = [ob1 | dict(OMPI_MCA_io="ompio"), ob1 | dict(OMPI_MCA_io="^ompio")]  # the other one is ROMIO
     with_ucx: Tunings = {**tunings, "pair": [{}, ucx], "threads": [{}, ucx], "shmem": [ucx]}
@@ -56,6 +61,8 @@ def intel_mpi() -> Mpi:
     tunings: Tunings = {
         "net": [dict(I_MPI_FABRICS="ofi", FI_PROVIDER="tcp", I_MPI_COLL_INTRANODE="pt2pt")],
         "crowd": [{}, dict(I_MPI_THREAD_YIELD="2", I_MPI_SPIN_COUNT="1")],
+        "sweep-crowd": [dict(I_MPI_THREAD_YIELD="2", I_MPI_SPIN_COUNT="1")],
+        "overlap": [{}, dict(I_MPI_ASYNC_PROGRESS="1")],
         "io": [],
         "spawn": [dict(I_MPI_FABRICS="shm:ofi", FI_PROVIDER="tcp", I_MPI_SPAWN="on")],
     }
@@ -68,12 +75,13 @@ def mpich_family() -> list[Mpi]:
     ucx_tcp = dict(MPIR_CVAR_NOLOCAL="1", UCX_TLS="tcp,self", UCX_NET_DEVICES="lo")
     bind = ["-bind-to", "core"]
     # With more ranks than cores, MPICH takes 30 ms and more a call.
-    not_for_mvapich: Tunings = {suite: [] for suite in ("net", "crowd", "spawn", "start", "memory", "io")}
+    common: Tunings = {"crowd": [], "sweep-crowd": [], "overlap": [{}, dict(MPIR_CVAR_ASYNC_PROGRESS="1")]}
+    not_for_mvapich: Tunings = {suite: [] for suite in ("net", "spawn", "start", "memory", "io")}
     return [
-        Mpi("mpich", PEERS / "mpich5", [], bind, {"net": [ofi_tcp, ucx_tcp], "crowd": []}),
-        Mpi("mpich4", Path("/usr"), [], bind, {"net": [ucx_tcp], "crowd": [], "spawn": []}, suffix=".mpich"),
+        Mpi("mpich", PEERS / "mpich5", [], bind, common | {"net": [ofi_tcp, ucx_tcp]}),
+        Mpi("mpich4", Path("/usr"), [], bind, common | {"net": [ucx_tcp], "spawn": []}, suffix=".mpich"),
         intel_mpi(),
-        Mpi("mvapich", PEERS / "mvapich", [], bind, not_for_mvapich),
+        Mpi("mvapich", PEERS / "mvapich", [], bind, common | not_for_mvapich),
     ]
 
 
@@ -83,3 +91,11 @@ def all_peers() -> list[Mpi]:
 
 def tutti_at(prefix: Path) -> Mpi:
     return Mpi("tutti", prefix.resolve(), has_shmem=True, tunings={"net": [dict(TUTTI_TRANSPORTS="tcp")]})
+
+
+def other_faces(tutti: Mpi) -> list[Mpi]:
+    """Tutti again, running binaries that Debian's Open MPI and MPICH have built."""
+    return [
+        replace(tutti, name=f"tutti-{short}", compiler=Path(f"/usr/bin/mpicc.{peer}"), has_shmem=False)
+        for short, peer in (("ompi", "openmpi"), ("mpich", "mpich"))
+    ]

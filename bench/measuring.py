@@ -8,47 +8,33 @@ from collections import defaultdict
 from pathlib import Path
 
 from contenders import LOOPBACK, Mpi, Settings
+from suites import SUITES, Figures, Launch, printed_figures
 
-Figures = list[tuple[str, float]]
 Table = dict[str, dict[str, float]]  # by case, then by MPI
 
 HERE = Path(__file__).resolve().parent
-# Each suite's runs, as (ranks, argument of the benchmark).
-SUITES = {
-    "pair": [(2, "pair")],
-    "threads": [(2, "threads")],
-    "crowd": [(16, "crowd")],
-    "net": [(2, "net")],
-    "start": [(2, "empty"), (64, "empty")],
-    "spawn": [(1, "spawn")],
-    "memory": [(64, "memory")],
-    "shmem": [(2, "")],
-    "io": [(2, "io"), (4, "io"), (8, "io")],
-}
-OWN_SOURCES = {"shmem": ["shmem_bench.c"], "io": ["io_bench.c"]}  # the other suites share one program
-SECONDS_PER_RUN = 60
+ONE_THREAD = dict(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 
-def build(mpi: Mpi, suite: str, folder: Path) -> Path:
+def build(mpi: Mpi, suite: str, program: Path) -> None:
     is_shmem = suite == "shmem"
-    sources = OWN_SOURCES.get(suite, ["mpi_bench.c", "mpi_steps.c"])
-    program = folder / f"{mpi.name}-{Path(sources[0]).stem}"
-    common = ["-O3", "-fno-strict-aliasing", "-w", *(str(HERE / source) for source in sources), "-o", str(program)]
-    if mpi.name == "tutti" or mpi.suffix:
-        command = [str(mpi.tool("oshcc" if is_shmem else "mpicc")), *common]
+    sources = [str(HERE / source) for source in SUITES[suite].sources]
+    common = ["-O3", "-fno-strict-aliasing", "-w", "-pthread", *sources, "-o", str(program)]
+    if mpi.is_tutti or mpi.suffix:
+        command = [str(mpi.compiler or mpi.tool("oshcc" if is_shmem else "mpicc")), *common]
     else:
         lib, include = mpi.prefix / "lib", (mpi.headers or mpi.prefix) / "include"
         libraries = ["-loshmem", "-lmpi"] if is_shmem else ["-lmpi"]
         command = ["gcc", *common, f"-I{include}", f"-L{lib}", f"-Wl,-rpath,{lib}", *libraries]
     subprocess.run(command, check=True)
-    return program
 
 
-def run(command: list[str], settings: Settings) -> tuple[Figures, bool]:
-    """Returns the figures that the command printed, and whether it ended well."""
+def run(command: list[str], settings: Settings, folder: Path, seconds: int = 60) -> tuple[str, bool]:
+    """Returns what the command printed, and whether it ended well."""
     job = subprocess.Popen(
         command,
-        env=os.environ | LOOPBACK | settings,
+        cwd=folder,
+        env=os.environ | LOOPBACK | ONE_THREAD | settings,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -56,14 +42,10 @@ def run(command: list[str], settings: Settings) -> tuple[Figures, bool]:
         start_new_session=True,
     )
     try:
-        output, _ = job.communicate(timeout=SECONDS_PER_RUN)
-        well = job.returncode == 0
+        return job.communicate(timeout=seconds)[0], job.returncode == 0
     except subprocess.TimeoutExpired:
         os.killpg(job.pid, signal.SIGTERM)
-        output, _ = job.communicate()
-        well = False
-    rows = [line.split() for line in output.splitlines()]
-    return [(row[0], float(row[1])) for row in rows if len(row) == 2 and row[1][0].isdigit()], well
+        return job.communicate()[0], False
 
 
 class Comparison:
@@ -76,34 +58,43 @@ class Comparison:
         subprocess.run(["gcc", "-O2", str(HERE / "floor.c"), "-o", self._floor], check=True)
 
     def measure(self, suite: str, mpis: list[Mpi], rounds: int) -> None:
-        programs = [(mpi, program) for mpi in mpis if (program := self._build(mpi, suite))]
-        for _ in range(rounds):  # all take turns, the floor too, so that a slow spell falls on each
-            for mpi, program in programs:
+        ready = [mpi for mpi in mpis if self._prepare(mpi, suite)]
+        # All take turns, the floor too, so that a slow spell falls on each.
+        for _ in range(min(rounds, SUITES[suite].most_rounds)):
+            for mpi in ready:
                 for settings in mpi.tunings.get(suite, [{}]):
-                    self._launch(mpi, suite, program, settings)
-            self._keep_best("floor", run([self._floor], {})[0])
+                    for launch in SUITES[suite].launches:
+                        self._launch(mpi, suite, launch, settings)
+            self._keep_best("floor", printed_figures(run([self._floor, suite], {}, self._folder)[0], 0))
 
-    def _build(self, mpi: Mpi, suite: str) -> Path | None:
+    def _prepare(self, mpi: Mpi, suite: str) -> bool:
+        if peer := SUITES[suite].only_peer:
+            return mpi.name in (peer, "tutti")
         if suite == "shmem" and not mpi.has_shmem:
-            return None
+            return False
         try:
-            return build(mpi, suite, self._folder)
+            build(mpi, suite, self._folder / mpi.name)
         except (OSError, subprocess.CalledProcessError) as error:
             print(f"{mpi.name} cannot build suite {suite}: {error}")
             self.failed.add((mpi.name, suite))
-            return None
+            return False
+        return True
 
-    def _launch(self, mpi: Mpi, suite: str, program: Path, settings: Settings) -> None:
-        for ranks, argument in SUITES[suite]:
-            bind = mpi.bind if ranks == 2 and suite != "start" else []
-            launcher = [str(mpi.tool("mpiexec")), *mpi.flags, *bind, "-n", str(ranks)]
-            start = time.perf_counter()
-            figures, well = run([*launcher, str(program), argument, self._only], settings | mpi.environment)
-            if not well:
-                self.failed.add((mpi.name, suite))
-            elif suite == "start":
-                figures = [(f"start_{ranks}", 1e6 * (time.perf_counter() - start))]
-            self._keep_best(mpi.name, figures)
+    def _launch(self, mpi: Mpi, suite: str, launch: Launch, settings: Settings) -> None:
+        bind = mpi.bind if launch.ranks == 2 and suite != "start" else []
+        launcher = [str(mpi.tool("mpiexec")), *mpi.flags, *bind, "-n", str(launch.ranks)]
+        program = [str(launch.binary or self._folder / mpi.name), *launch.arguments]
+        if not launch.binary:
+            program.append(self._only)
+        if launch.prepare:
+            launch.prepare(self._folder, launch.ranks)
+        start = time.perf_counter()
+        output, is_well = run(launcher + program, settings | mpi.environment, self._folder, SUITES[suite].seconds)
+        seconds = time.perf_counter() - start
+        if not is_well:
+            self.failed.add((mpi.name, suite))
+        if is_well or launch.read is printed_figures:
+            self._keep_best(mpi.name, launch.read(output, seconds))
 
     def _keep_best(self, name: str, figures: Figures) -> None:
         for case, value in figures:

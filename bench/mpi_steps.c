@@ -1,5 +1,8 @@
 #include "mpi_steps.h"
 
+#include "timing.h"
+
+#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -129,6 +132,75 @@ void deep_queue(int n) {
         MPI_Waitall(n, r, MPI_STATUSES_IGNORE);
         require(in[0] == tick && in[n - 1] == tick + n - 1);
     }
+}
+
+void overlapped_send(int n) {
+    MPI_Request r;
+    if (rank == 0) {
+        stamp(n);
+        MPI_Isend(out, n, MPI_DOUBLE, 1, 5, MPI_COMM_WORLD, &r);
+        compute();
+        MPI_Wait(&r, MPI_STATUS_IGNORE);
+    } else {
+        MPI_Recv(in, n, MPI_DOUBLE, 0, 5, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        expect(n, 1);
+    }
+}
+
+void overlapped_receive(int n) {
+    MPI_Request r;
+    if (rank == 0) {
+        MPI_Irecv(in, n, MPI_DOUBLE, 1, 5, MPI_COMM_WORLD, &r);
+        compute();
+        MPI_Wait(&r, MPI_STATUS_IGNORE);
+        expect(n, 1);
+    } else {
+        stamp(n);
+        MPI_Send(out, n, MPI_DOUBLE, 0, 5, MPI_COMM_WORLD);
+    }
+}
+
+// Rank 1 needs the result before it can compute, so without overlap the two computations follow one another.
+void overlapped_allreduce(int n) {
+    MPI_Request r;
+    MPI_Barrier(MPI_COMM_WORLD);
+    stamp(n);
+    MPI_Iallreduce(out, in, n, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, &r);
+    if (rank == 0)
+        compute();
+    MPI_Wait(&r, MPI_STATUS_IGNORE);
+    if (rank != 0)
+        compute();
+    expect(n, size);
+}
+
+static void* stream_on_own_tag(void* tag_address) {
+    const int tag = *(const int*)tag_address;
+    MPI_Request r[window];
+    int values[window];
+    for (int sent = 0; sent < thread_messages; sent += window) {
+        for (int i = 0; i < window; i++) {
+            values[i] = rank == 0 ? tag + sent + i : -1;
+            if (rank == 0)
+                MPI_Isend(values + i, 1, MPI_INT, 1, tag, MPI_COMM_WORLD, r + i);
+            else
+                MPI_Irecv(values + i, 1, MPI_INT, 0, tag, MPI_COMM_WORLD, r + i);
+        }
+        MPI_Waitall(window, r, MPI_STATUSES_IGNORE);
+        require(values[window - 1] == tag + sent + window - 1);
+    }
+    return NULL;
+}
+
+void stream_from_threads(int n) {
+    pthread_t threads[window];
+    int tags[window];
+    for (int i = 0; i < n; i++) {
+        tags[i] = 100 + i;
+        require(pthread_create(threads + i, NULL, stream_on_own_tag, tags + i) == 0);
+    }
+    for (int i = 0; i < n; i++)
+        pthread_join(threads[i], NULL);
 }
 
 void barrier(int n) {

@@ -3,7 +3,14 @@
 
 #include <mpi.h>
 
-enum { kib = 1024, mib = 1024 * 1024, buffer_bytes = 32 * mib, window = 64, deep = 2048 };
+enum {
+    kib = 1024,
+    mib = 1024 * 1024,
+    buffer_bytes = 32 * mib,
+    window = 64,
+    deep = 2048,
+    thread_messages = 64 * window
+};
 
 extern int rank, size, peer;
 extern double *out, *in;
@@ -27,6 +34,12 @@ void pingpong_shape(int last);
 void stream(int n);
 void halo(int n);
 void deep_queue(int n);
+// In these, rank 0 computes between starting an operation and waiting for it.
+void overlapped_send(int n);
+void overlapped_receive(int n);
+void overlapped_allreduce(int n);
+/// `n` threads of rank 0 send at once, each `thread_messages` small messages to a thread of rank 1.
+void stream_from_threads(int n);
 void barrier(int n);
 void allreduce(int n);
 void allgather(int n);

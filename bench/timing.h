@@ -31,3 +31,12 @@ static inline void print_figure(const char* name, double seconds) {
     printf("%s %.5g\n", name, 1e6 * seconds);
     fflush(stdout);
 }
+
+/// A fixed amount of arithmetic, about a millisecond's worth. Time that a library takes from it makes it last longer.
+static inline void compute(void) {
+    static volatile double carried = 1;
+    double value = carried;
+    for (int i = 0; i < 400000; i++)
+        value = value * 0.999 + 0.5;
+    carried = value;
+}
