@@ -34,8 +34,7 @@ public:
             MPI_Request& handle = required(request_, "request");
             if (is_persistent())
                 hints(info_); // No hint applies, but the handle must be valid.
-            using Request = mpi::CollectiveRequest<decltype(operation)>;
-            handle = new_handle(mpi::make_request<Request>(on, std::move(operation), persistence_));
+            handle = new_handle(mpi::make_collective_request(on, std::move(operation), persistence_));
         });
     }
 

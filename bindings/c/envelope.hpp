@@ -13,7 +13,7 @@ using mpi::Communicator;
 /// revoked communicator.
 [[gnu::always_inline]] inline int peer(const Communicator& on, int rank, const char* name = "dest") {
     on.context().require_unrevoked();
-    if (rank >= 0 && rank < on.remote()->size()) [[likely]]
+    if (on.is_direct(rank) || (rank >= 0 && rank < on.remote()->size())) [[likely]]
         return rank;
     if (rank != MPI_PROC_NULL)
         fail(ErrorClass::rank, "{} is {}, but the communicator has ranks 0 to {}", name, rank, on.remote()->size() - 1);

@@ -37,7 +37,10 @@ template <typename T>
 /// A new handle for the program, which it must free. No object gives the null handle.
 template <typename T>
 [[gnu::always_inline]] inline HandleOf<T> new_handle(const Ref<T>& object) {
-    return abi::handle_of<T::kind>(object ? object->make_handle() : mpi::null_index);
+    const Index index = object ? object->make_handle() : mpi::null_index;
+    if constexpr (T::kind == Kind::request || T::kind == Kind::message)
+        mpi::check::note_origin(T::kind, index);
+    return abi::handle_of<T::kind>(index);
 }
 
 /// Takes back the program's handle to `object`, and sets its variable to the null handle.

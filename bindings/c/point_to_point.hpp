@@ -16,4 +16,9 @@ namespace tutti::c {
     return {buffer(data, count, type), source_peer(on, source), receive_tag(tag)};
 }
 
+/// new_handle, less the note of its origin, which a checked send or receive keeps itself.
+[[gnu::always_inline]] inline MPI_Request transfer_handle(const Ref<mpi::Request>& request) {
+    return abi::handle_of<Kind::request>(request->make_handle());
+}
+
 } // namespace tutti::c

@@ -8,7 +8,7 @@ namespace {
                                                   MPI_Request* request) {
     return guarded(comm, [&](Communicator& on) {
         MPI_Request& handle = required(request, "request");
-        handle = new_handle(mpi::make_receive_request(on, inbound(on, data, count, type, source, tag), persistence));
+        handle = transfer_handle(mpi::request_receive(on, inbound(on, data, count, type, source, tag), persistence));
     });
 }
 

@@ -16,7 +16,7 @@ template <SendMode mode>
                                              MPI_Comm comm, MPI_Request* request) {
     return guarded(comm, [&](Communicator& on) {
         MPI_Request& handle = required(request, "request");
-        handle = new_handle(mpi::start_send(on, outbound(on, data, count, type, dest, tag), mode));
+        handle = transfer_handle(mpi::start_send(on, outbound(on, data, count, type, dest, tag), mode));
     });
 }
 
@@ -24,8 +24,8 @@ int prepare_send(SendMode mode, const void* data, Count count, MPI_Datatype type
                  MPI_Request* request) {
     return guarded(comm, [&](Communicator& on) {
         const mpi::Outbound message = outbound(on, data, count, type, dest, tag);
-        required(request, "request") =
-            new_handle(mpi::make_send_request(on, message, mode, mpi::Persistence::persistent));
+        MPI_Request& handle = required(request, "request");
+        handle = transfer_handle(mpi::prepare_send(on, message, mode));
     });
 }
 

@@ -3,6 +3,7 @@
 #include "bootstrap/source_lines.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace tutti::bootstrap {
 namespace {
@@ -13,13 +14,6 @@ constexpr std::size_t most_hints = 4;
 constexpr std::size_t most_ranges = 8;
 /// A longer entry pushes the rest of its own line along, and not every line's.
 constexpr std::size_t widest_column = 64;
-
-/// Ranks in one state, which is the first one's.
-struct Group {
-    Stance stance;
-    std::vector<int> ranks;
-    bool arguments_vary = false;
-};
 
 bool is_stopped(int process) {
     const std::string status = os::read_file(fmt::format("/proc/{}/stat", process));
@@ -37,14 +31,14 @@ const char* state_of_silent(const RankDescription& rank) {
     return rank.phase == Phase::finished ? "running, after finalize" : "running, before init";
 }
 
-std::vector<Group> group(const std::vector<Stance>& stances, bool by_arguments) {
-    std::vector<Group> groups;
+std::vector<RankGroup> group(const std::vector<Stance>& stances, bool by_arguments) {
+    std::vector<RankGroup> groups;
     std::map<std::tuple<std::string_view, Site, std::string_view, std::string_view>, std::size_t> places;
     for (int rank = 0; const Stance& stance : stances) {
         const std::string_view arguments = by_arguments ? stance.arguments : std::string_view();
         const auto [place, is_new] =
             places.try_emplace({stance.call, stance.site, stance.remark, arguments}, groups.size());
-        Group& same = is_new ? groups.emplace_back(Group{stance}) : groups[place->second];
+        RankGroup& same = is_new ? groups.emplace_back(RankGroup{stance}) : groups[place->second];
         same.ranks.push_back(rank++);
         same.arguments_vary |= stance.arguments != same.stance.arguments;
     }
@@ -68,7 +62,7 @@ std::string fold(const std::vector<int>& ranks) {
     return text;
 }
 
-std::string call_of(const Group& group) {
+std::string call_of(const RankGroup& group) {
     const Stance& stance = group.stance;
     if (stance.arguments.empty())
         return stance.call;
@@ -82,18 +76,20 @@ std::string as_line(std::string text) {
     return "\n  " + text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
-std::string draw_groups(const std::vector<Group>& groups) {
+} // namespace
+
+std::string draw_groups(const std::vector<RankGroup>& groups) {
     std::map<Site, std::string> sites;
     std::size_t ranks_width = 0;
     std::size_t call_width = 0;
-    for (const Group& each : groups) {
+    for (const RankGroup& each : groups) {
         sites.try_emplace(each.stance.site);
         ranks_width = std::max(ranks_width, fold(each.ranks).size());
         call_width = std::max(call_width, std::min(call_of(each).size(), widest_column));
     }
     name_sites(sites);
     std::string text;
-    for (const Group& each : groups) {
+    for (const RankGroup& each : groups) {
         const std::string& remark = each.stance.remark;
         text += as_line(fmt::format("{:<{}}  {:<{}}  {}{}", fold(each.ranks), ranks_width, call_of(each), call_width,
                                     sites[each.stance.site], remark.empty() ? "" : "  (" + remark + ")"));
@@ -101,18 +97,16 @@ std::string draw_groups(const std::vector<Group>& groups) {
     return text;
 }
 
-} // namespace
-
 std::string draw_picture(const JobDescription& job, const NodeShare& share, Serial survey) {
     std::vector<Stance> stances;
     for (int rank = 0; const RankDescription& process : job.ranks) {
         std::optional<Stance> stance = read_stance(share, rank++, survey);
         stances.push_back(stance && process.pid != 0 ? std::move(*stance) : Stance{state_of_silent(process)});
     }
-    const std::vector<Group> exact = group(stances, true);
+    const std::vector<RankGroup> exact = group(stances, true);
     std::string text = draw_groups(exact.size() <= most_exact_lines ? exact : group(stances, false));
-    for (std::size_t hints = 0; const Stance& stance : stances)
-        if (!stance.hint.empty() && hints++ < most_hints)
+    for (std::set<std::string_view> hints; const Stance& stance : stances)
+        if (!stance.hint.empty() && hints.size() < most_hints && hints.insert(stance.hint).second)
             text += as_line("hint: " + stance.hint);
     return text;
 }

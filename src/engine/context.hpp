@@ -47,6 +47,10 @@ public:
             return static_cast<Arrival*>(static_cast<LaneEntry*>(from->arrived.find(tag)));
         return static_cast<Arrival*>(static_cast<ContextEntry*>(arrived_.find(tag)));
     }
+    template <typename Visit>
+    void for_each_arrival(Visit visit) {
+        arrived_.for_each([&](TagEntry& entry) { visit(static_cast<Arrival&>(static_cast<ContextEntry&>(entry))); });
+    }
     void add_arrival(Lane& lane, std::unique_ptr<Arrival> arrival);
     std::unique_ptr<Arrival> take_arrival(Arrival& arrival);
 

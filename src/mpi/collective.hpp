@@ -2,6 +2,7 @@
 
 #include "coll/team.hpp"
 #include "mpi/account.hpp"
+#include "mpi/check/collectives.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/request.hpp"
 
@@ -19,15 +20,34 @@ public:
 };
 
 template <typename Operation>
-void run_collective(Communicator& on, const Operation& operation) {
-    const engine::Awaiting awaiting([&] { return account_of_collective(on, operation.purpose(on)); });
-    if constexpr (requires { operation.run(on.domain()); }) {
-        if (!on.is_inter()) [[likely]]
-            return operation.run(on.domain());
-    }
+void run_in_team(Communicator& on, const Operation& operation) {
     CommunicatorTeam team(on, on.whole_domain(), operation.purpose(on), coll::Starts::once);
     engine::run(operation.start(team));
     team.finish();
+}
+
+/// It takes the same way as an unchecked call, which the other members may be making.
+template <typename Operation>
+[[gnu::cold]] void run_checked(Communicator& on, const Operation& operation) {
+    check::run_collective(on, check::flows_of(on, operation), [&] {
+        if constexpr (requires { operation.run(on.domain()); }) {
+            if (!on.is_inter())
+                return operation.run(on.domain());
+        }
+        run_in_team(on, operation);
+    });
+}
+
+template <typename Operation>
+void run_collective(Communicator& on, const Operation& operation) {
+    const engine::Awaiting awaiting([&] { return account_of_collective(on, operation.purpose(on)); });
+    if constexpr (requires { operation.run(on.domain()); }) {
+        if (on.is_plain()) [[likely]]
+            return operation.run(on.domain());
+    }
+    if (on.is_checked()) [[unlikely]]
+        return run_checked(on, operation);
+    run_in_team(on, operation);
 }
 
 template <typename Operation>
@@ -61,5 +81,13 @@ private:
     engine::Routine routine_;
     std::optional<engine::ProgramThreadsOnly> calls_back_;
 };
+
+template <typename Operation>
+Ref<Request> make_collective_request(Communicator& on, Operation operation, Persistence persistence) {
+    const auto make = [&] { return make_request<CollectiveRequest<Operation>>(on, std::move(operation), persistence); };
+    if (on.is_checked()) [[unlikely]]
+        return check::request_collective(on, check::flows_of(on, operation), make);
+    return make();
+}
 
 } // namespace tutti::mpi

@@ -56,17 +56,14 @@ engine::Task Alltoallv::start(coll::Team& team) const {
     return coll::alltoallv(team, send.get(), *receive);
 }
 
-/// Repeated edges match in their order. In a grid, what is sent downwards comes from above, which matters when both
-/// neighbours of a dimension are one process (MPI 5.0, section 8.6): so there each pair is received upper one first.
 engine::Task NeighborExchange::start(coll::Team& team) const {
     const std::span<const int> sources = topology.sources();
     const std::span<const int> destinations = topology.destinations();
-    const int swap = topology.shape() == Topology::Shape::cartesian ? 1 : 0;
     coll::Batch batch(team);
     for (int edge = 0; edge < std::ssize(destinations); ++edge)
         batch.send(send[edge], neighbor_or_nobody(destinations[edge]));
-    for (int edge = 0; edge < std::ssize(sources); ++edge)
-        batch.receive(receive[edge ^ swap], neighbor_or_nobody(sources[edge ^ swap]));
+    for (int turn = 0; turn < std::ssize(sources); ++turn)
+        batch.receive(receive[edge_received(turn)], neighbor_or_nobody(sources[edge_received(turn)]));
     co_await batch.finish();
 }
 

@@ -86,6 +86,10 @@ struct NeighborExchange {
 
     coll::Purpose purpose(const Communicator& /*on*/) const { return {collective}; }
     engine::Task start(coll::Team& team) const;
+    /// Repeated edges match in their order. In a grid, what is sent downwards comes from above, which matters when both
+    /// neighbours of a dimension are one process (MPI 5.0, section 8.6): so there each pair is received upper one
+    /// first.
+    int edge_received(int turn) const { return topology.shape() == Topology::Shape::cartesian ? turn ^ 1 : turn; }
 };
 
 /// What the reductions share. In place, `send` is `receive`. The reduction keeps the type alive.

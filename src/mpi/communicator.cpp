@@ -4,6 +4,7 @@
 #include "coll/strays.hpp"
 #include "engine/peer.hpp"
 #include "engine/wait.hpp"
+#include "mpi/check/leftovers.hpp"
 #include "mpi/group_algebra.hpp"
 #include "mpi/memory_kinds.hpp"
 #include "mpi/runtime.hpp"
@@ -20,7 +21,10 @@ constexpr std::array<std::string_view, 5> assertions{"mpi_assert_no_any_tag", "m
 
 Communicator::Communicator(Members local, Members remote, engine::ContextId id, Ref<Session> session)
     : local_(std::move(local)), remote_(remote ? std::move(remote) : local_), context_(id),
-      is_inter_(remote_.get() != local_.get()), session_(std::move(session)), tie_(*local_, *remote_) {}
+      is_inter_(remote_.get() != local_.get()), session_(std::move(session)), tie_(*local_, *remote_) {
+    if (is_checked_)
+        check::note_communicator(id);
+}
 
 void Communicator::require_intra() const {
     if (is_inter_)

@@ -22,6 +22,7 @@ enum class SideContext : std::int64_t {
     parting = -5,
     requested_collectives = -6,
     settling = -7,
+    checking = -8,
 };
 
 class Communicator final : public Object<Communicator, Kind::comm, ErrorSink>, public Recycled {
@@ -37,6 +38,12 @@ public:
     /// The processes that ranks name in a send or receive: the local ones, but in an intercommunicator.
     const Members& remote() const { return remote_; }
     bool is_inter() const { return is_inter_; }
+    /// Whether `mpiexec --check` is in force. The fast paths do not ask: is_direct and is_plain are false then.
+    bool is_checked() const { return is_checked_; }
+    /// Whether `rank` names a process, to and from which messages go unchecked.
+    bool is_direct(int rank) const { return static_cast<unsigned>(rank) < direct_ranks_; }
+    /// Whether it is an intracommunicator whose collectives go unchecked.
+    bool is_plain() const { return is_plain_; }
     /// Throw if it is of the other sort.
     void require_intra() const;
     void require_inter() const;
@@ -109,6 +116,9 @@ private:
     Members remote_;
     engine::OpenContext context_;
     bool is_inter_;
+    bool is_checked_ = check::is_on();
+    bool is_plain_ = !is_inter_ && !is_checked_;
+    unsigned direct_ranks_ = is_checked_ ? 0 : remote_->size();
     std::uint64_t derived_ = 0;
     std::unique_ptr<coll::Domain> domain_;
     std::unique_ptr<coll::Domain> whole_domain_;

@@ -3,6 +3,7 @@
 #include "base/immortal.hpp"
 #include "base/pool.hpp"
 #include "base/ref.hpp"
+#include "mpi/check/origins.hpp"
 #include "mpi/predefined.hpp"
 
 namespace tutti::mpi {
@@ -64,6 +65,10 @@ public:
             this->index_ = pool->insert(static_cast<T*>(this));
         else if (this->is_predefined())
             return this->index_;
+        if constexpr (check::must_be_freed(K)) {
+            if (this->handles_ == 0)
+                check::note_origin(K, this->index_);
+        }
         ++this->handles_;
         this->retain();
         return this->index_;

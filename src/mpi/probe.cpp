@@ -60,7 +60,10 @@ Message* Message::make_predefined(Index index) {
 }
 
 Ref<Request> Message::start_receive(const Buffer& buffer) {
-    return make_request<MatchedReceiveRequest>(on_.get(), std::move(arrival_), buffer);
+    const Inbound wanted{buffer, arrival_ ? on_->remote()->rank_of(arrival_->envelope.source) : proc_null,
+                         arrival_ ? arrival_->envelope.tag : any_tag};
+    const Ref<Request> request = make_request<MatchedReceiveRequest>(on_.get(), std::move(arrival_), buffer);
+    return on_ && on_->is_checked() ? check::watch_receive(request, *on_, wanted) : request;
 }
 
 bool probe(Communicator& on, int rank, int tag, Blocking blocking, Status& status) {

@@ -65,12 +65,16 @@ void report_receive(const engine::Receive& transfer, const Communicator& on, con
     }
 }
 
-void receive_and_wait(Communicator& on, const Inbound& wanted, Status& status) {
-    const Ref layout(wanted.buffer.type); // another thread may free the type meanwhile
-    engine::Receive transfer;
+void run_receive(engine::Receive& transfer, Communicator& on, const Inbound& wanted) {
     begin_receive(transfer, on, wanted);
     const engine::Awaiting awaiting([&] { return account_of_receive(on, wanted.rank, wanted.tag); });
     engine::wait(transfer);
+}
+
+void receive_and_wait(Communicator& on, const Inbound& wanted, Status& status) {
+    const Ref layout(wanted.buffer.type); // another thread may free the type meanwhile
+    engine::Receive transfer;
+    run_receive(transfer, on, wanted);
     report_receive(transfer, on, wanted, status);
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/direct_receive.hpp"
 #include "engine/receive.hpp"
+#include "mpi/check/point_to_point.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/request.hpp"
 
@@ -21,19 +22,32 @@ inline constexpr Status from_proc_null{proc_null, any_tag};
 void receive_and_wait(Communicator& on, const Inbound& wanted, Status& status);
 Ref<Request> make_receive_request(Communicator& on, const Inbound& wanted, Persistence persistence);
 
+/// Waits for a message, but leaves it to the caller to report on `transfer`.
+void run_receive(engine::Receive& transfer, Communicator& on, const Inbound& wanted);
+
 /// Throws if a short message ended inside a basic element of a buffer with gaps: the two sides' types cannot match.
 void check_short_message(const Buffer& buffer, const Status& status);
 
 /// The status is filled in even if the receive throws for a truncated message.
 [[gnu::always_inline]] inline void receive(Communicator& on, const Inbound& wanted, Status& status) {
     engine::Envelope envelope;
-    if (wanted.rank >= 0 && engine::try_receive_at_once(on.lane(wanted.rank), wanted.tag, wanted.buffer, envelope)) {
+    if (on.is_direct(wanted.rank) &&
+        engine::try_receive_at_once(on.lane(wanted.rank), wanted.tag, wanted.buffer, envelope)) {
         status = {wanted.rank, envelope.tag, envelope.bytes};
         if (!wanted.buffer.is_contiguous()) [[unlikely]]
             check_short_message(wanted.buffer, status);
+    } else if (!on.is_direct(wanted.rank) && on.is_checked()) [[unlikely]] {
+        check::receive(on, wanted, status);
     } else {
         receive_and_wait(on, wanted, status);
     }
+}
+
+[[gnu::always_inline]] inline Ref<Request> request_receive(Communicator& on, const Inbound& wanted,
+                                                           Persistence persistence) {
+    if (!on.is_direct(wanted.rank) && on.is_checked()) [[unlikely]]
+        return check::request_receive(on, wanted, persistence);
+    return make_receive_request(on, wanted, persistence);
 }
 
 /// Starts `transfer`, or leaves it done if the message has no sender.

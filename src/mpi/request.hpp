@@ -23,6 +23,7 @@ public:
     /// False only for a persistent request that is not started.
     bool is_active() const { return active_; }
     bool is_done() const { return activity_.is_done(); }
+    engine::Activity& activity() const { return activity_; }
     /// Where its errors are raised. Null if it belongs to no object.
     ErrorSink* error_sink() const { return sink_.get(); }
 
@@ -44,7 +45,7 @@ public:
     }
 
     /// Takes the handle back. An operation that is under way goes on.
-    void abandon();
+    virtual void abandon();
 
     /// The last call into the program for a request that it will not see again. Throws what that returns.
     virtual void release_program_state() {}

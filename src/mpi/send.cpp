@@ -22,18 +22,26 @@ bool is_cancelled(const engine::Send& transfer, const Communicator& on) {
     return transfer.is_cancelled();
 }
 
+Account account_in_mode(const Communicator& on, const Outbound& message, SendMode mode) {
+    Account account = account_of_send(on, message);
+    if (mode == SendMode::unbuffered)
+        account.hint = check::buffering_hint;
+    return account;
+}
+
 class SendRequest final : public Request, public engine::Subject {
 public:
-    SendRequest(Communicator& on, const Outbound& message, SendMode mode, Persistence persistence)
-        : Request(transfer_, &on, persistence), message_(message), layout_(message.buffer.type), mode_(mode) {}
+    SendRequest(Communicator& on, const Outbound& message, SendMode mode, Persistence persistence, std::uint16_t digest)
+        : Request(transfer_, &on, persistence), message_(message), layout_(message.buffer.type), mode_(mode),
+          digest_(digest) {}
 
     void cancel() override { transfer_.cancel(); }
     void report(Status& status) override { status.cancelled = is_cancelled(transfer_, communicator()); }
-    Account account() const override { return labelled("send", account_of_send(communicator(), message_)); }
+    Account account() const override { return labelled("send", account_in_mode(communicator(), message_, mode_)); }
 
 private:
     void launch() override {
-        begin_send(transfer_, communicator(), message_, mode_);
+        begin_send(transfer_, communicator(), message_, mode_, digest_);
         if (message_.buffer.bytes() > engine::errand_bytes)
             overlap();
     }
@@ -43,33 +51,36 @@ private:
     Outbound message_;
     Ref<const datatype::Datatype> layout_;
     SendMode mode_;
+    std::uint16_t digest_;
 };
 
 } // namespace
 
-void begin_send(engine::Send& transfer, Communicator& on, const Outbound& message, SendMode mode) {
+void begin_send(engine::Send& transfer, Communicator& on, const Outbound& message, SendMode mode,
+                std::uint16_t digest) {
     on.context().require_unrevoked();
     if (message.rank == proc_null)
         return;
     engine::Lane& to = on.lane(message.rank);
     if (mode == SendMode::buffered)
-        buffer_for(on).send(to, message.tag, message.buffer);
+        buffer_for(on).send(to, message.tag, message.buffer, digest);
     else
         transfer.start(to, message.tag, message.buffer,
-                       mode == SendMode::synchronous ? engine::SendMode::synchronous : engine::SendMode::standard);
+                       mode == SendMode::standard ? engine::SendMode::standard : engine::SendMode::synchronous, digest);
 }
 
-void send_and_wait(Communicator& on, const Outbound& message, SendMode mode) {
+void send_and_wait(Communicator& on, const Outbound& message, SendMode mode, std::uint16_t digest) {
     const Ref layout(message.buffer.type); // another thread may free the type meanwhile
     engine::Send transfer;
-    begin_send(transfer, on, message, mode);
-    const engine::Awaiting awaiting([&] { return account_of_send(on, message); });
+    begin_send(transfer, on, message, mode, digest);
+    const engine::Awaiting awaiting([&] { return account_in_mode(on, message, mode); });
     engine::wait(transfer);
     is_cancelled(transfer, on);
 }
 
-Ref<Request> make_send_request(Communicator& on, const Outbound& message, SendMode mode, Persistence persistence) {
-    return make_request<SendRequest>(on, message, mode, persistence);
+Ref<Request> make_send_request(Communicator& on, const Outbound& message, SendMode mode, Persistence persistence,
+                               std::uint16_t digest) {
+    return make_request<SendRequest>(on, message, mode, persistence, digest);
 }
 
 } // namespace tutti::mpi

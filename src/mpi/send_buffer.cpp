@@ -26,7 +26,7 @@ SendBuffer::Room SendBuffer::detach() {
     return std::exchange(room_, std::nullopt).value_or(Room{});
 }
 
-void SendBuffer::send(engine::Lane& to, int tag, const engine::Payload& payload) {
+void SendBuffer::send(engine::Lane& to, int tag, const engine::Payload& payload, std::uint16_t digest) {
     if (!room_)
         fail(ErrorClass::buffer, "no buffer is attached; attach one with MPI_Buffer_attach");
     const auto fits = [&] { return room_->is_automatic || payload.size() <= room_->bytes - used_; };
@@ -35,7 +35,7 @@ void SendBuffer::send(engine::Lane& to, int tag, const engine::Payload& payload)
     if (!fits())
         fail(ErrorClass::buffer, "the message has {} bytes, but only {} of the attached buffer's {} are free",
              payload.size(), room_->bytes - used_, room_->bytes);
-    if (engine::try_send_at_once(to, tag, payload))
+    if (engine::try_send_at_once(to, tag, payload, digest))
         return;
 
     auto data = std::make_unique_for_overwrite<std::byte[]>(payload.size());
@@ -48,7 +48,7 @@ void SendBuffer::send(engine::Lane& to, int tag, const engine::Payload& payload)
     used_ += message->bytes;
     under_way_.push_back(*message);
     message->send.observe(*message);
-    message->send.start(to, tag, {message->data.get(), message->bytes});
+    message->send.start(to, tag, {message->data.get(), message->bytes}, engine::SendMode::standard, digest);
 }
 
 engine::Task SendBuffer::flush() {

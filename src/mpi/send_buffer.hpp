@@ -30,7 +30,7 @@ public:
     /// Waits for the messages in it. Gives an empty room if none was attached.
     Room detach();
 
-    void send(engine::Lane& to, int tag, const engine::Payload& payload);
+    void send(engine::Lane& to, int tag, const engine::Payload& payload, std::uint16_t digest);
     /// Ends when the messages that are in it now have left. The buffer must outlive the task.
     engine::Task flush();
 

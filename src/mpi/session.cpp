@@ -4,6 +4,7 @@
 #include "coll/tasks.hpp"
 #include "engine/call.hpp"
 #include "engine/wait.hpp"
+#include "mpi/check/leftovers.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/memory_kinds.hpp"
 #include "mpi/runtime.hpp"
@@ -57,6 +58,8 @@ void Session::start(const Hints& hints) {
 void Session::finalize() {
     if (!is_running_)
         fail(invalid, "the session has already been finalised");
+    if (check::is_on() && runtime::has_one_user())
+        check::refuse_pending_requests();
     send_buffer_.detach();
     settle_communicators();
     // No barrier covers a communicator that has been freed, and the process may be about to exit.

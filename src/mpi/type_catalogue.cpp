@@ -1,5 +1,7 @@
 #include "mpi/type_catalogue.hpp"
 
+#include "mpi/check/pattern.hpp"
+
 #include <algorithm>
 #include <map>
 
@@ -164,6 +166,8 @@ Element floating_kind(bool is_complex, Count precision, Count range) {
 datatype::DatatypeRef predefined_layout(PredefinedType type) {
     if (type == mpi_lb || type == mpi_ub)
         return type == mpi_lb ? datatype::lower_marker() : datatype::upper_marker();
+    if (type == mpi_packed && check::is_on())
+        return &check::packed_type();
     return &datatype::type_of(entry(type).element);
 }
 

@@ -3,6 +3,7 @@
 #include "base/settings.hpp"
 #include "base/text.hpp"
 #include "engine/call.hpp"
+#include "mpi/check/leftovers.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/dynamic/ports.hpp"
 #include "mpi/dynamic/spawn.hpp"
@@ -77,6 +78,8 @@ void finalize() {
     // The callbacks may still use all of MPI (MPI 5.0, section 11.2.4).
     self.attributes().clear(self.index());
     world.attributes().clear(world.index());
+    if (world.is_checked())
+        check::report_leftovers(world);
     SendBuffer::of_process().detach();
     world.settle();
     self.retire();

@@ -1,6 +1,7 @@
 #include "mpi/window/epochs.hpp"
 
 #include "base/error.hpp"
+#include "mpi/check/report.hpp"
 
 namespace tutti::mpi {
 
@@ -99,11 +100,13 @@ const char* Epochs::describe_access() const {
 }
 
 void Epochs::reject_target(int rank) const {
-    fail(ErrorClass::rma_sync, "no fence, start or lock gives access to rank {}: {}", rank, describe_access());
+    check::reject_outside_epoch(
+        fmt::format("no fence, start or lock gives access to rank {}: {}", rank, describe_access()));
 }
 
 void Epochs::reject_passive_call() const {
-    fail(ErrorClass::rma_sync, "this call needs MPI_Win_lock or MPI_Win_lock_all, but {}", describe_access());
+    check::reject_outside_epoch(
+        fmt::format("this call needs MPI_Win_lock or MPI_Win_lock_all, but {}", describe_access()));
 }
 
 } // namespace tutti::mpi

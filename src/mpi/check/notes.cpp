@@ -1,0 +1,128 @@
+#include "mpi/check/notes.hpp"
+
+#include "base/immortal.hpp"
+#include "base/wire.hpp"
+#include "engine/context.hpp"
+
+#include <map>
+#include <set>
+
+namespace tutti::mpi::check {
+namespace {
+
+constexpr engine::ContextId notes_context = mix(0, 0x636865636b);
+
+/// A packet's tag. A note is any number of pieces, and then a last one that says what it is.
+enum class Part : int { piece, description, contribution };
+
+/// Goes as whole packets even to a congested receiver, which would otherwise have to ask for it.
+class Note final : public engine::Outgoing {
+public:
+    Note(Part kind, std::string bytes) : kind_(kind), bytes_(std::move(bytes)) {}
+
+    bool try_flush(engine::Peer& peer) override {
+        const engine::Payload payload(bytes_.data(), std::ssize(bytes_));
+        while (sent_ < payload.size()) {
+            const Count bytes = std::min(payload.size() - sent_, peer.fragment_bytes());
+            const Part part = sent_ + bytes < payload.size() ? Part::piece : kind_;
+            if (!peer.try_send({notes_context, static_cast<int>(part)}, payload, sent_, bytes))
+                return false;
+            sent_ += bytes;
+        }
+        return true;
+    }
+    void flushed() override { delete this; }
+
+private:
+    Part kind_;
+    std::string bytes_;
+    Count sent_ = 0;
+};
+
+struct Records {
+    std::map<std::tuple<const char*, const void*, Pattern>, std::uint16_t> numbers;
+    std::set<std::pair<ProcessName, std::uint16_t>> told;
+    std::map<ProcessName, std::string> unfinished;
+    std::map<std::pair<ProcessName, std::uint16_t>, Description> heard;
+    std::vector<std::pair<ProcessName, Contribution>> contributions;
+};
+
+Records& records() {
+    static Immortal<Records> all;
+    return *all;
+}
+
+void read_notes() {
+    const engine::OpenContext context(notes_context);
+    while (engine::Arrival* next = context->find_arrival(nullptr, engine::any_tag)) {
+        const std::unique_ptr<engine::Arrival> arrival = context->take_arrival(*next);
+        const ProcessName sender = arrival->envelope.source;
+        std::string& so_far = records().unfinished[sender];
+        so_far.append(reinterpret_cast<const char*>(arrival->held().data()), arrival->held().size());
+        if (const auto part = static_cast<Part>(arrival->envelope.tag); part == Part::description) {
+            const Description description = decode_description(std::exchange(so_far, {}));
+            records().heard.try_emplace({sender, description.number}, description);
+        } else if (part == Part::contribution) {
+            records().contributions.emplace_back(sender, wire::decode<Contribution>(std::exchange(so_far, {})));
+        }
+    }
+}
+
+} // namespace
+
+Description decode_description(std::string_view bytes) {
+    auto description = wire::decode<Description>(bytes);
+    description.pattern.validate();
+    return description;
+}
+
+std::uint16_t describe_to(engine::Peer& to, const Pattern& pattern) {
+    const Origin origin = Origin::here();
+    auto& numbers = records().numbers;
+    auto known = numbers.find({origin.call, origin.site, pattern});
+    if (known == numbers.end() && numbers.size() == UINT16_MAX)
+        return 0;
+    if (known == numbers.end())
+        known = numbers.try_emplace({origin.call, origin.site, pattern}, numbers.size() + 1).first;
+    const std::uint16_t number = known->second;
+    if (records().told.emplace(to.name(), number).second) {
+        const Description description{number, origin.call, bootstrap::Site::of_call(origin.site), pattern};
+        to.send_in_order(*new Note(Part::description, wire::encode(description)));
+    }
+    return number;
+}
+
+void tell(engine::Peer& to, const Contribution& contribution) {
+    to.send_in_order(*new Note(Part::contribution, wire::encode(contribution)));
+}
+
+const Description* description_from(ProcessName sender, std::uint16_t number) {
+    read_notes();
+    const auto found = records().heard.find({sender, number});
+    return found == records().heard.end() ? nullptr : &found->second;
+}
+
+std::vector<std::pair<ProcessName, Contribution>> take_contributions() {
+    read_notes();
+    return std::exchange(records().contributions, {});
+}
+
+void match(ProcessName sender, const Description& sent, const Expectation& expected, Count bytes) {
+    const std::optional<Difference> difference = compare(sent.pattern, expected.pattern, bytes);
+    if (!difference)
+        return;
+    const std::string where = difference->offset > 0 ? fmt::format(" from byte {}", difference->offset) : "";
+    reject_signatures(sender, sent, expected, plural_of(difference->sent) + where,
+                      plural_of(difference->expected) + where);
+}
+
+void reject_signatures(ProcessName sender, const Description& sent, const Expectation& expected,
+                       std::string_view what_is_sent, std::string_view what_is_expected) {
+    Line receiver = line_of(expected.origin, fmt::format("expects {}", what_is_expected));
+    receiver.stance.arguments = expected.place;
+    end_job("the type signatures of sender and receiver differ",
+            {line_of(sender, sent.call, sent.site, fmt::format("sends {}", what_is_sent)), receiver},
+            "give both sides the same sequence of basic types; MPI_BYTE matches only itself, and MPI_PACKED anything");
+}
+
+} // namespace tutti::mpi::check

@@ -1,0 +1,39 @@
+#include "mpi/check/origins.hpp"
+
+#include "base/immortal.hpp"
+#include "base/settings.hpp"
+#include "engine/call.hpp"
+
+#include <map>
+
+namespace tutti::mpi::check {
+namespace {
+
+std::map<std::pair<Kind, Index>, Origin>& origins() {
+    static Immortal<std::map<std::pair<Kind, Index>, Origin>> all;
+    return *all;
+}
+
+} // namespace
+
+bool is_on() {
+    static const bool is_set = settings().check != 0;
+    return is_set;
+}
+
+Origin Origin::here() {
+    const engine::Call* call = engine::Call::current();
+    return call ? Origin{call->name(), call->site()} : Origin{};
+}
+
+void note_origin(Kind kind, Index index) {
+    if (is_on())
+        origins()[{kind, index}] = Origin::here();
+}
+
+const Origin* origin_of(Kind kind, Index index) {
+    const auto found = origins().find({kind, index});
+    return found == origins().end() ? nullptr : &found->second;
+}
+
+} // namespace tutti::mpi::check

@@ -1,0 +1,31 @@
+#include "mpi/check/watched_request.hpp"
+
+namespace tutti::mpi::check {
+
+WatchedRequest::WatchedRequest(Ref<Request> inner, std::vector<Use> uses, Inspection inspection)
+    : Request(inner->activity(), inner->error_sink(),
+              inner->is_persistent() ? Persistence::persistent : Persistence::once),
+      inner_(std::move(inner)), uses_(std::move(uses)), inspection_(std::move(inspection)) {}
+
+void WatchedRequest::launch() {
+    if (is_persistent())
+        inner_->start();
+    claims_.take(uses_, origin_);
+    claims_.seal();
+}
+
+void WatchedRequest::report(Status& status) {
+    claims_.verify();
+    claims_.release();
+    if (inspection_)
+        inspection_(*inner_);
+    inner_->report(status);
+}
+
+// The program may learn by other means that the operation is over, and then reuse its buffers.
+void WatchedRequest::abandon() {
+    claims_.release();
+    Request::abandon();
+}
+
+} // namespace tutti::mpi::check

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "mpi/account.hpp"
+#include "mpi/check/claim.hpp"
+#include "mpi/request.hpp"
+
+#include <functional>
+
+namespace tutti::mpi::check {
+
+/// Stands for another request, and claims its buffers from each start until the program learns that it is done.
+class WatchedRequest final : public Request, public engine::Subject {
+public:
+    /// Runs when the request is found done, before its own errors are raised.
+    using Inspection = std::function<void(const Request& done)>;
+
+    WatchedRequest(Ref<Request> inner, std::vector<Use> uses, Inspection inspection = {});
+
+    const Origin& origin() const { return origin_; }
+
+    void cancel() override { inner_->cancel(); }
+    void report(Status& status) override;
+    void abandon() override;
+    Account account() const override { return account_of(*inner_); }
+
+private:
+    void launch() override;
+
+    Ref<Request> inner_;
+    std::vector<Use> uses_;
+    Inspection inspection_;
+    Origin origin_ = Origin::here();
+    Claims claims_;
+};
+
+} // namespace tutti::mpi::check
