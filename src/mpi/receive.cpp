@@ -78,7 +78,7 @@ void receive_and_wait(Communicator& on, const Inbound& wanted, Status& status) {
     report_receive(transfer, on, wanted, status);
 }
 
-[[gnu::flatten]] Ref<Request> make_receive_request(Communicator& on, const Inbound& wanted, Persistence persistence) {
+Ref<Request> make_receive_request(Communicator& on, const Inbound& wanted, Persistence persistence) {
     return make_request<ReceiveRequest>(on, wanted, persistence);
 }
 
