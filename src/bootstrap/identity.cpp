@@ -20,17 +20,18 @@ namespace {
 struct Assignment {
     ProcessName process;
     int arena = -1;
+    int second_station = 0;
 };
 
 Assignment parse_assignment(std::string_view text) {
     auto fields = split(text, ":");
-    fields.resize(3);
+    fields.resize(4);
     const auto job = parse_integer<JobId>(fields[0], 16);
     const auto rank = parse_integer<int>(fields[1]);
     const auto arena = parse_integer<int>(fields[2]);
     if (!job || !rank || !arena)
         fail(ErrorClass::other, "{} is '{}', which mpiexec did not set; unset it", rank_variable, text);
-    return {{*job, *rank}, *arena};
+    return {{*job, *rank}, *arena, parse_integer<int>(fields[3]).value_or(0)};
 }
 
 NodeShare open_share(const Assignment& assignment) {
@@ -76,8 +77,10 @@ std::pair<ProcessName, NodeShare> make_job_of_one() {
 std::pair<ProcessName, NodeShare> find_identity() {
     if (const char* text = std::getenv(rank_variable); text && *text) {
         const Assignment assignment = parse_assignment(text);
+        belong_to_second_station(assignment.second_station);
         if (NodeShare share = open_share(assignment); claim(share, assignment.process.rank))
             return {assignment.process, std::move(share)};
+        belong_to_second_station(0);
     }
     return make_job_of_one();
 }

@@ -3,9 +3,10 @@
 #include "base/immortal.hpp"
 #include "base/wire.hpp"
 #include "bootstrap/identity.hpp"
-#include "bootstrap/protocol.hpp"
+#include "bootstrap/tunnel.hpp"
 #include "os/local_socket.hpp"
 #include "os/system.hpp"
+#include "registry/cache.hpp"
 
 #include <unistd.h>
 
@@ -19,8 +20,13 @@ using registry::Verb;
 struct Job::Connections {
     struct Attachment {
         std::unique_ptr<registry::Proxy> launcher;
-        NodeShare share;
+        /// Missing if the launcher is reached through a tunnel.
+        std::optional<NodeShare> share;
         bool is_held = true;
+        std::optional<registry::Ticket> finish;
+        bool has_finished = false;
+
+        NodeShare* share_if_any() { return share ? &*share : nullptr; }
 
         void release() {
             if (std::exchange(is_held, false))
@@ -76,13 +82,17 @@ NodeShare* Job::node_share(JobId job) {
         return &share_;
     const std::lock_guard lock(connections_->mutex);
     if (const auto known = connections_->attached.find(job); known != connections_->attached.end())
-        return &known->second.share;
-    auto launcher = connect_to_job(job, self_);
-    if (!launcher)
+        return known->second.share_if_any();
+    Connections::Attachment attachment{connect_to_job(job, self_)};
+    if (attachment.launcher) {
+        attachment.share = receive_share(*attachment.launcher, true);
+    } else if (os::Descriptor tunnel = search_stations(self_.job, job_socket_name(job))) {
+        attachment.launcher = std::make_unique<registry::Proxy>(std::move(tunnel), self_);
+        attachment.launcher->ask(Verb::hold).wait();
+    } else {
         return nullptr;
-    NodeShare share = receive_share(*launcher, true);
-    Connections::Attachment attachment{std::move(launcher), std::move(share)};
-    return &connections_->attached.emplace(job, std::move(attachment)).first->second.share;
+    }
+    return connections_->attached.emplace(job, std::move(attachment)).first->second.share_if_any();
 }
 
 NodeShare* Job::hold(JobId job) {
@@ -90,7 +100,8 @@ NodeShare* Job::hold(JobId job) {
     const std::lock_guard lock(connections_->mutex);
     const auto known = connections_->attached.find(job);
     if (known != connections_->attached.end() && !known->second.is_held && known->second.launcher->is_connected()) {
-        receive_share(*known->second.launcher, true);
+        known->second.launcher->ask(Verb::hold).wait();
+        known->second.launcher->take_descriptor();
         known->second.is_held = true;
     }
     return share;
@@ -111,19 +122,54 @@ void Job::detach(JobId job) {
 bool Job::has_died(JobId job) {
     const std::lock_guard lock(connections_->mutex);
     const auto known = connections_->attached.find(job);
-    if (known == connections_->attached.end())
+    if (known == connections_->attached.end() || !known->second.share)
         return false;
     // A launcher writes the outcome before it hangs up, so the outcome is read second.
     const bool has_hung_up = !known->second.launcher->is_connected();
-    const Outcome outcome = known->second.share.board()->outcome;
+    const Outcome outcome = known->second.share->board()->outcome;
     return outcome == Outcome::failed || (outcome == Outcome::running && has_hung_up);
 }
 
 bool Job::has_ended(JobId job) {
     const std::lock_guard lock(connections_->mutex);
     const auto known = connections_->attached.find(job);
-    return known == connections_->attached.end() || known->second.share.board()->outcome != Outcome::running ||
+    return known == connections_->attached.end() ||
+           (known->second.share && known->second.share->board()->outcome != Outcome::running) ||
            !known->second.launcher->is_connected();
+}
+
+bool Job::has_finished(JobId job) {
+    if (has_ended(job))
+        return true;
+    const std::lock_guard lock(connections_->mutex);
+    Connections::Attachment& other = connections_->attached.at(job);
+    if (other.share) {
+        const Board& board = other.share->board();
+        for (int slot = 0; slot < board->size; ++slot)
+            if (board.slot(slot).phase != Phase::finished)
+                return false;
+        return other.share->holds_whole_job() || board->has_finished;
+    }
+    try {
+        if (!other.finish)
+            other.finish.emplace(other.launcher->ask(Verb::await_finish));
+        return other.has_finished |= other.finish->next(registry::immediately).has_value();
+    } catch (const Error&) { // Its launcher has gone.
+        return true;
+    }
+}
+
+bool Job::reaches_beyond_node(JobId job) {
+    const std::lock_guard lock(connections_->mutex);
+    const auto known = connections_->attached.find(job);
+    return known != connections_->attached.end() && (!known->second.share || !known->second.share->holds_whole_job());
+}
+
+std::vector<std::string> Job::hosts_of(JobId job) {
+    const registry::Operation wait{registry::Action::await, {{job, registry::whole_job}, registry::hosts_key}};
+    const auto other = job == self_.job ? nullptr : connect_to_job(job, self_);
+    const auto event = registry::Watch::start(other ? *other : launcher(), wait).next(os::never);
+    return wire::decode<std::vector<std::string>>(event.value_or(registry::Event{}).value.data);
 }
 
 registry::Proxy& Job::launcher() {

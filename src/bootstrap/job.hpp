@@ -16,8 +16,7 @@ namespace tutti::bootstrap {
 /// The processes of one job that share this process's node, and the memory that they share.
 class NodeShare {
 public:
-    explicit NodeShare(os::SharedArena arena)
-        : arena_(std::move(arena)), board_(arena_), layout_(board_.layout()) {}
+    explicit NodeShare(os::SharedArena arena) : arena_(std::move(arena)), board_(arena_), layout_(board_.layout()) {}
 
     int size() const { return board_->size; }
     /// A process's place among them, from 0, or -1 if it runs on another node.
@@ -75,7 +74,7 @@ public:
     std::string parent_data() const;
 
     /// This job's share of the node or, attached on first use, another job's. Null if it is not served here.
-    /// The share of a job that spans nodes may have no slots.
+    /// A share may have no slots, and a job of another launcher's may be attached from afar, with no share.
     /// To attach is to be connected: if this process dies before it detaches or finishes, the other job is ended too.
     NodeShare* node_share(JobId job);
     /// The same, and it undoes a release.
@@ -88,6 +87,12 @@ public:
     bool has_died(JobId job);
     /// Whether a job has ended in any way, or is not attached. It makes a system call too.
     bool has_ended(JobId job);
+    /// Whether every rank of an attached job has finished, or the job has ended.
+    bool has_finished(JobId job);
+    /// Whether an attached job has a rank on another node.
+    bool reaches_beyond_node(JobId job);
+    /// The host of each node of this job, or of one that has a share here and ranks elsewhere. It asks the launcher.
+    std::vector<std::string> hosts_of(JobId job);
 
     /// The connection to the launcher and its registry, made on first use. A process that was started alone starts a
     /// launcher then, and only from then on can other jobs attach it.

@@ -1,16 +1,13 @@
 #include "bootstrap/modex.hpp"
 
 #include "base/wire.hpp"
-#include "bootstrap/protocol.hpp"
+#include "bootstrap/tunnel.hpp"
+#include "registry/cache.hpp"
 
 namespace tutti::bootstrap {
-namespace {
 
 using registry::Action;
-
-constexpr const char* batch_key = "tutti.modex";
-
-} // namespace
+using registry::contact_key;
 
 void Modex::publish(Component component, std::string data) {
     if (batches_.contains(self_))
@@ -21,7 +18,7 @@ void Modex::publish(Component component, std::string data) {
 }
 
 void Modex::commit() {
-    launcher_.execute_one({Action::create, {self_, batch_key}, {registry::Type::bytes, wire::encode(own_)}});
+    launcher_.execute_one({Action::create, {self_, contact_key}, {registry::Type::bytes, wire::encode(own_)}});
     batches_[self_] = std::move(own_);
 }
 
@@ -29,7 +26,7 @@ bool Modex::fetch(ProcessName peer, os::Deadline wait_until) {
     if (batches_.contains(peer))
         return true;
     if (!awaited_.contains(peer))
-        awaited_.emplace(peer, registry::Watch::start(launcher_of(peer.job), {Action::await, {peer, batch_key}}));
+        awaited_.emplace(peer, registry::Watch::start(launcher_of(peer.job), {Action::await, {peer, contact_key}}));
     const std::optional<registry::Event> event = awaited_.at(peer).next(wait_until);
     if (!event)
         return false;
@@ -57,8 +54,12 @@ registry::Proxy& Modex::launcher_of(JobId job) {
     if (job == self_.job)
         return launcher_;
     auto& other = other_launchers_[job];
-    if (!other && !(other = connect_to_job(job, self_)))
-        fail(ErrorClass::proc_aborted, "job {:08x} has ended", job);
+    if (!other) {
+        os::Descriptor socket = reach_job(self_.job, job);
+        if (!socket)
+            fail(ErrorClass::proc_aborted, "job {:08x} has ended", job);
+        other = std::make_unique<registry::Proxy>(std::move(socket), self_);
+    }
     return *other;
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/wire.hpp"
 #include "bootstrap/job.hpp"
-#include "bootstrap/protocol.hpp"
+#include "bootstrap/tunnel.hpp"
 #include "os/local_socket.hpp"
 
 namespace tutti::bootstrap {
@@ -34,7 +34,10 @@ void unpublish_name(std::string_view service) {
 }
 
 std::string look_up_name(std::string_view service) {
-    if (os::Descriptor socket = os::connect_locally(service_socket_name(service))) {
+    os::Descriptor socket = os::connect_locally(service_socket_name(service));
+    if (!socket)
+        socket = search_stations(Job::current().self().job, service_socket_name(service));
+    if (socket) {
         try {
             registry::Proxy launcher(std::move(socket), {});
             if (auto entry = find_name(launcher, registry::any_job, service))

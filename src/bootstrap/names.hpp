@@ -3,7 +3,8 @@
 #include <string>
 #include <string_view>
 
-/// Service names, which all of a user's jobs on this node share. A name goes when its publisher ends, however it ends.
+/// Service names, which lie on the host of their publisher's launcher, for all of the user's jobs that reach it.
+/// A name goes when its publisher ends, however it ends.
 namespace tutti::bootstrap {
 
 /// Throws an error of class service if the name is taken.

@@ -97,12 +97,16 @@ std::string draw_groups(const std::vector<RankGroup>& groups) {
     return text;
 }
 
-std::string draw_picture(const JobDescription& job, const NodeShare& share, Serial survey) {
+void add_stance(RankDescription& description, const NodeShare& share, int rank, Serial survey) {
+    std::optional<Stance> stance = description.pid != 0 ? read_stance(share, rank, survey) : std::nullopt;
+    description.has_answered = stance.has_value();
+    description.stance = stance ? std::move(*stance) : Stance{state_of_silent(description)};
+}
+
+std::string draw_picture(const JobDescription& job) {
     std::vector<Stance> stances;
-    for (int rank = 0; const RankDescription& process : job.ranks) {
-        std::optional<Stance> stance = read_stance(share, rank++, survey);
-        stances.push_back(stance && process.pid != 0 ? std::move(*stance) : Stance{state_of_silent(process)});
-    }
+    for (const RankDescription& rank : job.ranks)
+        stances.push_back(rank.stance);
     const std::vector<RankGroup> exact = group(stances, true);
     std::string text = draw_groups(exact.size() <= most_exact_lines ? exact : group(stances, false));
     for (std::set<std::string_view> hints; const Stance& stance : stances)

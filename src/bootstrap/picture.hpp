@@ -20,6 +20,9 @@ std::string draw_groups(const std::vector<RankGroup>& groups);
 
 /// Where a job's ranks stand, by their answers to a survey: a line for each set of ranks in one state, and then the
 /// hints, each once.
-std::string draw_picture(const JobDescription& job, const NodeShare& share, Serial survey);
+std::string draw_picture(const JobDescription& job);
+
+/// Fills in the stance of a rank on this node, whose pid and phase are there already.
+void add_stance(RankDescription& description, const NodeShare& share, int rank, Serial survey);
 
 } // namespace tutti::bootstrap

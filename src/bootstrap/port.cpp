@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "base/wire.hpp"
-#include "bootstrap/job.hpp"
+#include "bootstrap/tunnel.hpp"
 #include "os/local_socket.hpp"
 #include "os/system.hpp"
 
@@ -21,8 +21,20 @@ std::string socket_name(std::uint64_t id) {
     return fmt::format("port/{:016x}", id);
 }
 
-std::string port_name(std::uint64_t id, std::uint64_t secret) {
-    return fmt::format("tutti{}-{:016x}-{:016x}-{:08x}", registry::protocol_version, id, secret, mix(id, secret) >> 32);
+/// The high half of a port's id is its job.
+std::uint64_t draw_port_id() {
+    return std::uint64_t{Job::current().self().job} << 32 | os::random_bits() >> 32;
+}
+
+std::string port_name(std::uint64_t id, std::uint64_t secret, Station station) {
+    return fmt::format("tutti{}-{:016x}-{:016x}-{:x}-{:08x}", registry::protocol_version, id, secret, station,
+                       mix(mix(id, secret), static_cast<std::uint64_t>(station)) >> 32);
+}
+
+os::Descriptor connect_to_port(std::uint64_t id, Station station) {
+    if (os::Descriptor socket = os::connect_locally(socket_name(id)))
+        return socket;
+    return dig_tunnel(reach_job(Job::current().self().job, static_cast<JobId>(id >> 32)), {station, socket_name(id)});
 }
 
 void wait_on(const Channel& channel, os::Deadline deadline) {
@@ -37,14 +49,16 @@ std::optional<registry::Message> exchange(Channel& channel) {
 
 Channel dial(std::string_view name, std::string_view greeting) {
     auto fields = split(name, "-");
-    fields.resize(3);
+    fields.resize(4);
     const std::uint64_t id = parse_integer<std::uint64_t>(fields[1], 16).value_or(0);
     const std::uint64_t secret = parse_integer<std::uint64_t>(fields[2], 16).value_or(0);
-    if (name != port_name(id, secret))
+    const Station station = parse_integer<Station>(fields[3], 16).value_or(0);
+    if (station < 0 || name != port_name(id, secret, station))
         fail(ErrorClass::port, "'{}' is not the name of a port", name);
-    Channel channel(os::connect_locally(socket_name(id)));
+    Channel channel(connect_to_port(id, station));
     if (!channel.socket())
-        fail(ErrorClass::port, "the port '{}' is closed, or belongs to another user or host", name);
+        fail(ErrorClass::port,
+             "the port '{}' is closed, or belongs to another user, or to a job with no host in common", name);
     Job::current().launcher();
     channel.queue({Verb::hello, secret, std::string(greeting)});
     channel.flush();
@@ -53,14 +67,15 @@ Channel dial(std::string_view name, std::string_view greeting) {
 
 } // namespace
 
-Port::Port() : id_(os::random_bits()), secret_(os::random_bits()), listener_(os::listen_locally(socket_name(id_))) {
+Port::Port() : id_(draw_port_id()), secret_(os::random_bits()), listener_(os::listen_locally(socket_name(id_))) {
     if (!listener_)
         fail(ErrorClass::port, "cannot open a port: its address is taken");
     Job::current().launcher();
 }
 
 std::string Port::name() const {
-    return port_name(id_, secret_);
+    Job& job = Job::current();
+    return port_name(id_, secret_, job.node_share(job.self().job)->board()->station);
 }
 
 void Port::close() {

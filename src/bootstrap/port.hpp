@@ -2,8 +2,8 @@
 
 #include "registry/proxy.hpp"
 
-/// How two separately started jobs on one node meet, with no server and no file: one process of each swaps a few
-/// bytes, such as its packed processes, after which each job can attach the other. Errors are of class port.
+/// How two separately started jobs with a host in common meet, with no server and no file: one process of each swaps a
+/// few bytes, such as its packed processes, after which each job can attach the other. Errors are of class port.
 ///
 /// A meeting takes three messages: the caller's greeting with the secret, the answer, and the caller's confirmation.
 /// The last makes both sides agree on whether they met, even when one gives up at that moment.

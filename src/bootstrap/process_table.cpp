@@ -43,6 +43,30 @@ void check(const PackedList& list, const Platform& here) {
             fail(ErrorClass::other, "a list of processes from {} is garbled", list.platform.host);
 }
 
+/// Keeps the hosts of the job that was last asked about, since processes come job by job.
+class FarHosts {
+public:
+    std::optional<std::string> operator()(ProcessName name) {
+        const NodeShare* share = Job::current().node_share(name.job);
+        if (!share || share->slot_of(name.rank) >= 0)
+            return {};
+        if (std::exchange(job_, name.job) != name.job)
+            hosts_ = hosts_unless_ended(name.job);
+        const auto node = static_cast<std::size_t>(share->layout().node_of(name.rank));
+        return node < hosts_.size() ? hosts_[node] : fmt::format("node {}", node);
+    }
+
+private:
+    static std::vector<std::string> hosts_unless_ended(JobId job) try {
+        return Job::current().hosts_of(job);
+    } catch (const Error&) {
+        return {};
+    }
+
+    JobId job_ = 0;
+    std::vector<std::string> hosts_;
+};
+
 } // namespace
 
 Platform Platform::here() {
@@ -50,7 +74,7 @@ Platform Platform::here() {
 }
 
 ProcessTable& ProcessTable::current() {
-    static Immortal<ProcessTable> table(Job::current().self(), Job::current().size(), Platform::here());
+    static Immortal<ProcessTable> table(Job::current().self(), Job::current().size(), Platform::here(), FarHosts());
     return *table;
 }
 
@@ -72,11 +96,17 @@ std::optional<Process> ProcessTable::find(ProcessName name) const {
     if (name == self_)
         return self();
     if (name.job == self_.job && name.rank >= 0 && name.rank < world_size_)
-        return Process{name, platform_.host, Locality::same_node};
+        return locate(name);
     const auto other = hosts_of_others_.find(name);
     if (other == hosts_of_others_.end())
         return {};
     return Process{name, other->second, other->second == platform_.host ? Locality::same_node : Locality::other_node};
+}
+
+Process ProcessTable::locate(ProcessName name) const {
+    std::optional<std::string> host = far_host_ ? far_host_(name) : std::nullopt;
+    return host ? Process{name, std::move(*host), Locality::other_node}
+                : Process{name, platform_.host, Locality::same_node};
 }
 
 std::string ProcessTable::pack(std::span<const ProcessName> names) const {
@@ -107,7 +137,7 @@ std::vector<ProcessTable::Unpacked> ProcessTable::unpack(std::string_view bytes)
 
 void ProcessTable::add_neighbour(JobId job, int size) {
     for (int rank = 0; rank < size; ++rank)
-        hosts_of_others_.emplace(ProcessName{job, rank}, platform_.host);
+        hosts_of_others_.emplace(ProcessName{job, rank}, locate({job, rank}).host);
 }
 
 void ProcessTable::forget(JobId job) {

@@ -2,6 +2,7 @@
 
 #include "base/process_name.hpp"
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -39,8 +40,11 @@ public:
     };
 
     static ProcessTable& current();
-    ProcessTable(ProcessName self, int world_size, Platform platform)
-        : self_(self), world_size_(world_size), platform_(std::move(platform)) {}
+    /// The host of a process that runs on another node; nothing for one on this node.
+    using FarHost = std::function<std::optional<std::string>(ProcessName)>;
+
+    ProcessTable(ProcessName self, int world_size, Platform platform, FarHost far_host = {})
+        : self_(self), world_size_(world_size), platform_(std::move(platform)), far_host_(std::move(far_host)) {}
 
     Process self() const { return {self_, platform_.host, Locality::self}; }
     std::vector<ProcessName> world() const;
@@ -52,15 +56,18 @@ public:
     std::string pack(std::span<const ProcessName> names) const;
     /// Returns the same list, and adds to the table. Throws, adding nothing, if the packer's platform differs.
     std::vector<Unpacked> unpack(std::string_view bytes);
-    /// Adds a job that runs on this host.
+    /// Adds a job that has a share of this node.
     void add_neighbour(JobId job, int size);
     /// Drops a job that is no longer connected.
     void forget(JobId job);
 
 private:
+    Process locate(ProcessName name) const;
+
     ProcessName self_;
     int world_size_;
     Platform platform_;
+    FarHost far_host_;
     std::map<ProcessName, std::string> hosts_of_others_;
 };
 

@@ -8,17 +8,27 @@
 #include <numeric>
 
 namespace tutti::bootstrap {
+namespace {
+
+int own_second_station = 0;
+
+} // namespace
 
 std::string assign_rank(ProcessName process, const NodeShare& share) {
-    return fmt::format("{}={:08x}:{}:{}", rank_variable, process.job, process.rank, share.arena().descriptor().get());
+    return fmt::format("{}={:08x}:{}:{}{}", rank_variable, process.job, process.rank, share.arena().descriptor().get(),
+                       share.board()->is_second_on_host ? fmt::format(":{}", share.board()->station) : "");
 }
 
 JobId draw_job_id() {
     return static_cast<JobId>(os::random_bits() % UINT32_MAX + 1);
 }
 
-std::string job_socket_name(JobId job) {
-    return fmt::format("job/{:08x}", job);
+std::string job_socket_name(JobId job, int second_station) {
+    return second_station == 0 ? fmt::format("job/{:08x}", job) : fmt::format("station/{}/{:08x}", second_station, job);
+}
+
+void belong_to_second_station(int station) {
+    own_second_station = station;
 }
 
 std::vector<JobId> list_jobs() {
@@ -30,8 +40,12 @@ std::vector<JobId> list_jobs() {
     return jobs;
 }
 
+os::Descriptor dial_job(JobId job) {
+    return os::connect_locally(job_socket_name(job, own_second_station));
+}
+
 std::unique_ptr<registry::Proxy> connect_to_job(JobId job, ProcessName self) {
-    os::Descriptor socket = os::connect_locally(job_socket_name(job));
+    os::Descriptor socket = dial_job(job);
     return socket ? std::make_unique<registry::Proxy>(std::move(socket), self) : nullptr;
 }
 

@@ -1,15 +1,18 @@
 #pragma once
 
-#include "bootstrap/job.hpp"
+#include "bootstrap/stance.hpp"
 #include "registry/proxy.hpp"
 
 #include <memory>
 
-/// What processes ask of a launcher, over the socket that it keeps for each of its jobs:
+/// What processes ask of a launcher, over the socket that it keeps on each station for each of its jobs:
 ///     describe      is answered with a JobDescription.
+///     survey        is the same, but first asks the ranks where they stand.
 ///     fetch_arena   is answered with the job's arena, as a passed descriptor.
 ///     hold          is the same, for a process of another job. Should that process end before it sends `release`,
 ///                   it has died while connected, and this job fails too.
+///     await_finish  is answered once every rank of the job has finished.
+///     tunnel        carries a Tunnel; see tunnel.hpp.
 ///     lifeline      comes from a rank behind a wrapper, and is never answered. Each end sees the other die.
 ///     abort         carries an Abort.
 ///     spawn         carries a JobPlan, and is answered with the JobId once every child holds the parent.
@@ -17,6 +20,7 @@
 namespace tutti::bootstrap {
 
 /// Holds "JOB:RANK:DESCRIPTOR": the job in hexadecimal, and the number under which its arena was inherited.
+/// ":STATION" follows on a station that is second on its host.
 inline constexpr const char* rank_variable = "TUTTI_PROCESS";
 /// `mpiexec OPTION JOB ARENA LISTENER` serves a process that was started alone.
 inline constexpr std::string_view helper_option = "--serve-singleton";
@@ -58,8 +62,8 @@ struct JobPlan {
     std::string rank_options;
 
     static auto wire(auto& self) {
-        return std::tie(self.programs, self.directory, self.environment, self.data, self.hosts, self.layout,
-                        self.agent, self.rank_options);
+        return std::tie(self.programs, self.directory, self.environment, self.data, self.hosts, self.layout, self.agent,
+                        self.rank_options);
     }
 };
 
@@ -82,27 +86,36 @@ struct RankDescription {
     std::int32_t pid = 0;
     Phase phase{};
     std::string command;
+    std::string host;
+    /// Its answer to a survey or, in place of the call, a word such as "running".
+    Stance stance;
+    bool has_answered = false;
 
-    static auto wire(auto& self) { return std::tie(self.pid, self.phase, self.command); }
+    static auto wire(auto& self) {
+        return std::tie(self.pid, self.phase, self.command, self.host, self.stance, self.has_answered);
+    }
 };
 
 struct JobDescription {
     JobId job = 0;
     JobId parent = 0;
-    std::string host;
     std::vector<RankDescription> ranks;
 
-    static auto wire(auto& self) { return std::tie(self.job, self.parent, self.host, self.ranks); }
+    static auto wire(auto& self) { return std::tie(self.job, self.parent, self.ranks); }
 };
 
 /// The NAME=VALUE that makes a child which inherits the share's arena that process.
 std::string assign_rank(ProcessName process, const NodeShare& share);
 
 JobId draw_job_id();
-std::string job_socket_name(JobId job);
+/// `second_station` is 0, or the number of a station that is second on its host.
+std::string job_socket_name(JobId job, int second_station = 0);
+/// Confines this process to the sockets of such a station, so that the rest of the host counts as other nodes.
+void belong_to_second_station(int station);
 /// This user's jobs on this node, in order.
 std::vector<JobId> list_jobs();
-/// Null if the job does not run on this node.
+/// Empty, or null, if the job is not served on this node.
+os::Descriptor dial_job(JobId job);
 std::unique_ptr<registry::Proxy> connect_to_job(JobId job, ProcessName self);
 
 /// A published name is a value of its publisher's, under this key. Its launcher listens under the socket's name, which

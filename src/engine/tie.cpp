@@ -38,22 +38,11 @@ public:
 
 constinit Forgetting forgetting;
 
-/// The board tells, so the two sides need not agree on whether they are connected.
-bool has_finished(JobId id) {
-    Job& job = Job::current();
-    if (job.has_ended(id))
-        return true;
-    const bootstrap::NodeShare& share = *job.node_share(id);
-    for (int slot = 0; slot < share.size(); ++slot)
-        if (share.board().slot(slot).phase != bootstrap::Phase::finished)
-            return false;
-    return share.holds_whole_job() || share.board()->has_finished;
-}
-
 /// A parent or a child has this job's launcher, which can so tell whether a wait for it is a deadlock.
 bool is_kin(JobId id) {
     Job& job = Job::current();
-    return id == job.parent() || (!job.has_ended(id) && job.node_share(id)->board()->parent == job.self().job);
+    const bootstrap::NodeShare* share = job.has_ended(id) ? nullptr : job.node_share(id);
+    return id == job.parent() || (share && share->board()->parent == job.self().job);
 }
 
 } // namespace
@@ -69,9 +58,12 @@ Tie::Tie(const ProcessSet& some, const ProcessSet& others) {
 
 void Tie::bind(std::vector<JobId> jobs) {
     // First whatever can throw.
-    for (const JobId job : jobs)
+    for (const JobId job : jobs) {
         if (const bootstrap::NodeShare* share = Job::current().hold(job); share && relations()[job].ties == 0)
-            ProcessTable::current().add_neighbour(job, share->size());
+            ProcessTable::current().add_neighbour(job, share->job_size());
+        if (Job::current().reaches_beyond_node(job))
+            Endpoint::get().open_network();
+    }
     jobs_ = std::move(jobs);
     for (const JobId job : jobs_)
         ++relations()[job].ties;
@@ -120,7 +112,7 @@ void wait_for_connected_jobs() {
         if (!relation.has_parted())
             awaited.push_back(job);
     for (const JobId job : awaited)
-        wait_until([job] { return has_finished(job); }, is_kin(job) ? Wakeup::memory : Wakeup::timeout);
+        wait_until([job] { return Job::current().has_finished(job); }, is_kin(job) ? Wakeup::memory : Wakeup::timeout);
 }
 
 } // namespace tutti::engine

@@ -114,14 +114,18 @@ long send_some(const Descriptor& socket, std::string_view bytes, const Descripto
     std::memcpy(CMSG_DATA(control), &number, sizeof number);
     if (!passed)
         envelope.header.msg_controllen = 0;
-    const long sent = ::sendmsg(socket.get(), &envelope.header, MSG_DONTWAIT | MSG_NOSIGNAL);
+    long sent = ::sendmsg(socket.get(), &envelope.header, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (sent < 0 && errno == ENOTSOCK)
+        sent = ::write(socket.get(), bytes.data(), bytes.size());
     return sent >= 0 ? sent : nothing_or_gone();
 }
 
 long receive_some(const Descriptor& socket, std::string& bytes, Descriptor& passed) {
     std::array<char, 16384> piece; // NOLINT(cppcoreguidelines-pro-type-member-init): the kernel fills it
     Envelope envelope(piece.data(), piece.size());
-    const long count = ::recvmsg(socket.get(), &envelope.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    long count = ::recvmsg(socket.get(), &envelope.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    if (count < 0 && errno == ENOTSOCK)
+        count = ::read(socket.get(), piece.data(), piece.size());
     if (count <= 0)
         return count == 0 ? -1 : nothing_or_gone();
     if (cmsghdr* control = CMSG_FIRSTHDR(&envelope.header); control && control->cmsg_type == SCM_RIGHTS) {

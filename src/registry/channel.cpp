@@ -23,7 +23,7 @@ void compact(std::string& buffer, std::size_t& used) {
 
 void Channel::queue(const Message& message) {
     check_size(std::ssize(message.body));
-    outgoing_ += wire::encode(message.verb, message.ticket, message.body);
+    outgoing_ += wire::encode(message);
 }
 
 void Channel::flush() {
@@ -49,7 +49,7 @@ void Channel::fill() {
 }
 
 std::optional<Message> Channel::take() {
-    const std::string_view unread = std::string_view(incoming_).substr(taken_);
+    const std::string_view unread = this->unread();
     if (unread.size() < header_size)
         return {};
     Message message;

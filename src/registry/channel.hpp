@@ -9,7 +9,7 @@
 
 namespace tutti::registry {
 
-inline constexpr std::uint32_t protocol_version = 1;
+inline constexpr std::uint32_t protocol_version = 2;
 inline constexpr Count largest_message = 1024 * mib;
 
 /// What a message is, and so what its body holds.
@@ -27,6 +27,9 @@ enum class Verb : std::uint8_t {
     abort,
     spawn,
     publish,
+    survey,
+    await_finish,
+    tunnel,
 };
 
 struct Message {
@@ -34,6 +37,8 @@ struct Message {
     /// Chosen by whoever asks, and repeated in each answer.
     std::uint64_t ticket = 0;
     std::string body;
+
+    static auto wire(auto& self) { return std::tie(self.verb, self.ticket, self.body); }
 };
 
 struct Hello {
@@ -51,7 +56,7 @@ struct Refusal {
     static auto wire(auto& self) { return std::tie(self.error_class, self.reason); }
 };
 
-/// Whole messages over a local socket. It never blocks.
+/// Whole messages over a local socket, or one way over a non-blocking pipe. It never blocks.
 class Channel {
 public:
     explicit Channel(os::Descriptor socket) : socket_(std::move(socket)) {}
@@ -71,6 +76,9 @@ public:
     void fill();
     /// The next whole message that has been read. Throws if it claims to be larger than any can be.
     std::optional<Message> take();
+    /// What has been read and not taken, for a peer that starts with something else than a message.
+    std::string_view unread() const { return std::string_view(incoming_).substr(taken_); }
+    void skip(std::size_t bytes) { taken_ += bytes; }
     os::Descriptor take_descriptor() { return std::move(passed_); }
 
 private:

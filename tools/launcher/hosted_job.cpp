@@ -1,9 +1,9 @@
 #include "launcher/hosted_job.hpp"
 
+#include "bootstrap/picture.hpp"
 #include "launcher/environment.hpp"
 #include "launcher/program.hpp"
 #include "launcher/worlds.hpp"
-#include "os/local_socket.hpp"
 #include "os/system.hpp"
 #include "transport/shm/segment.hpp"
 
@@ -19,69 +19,73 @@ namespace {
 
 using bootstrap::Phase;
 
-/// Draws ids until one is free on this node, and takes it.
-os::Descriptor listen_under_new_id(JobId& id) {
-    for (;;)
-        if (os::Descriptor listener = os::listen_locally(bootstrap::job_socket_name(id = bootstrap::draw_job_id())))
-            return listener;
-}
+constexpr std::chrono::milliseconds patience_with_absent_rank{400};
 
-int size_of(const bootstrap::JobPlan& plan) {
-    Count size = 0;
-    for (const bootstrap::Program& program : plan.programs) {
-        if (program.count < 0)
-            fail(ErrorClass::arg, "cannot start {} copies of '{}'", program.count, program.command);
-        size += program.count;
-    }
-    if (size < 1 || size > bootstrap::most_ranks)
-        fail(ErrorClass::spawn, "a job has from 1 to {} ranks, not {}", bootstrap::most_ranks, size);
-    return static_cast<int>(size);
-}
-
-os::SharedArena make_arena(JobId id, const bootstrap::JobPlan& plan, JobId parent) {
+os::SharedArena make_arena(JobId id, const bootstrap::Outline& outline, int node) {
     os::SharedArena arena = os::SharedArena::create(id);
-    const auto board = bootstrap::Board::create(arena, bootstrap::Layout::on_one_node(size_of(plan)), 0);
+    const auto board = bootstrap::Board::create(arena, outline.layout, node);
     board->launcher_pid = ::getpid();
-    board->parent = parent;
-    board->survives_losses = get_variable(plan.environment, "TUTTI_FT") == "ulfm";
-    if (!plan.data.empty()) {
-        board->data_size = std::ssize(plan.data);
-        board->data_offset = arena.allocate(board->data_size);
-        plan.data.copy(reinterpret_cast<char*>(arena.map(board->data_offset, board->data_size).data()),
-                       plan.data.size());
-    }
+    board->parent = outline.parent;
+    board->survives_losses = outline.survives_losses;
     return arena;
+}
+
+void hand_down(const std::string& data, bootstrap::NodeShare& share) {
+    if (data.empty())
+        return;
+    const bootstrap::Board& board = share.board();
+    board->data_size = std::ssize(data);
+    board->data_offset = share.arena().allocate(board->data_size);
+    data.copy(reinterpret_cast<char*>(share.arena().map(board->data_offset, board->data_size).data()), data.size());
 }
 
 } // namespace
 
-HostedJob::HostedJob(const bootstrap::JobPlan& plan, JobId parent)
-    : listener_(listen_under_new_id(id_)), share_(make_arena(id_, plan, parent)), starter_(plan) {
-    for (int rank = 0; const bootstrap::Program& program : plan.programs) {
-        for (int copy = 0; copy < program.count; ++copy)
-            share_.row(rank++).app_number = static_cast<int>(apps_.size());
-        apps_.push_back(prepare_program(plan, program));
-    }
-    if (parent == 0)
-        partition_worlds(id_, plan, apps_);
+std::string name_rank(ProcessName process, JobId parent, std::string_view host) {
+    const std::string job = parent == 0 ? "" : fmt::format(" of spawned job {:08x}", process.job);
+    return fmt::format("rank {}{} on {}", process.rank, job, host);
 }
 
+HostedJob::HostedJob(JobId id, os::Descriptor listener, const bootstrap::Outline& outline, int node, std::string host)
+    : id_(id), listener_(std::move(listener)), share_(make_arena(id, outline, node)), host_(std::move(host)) {}
+
 HostedJob::HostedJob(JobId id, os::Descriptor arena, os::Descriptor listener)
-    : id_(id), listener_(std::move(listener)), share_(os::SharedArena(std::move(arena))) {
+    : id_(id), listener_(std::move(listener)), share_(os::SharedArena(std::move(arena))), host_(os::host_name()) {
     const pid_t process = share_.row(0).pid;
     ranks_by_pid_[process] = 0;
     const std::string arguments = os::read_file(fmt::format("/proc/{}/cmdline", process));
     apps_.push_back({.arguments = {arguments.substr(0, arguments.find('\0'))}});
 }
 
+void HostedJob::prepare(const bootstrap::JobPlan& plan) {
+    hand_down(plan.data, share_);
+    starter_ = RankStarter(plan);
+    int slot = 0;
+    for (int end = 0; const bootstrap::Program& program : plan.programs) {
+        const int first_slot = slot;
+        for (end += program.count; slot < slots() && share_.rank_at(slot) < end; ++slot)
+            board().slot(slot).app_number = static_cast<int>(apps_.size());
+        // A program for other nodes need not exist here.
+        apps_.push_back(slot > first_slot ? prepare_program(plan, program)
+                                          : os::ProcessPlan{.environment = environment_for(plan, program)});
+    }
+    if (board()->parent == 0)
+        partition_worlds(id_, plan, apps_);
+}
+
+bool HostedJob::has_reader_of_input() const {
+    const int rank = starter_.input_rank();
+    return rank >= 0 && rank < share_.job_size() && share_.slot_of(rank) >= 0;
+}
+
 void HostedJob::start(Output& output, std::uint64_t open_file_limit) {
     const auto no_input = os::Descriptor::checked(::open("/dev/null", O_RDONLY | O_CLOEXEC), "open /dev/null");
     std::vector<const os::ProcessPlan*> plans;
-    for (int rank = 0; rank < size(); ++rank)
-        plans.push_back(&apps_.at(static_cast<std::size_t>(share_.row(rank).app_number)));
+    for (int slot = 0; slot < slots(); ++slot)
+        plans.push_back(&apps_.at(static_cast<std::size_t>(board().slot(slot).app_number)));
     starter_.place(plans);
     for (int slot = 0; slot < std::ssize(plans); ++slot) {
-        const int rank = slot;
+        const int rank = share_.rank_at(slot);
         os::ProcessPlan plan = *plans[slot];
         plan.streams[STDIN_FILENO] = rank == starter_.input_rank() ? STDIN_FILENO : no_input.get();
         plan.inherited = {arena().get()};
@@ -92,14 +96,13 @@ void HostedJob::start(Output& output, std::uint64_t open_file_limit) {
     }
 }
 
-void HostedJob::for_each_running(const std::function<void(int rank)>& visit) const {
-    for (const auto& [process, rank] : ranks_by_pid_)
-        visit(rank);
-}
-
 std::optional<int> HostedJob::take_exit(pid_t process) {
     const auto node = ranks_by_pid_.extract(process);
-    return node ? std::optional(node.mapped()) : std::nullopt;
+    if (!node)
+        return {};
+    if (phase(node.mapped()) == Phase::not_started)
+        early_leavers_.emplace_back(node.mapped(), os::Clock::now());
+    return node.mapped();
 }
 
 void HostedJob::send_signal(int signal) const {
@@ -108,61 +111,91 @@ void HostedJob::send_signal(int signal) const {
 }
 
 void HostedJob::wake_ranks() {
-    const transport::shm::Segment stations(share_.arena(), share_.size());
+    if (slots() == 0)
+        return;
+    const transport::shm::Segment segment(share_.arena(), share_.size());
     for (int slot = 0; slot < share_.size(); ++slot) {
-        stations.address_of(slot).doorbell->wake();
-        stations.address_of(slot).doorbell->summon();
+        segment.address_of(slot).doorbell->wake();
+        segment.address_of(slot).doorbell->summon();
     }
 }
 
-bool HostedJob::has_lost(int rank) const {
-    return std::ranges::count(board().lost_ranks(), rank) > 0;
-}
-
-bool HostedJob::is_inside_mpi() const {
-    for (int rank = 0; rank < size(); ++rank)
-        if (phase(rank) == Phase::started && !has_lost(rank))
-            return true;
-    return false;
+void HostedJob::start_survey(Surveyor surveyor) {
+    surveys_.at(static_cast<std::size_t>(surveyor)) = bootstrap::start_survey(share_);
 }
 
 std::uint64_t HostedJob::packet_balance() const {
     std::uint64_t sum = 0;
-    for (int rank = 0; rank < size(); ++rank)
-        sum += share_.row(rank).packet_balance;
+    for (int slot = 0; slot < slots(); ++slot)
+        sum += board().slot(slot).packet_balance;
     return sum;
 }
 
-std::optional<Failure> HostedJob::judge_exit(int rank, pid_t process, int status) const {
+Exit HostedJob::judge_exit(int rank, pid_t process, int status) const {
     const int code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-    if (code == 0 && phase(rank) != Phase::started)
-        return {};
+    const bool is_inside_mpi = phase(rank) == Phase::started;
+    if (code == 0 && !is_inside_mpi)
+        return {rank};
     const std::string who = fmt::format("{} ({}, pid {})", name_of(rank), command_of(rank), process);
+    const Exit::Kind death =
+        is_inside_mpi && share_.row(rank).pid != process ? Exit::Kind::death_of_wrapper : Exit::Kind::death;
     if (WIFSIGNALED(status))
-        return Failure{code, fmt::format("{} was killed by {}", who, os::describe_signal(WTERMSIG(status)))};
-    return Failure{std::max(code, 1),
-                   fmt::format("{} exited with status {}{}", who, code,
-                               phase(rank) == Phase::started ? " without calling MPI_Finalize" : "")};
+        return {rank, death, {code, fmt::format("{} was killed by {}", who, os::describe_signal(WTERMSIG(status)))}};
+    return {rank,
+            phase(rank) == Phase::finished ? Exit::Kind::error_after_finalize : death,
+            {std::max(code, 1), fmt::format("{} exited with status {}{}", who, code,
+                                            is_inside_mpi ? " without calling MPI_Finalize" : "")}};
 }
 
-std::string HostedJob::name_of(int rank) const {
-    const std::string job = board()->parent == 0 ? "" : fmt::format(" of spawned job {:08x}", id_);
-    return fmt::format("rank {}{} on {}", rank, job, os::host_name());
+std::string HostedJob::command_of(int rank) const {
+    const auto app = static_cast<std::size_t>(share_.row(rank).app_number);
+    return app < apps_.size() && !apps_[app].arguments.empty() ? apps_[app].arguments.front() : "";
 }
 
-const std::string& HostedJob::command_of(int rank) const {
-    return apps_.at(static_cast<std::size_t>(share_.row(rank).app_number)).arguments.front();
+Census HostedJob::count(const Inquiry& inquiry) const {
+    Census census{{.are_all_stuck = !is_failing(), .ranks = running(), .packet_balance = packet_balance()},
+                  {count_phases()}};
+    for (const auto& [process, rank] : ranks_by_pid_) {
+        const bootstrap::Board::Rank& row = share_.row(rank);
+        census.tally.is_complete &= row.roll_call == inquiry.roll_call;
+        const Serial spell = row.stuck_spell;
+        census.tally.are_all_stuck &= spell != 0;
+        census.tally.spells += mix(mix(ProcessName{id_, rank}.bits(), 1), spell);
+    }
+    if (inquiry.wants_ranks)
+        census.ranks = describe(surveys_.at(static_cast<std::size_t>(inquiry.surveyor)));
+    return census;
 }
 
-bootstrap::JobDescription HostedJob::describe() const {
-    bootstrap::JobDescription description{id_, board()->parent, os::host_name()};
-    for (int rank = 0; rank < size(); ++rank)
-        description.ranks.push_back({0, phase(rank), command_of(rank)});
+JobCensus HostedJob::count_phases() const {
+    const std::set<int> lost(board().lost_ranks().begin(), board().lost_ranks().end());
+    JobCensus count{id_};
+    for (int slot = 0; slot < slots(); ++slot) {
+        if (lost.contains(share_.rank_at(slot)))
+            continue;
+        count.inside_mpi += board().slot(slot).phase == Phase::started;
+        count.finished += board().slot(slot).phase == Phase::finished;
+    }
+    for (const auto& [rank, time] : early_leavers_)
+        if (count.absent < 0 && phase(rank) == Phase::not_started && !lost.contains(rank) &&
+            os::Clock::now() >= time + patience_with_absent_rank)
+            count.absent = rank;
+    return count;
+}
+
+std::vector<RankCensus> HostedJob::describe(Serial survey) const {
+    std::vector<RankCensus> ranks;
+    for (int slot = 0; slot < slots(); ++slot) {
+        const int rank = share_.rank_at(slot);
+        ranks.push_back({{id_, rank}, {0, phase(rank), command_of(rank), host_}});
+    }
     for (const auto& [child, rank] : ranks_by_pid_) {
         const pid_t claimant = share_.row(rank).pid;
-        description.ranks[static_cast<std::size_t>(rank)].pid = claimant != 0 ? claimant : child;
+        ranks[static_cast<std::size_t>(share_.slot_of(rank))].description.pid = claimant != 0 ? claimant : child;
     }
-    return description;
+    for (auto& [process, description] : ranks)
+        bootstrap::add_stance(description, share_, process.rank, survey);
+    return ranks;
 }
 
 } // namespace tutti::launcher

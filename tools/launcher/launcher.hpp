@@ -1,34 +1,66 @@
 #pragma once
 
+#include "launcher/desk.hpp"
+#include "launcher/neighbours.hpp"
 #include "launcher/server.hpp"
 #include "launcher/watchdog.hpp"
 
 namespace tutti::launcher {
 
-/// The launcher's parts, and the one loop that drives them.
+/// The parts of a station, be it mpiexec or a daemon, and the one loop that drives them.
 class Launcher {
 public:
-    explicit Launcher(os::Descriptor signals) : signals_(std::move(signals)) {}
+    /// A daemon's ends of the pipes that it has for standard input, output and error.
+    using StandardStreams = std::array<os::Descriptor, 3>;
+
+    /// The head.
+    explicit Launcher(os::Descriptor signals);
+    /// A daemon.
+    Launcher(os::Descriptor signals, const Welcome& self, Link parent, StandardStreams streams);
     /// However the launcher comes to end, nothing that it started is left.
     ~Launcher() { os::kill_children(); }
 
-    Supervisor& supervisor() { return supervisor_; }
-    Watchdog& watchdog() { return watchdog_; }
+    /// For the head.
+    Supervisor& supervisor() { return head_->supervisor; }
+    Watchdog& watchdog() { return head_->watchdog; }
     /// Serves until every job has ended and its output has been passed on. Returns the exit status.
     int run();
 
 private:
+    struct Head {
+        explicit Head(Launcher& launcher);
+
+        registry::Replica replica;
+        Supervisor supervisor;
+        Desk desk;
+        Watchdog watchdog;
+    };
+
+    Launcher(os::Descriptor signals, const Welcome& self, std::optional<Link> parent);
+    void dismiss_daemons();
+    void flush_output(bool may_have_filters);
+    void take_leave();
     void serve_while(const std::function<bool()>& condition, os::Deadline deadline = os::never);
+    void settle();
+    bool deliver_letters();
+    void deliver(const Letter& letter);
     void read_signals();
 
     os::Descriptor signals_;
+    os::Descriptor input_;
     bool was_interrupted_ = false;
+    /// The launcher's exit status, once the head has said that all jobs are over.
+    std::optional<int> dismissal_;
     EventLoop loop_;
     Output output_;
-    registry::Replica replica_{[this](std::uint64_t client, const auto& message) { server_.send(client, message); }};
-    Supervisor supervisor_{loop_, output_, replica_};
-    Server server_{supervisor_, replica_};
-    Watchdog watchdog_{loop_, supervisor_};
+    Neighbours neighbours_;
+    bootstrap::Branch branch_;
+    Streams streams_{branch_, output_};
+    Node node_;
+    Server server_{branch_, node_, streams_};
+    CensusTaker census_{branch_, [this](const Inquiry& inquiry) { return node_.count(inquiry); },
+                        [this](Station child) { return neighbours_.is_up(child); }};
+    std::unique_ptr<Head> head_;
 };
 
 } // namespace tutti::launcher

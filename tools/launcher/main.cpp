@@ -1,4 +1,5 @@
 #include "base/text.hpp"
+#include "launcher/daemon.hpp"
 #include "launcher/keeper.hpp"
 #include "launcher/launcher.hpp"
 #include "launcher/options.hpp"
@@ -53,6 +54,8 @@ int run(const std::vector<std::string>& arguments) {
 } // namespace tutti::launcher
 
 int main(int argc, char** argv) try {
+    if (argc == 1 && std::string_view(argv[0]).ends_with(tutti::launcher::daemon_name))
+        return tutti::launcher::serve_as_daemon();
     return tutti::launcher::run({argv + 1, argv + argc});
 } catch (const std::exception& error) {
     std::fprintf(stderr, "tutti: %s\n", error.what());

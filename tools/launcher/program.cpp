@@ -1,7 +1,6 @@
 #include "launcher/program.hpp"
 
 #include "base/text.hpp"
-#include "launcher/environment.hpp"
 #include "os/system.hpp"
 
 #include <sys/stat.h>
@@ -21,19 +20,7 @@ bool has_type(const std::string& path, mode_t type) {
     return ::stat(path.c_str(), &status) == 0 && (status.st_mode & S_IFMT) == type;
 }
 
-bool is_this_host(std::string_view host) {
-    const std::string own = os::host_name();
-    if (host == "::1")
-        return true;
-    host = host.substr(0, host.find(':')); // What follows is a number of slots.
-    return host == "localhost" || host == "127.0.0.1" || host == own || host == own.substr(0, own.find('.'));
-}
-
-void check_host(const bootstrap::Program& program) {
-    for (const std::string_view host : split(program.hosts, ", "))
-        if (!is_this_host(host))
-            fail(ErrorClass::spawn, "cannot run '{}' on '{}': jobs run only on this host, {}", program.command, host,
-                 os::host_name());
+void check_architecture(const bootstrap::Program& program) {
     if (!program.architecture.empty() && program.architecture != os::machine_name())
         fail(ErrorClass::spawn, "cannot run '{}' on a host of kind '{}': this one is {}", program.command,
              program.architecture, os::machine_name());
@@ -61,21 +48,27 @@ std::string find_executable(const bootstrap::JobPlan& job, const bootstrap::Prog
 
 } // namespace
 
+Environment environment_for(const bootstrap::JobPlan& job, const bootstrap::Program& program) {
+    Environment environment = job.environment;
+    if (!program.directory.empty())
+        set_variable(environment, "PWD=" + resolve(job.directory, program.directory));
+    for (const std::string& assignment : program.environment)
+        set_variable(environment, assignment);
+    return environment;
+}
+
 os::ProcessPlan prepare_program(const bootstrap::JobPlan& job, const bootstrap::Program& program) {
-    check_host(program);
+    check_architecture(program);
     os::ProcessPlan plan{.arguments = {program.command},
-                         .environment = job.environment,
+                         .environment = environment_for(job, program),
                          .directory = job.directory,
                          .dies_with_parent = true};
     plan.arguments.insert(plan.arguments.end(), program.arguments.begin(), program.arguments.end());
-    if (!program.directory.empty()) {
+    if (!program.directory.empty())
         plan.directory = resolve(job.directory, program.directory);
-        if (!has_type(plan.directory, S_IFDIR))
-            fail(ErrorClass::spawn, "cannot run '{}' in '{}': no such directory", program.command, program.directory);
-        set_variable(plan.environment, "PWD=" + plan.directory);
-    }
-    for (const std::string& assignment : program.environment)
-        set_variable(plan.environment, assignment);
+    if ((!program.directory.empty() || plan.directory != os::current_directory()) && !has_type(plan.directory, S_IFDIR))
+        fail(ErrorClass::spawn, "cannot run '{}' in '{}': no such directory", program.command,
+             program.directory.empty() ? plan.directory : program.directory);
     substitute_libraries(plan.environment);
     plan.executable = find_executable(job, program, plan);
     // Staying needs no right to enter the folder, which a user may lack after su.

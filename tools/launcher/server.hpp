@@ -1,17 +1,21 @@
 #pragma once
 
-#include "launcher/supervisor.hpp"
+#include "launcher/node.hpp"
+#include "launcher/streams.hpp"
 
 namespace tutti::launcher {
 
-/// Answers the processes and tools that connect to the jobs' sockets, as bootstrap/protocol.hpp lays down.
+/// Serves the processes and tools that connect to the jobs' sockets on this station, as bootstrap/protocol.hpp lays
+/// down. What concerns more than this node it passes on to the head.
 class Server {
 public:
-    Server(Supervisor& supervisor, registry::Replica& replica) : supervisor_(supervisor), replica_(replica) {}
+    Server(bootstrap::Branch& branch, Node& node, Streams& streams) : branch_(branch), node_(node), streams_(streams) {}
 
     /// Sends what is queued, and drops the connections that are over. Not to be called during a turn of the loop.
     void settle();
     void watch(EventLoop& loop);
+    /// Serves those who come to `listener` as if they had come to the job's own socket.
+    void watch_listener(EventLoop& loop, const os::Descriptor& listener, JobId job);
     void send(std::uint64_t client, const registry::Message& message);
 
 private:
@@ -21,37 +25,32 @@ private:
         registry::Channel channel;
         /// Whose socket it came to.
         JobId job = 0;
-        registry::Client client;
+        std::uint64_t id = 0;
+        ProcessName process;
         Role role = Role::stranger;
+        /// The ticket under which it waits for the job to finish, or 0.
+        std::uint64_t awaits_finish = 0;
+        bool is_known_to_head = false;
         bool is_over = false;
-    };
-
-    /// A published name, which is kept for as long as its value is in the registry.
-    struct Name {
-        registry::Key key;
-        os::Descriptor listener;
     };
 
     void accept(const os::Descriptor& listener, JobId job);
     void serve(Connection& connection);
     void answer(Connection& connection, const registry::Message& request);
-    std::optional<std::string> carry_out(Connection& connection, const registry::Message& request);
+    void carry_out(Connection& connection, const registry::Message& request);
     void refuse(std::uint64_t client, std::uint64_t ticket, const Error& error);
     void hang_up(Connection& connection);
 
     void greet(Connection& connection, const registry::Message& request);
-    /// The rank at the other end. Throws unless it is one of the job whose socket it came to.
-    int member_rank(const Connection& connection);
+    /// Throws unless the other end is a rank, on this node, of the job whose socket it came to.
+    void require_member(const Connection& connection);
     void hold(Connection& connection);
-    void abort(const Connection& connection, const bootstrap::Abort& request);
-    void spawn(const Connection& connection, const registry::Message& request);
-    void publish(const Connection& connection, const bootstrap::Publication& publication);
 
-    Supervisor& supervisor_;
-    registry::Replica& replica_;
+    bootstrap::Branch& branch_;
+    Node& node_;
+    Streams& streams_;
     std::map<std::uint64_t, Connection> connections_;
-    std::list<Name> names_;
-    std::uint64_t last_client_ = 0;
+    std::uint64_t last_serial_ = 0;
 };
 
 } // namespace tutti::launcher

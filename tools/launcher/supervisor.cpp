@@ -1,245 +1,298 @@
 #include "launcher/supervisor.hpp"
 
-#include <sys/wait.h>
+#include "launcher/environment.hpp"
 
 #include <algorithm>
-#include <csignal>
 
 namespace tutti::launcher {
 namespace {
 
 using namespace std::chrono_literals;
-using bootstrap::Outcome;
-using bootstrap::Phase;
 
-/// Time for the other ranks of a failed job to say why, and for the first cause of several to become known.
-constexpr auto last_words = 100ms;
-/// Time between SIGTERM and SIGKILL.
-constexpr auto time_to_clean_up = 900ms;
-constexpr auto patience_with_absent_rank = 500ms;
+/// After this, a failed job is over even if a daemon has not started, or does not answer.
+constexpr auto patience_with_daemons = 3s;
+
+Station station_of(const JobRecord& job, int rank) {
+    return job.stations.at(static_cast<std::size_t>(job.outline.layout.node_of(rank)));
+}
 
 } // namespace
 
-Supervisor::Supervisor(EventLoop& loop, Output& output, registry::Replica& replica)
-    : loop_(loop), output_(output), replica_(replica) {}
+Supervisor::Supervisor(EventLoop& loop, Output& output, bootstrap::Branch& branch, Node& node,
+                       registry::Replica& replica)
+    : loop_(loop), output_(output), branch_(branch), node_(node), replica_(replica) {}
 
-void Supervisor::launch(const bootstrap::JobPlan& plan) {
-    start(add(HostedJob(plan, 0)).job);
+void Supervisor::launch(bootstrap::JobPlan plan) {
+    roster_.learn_from(plan);
+    start(std::move(plan), 0, head_station);
 }
 
 void Supervisor::adopt(JobId id, os::Descriptor arena, os::Descriptor listener) {
-    add(HostedJob(id, std::move(arena), std::move(listener)));
+    node_.adopt(id, std::move(arena), std::move(listener));
+    const bootstrap::Outline outline{0, node_.find(id)->board()->survives_losses, bootstrap::Layout::on_one_node(1)};
+    add(id, outline, {head_station}).is_singleton = true;
+    branch_.send(every_station, Topic::launch, id, bootstrap::Launch{outline});
 }
 
-void Supervisor::spawn(const bootstrap::JobPlan& plan, JobId parent, SpawnHandler handler) {
-    Entry& entry = add(HostedJob(plan, parent));
-    entry.on_spawned = std::move(handler);
-    entry.awaits_parent = true;
-    start(entry.job);
+void Supervisor::spawn(bootstrap::JobPlan plan, JobId parent, Station home, SpawnHandler handler) {
+    Entry& job = start(std::move(plan), parent, home);
+    job.on_spawned = std::move(handler);
+    job.awaits_parent = true;
 }
 
-Supervisor::Entry& Supervisor::add(HostedJob job) {
-    const JobId id = job.id();
-    replica_.add_job(id, job.size());
-    return jobs_.emplace(id, Entry{std::move(job)}).first->second;
+Supervisor::Entry& Supervisor::start(bootstrap::JobPlan plan, JobId parent, Station home) {
+    roster_.place(plan, home);
+    bootstrap::Launch launch{.postings = roster_.post(plan, home), .agent = roster_.agent()};
+    std::vector<Station> stations(std::exchange(plan.hosts, {}).size(), head_station);
+    for (const bootstrap::Posting& posting : launch.postings)
+        stations.at(static_cast<std::size_t>(posting.node)) = posting.station;
+    launch.outline = {parent, get_variable(plan.environment, "TUTTI_FT") == "ulfm", std::exchange(plan.layout, {})};
+    launch.orders = wire::encode(plan);
+    Entry& job = add(node_.reserve_job_id(), launch.outline, std::move(stations));
+    publish_hosts();
+    branch_.send(every_station, Topic::launch, job.id, launch);
+    return job;
 }
 
-void Supervisor::start(HostedJob& job) {
-    update_crowding(job.size());
-    try {
-        job.start(output_, ranks_open_file_limit_);
-    } catch (const Error& error) {
-        job.send_signal(SIGKILL);
-        fail_job(job.id(), {1, error.what()});
+Supervisor::Entry& Supervisor::add(JobId id, const bootstrap::Outline& outline, std::vector<Station> stations) {
+    const int size = outline.layout.size();
+    replica_.add_job(id, size);
+    return jobs_[id] = {{id, outline, std::move(stations), std::vector<bool>(static_cast<std::size_t>(size)), size}};
+}
+
+void Supervisor::publish_hosts() {
+    for (auto& [id, job] : jobs_) {
+        if (!roster_.has_daemons() || std::exchange(job.has_published_hosts, true))
+            continue;
+        std::vector<std::string> hosts;
+        for (const Station station : job.stations)
+            hosts.push_back(roster_.host_of(station));
+        replica_.execute({}, {{registry::Action::put,
+                               {{id, registry::whole_job}, registry::hosts_key},
+                               {registry::Type::bytes, wire::encode(hosts)}}});
     }
 }
 
-HostedJob* Supervisor::find(JobId id) {
+const JobRecord* Supervisor::find(JobId id) const {
     const auto found = jobs_.find(id);
-    return found == jobs_.end() ? nullptr : &found->second.job;
+    return found == jobs_.end() ? nullptr : &found->second;
 }
 
-void Supervisor::for_each_job(const std::function<void(HostedJob&)>& visit) {
-    for (auto& [id, entry] : jobs_)
-        visit(entry.job);
+std::vector<JobId> Supervisor::job_ids() const {
+    std::vector<JobId> ids;
+    for (const auto& [id, job] : jobs_)
+        ids.push_back(id);
+    return ids;
 }
 
-void Supervisor::reap_children() {
-    int status = 0;
-    for (pid_t child = 0; (child = ::waitpid(-1, &status, WNOHANG)) > 0;)
-        for (auto& [id, entry] : jobs_)
-            if (const std::optional<int> rank = entry.job.take_exit(child))
-                handle_exit(entry, *rank, child, status);
-    update_crowding();
+std::string Supervisor::name_of(ProcessName process) const {
+    const Entry& job = jobs_.at(process.job);
+    return name_rank(process, job.outline.parent, roster_.host_of(station_of(job, process.rank)));
 }
 
-void Supervisor::handle_exit(Entry& entry, int rank, pid_t process, int status) {
-    HostedJob& job = entry.job;
-    replica_.end({job.id(), rank});
-    const std::optional<Failure> failure = job.judge_exit(rank, process, status);
-    has_survivor_ |= !failure && !job.has_lost(rank);
-    if (failure && WIFEXITED(status) && job.phase(rank) == Phase::finished) {
-        // Nobody waits for a rank that has finalized, so the others may finish their work.
-        if (!job.is_failing() && last_failure_.first != job.id())
-            record(job, *failure);
-    } else if (failure) {
-        // A rank may outlive its wrapper, and is lost only when its lifeline breaks.
-        const bool is_wrapped = job.phase(rank) == Phase::started && job.share().row(rank).pid != process;
-        if (!is_wrapped || !job.board()->survives_losses)
-            handle_death(entry, rank, *failure);
-        else
-            first_loss_status_ = first_loss_status_.value_or(failure->status);
-    } else if (entry.on_spawned && !entry.arrived.contains(rank)) {
-        fail_job(job.id(), {1, fmt::format("{} exited without calling MPI_Init", job.name_of(rank))});
-    } else if (job.phase(rank) == Phase::not_started && job.running() > 0) {
-        watch_for_abandoned_ranks({job.id(), rank});
+bootstrap::JobDescription Supervisor::describe(JobId id, const Census& census) const {
+    const Entry& job = jobs_.at(id);
+    bootstrap::JobDescription description{id, job.outline.parent};
+    for (int rank = 0; rank < std::ssize(job.has_exited); ++rank)
+        description.ranks.push_back(
+            {.host = roster_.host_of(station_of(job, rank)), .stance = {"on a node out of reach"}});
+    for (const RankCensus& rank : census.ranks)
+        if (rank.process.job == id)
+            description.ranks.at(static_cast<std::size_t>(rank.process.rank)) = rank.description;
+    return description;
+}
+
+void Supervisor::handle(const Letter& letter) {
+    if (letter.topic == Topic::lost_station)
+        return note_lost_station(wire::decode<LostStation>(letter.body));
+    const auto found = jobs_.find(letter.job);
+    if (found == jobs_.end())
+        return;
+    Entry& job = found->second;
+    if (letter.topic == Topic::exit) {
+        handle_exit(job, wire::decode<Exit>(letter.body));
+    } else if (letter.topic == Topic::clean_up) {
+        replica_.end({job.id, wire::decode<std::int32_t>(letter.body)});
+    } else if (letter.topic == Topic::death) {
+        const auto death = wire::decode<Exit>(letter.body);
+        handle_death(job, death.rank, death.failure);
+    } else if (letter.topic == Topic::failure) {
+        fail_job(job.id, wire::decode<Failure>(letter.body));
+    } else if (letter.topic == Topic::hold) {
+        note_hold(job, wire::decode<ProcessName>(letter.body));
+    } else if (letter.topic == Topic::lost_holder) {
+        note_lost_holder(job.id, wire::decode<ProcessName>(letter.body));
     }
 }
 
-void Supervisor::handle_death(Entry& entry, int rank, const Failure& failure) {
-    HostedJob& job = entry.job;
-    if (!job.board()->survives_losses || job.is_failing() || entry.on_spawned)
-        return fail_job(job.id(), failure);
-    if (job.has_lost(rank))
+/// False if it was known to have ended.
+bool Supervisor::note_end(Entry& job, int rank) {
+    auto has_exited = job.has_exited.at(static_cast<std::size_t>(rank));
+    if (has_exited)
+        return false;
+    has_exited = true;
+    --job.running;
+    replica_.end({job.id, rank});
+    return true;
+}
+
+void Supervisor::handle_exit(Entry& job, const Exit& exit) {
+    if (!note_end(job, exit.rank))
         return;
-    output_.report(failure.message + "; the job goes on without it");
+    if (exit.kind == Exit::Kind::clean) {
+        has_survivor_ |= !job.lost_ranks.contains(exit.rank);
+        if (job.on_spawned && !job.arrived.contains(exit.rank))
+            fail_job(job.id, {1, fmt::format("{} exited without calling MPI_Init", name_of({job.id, exit.rank}))});
+    } else if (exit.kind == Exit::Kind::error_after_finalize) {
+        // Nobody waits for a rank that has finalized, so the others may finish their work.
+        if (!job.is_failing && last_failure_.first != job.id)
+            record(job, exit.failure);
+    } else if (exit.kind == Exit::Kind::death_of_wrapper && job.outline.survives_losses) {
+        // A rank may outlive its wrapper, and is lost only when its lifeline breaks.
+        first_loss_status_ = first_loss_status_.value_or(exit.failure.status);
+    } else {
+        handle_death(job, exit.rank, exit.failure);
+    }
+}
+
+void Supervisor::handle_death(Entry& job, int rank, const Failure& failure) {
+    if (!job.outline.survives_losses || job.is_failing || job.on_spawned)
+        return fail_job(job.id, failure);
+    if (job.lost_ranks.contains(rank))
+        return;
+    report(failure.message + "; the job goes on without it");
     first_loss_status_ = first_loss_status_.value_or(failure.status);
     note_loss(job, rank);
 }
 
-void Supervisor::note_loss(HostedJob& job, int rank) {
-    if (job.has_lost(rank))
-        return;
-    job.board().note_loss(rank);
-    for_each_job(&HostedJob::wake_ranks);
+void Supervisor::note_loss(Entry& job, int rank) {
+    if (job.lost_ranks.insert(rank).second)
+        branch_.send(every_station, Topic::loss, job.id, rank);
 }
 
-/// A job in which nobody uses MPI is fine. One in which only some do would wait for the others for ever.
-void Supervisor::watch_for_abandoned_ranks(ProcessName absent) {
-    later(patience_with_absent_rank, absent.job, [this, absent](Entry& entry) {
-        if (!entry.job.is_inside_mpi())
-            watch_for_abandoned_ranks(absent);
-        else if (entry.job.phase(absent.rank) == Phase::not_started)
-            fail_job(absent.job, {1, fmt::format("{} exited without calling MPI_Init, which other ranks have called",
-                                                 entry.job.name_of(absent.rank))});
-    });
+/// Jobs that survive losses go on without the station's ranks, unless it never started them.
+void Supervisor::note_lost_station(const LostStation& lost) {
+    roster_.note_loss(lost.station);
+    bool is_reported = false;
+    for (auto& [id, job] : jobs_) {
+        std::vector<int> ranks;
+        for (int rank = 0; rank < std::ssize(job.has_exited); ++rank)
+            if (branch_.shape().is_under(station_of(job, rank), lost.station) && note_end(job, rank))
+                ranks.push_back(rank);
+        if (ranks.empty() || job.is_failing)
+            continue;
+        if (job.on_spawned || !job.outline.survives_losses || !lost.was_up) {
+            fail_job(id, {1, std::exchange(is_reported, true) && !job.on_spawned ? "" : lost.message});
+            continue;
+        }
+        first_loss_status_ = first_loss_status_.value_or(1);
+        for (const int rank : ranks)
+            note_loss(job, rank);
+    }
+    // Its output may be missing even if all its ranks had ended. Of several daemons that cannot start, one is named.
+    if (!is_reported && (lost.was_up || !exit_status_))
+        report(lost.message);
+}
+
+void Supervisor::judge_absences(const Census& census) {
+    for (const JobCensus& job : census.jobs)
+        if (job.absent >= 0 && job.inside_mpi > 0 && jobs_.contains(job.job))
+            fail_job(job.job, {1, fmt::format("{} exited without calling MPI_Init, which other ranks have called",
+                                              name_of({job.job, job.absent}))});
 }
 
 void Supervisor::retire_jobs() {
     for (auto next = jobs_.begin(); next != jobs_.end();) {
-        const HostedJob& job = (next++)->second.job;
-        if (job.running() > 0)
+        const Entry& job = (next++)->second;
+        if (job.running > 0)
             continue;
-        const JobId id = job.id();
-        if (!job.is_failing())
-            job.board()->outcome = Outcome::ended;
+        const JobId id = job.id;
         replica_.end({id, registry::any_rank});
-        for (auto& [other, entry] : jobs_)
-            if (entry.awaits_parent && entry.job.board()->parent == id)
+        branch_.send(every_station, Topic::retire, id);
+        for (auto& [other, child] : jobs_)
+            if (child.awaits_parent && child.outline.parent == id)
                 fail_job(other, {});
-        retired_packet_balance_ += job.packet_balance();
         jobs_.erase(id);
     }
 }
 
 void Supervisor::interrupt(int signal) {
-    for (auto& [id, entry] : jobs_)
-        if (!entry.job.is_singleton())
-            fail_job(id, {128 + signal, entry.job.board()->parent == 0
-                                            ? fmt::format("ending the job on {}", os::describe_signal(signal))
-                                            : ""});
+    for (auto& [id, job] : jobs_)
+        if (!job.is_singleton)
+            fail_job(id,
+                     {128 + signal,
+                      job.outline.parent == 0 ? fmt::format("ending the job on {}", os::describe_signal(signal)) : ""});
     exit_status_ = exit_status_.value_or(128 + signal);
 }
 
 void Supervisor::fail_job(JobId id, const Failure& failure) {
     const auto found = jobs_.find(id);
-    if (found == jobs_.end() || found->second.job.is_failing())
+    if (found == jobs_.end() || std::exchange(found->second.is_failing, true))
         return;
-    Entry& entry = found->second;
-    entry.job.board()->outcome = Outcome::failed;
-    stop(entry.job);
-    if (!entry.on_spawned)
-        return record(entry.job, failure);
-    // The parent gets an error and lives on, though some of the children may have attached it.
-    std::exchange(entry.on_spawned, nullptr)(id, failure);
-    if (const auto parent = jobs_.find(entry.job.board()->parent); parent != jobs_.end())
-        std::erase_if(parent->second.lost_holders, [id](ProcessName holder) { return holder.job == id; });
+    Entry& job = found->second;
+    branch_.send(every_station, Topic::stop, id);
+    if (roster_.has_daemons())
+        later(patience_with_daemons, id, [](Entry& overdue) { overdue.running = 0; });
+    if (!job.on_spawned)
+        return record(job, failure);
+    stillborn_.insert(id);
+    std::exchange(job.on_spawned, nullptr)(id, failure);
 }
 
 void Supervisor::fail_all(const Failure& failure) {
-    if (std::ranges::all_of(jobs_, [](const auto& each) { return each.second.job.is_failing(); }))
+    if (std::ranges::all_of(jobs_, [](const auto& each) { return each.second.is_failing; }))
         return;
-    output_.report(failure.message);
-    for (auto& [id, entry] : jobs_)
+    report(failure.message);
+    for (auto& [id, job] : jobs_)
         fail_job(id, {failure.status, ""});
     exit_status_ = exit_status_.value_or(failure.status);
 }
 
-void Supervisor::record(const HostedJob& job, const Failure& failure) {
+void Supervisor::record(const Entry& job, const Failure& failure) {
     if (!failure.message.empty())
-        output_.report(failure.message);
-    last_failure_ = {job.id(), failure.status};
-    if (job.board()->parent == 0 && !exit_status_)
+        report(failure.message);
+    last_failure_ = {job.id, failure.status};
+    if (job.outline.parent == 0 && !exit_status_)
         exit_status_ = failure.status;
 }
 
-void Supervisor::stop(HostedJob& job) {
-    later(last_words, job.id(), [](Entry& entry) { entry.job.send_signal(SIGTERM); });
-    later(last_words + time_to_clean_up, job.id(), [](Entry& entry) { entry.job.send_signal(SIGKILL); });
+/// What a rank on another node wrote last travels more slowly than the news of its end, and should be read first.
+void Supervisor::report(std::string message) {
+    waiting_reports_.push_back(std::move(message));
+    if (roster_.has_daemons())
+        loop_.after(last_words, [this] { flush_reports(); });
+    else
+        flush_reports();
 }
 
-void Supervisor::note_hold(JobId held, ProcessName holder) {
-    if (Entry& entry = jobs_.at(held); entry.job.board()->parent == holder.job)
-        entry.awaits_parent = false;
+void Supervisor::flush_reports() {
+    for (const std::string& message : std::exchange(waiting_reports_, {}))
+        output_.report(message);
+}
+
+void Supervisor::note_hold(Entry& held, ProcessName holder) {
+    if (held.outline.parent == holder.job)
+        held.awaits_parent = false;
     const auto child = jobs_.find(holder.job);
     if (child == jobs_.end() || !child->second.on_spawned)
         return;
     child->second.arrived.insert(holder.rank);
-    if (std::ssize(child->second.arrived) == child->second.job.size())
+    if (child->second.arrived.size() == child->second.has_exited.size())
         std::exchange(child->second.on_spawned, nullptr)(holder.job, std::nullopt);
 }
 
 void Supervisor::note_lost_holder(JobId held, ProcessName holder) {
-    jobs_.at(held).lost_holders.push_back(holder);
     // A process's sockets close before its status is known, and the status makes the better message.
-    later(last_words, held, [this](Entry& entry) {
-        if (entry.lost_holders.empty())
+    later(last_words, held, [this, holder](Entry& job) {
+        if (stillborn_.contains(holder.job))
             return;
-        const ProcessName lost = entry.lost_holders.front();
-        if (lost.job == last_failure_.first)
-            return fail_job(entry.job.id(), {std::max(last_failure_.second, 1), ""});
-        if (entry.job.board()->survives_losses) {
-            entry.lost_holders.erase(entry.lost_holders.begin());
-            return entry.job.wake_ranks();
-        }
-        fail_job(entry.job.id(), {1, fmt::format("{} ended while connected to job {:08x}, which ends with it",
-                                                 registry::describe(lost), entry.job.id())});
+        if (job.outline.survives_losses)
+            return branch_.send(every_station, Topic::wake);
+        if (holder.job == last_failure_.first)
+            return fail_job(job.id, {std::max(last_failure_.second, 1), ""});
+        fail_job(job.id, {1, fmt::format("{} ended while connected to job {:08x}, which ends with it",
+                                         registry::describe(holder), job.id)});
     });
-}
-
-void Supervisor::note_singleton_end(JobId id) {
-    HostedJob& job = jobs_.at(id).job;
-    job.take_exit(job.share().row(0).pid);
-    if (job.phase(0) == Phase::started)
-        fail_job(id, {});
-}
-
-void Supervisor::note_wrapped_end(ProcessName process) {
-    replica_.end(process);
-    // The wrapper usually exits too, with a status that says more.
-    const HostedJob* job = find(process.job);
-    later(job && job->board()->survives_losses ? 0ms : 2 * last_words, process.job, [this, process](Entry& entry) {
-        const int rank = process.rank;
-        if (entry.job.phase(rank) == Phase::started)
-            handle_death(entry, rank,
-                         {1, fmt::format("{} (pid {}) ended without calling MPI_Finalize", entry.job.name_of(rank),
-                                         entry.job.share().row(rank).pid.load())});
-    });
-}
-
-void Supervisor::set_visitors(int count) {
-    if (std::exchange(visitors_, count) != count)
-        update_crowding();
 }
 
 void Supervisor::later(std::chrono::milliseconds delay, JobId id, std::function<void(Entry&)> action) {
@@ -247,12 +300,6 @@ void Supervisor::later(std::chrono::milliseconds delay, JobId id, std::function<
         if (const auto found = jobs_.find(id); found != jobs_.end())
             action(found->second);
     });
-}
-
-void Supervisor::update_crowding(int starting) {
-    int processes = starting + visitors_;
-    for_each_job([&](HostedJob& job) { processes += job.running(); });
-    for_each_job([&](HostedJob& job) { job.board()->is_crowded = processes > cpu_budget_; });
 }
 
 } // namespace tutti::launcher

@@ -19,94 +19,82 @@ constexpr int timeout_status = ETIMEDOUT;
 
 } // namespace
 
-Watchdog::Watchdog(EventLoop& loop, Supervisor& supervisor) : loop_(loop), supervisor_(supervisor) {
-    loop_.after(0ms, [this] { call_roll(); });
+Watchdog::Watchdog(EventLoop& loop, bootstrap::Branch& branch, CensusTaker& census, Supervisor& supervisor)
+    : loop_(loop), branch_(branch), census_(census), supervisor_(supervisor) {
+    loop_.after(0ms, [this] { call_roll({}); });
 }
 
 void Watchdog::limit_time(std::chrono::seconds limit) {
-    loop_.after(limit, [this, limit] {
+    const auto end = [this, limit](const Census& census) {
+        end_jobs(timeout_status, fmt::format("timeout: the job has run for its {} s", limit.count()), census);
+    };
+    loop_.after(limit, [this, end] {
         is_time_up_ = true;
-        start_surveys();
-        loop_.after(bootstrap::survey_time, [this, limit] {
-            end_jobs(timeout_status, fmt::format("timeout: the job has run for its {} s", limit.count()));
-        });
+        branch_.send(every_station, Topic::survey, 0, Surveyor::watchdog);
+        loop_.after(bootstrap::survey_time, [this, end] { census_.take({.wants_ranks = true}, end); });
     });
 }
 
-void Watchdog::call_roll() {
-    if (is_time_up_)
-        return;
-    judge_answers();
-    supervisor_.for_each_job([this](HostedJob& job) { job.board()->roll_call = roll_call_; });
-    loop_.after(period, [this] { call_roll(); });
+void Watchdog::call_roll(const Census& census) {
+    RollCall call{roll_call_};
+    for (const JobCensus& count : census.jobs)
+        if (const JobRecord* job = supervisor_.find(count.job);
+            job && count.finished + std::ssize(job->lost_ranks) >= job->outline.layout.size())
+            call.finished.push_back(count.job);
+    branch_.send(every_station, Topic::roll_call, 0, call);
+    loop_.after(period, [this] { count_answers(); });
+}
+
+void Watchdog::count_answers() {
+    census_.take({roll_call_, quiet_rounds_ > 0}, [this](const Census& census) {
+        if (is_time_up_)
+            return;
+        supervisor_.judge_absences(census);
+        judge_answers(census);
+        call_roll(census);
+    });
 }
 
 /// A roll call stays open until every rank has answered it, so a rank that works or is stopped holds off any verdict.
-void Watchdog::judge_answers() {
-    Tally tally = count_answers();
+void Watchdog::judge_answers(const Census& census) {
+    const Tally& tally = census.tally;
     if (!tally.is_complete)
         return;
-    if (!tally.are_all_stuck || tally.packet_balance != 0 || tally.spells.empty() || supervisor_.has_visitors())
+    if (!tally.are_all_stuck || tally.packet_balance != 0 || tally.ranks == 0)
         quiet_rounds_ = 0;
     else if (quiet_rounds_ > 0 && tally == last_tally_)
-        quiet_rounds_ = may_hear_from_strangers() ? 0 : quiet_rounds_ + 1;
+        quiet_rounds_ = may_hear_from_strangers(census) ? 0 : quiet_rounds_ + 1;
     else
         quiet_rounds_ = 1;
-    last_tally_ = std::move(tally);
+    last_tally_ = tally;
     if (quiet_rounds_ == rounds_for_proof)
-        end_jobs(deadlock_status, "deadlock: every rank waits, and no message is in flight");
+        end_jobs(deadlock_status, "deadlock: every rank waits, and no message is in flight", census);
     else if (quiet_rounds_ == 1)
-        start_surveys();
+        branch_.send(every_station, Topic::survey, 0, Surveyor::watchdog);
     ++roll_call_;
 }
 
-Watchdog::Tally Watchdog::count_answers() const {
-    Tally tally{.packet_balance = supervisor_.retired_packet_balance()};
-    supervisor_.for_each_job([&](const HostedJob& job) {
-        tally.are_all_stuck &= !job.is_failing();
-        job.for_each_running([&](int rank) {
-            const bootstrap::Board::Rank& row = job.share().row(rank);
-            tally.is_complete &= row.roll_call == roll_call_;
-            const Serial spell = row.stuck_spell;
-            tally.are_all_stuck &= spell != 0;
-            tally.spells.push_back({{job.id(), rank}, spell});
-        });
-        tally.packet_balance += job.packet_balance();
-    });
-    return tally;
-}
-
 /// Whether some rank shares a communicator with a running job of another launcher's, or has failed to say.
-bool Watchdog::may_hear_from_strangers() const {
+bool Watchdog::may_hear_from_strangers(const Census& census) const {
     std::set<JobId> acquaintances;
-    bool have_all_said = true;
-    supervisor_.for_each_job([&](const HostedJob& job) {
-        job.for_each_running([&](int rank) {
-            const auto stance = bootstrap::read_stance(job.share(), rank, surveys_.at(job.id()));
-            have_all_said &= stance.has_value();
-            if (stance)
-                acquaintances.insert(stance->acquaintances.begin(), stance->acquaintances.end());
-        });
-    });
-    return !have_all_said || std::ranges::any_of(acquaintances, [this](JobId job) {
-        return !supervisor_.find(job) && bootstrap::connect_to_job(job, {});
-    });
+    for (const auto& [process, rank] : census.ranks) {
+        if (rank.pid != 0 && !rank.has_answered)
+            return true;
+        acquaintances.insert(rank.stance.acquaintances.begin(), rank.stance.acquaintances.end());
+    }
+    return std::ranges::any_of(acquaintances,
+                               [this](JobId job) { return !supervisor_.find(job) && bootstrap::dial_job(job); });
 }
 
-void Watchdog::start_surveys() {
-    surveys_.clear();
-    supervisor_.for_each_job([this](HostedJob& job) { surveys_[job.id()] = bootstrap::start_survey(job.share()); });
-}
-
-void Watchdog::end_jobs(int status, const std::string& heading) {
+void Watchdog::end_jobs(int status, const std::string& heading, const Census& census) {
     std::string report = heading;
-    supervisor_.for_each_job([&](const HostedJob& job) {
-        if (surveys_.size() > 1 || job.board()->parent != 0)
-            report += fmt::format("\n{}job {:08x}:", job.board()->parent != 0 ? "spawned " : "", job.id());
-        // A job that is younger than the surveys has answered none.
-        const auto survey = surveys_.find(job.id());
-        report += draw_picture(job.describe(), job.share(), survey != surveys_.end() ? survey->second : UINT64_MAX);
-    });
+    const std::vector<JobId> jobs = supervisor_.job_ids();
+    for (const JobId id : jobs) {
+        const bootstrap::JobDescription job = supervisor_.describe(id, census);
+        if (jobs.size() > 1 || job.parent != 0)
+            report += fmt::format("\n{}job {:08x}:", job.parent != 0 ? "spawned " : "", id);
+        report += draw_picture(job);
+    }
     supervisor_.fail_all({status, report});
 }
 

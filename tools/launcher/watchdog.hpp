@@ -8,38 +8,25 @@ namespace tutti::launcher {
 /// Spawned jobs talk to their parents, so all of a launcher's jobs are judged together.
 class Watchdog {
 public:
-    Watchdog(EventLoop& loop, Supervisor& supervisor);
+    Watchdog(EventLoop& loop, bootstrap::Branch& branch, CensusTaker& census, Supervisor& supervisor);
 
     void limit_time(std::chrono::seconds limit);
 
 private:
-    using Serial = bootstrap::Serial;
-
-    /// What the ranks' answers to one roll call come to.
-    struct Tally {
-        bool is_complete = true;
-        bool are_all_stuck = true;
-        /// Zero if no packet is in a network.
-        std::uint64_t packet_balance = 0;
-        std::vector<std::pair<ProcessName, Serial>> spells;
-
-        bool operator==(const Tally&) const = default;
-    };
-
-    void call_roll();
-    void judge_answers();
-    Tally count_answers() const;
-    bool may_hear_from_strangers() const;
-    void start_surveys();
-    void end_jobs(int status, const std::string& heading);
+    void count_answers();
+    void judge_answers(const Census& census);
+    void call_roll(const Census& census);
+    bool may_hear_from_strangers(const Census& census) const;
+    void end_jobs(int status, const std::string& heading, const Census& census);
 
     EventLoop& loop_;
+    bootstrap::Branch& branch_;
+    CensusTaker& census_;
     Supervisor& supervisor_;
-    Serial roll_call_ = 0;
+    Serial roll_call_ = 1;
     Tally last_tally_;
     /// How many roll calls in a row have found every rank in the same spell.
     int quiet_rounds_ = 0;
-    std::map<JobId, Serial> surveys_;
     bool is_time_up_ = false;
 };
 

@@ -2,14 +2,12 @@
 
 #include "base/text.hpp"
 #include "base/wire.hpp"
-#include "bootstrap/identity.hpp"
 #include "bootstrap/picture.hpp"
 #include "bootstrap/protocol.hpp"
 
 #include <nlohmann/json.hpp>
 
 #include <cstdio>
-#include <thread>
 
 namespace tutti::command {
 namespace {
@@ -84,7 +82,7 @@ Json to_json(const bootstrap::JobDescription& job) {
     Json ranks = Json::array();
     for (const bootstrap::RankDescription& rank : job.ranks)
         ranks.push_back({{"rank", ranks.size()},
-                         {"host", job.host},
+                         {"host", rank.host},
                          {"pid", rank.pid != 0 ? Json(rank.pid) : Json()},
                          {"state", state_of(rank)},
                          {"command", rank.command}});
@@ -139,7 +137,7 @@ void list_processes(const Query& query) {
         if (query.as_json)
             return jobs.push_back(to_json(job));
         for (int number = 0; const bootstrap::RankDescription& rank : job.ranks)
-            fmt::print(columns, job_text(id), job.parent ? job_text(job.parent) : "-", number++, job.host,
+            fmt::print(columns, job_text(id), job.parent ? job_text(job.parent) : "-", number++, rank.host,
                        rank.pid != 0 ? std::to_string(rank.pid) : "-", state_of(rank), as_word(rank.command));
     });
     if (query.as_json)
@@ -148,14 +146,8 @@ void list_processes(const Query& query) {
 
 void show_whereabouts(const Query& query) {
     const auto show = [](JobId id) {
-        // Asked first, since this question has a deadline.
-        ask(id, Verb::describe);
-        const bootstrap::NodeShare share = bootstrap::receive_share(*connect(id), false);
-        const bootstrap::Serial survey = bootstrap::start_survey(share);
-        std::this_thread::sleep_for(bootstrap::survey_time);
-        const auto job = wire::decode<bootstrap::JobDescription>(ask(id, Verb::describe));
-        fmt::print("job {} ({}):{}\n", job_text(id), as_word(job.ranks.at(0).command),
-                   draw_picture(job, share, survey));
+        const auto job = wire::decode<bootstrap::JobDescription>(ask(id, Verb::survey));
+        fmt::print("job {} ({}):{}\n", job_text(id), as_word(job.ranks.at(0).command), draw_picture(job));
     };
     if (query.owner.empty())
         for_each_job(show);

@@ -62,7 +62,8 @@ Ref<Communicator> join(Communicator& self, int socket) {
     job.launcher(); // Without one, nobody can attach a process that was started alone.
     const auto swap = [socket](const std::string& ours) { return swap_over(socket, ours); };
     Ref<Communicator> inter = join_introduced(self, swap_introductions(*self.local(), swap));
-    return job.node_share((*inter->remote())[0].job) ? inter : nullptr;
+    const JobId other = (*inter->remote())[0].job;
+    return other == job.self().job || !job.has_ended(other) ? inter : nullptr;
 }
 
 } // namespace tutti::mpi

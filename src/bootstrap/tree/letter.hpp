@@ -1,0 +1,139 @@
+#pragma once
+
+#include "bootstrap/layout.hpp"
+#include "registry/channel.hpp"
+
+#include <string>
+
+/// A launcher and its daemons form a tree, whose members are *stations*. The launcher is the *head*: it holds the
+/// registry and makes every decision. Each station, the head too, serves the ranks of one node for every job.
+namespace tutti::bootstrap {
+
+using Station = std::int32_t;
+inline constexpr Station head_station = 0;
+inline constexpr Station every_station = -1;
+
+/// Stations are numbered as in a heap, so routes need no table and the tree can grow.
+struct Shape {
+    int fanout = 1;
+
+    Station parent_of(Station station) const { return (station - 1) / fanout; }
+    /// Whether `station` is `top` or lies below it.
+    bool is_under(Station station, Station top) const {
+        while (station > top)
+            station = parent_of(station);
+        return station == top;
+    }
+    /// The neighbour of `from` that lies on the way to another station.
+    Station next_hop(Station from, Station to) const {
+        for (; to > from; to = parent_of(to))
+            if (parent_of(to) == from)
+                return to;
+        return parent_of(from);
+    }
+};
+
+/// What a letter is, and so what its body holds. The launcher's own types are in tools/launcher/reports.hpp.
+enum class Topic : std::uint8_t {
+    // Between the two ends of a link.
+    welcome,
+    heartbeat,
+    farewell,
+    // From the head to all.
+    launch,    ///< A Launch.
+    stop,      ///< The job has failed.
+    loss,      ///< A rank that the job goes on without.
+    retire,    ///< The job's last rank has ended.
+    wake,      ///< Sleeping ranks should look at their connections.
+    signal,    ///< A signal's number.
+    roll_call, ///< A RollCall.
+    survey,    ///< A Surveyor.
+    dismiss,   ///< The launcher's exit status.
+    // Down the tree and back, merged on the way.
+    inquiry,
+    census,
+    // To the head.
+    request,     ///< A Request, which is answered with Answers.
+    hang_up,     ///< The id of a client that has gone.
+    exit,        ///< An Exit.
+    clean_up,    ///< A rank that has ended behind its wrapper.
+    death,       ///< Its Exit, if it had not finished.
+    failure,     ///< The job's Failure.
+    hold,        ///< A process of another job that has attached this one.
+    lost_holder, ///< One that has died attached.
+    lost_station,
+    // Between any two.
+    answer,
+    stream_open,
+    stream_unreachable, ///< A stream_open that has come back.
+    stream_data,
+    stream_credit,
+    stream_close,
+};
+
+struct Letter {
+    Topic topic{};
+    Station from = head_station;
+    Station to = head_station;
+    /// The job that it is about, if any.
+    JobId job = 0;
+    std::string body;
+
+    static auto wire(auto& self) { return std::tie(self.topic, self.from, self.to, self.job, self.body); }
+};
+
+/// What every station knows of a job, whether or not it runs any of its ranks.
+struct Outline {
+    JobId parent = 0;
+    bool survives_losses = false;
+    Layout layout;
+
+    static auto wire(auto& self) { return std::tie(self.parent, self.survives_losses, self.layout); }
+};
+
+/// A station's part in a job.
+struct Posting {
+    Station station = head_station;
+    std::int32_t node = 0;
+    std::string host;
+
+    static auto wire(auto& self) { return std::tie(self.station, self.node, self.host); }
+};
+
+/// The start of a job. On its way down it keeps only the postings that lie ahead, and a station that does not exist
+/// yet is started when its posting reaches its parent.
+struct Launch {
+    Outline outline;
+    std::vector<Posting> postings;
+    /// The launch agent's words, and how to start the ranks. Both are empty if there is no posting.
+    std::vector<std::string> agent;
+    std::string orders;
+
+    static auto wire(auto& self) { return std::tie(self.outline, self.postings, self.agent, self.orders); }
+};
+
+/// A number that is unique in the tree, and tells which station gave it out. Serial 0 is that of its cache.
+constexpr std::uint64_t tree_wide_id(Station station, std::uint64_t serial) {
+    return static_cast<std::uint64_t>(station) << 40 | serial;
+}
+constexpr Station station_of(std::uint64_t id) {
+    return static_cast<Station>(id >> 40);
+}
+
+/// A message from a client of some station's, or to one.
+struct Request {
+    std::uint64_t client = 0;
+    ProcessName process;
+    registry::Message message;
+
+    static auto wire(auto& self) { return std::tie(self.client, self.process, self.message); }
+};
+
+struct Answer {
+    std::uint64_t client = 0;
+    registry::Message message;
+
+    static auto wire(auto& self) { return std::tie(self.client, self.message); }
+};
+
+} // namespace tutti::bootstrap

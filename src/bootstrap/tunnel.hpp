@@ -1,0 +1,27 @@
+#pragma once
+
+#include "bootstrap/protocol.hpp"
+#include "bootstrap/tree/letter.hpp"
+
+/// A tunnel leads through a launcher's tree to a local socket on one of its stations. So a process reaches the ports,
+/// names and jobs on every host where its launcher has a station, and no launcher opens a port on the network.
+namespace tutti::bootstrap {
+
+struct Tunnel {
+    Station station = head_station;
+    std::string socket_name;
+
+    static auto wire(auto& self) { return std::tie(self.station, self.socket_name); }
+};
+
+/// The one byte that answers a request for a tunnel. If there is no such station, the connection is closed instead.
+enum class TunnelState : char { open = 'y', nobody_listens = 'n' };
+
+/// A connection to a local socket on the first station of the caller's launcher that has it; empty if none does.
+os::Descriptor search_stations(JobId own_job, std::string_view socket_name);
+/// A connection to a job on this node or, failing that, on another of the caller's launcher; empty if it is on none.
+os::Descriptor reach_job(JobId own_job, JobId job);
+/// Turns a new connection to a job's socket into a tunnel; empty if it leads nowhere.
+os::Descriptor dig_tunnel(os::Descriptor job_socket, const Tunnel& tunnel);
+
+} // namespace tutti::bootstrap

@@ -1,0 +1,98 @@
+#include "launcher/desk.hpp"
+
+#include "bootstrap/picture.hpp"
+#include "os/local_socket.hpp"
+
+namespace tutti::launcher {
+
+using registry::Verb;
+
+void Desk::handle(const Letter& letter) {
+    if (letter.topic == Topic::hang_up)
+        return replica_.drop_client(wire::decode<std::uint64_t>(letter.body));
+    const auto request = wire::decode<bootstrap::Request>(letter.body);
+    try {
+        carry_out(letter.job, request);
+    } catch (const Error& error) {
+        refuse({request.client, request.message.ticket}, error);
+    }
+}
+
+void Desk::carry_out(JobId job, const bootstrap::Request& request) {
+    const Asker asker{request.client, request.message.ticket};
+    const registry::Client client{request.client, request.process};
+    const std::string& body = request.message.body;
+    if (request.message.verb == Verb::command)
+        return reply(asker, wire::encode(replica_.execute(client, wire::decode<registry::Command>(body))));
+    if (!supervisor_.find(job))
+        fail(ErrorClass::proc_aborted, "job {:08x} has ended", job);
+    switch (request.message.verb) {
+    case Verb::describe:
+        return describe(asker, job);
+    case Verb::survey:
+        branch_.send(every_station, Topic::survey, 0, Surveyor::tool);
+        return loop_.after(bootstrap::survey_time, [this, asker, job] { describe(asker, job); });
+    case Verb::abort: {
+        const auto abort = wire::decode<bootstrap::Abort>(body);
+        supervisor_.fail_job(job, {bootstrap::exit_status_for(abort.status),
+                                   fmt::format("{}: {}", supervisor_.name_of(request.process), abort.message)});
+        return reply(asker);
+    }
+    case Verb::spawn:
+        return spawn(asker, job, wire::decode<bootstrap::JobPlan>(body));
+    case Verb::publish:
+        publish(client, wire::decode<bootstrap::Publication>(body));
+        return reply(asker);
+    default:
+        fail(ErrorClass::arg, "the launcher takes no request {}", static_cast<int>(request.message.verb));
+    }
+}
+
+void Desk::reply(Asker asker, std::string body) {
+    branch_.answer(asker.client, {Verb::reply, asker.ticket, std::move(body)});
+}
+
+void Desk::refuse(Asker asker, const Error& error) {
+    branch_.answer(asker.client,
+                   {Verb::refusal, asker.ticket, wire::encode(registry::Refusal{error.error_class(), error.what()})});
+}
+
+void Desk::describe(Asker asker, JobId job) {
+    census_.take({.wants_ranks = true, .surveyor = Surveyor::tool}, [this, asker, job](const Census& census) {
+        if (supervisor_.find(job))
+            reply(asker, wire::encode(supervisor_.describe(job, census)));
+        else
+            refuse(asker, Error(ErrorClass::proc_aborted, fmt::format("job {:08x} has ended", job)));
+    });
+}
+
+void Desk::spawn(Asker asker, JobId parent, bootstrap::JobPlan plan) {
+    const auto tell_parent = [this, asker](JobId job, const std::optional<Failure>& failure) {
+        if (failure)
+            refuse(asker, Error(ErrorClass::spawn, failure->message));
+        else
+            reply(asker, wire::encode(job));
+    };
+    supervisor_.spawn(std::move(plan), parent, bootstrap::station_of(asker.client), tell_parent);
+}
+
+void Desk::publish(const registry::Client& client, const bootstrap::Publication& publication) {
+    settle();
+    Name name{{client.process, bootstrap::service_key(publication.service)},
+              os::listen_locally(bootstrap::service_socket_name(publication.service))};
+    if (!name.listener)
+        fail(ErrorClass::service, "the name '{}' is published already", publication.service);
+    replica_.execute(client, {{registry::Action::put, name.key, {registry::Type::text, publication.port}}});
+    names_.push_back(std::move(name));
+}
+
+void Desk::settle() {
+    names_.remove_if([this](const Name& name) { return !replica_.contains(name.key); });
+}
+
+void Desk::for_each_name(const std::function<void(const os::Descriptor&, JobId)>& visit) const {
+    for (const Name& name : names_)
+        visit(name.listener, name.key.owner.job);
+}
+
+} // namespace tutti::launcher

@@ -1,0 +1,98 @@
+#include "launcher/link.hpp"
+
+#include "os/local_socket.hpp"
+
+#include <fcntl.h>
+
+namespace tutti::launcher {
+namespace {
+
+constexpr std::string_view greeting_start = "\nTutti's daemon, version ";
+constexpr std::size_t most_noise = mib;
+
+std::string own_version() {
+    return fmt::format(TUTTI_VERSION " (protocol {})", registry::protocol_version);
+}
+
+os::Descriptor without_blocking(os::Descriptor descriptor) {
+    ::fcntl(descriptor.get(), F_SETFL, O_NONBLOCK);
+    return descriptor;
+}
+
+} // namespace
+
+Link::Link(End own_end, os::Descriptor input, os::Descriptor output)
+    : input_(without_blocking(std::move(input))), output_(without_blocking(std::move(output))),
+      is_up_(own_end == End::daemon) {
+    if (own_end == End::parent)
+        return;
+    const std::string greeting = fmt::format("{}{}\n", greeting_start, own_version());
+    os::wait_for(output_.socket().get(), POLLOUT, os::never);
+    os::send_some(output_.socket(), greeting, {});
+}
+
+void Link::send(const Letter& letter) {
+    output_.queue({registry::Verb::event, 0, wire::encode(letter)});
+}
+
+void Link::flush() {
+    if (is_up_)
+        output_.flush();
+}
+
+void Link::watch(EventLoop& loop) {
+    if (is_open())
+        loop.watch(input_.socket().get(), POLLIN, [this] { read(); });
+    if (is_up_ && has_backlog())
+        loop.watch(output_.socket().get(), POLLOUT, [this] { flush(); });
+}
+
+void Link::read() {
+    input_.fill();
+    if (is_up_)
+        silent_beats_ = 0;
+}
+
+std::optional<Letter> Link::take() {
+    if (!is_up_)
+        find_greeting();
+    while (const std::optional<registry::Message> message = is_up_ ? input_.take() : std::nullopt)
+        if (auto letter = wire::decode<Letter>(message->body); letter.topic != Topic::heartbeat)
+            return letter;
+    return {};
+}
+
+Letter Link::await(os::Deadline deadline) {
+    for (;; read()) {
+        if (std::optional<Letter> letter = take())
+            return std::move(*letter);
+        if (!is_open() || os::Clock::now() >= deadline)
+            fail(ErrorClass::other, "no launcher speaks to this daemon; it is for mpiexec to start");
+        os::wait_for(input_.socket().get(), POLLIN, deadline);
+    }
+}
+
+void Link::find_greeting() {
+    const std::string_view text = input_.unread();
+    const std::size_t start = text.find(greeting_start);
+    const std::size_t end = start == std::string_view::npos ? start : text.find('\n', start + 1);
+    if (end == std::string_view::npos) {
+        if (text.size() > most_noise)
+            fail(ErrorClass::other, "something else than Tutti's daemon answers");
+        return;
+    }
+    const std::string_view version = text.substr(0, end).substr(start + greeting_start.size());
+    if (version != own_version())
+        fail(ErrorClass::other, "its Tutti is of another version than this one, {}", own_version());
+    input_.skip(end + 1);
+    is_up_ = true;
+    silent_beats_ = 0;
+}
+
+int Link::beat() {
+    if (is_up_ && !has_backlog())
+        send({Topic::heartbeat});
+    return silent_beats_++;
+}
+
+} // namespace tutti::launcher

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "launcher/event_loop.hpp"
+#include "launcher/reports.hpp"
+
+namespace tutti::launcher {
+
+/// Letters to and from a neighbouring station, over a socket or a pair of pipes. A daemon speaks first, with a greeting
+/// that holds its version. What a login script prints ahead of that is set aside.
+class Link {
+public:
+    enum class End : std::uint8_t { parent, daemon };
+
+    Link(End own_end, os::Descriptor input, os::Descriptor output);
+
+    /// Whether the greeting is past. Letters wait until then.
+    bool is_up() const { return is_up_; }
+    bool is_open() const { return input_.is_open(); }
+    bool has_backlog() const { return output_.backlog() > 0; }
+    /// What came in place of the greeting, or ahead of it.
+    std::string_view noise() const { return is_up_ ? std::string_view() : input_.unread(); }
+
+    void send(const Letter& letter);
+    void flush();
+    void watch(EventLoop& loop);
+    /// The next letter that has arrived. Throws if what arrives is not from this version of Tutti.
+    std::optional<Letter> take();
+    /// The same, but it waits. Throws if the link closes or the deadline passes.
+    Letter await(os::Deadline deadline);
+
+    /// Sends a sign of life. Returns how often it has been called since the neighbour's last one, which is a better
+    /// measure than the clock where this process itself has been held up.
+    int beat();
+
+private:
+    void read();
+    void find_greeting();
+
+    registry::Channel input_;
+    registry::Channel output_;
+    bool is_up_;
+    int silent_beats_ = 0;
+};
+
+} // namespace tutti::launcher

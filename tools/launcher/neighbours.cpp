@@ -1,0 +1,155 @@
+#include "launcher/neighbours.hpp"
+
+#include <sys/socket.h>
+
+namespace tutti::launcher {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Logging in may take this many times as long as a link may be silent.
+constexpr int login_allowance = 3;
+
+std::string loss_message(const std::string& host, bool was_up, const std::string& trouble) {
+    return fmt::format("{} {}: {}", was_up ? "lost the node" : "cannot start a daemon on", host, trouble);
+}
+
+} // namespace
+
+Neighbours::Neighbours(EventLoop& loop, Welcome self, std::optional<Link> parent)
+    : loop_(loop), self_(std::move(self)), parent_(std::move(parent)) {
+    if (parent_)
+        beat();
+}
+
+void Neighbours::open(const bootstrap::Posting& child, const std::vector<std::string>& agent) {
+    std::array<int, 2> ends{-1, -1};
+    ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+    auto own_end = os::Descriptor::checked(ends[0], "make a socket");
+    const os::Descriptor far_end(ends[1]);
+    os::Descriptor copy = own_end.duplicate();
+    Link link(Link::End::parent, std::move(own_end), std::move(copy));
+    Child& added = children_.emplace(child.station, Child{child.host, std::move(link)}).first->second;
+    Welcome welcome = self_;
+    welcome.station = child.station;
+    welcome.host = child.host.substr(child.host.find('@') + 1);
+    added.link.send({.topic = Topic::welcome, .body = wire::encode(welcome)});
+    try {
+        added.agent.emplace(agent, child.host, far_end);
+    } catch (const Error& error) {
+        added.trouble = error.what();
+    }
+    if (!is_beating_)
+        beat();
+}
+
+void Neighbours::carry(Station neighbour, const Letter& letter) {
+    if (neighbour < self_.station && parent_)
+        parent_->send(letter);
+    else if (const auto child = children_.find(neighbour); child != children_.end())
+        child->second.link.send(letter);
+}
+
+void Neighbours::beat() {
+    is_beating_ = true;
+    is_parent_silent_ = parent_ && parent_->beat() >= self_.patience;
+    for (auto& [station, child] : children_) {
+        const int limit = self_.patience * (child.link.is_up() ? 1 : login_allowance);
+        if (child.link.beat() >= limit && child.trouble.empty())
+            child.trouble =
+                fmt::format("{} has heard nothing from it for {} s (see TUTTI_LINK_TIMEOUT)", self_.host, limit);
+    }
+    loop_.after(1s, [this] { beat(); });
+}
+
+void Neighbours::watch() {
+    if (parent_)
+        parent_->watch(loop_);
+    for (auto& [station, child] : children_) {
+        child.link.watch(loop_);
+        if (child.agent)
+            child.agent->watch(loop_);
+        loop_.wake_by(child.last_wait);
+    }
+}
+
+void Neighbours::note_exit(pid_t process, int status) {
+    for (auto& [station, child] : children_)
+        if (child.agent)
+            child.agent->note_exit(process, status);
+}
+
+std::vector<LostStation> Neighbours::settle(bootstrap::Branch& branch) {
+    while (std::optional<Letter> letter = parent_ ? parent_->take() : std::nullopt)
+        branch.route(std::move(*letter));
+    if (parent_ && (!parent_->is_open() || is_parent_silent_) && (!has_left_ || has_backlog()))
+        fail(ErrorClass::other, "the daemon on {} has lost its link to the launcher", self_.host);
+    std::vector<LostStation> lost;
+    for (auto next = children_.begin(); next != children_.end();) {
+        auto& [station, child] = *next;
+        read_from(child, branch);
+        notice_closing(child);
+        if (!child.has_left && child.trouble.empty()) {
+            ++next;
+            continue;
+        }
+        if (!child.has_left) {
+            const std::string words = child.agent ? child.agent->last_words(child.link.noise()) : "";
+            lost.push_back(
+                {station, child.link.is_up(), loss_message(child.host, child.link.is_up(), child.trouble) + words});
+            if (child.agent)
+                child.agent->kill();
+        }
+        branch.drop_child(station);
+        next = children_.erase(next);
+    }
+    return lost;
+}
+
+void Neighbours::read_from(Child& child, bootstrap::Branch& branch) {
+    try {
+        while (std::optional<Letter> letter = child.link.take()) {
+            if (letter->topic == Topic::farewell)
+                child.has_left = true;
+            else
+                branch.route(std::move(*letter));
+        }
+    } catch (const Error& error) {
+        child.trouble = child.link.is_up() ? fmt::format("its link is garbled: {}", error.what()) : error.what();
+    }
+}
+
+void Neighbours::notice_closing(Child& child) {
+    if (child.link.is_open() || !child.trouble.empty())
+        return;
+    child.last_wait = std::min(child.last_wait, os::Clock::now() + 500ms);
+    if (!child.agent || child.agent->has_exited() || os::Clock::now() >= child.last_wait)
+        child.trouble = child.link.is_up() ? fmt::format("its link to {} has closed", self_.host) : "it did not answer";
+}
+
+void Neighbours::flush() {
+    if (parent_)
+        parent_->flush();
+    for (auto& [station, child] : children_)
+        child.link.flush();
+}
+
+void Neighbours::take_leave() {
+    if (parent_)
+        parent_->send({Topic::farewell});
+    has_left_ = true;
+}
+
+void Neighbours::abandon_latecomers(bootstrap::Branch& branch) {
+    std::erase_if(children_, [&](const auto& entry) {
+        const auto& [station, child] = entry;
+        if (child.link.is_up())
+            return false;
+        if (child.agent)
+            child.agent->kill();
+        branch.drop_child(station);
+        return true;
+    });
+}
+
+} // namespace tutti::launcher

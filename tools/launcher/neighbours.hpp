@@ -1,0 +1,57 @@
+#pragma once
+
+#include "launcher/agent.hpp"
+#include "launcher/link.hpp"
+
+namespace tutti::launcher {
+
+/// A station's links to its parent and its children. It starts the children's daemons, and sees when a link is lost.
+class Neighbours final : public bootstrap::Carrier {
+public:
+    /// `self` is what this station was told or, for the head, would have been.
+    Neighbours(EventLoop& loop, Welcome self, std::optional<Link> parent);
+
+    void open(const bootstrap::Posting& child, const std::vector<std::string>& agent) override;
+    void carry(Station neighbour, const Letter& letter) override;
+
+    void watch();
+    void note_exit(pid_t process, int status);
+    /// Hands what has arrived to `branch`, and returns the children that have been lost. Throws if the parent has.
+    /// Not to be called during a turn of the loop.
+    std::vector<LostStation> settle(bootstrap::Branch& branch);
+    void flush();
+
+    bool is_up(Station child) const { return children_.contains(child) && children_.at(child).link.is_up(); }
+    bool has_children() const { return !children_.empty(); }
+    bool has_backlog() const { return parent_ && parent_->has_backlog(); }
+    /// Tells the parent that the end of the link, which follows, is no loss.
+    void take_leave();
+    /// Gives up on the daemons that have not started yet.
+    void abandon_latecomers(bootstrap::Branch& branch);
+
+private:
+    struct Child {
+        std::string host;
+        Link link;
+        std::optional<Agent> agent;
+        /// Why it is lost; empty while it is not.
+        std::string trouble;
+        /// How long to wait for its agent's exit status, once the link has closed.
+        os::Deadline last_wait = os::never;
+        bool has_left = false;
+    };
+
+    void beat();
+    void read_from(Child& child, bootstrap::Branch& branch);
+    void notice_closing(Child& child);
+
+    EventLoop& loop_;
+    Welcome self_;
+    std::optional<Link> parent_;
+    bool is_parent_silent_ = false;
+    std::map<Station, Child> children_;
+    bool is_beating_ = false;
+    bool has_left_ = false;
+};
+
+} // namespace tutti::launcher

@@ -1,0 +1,183 @@
+#include "launcher/node.hpp"
+
+#include "os/local_socket.hpp"
+
+#include <algorithm>
+#include <csignal>
+
+namespace tutti::launcher {
+
+using namespace std::chrono_literals;
+using bootstrap::Outcome;
+using bootstrap::Phase;
+
+Node::Node(EventLoop& loop, Output& output, bootstrap::Branch& branch, std::string host,
+           std::function<void()> request_input)
+    : loop_(loop), output_(output), branch_(branch), host_(std::move(host)), request_input_(std::move(request_input)) {}
+
+JobId Node::reserve_job_id() {
+    for (;;) {
+        const JobId id = bootstrap::draw_job_id();
+        if (os::Descriptor listener = os::listen_locally(bootstrap::job_socket_name(id)))
+            return reserved_.emplace(id, std::move(listener)).first->first;
+    }
+}
+
+void Node::adopt(JobId id, os::Descriptor arena, os::Descriptor listener) {
+    jobs_.emplace(id, HostedJob(id, std::move(arena), std::move(listener)));
+}
+
+void Node::handle(const Letter& letter) {
+    HostedJob* job = find(letter.job);
+    if (letter.topic == Topic::launch && !job) {
+        launch(letter.job, wire::decode<bootstrap::Launch>(letter.body));
+    } else if (letter.topic == Topic::stop && job) {
+        stop(*job);
+    } else if (letter.topic == Topic::retire && job) {
+        retire(*job);
+    } else if (letter.topic == Topic::loss && job) {
+        job->board().note_loss(wire::decode<std::int32_t>(letter.body));
+        for_each_job(&HostedJob::wake_ranks);
+    } else if (letter.topic == Topic::wake) {
+        for_each_job(&HostedJob::wake_ranks);
+    } else if (letter.topic == Topic::signal) {
+        for (const auto& [id, each] : jobs_)
+            if (!each.is_singleton())
+                each.send_signal(wire::decode<std::int32_t>(letter.body));
+    } else if (letter.topic == Topic::roll_call) {
+        call_roll(wire::decode<RollCall>(letter.body));
+    } else if (letter.topic == Topic::survey) {
+        for (auto& [id, each] : jobs_)
+            each.start_survey(wire::decode<Surveyor>(letter.body));
+    }
+}
+
+void Node::launch(JobId id, const bootstrap::Launch& launch) {
+    const int node = launch.postings.empty() ? bootstrap::no_node : launch.postings.front().node;
+    HostedJob& job = jobs_.emplace(id, HostedJob(id, listen_for(id), launch.outline, node, host_)).first->second;
+    job.board()->station = branch_.self();
+    job.board()->is_second_on_host = is_second_on_host_.value_or(false);
+    if (job.slots() > 0)
+        start(job, wire::decode<bootstrap::JobPlan>(launch.orders));
+}
+
+os::Descriptor Node::listen_for(JobId id) {
+    if (auto reserved = reserved_.extract(id))
+        return std::move(reserved.mapped());
+    os::Descriptor listener;
+    if (!is_second_on_host_.value_or(false))
+        listener = os::listen_locally(bootstrap::job_socket_name(id));
+    is_second_on_host_ = is_second_on_host_.value_or(!listener);
+    if (*is_second_on_host_)
+        listener = os::listen_locally(bootstrap::job_socket_name(id, branch_.self()));
+    if (!listener)
+        fail(ErrorClass::other, "another job on {} has drawn the same id, {:08x}; run this one again", host_, id);
+    return listener;
+}
+
+void Node::start(HostedJob& job, const bootstrap::JobPlan& plan) {
+    update_crowding(job.slots());
+    try {
+        job.prepare(plan);
+        if (job.has_reader_of_input())
+            request_input_();
+        job.start(output_, ranks_open_file_limit_);
+    } catch (const Error& error) {
+        job.send_signal(SIGKILL);
+        const std::string where = branch_.is_head() ? "" : fmt::format("on {}, ", host_);
+        branch_.send(head_station, Topic::failure, job.id(), Failure{1, where + error.what()});
+        for (int slot = job.running(); slot < job.slots(); ++slot)
+            branch_.send(head_station, Topic::exit, job.id(), Exit{job.share().rank_at(slot)});
+    }
+}
+
+void Node::stop(HostedJob& job) {
+    job.board()->outcome = Outcome::failed;
+    later(last_words, job.id(), [](HostedJob& failed) { failed.send_signal(SIGTERM); });
+    later(last_words + time_to_clean_up, job.id(), [](HostedJob& failed) { failed.send_signal(SIGKILL); });
+}
+
+void Node::retire(HostedJob& job) {
+    if (!job.is_failing())
+        job.board()->outcome = Outcome::ended;
+    job.send_signal(SIGKILL); // The head may have given up waiting for this station.
+    retired_packet_balance_ += job.packet_balance();
+    jobs_.erase(job.id());
+}
+
+void Node::call_roll(const RollCall& call) {
+    for (const auto& [id, job] : jobs_) {
+        job.board()->has_finished = std::ranges::count(call.finished, id) > 0;
+        job.board()->roll_call = call.serial;
+    }
+}
+
+HostedJob* Node::find(JobId id) {
+    const auto found = jobs_.find(id);
+    return found == jobs_.end() ? nullptr : &found->second;
+}
+
+void Node::for_each_job(const std::function<void(HostedJob&)>& visit) {
+    for (auto& [id, job] : jobs_)
+        visit(job);
+}
+
+Census Node::count(const Inquiry& inquiry) {
+    Census census{{.are_all_stuck = visitors_ == 0, .packet_balance = retired_packet_balance_}};
+    for (const auto& [id, job] : jobs_)
+        census.merge(job.count(inquiry));
+    return census;
+}
+
+void Node::note_exit(pid_t process, int status) {
+    for (auto& [id, job] : jobs_)
+        if (const std::optional<int> rank = job.take_exit(process))
+            branch_.send(head_station, Topic::exit, id, job.judge_exit(*rank, process, status));
+    update_crowding();
+}
+
+void Node::note_singleton_end(JobId id) {
+    HostedJob& job = jobs_.at(id);
+    if (!job.take_exit(job.share().row(0).pid))
+        return;
+    if (job.phase(0) == Phase::started)
+        branch_.send(head_station, Topic::failure, id, Failure{});
+    branch_.send(head_station, Topic::exit, id, Exit{});
+}
+
+void Node::note_wrapped_end(ProcessName process) {
+    const int rank = process.rank;
+    branch_.send(head_station, Topic::clean_up, process.job, rank);
+    // The wrapper usually exits too, with a status that says more.
+    later(jobs_.at(process.job).board()->survives_losses ? 0ms : 2 * last_words, process.job,
+          [this, rank](HostedJob& job) {
+              if (job.phase(rank) != Phase::started)
+                  return;
+              const Failure failure{1, fmt::format("{} (pid {}) ended without calling MPI_Finalize", job.name_of(rank),
+                                                   job.share().row(rank).pid.load())};
+              branch_.send(head_station, Topic::death, job.id(), Exit{rank, Exit::Kind::death, failure});
+          });
+}
+
+void Node::set_visitors(int count) {
+    if (std::exchange(visitors_, count) != count)
+        update_crowding();
+}
+
+void Node::later(std::chrono::milliseconds delay, JobId id, std::function<void(HostedJob&)> action) {
+    loop_.after(delay, [this, id, action = std::move(action)] {
+        if (HostedJob* job = find(id))
+            action(*job);
+    });
+}
+
+/// A station that is second on its host cannot see the others' ranks, and assumes the worst.
+void Node::update_crowding(int starting) {
+    int processes = starting + visitors_;
+    for_each_job([&](HostedJob& job) { processes += job.running(); });
+    for_each_job([&](HostedJob& job) {
+        job.board()->is_crowded = processes > cpu_budget_ || is_second_on_host_.value_or(false);
+    });
+}
+
+} // namespace tutti::launcher

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "launcher/census.hpp"
+#include "launcher/hosted_job.hpp"
+
+namespace tutti::launcher {
+
+/// A station's part of every job: it starts and ends ranks as the head orders, and reports what becomes of them.
+class Node {
+public:
+    /// `request_input` is called before the rank that reads the launcher's standard input starts here.
+    Node(EventLoop& loop, Output& output, bootstrap::Branch& branch, std::string host,
+         std::function<void()> request_input);
+
+    /// For the head: draws an id that is free on this host, and keeps it for the launch that follows.
+    JobId reserve_job_id();
+    /// For the head: serves a process that was started alone.
+    void adopt(JobId id, os::Descriptor arena, os::Descriptor listener);
+    /// Carries out an order. Not to be called during a turn of the loop.
+    void handle(const Letter& letter);
+
+    HostedJob* find(JobId id);
+    void for_each_job(const std::function<void(HostedJob&)>& visit);
+    Census count(const Inquiry& inquiry);
+
+    void note_exit(pid_t process, int status);
+    /// A process that is not this one's child has ended: a singleton, or a rank behind a wrapper.
+    void note_singleton_end(JobId id);
+    void note_wrapped_end(ProcessName process);
+    /// How many processes of other launchers are connected to these jobs, and so compete with them for CPUs.
+    void set_visitors(int count);
+
+private:
+    void launch(JobId id, const bootstrap::Launch& launch);
+    os::Descriptor listen_for(JobId id);
+    void start(HostedJob& job, const bootstrap::JobPlan& plan);
+    void stop(HostedJob& job);
+    void retire(HostedJob& job);
+    void call_roll(const RollCall& call);
+    void later(std::chrono::milliseconds delay, JobId id, std::function<void(HostedJob&)> action);
+    void update_crowding(int starting = 0);
+
+    EventLoop& loop_;
+    Output& output_;
+    bootstrap::Branch& branch_;
+    std::string host_;
+    std::function<void()> request_input_;
+    int cpu_budget_ = os::cpu_budget(os::allowed_cpus());
+    /// A station needs two descriptors a rank; the ranks get back the limit that the user had.
+    std::uint64_t ranks_open_file_limit_ = os::raise_open_file_limit();
+    std::map<JobId, HostedJob> jobs_;
+    std::map<JobId, os::Descriptor> reserved_;
+    /// Found out with the first job.
+    std::optional<bool> is_second_on_host_;
+    int visitors_ = 0;
+    /// The sum of HostedJob::packet_balance() over the jobs that have ended.
+    std::uint64_t retired_packet_balance_ = 0;
+};
+
+} // namespace tutti::launcher

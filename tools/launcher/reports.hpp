@@ -1,0 +1,81 @@
+#pragma once
+
+#include "bootstrap/protocol.hpp"
+#include "bootstrap/tree/branch.hpp"
+
+/// What the head and the stations tell each other; bootstrap/tree/letter.hpp says under which topic.
+namespace tutti::launcher {
+
+using bootstrap::every_station;
+using bootstrap::head_station;
+using bootstrap::Letter;
+using bootstrap::Serial;
+using bootstrap::Station;
+using bootstrap::Topic;
+
+/// Time for the other ranks of a failed job to say why, and for the first cause of several to become known.
+inline constexpr std::chrono::milliseconds last_words{100};
+/// Time between SIGTERM and SIGKILL.
+inline constexpr std::chrono::milliseconds time_to_clean_up{900};
+
+/// What a daemon is told first.
+struct Welcome {
+    Station station = head_station;
+    std::string host;
+    std::int32_t fanout = 1;
+    /// The seconds for which a link may be silent.
+    std::int32_t patience = 0;
+    bool output_is_terminal = false;
+
+    static auto wire(auto& self) {
+        return std::tie(self.station, self.host, self.fanout, self.patience, self.output_is_terminal);
+    }
+};
+
+/// Why a job ends badly.
+struct Failure {
+    int status = 1;
+    /// Empty if there is nothing to say.
+    std::string message;
+
+    static auto wire(auto& self) { return std::tie(self.status, self.message); }
+};
+
+/// The end of the process that was started for a rank.
+struct Exit {
+    enum class Kind : std::uint8_t {
+        clean,
+        error_after_finalize,
+        death,
+        /// The rank itself is another process, and may live on.
+        death_of_wrapper,
+    };
+    std::int32_t rank = 0;
+    Kind kind{};
+    Failure failure;
+
+    static auto wire(auto& self) { return std::tie(self.rank, self.kind, self.failure); }
+};
+
+/// A station, and with it all that lies below, that can no longer be reached.
+struct LostStation {
+    Station station = head_station;
+    /// Whether its daemon had started.
+    bool was_up = false;
+    std::string message;
+
+    static auto wire(auto& self) { return std::tie(self.station, self.was_up, self.message); }
+};
+
+struct RollCall {
+    Serial serial = 0;
+    /// The jobs all of whose ranks had finished at the last census.
+    std::vector<JobId> finished;
+
+    static auto wire(auto& self) { return std::tie(self.serial, self.finished); }
+};
+
+/// Who asks the ranks where they stand. Each has surveys of its own.
+enum class Surveyor : std::uint8_t { watchdog, tool };
+
+} // namespace tutti::launcher

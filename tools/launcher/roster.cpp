@@ -1,0 +1,115 @@
+#include "launcher/roster.hpp"
+
+#include "base/spelling.hpp"
+#include "launcher/host_list.hpp"
+#include "launcher/mapping.hpp"
+#include "os/system.hpp"
+
+#include <algorithm>
+
+namespace tutti::launcher {
+namespace {
+
+/// The same for every name of this host.
+std::string key_of(std::string_view host) {
+    static const std::string own = lower_case(os::host_name());
+    const std::string key = lower_case(host.substr(host.find('@') + 1));
+    return key == "localhost" || key == "127.0.0.1" || key == "::1" || key == own.substr(0, own.find('.')) ? own : key;
+}
+
+int size_of(const bootstrap::JobPlan& plan) {
+    Count size = 0;
+    for (const bootstrap::Program& program : plan.programs) {
+        if (program.count < 0)
+            fail(ErrorClass::arg, "cannot start {} copies of '{}'", program.count, program.command);
+        size += program.count;
+    }
+    if (size < 1 || size > bootstrap::most_ranks)
+        fail(ErrorClass::spawn, "a job has from 1 to {} ranks, not {}", bootstrap::most_ranks, size);
+    return static_cast<int>(size);
+}
+
+} // namespace
+
+Roster::Roster(bootstrap::Shape shape) : shape_(shape), hosts_{os::host_name()} {
+    stations_.emplace(key_of(hosts_.front()), head_station);
+}
+
+void Roster::learn_from(const bootstrap::JobPlan& first) {
+    agent_ = first.agent;
+    // Daemons start elsewhere than in this folder.
+    if (!agent_.empty() && agent_.front().find('/') != std::string::npos && !agent_.front().starts_with('/'))
+        agent_.front() = fmt::format("{}/{}", os::current_directory(), agent_.front());
+    may_leave_host_ = !agent_.empty() || std::ranges::any_of(first.hosts, [this](const std::string& host) {
+        return !stations_.contains(key_of(host));
+    });
+}
+
+void Roster::place(bootstrap::JobPlan& plan, Station home) const {
+    const int size = size_of(plan);
+    if (!plan.hosts.empty()) {
+        if (!plan.layout.is_sound(size) || plan.layout.size() != size ||
+            plan.layout.node_count() > std::ssize(plan.hosts))
+            fail(ErrorClass::arg, "the job's layout does not fit its ranks and hosts");
+        return;
+    }
+    std::vector<int> node_of_rank;
+    const auto add_ranks = [&](const std::string& host, int count) {
+        const auto known = std::ranges::find(plan.hosts, key_of(host), key_of);
+        node_of_rank.insert(node_of_rank.end(), static_cast<std::size_t>(count),
+                            static_cast<int>(known - plan.hosts.begin()));
+        if (known == plan.hosts.end() && count > 0)
+            plan.hosts.push_back(host);
+    };
+    for (const bootstrap::Program& program : plan.programs) {
+        if (program.hosts.empty() || program.count == 0) {
+            add_ranks(host_of(home), program.count);
+            continue;
+        }
+        const HostList list = HostList::parse(program.hosts);
+        for (const Host& host : list.hosts())
+            if (!may_leave_host_ && !stations_.contains(key_of(host.name)))
+                fail(ErrorClass::spawn, "cannot run '{}' on '{}': give mpiexec --launch-agent to let jobs leave {}",
+                     program.command, host.name, hosts_.front());
+        const RankMap map = map_ranks(std::array{Demand{&list, program.count}}, {});
+        for (const int host : map.host_of_rank)
+            add_ranks(map.hosts.at(static_cast<std::size_t>(host)).name, 1);
+    }
+    plan.layout = bootstrap::Layout::of(node_of_rank);
+}
+
+std::vector<bootstrap::Posting> Roster::post(const bootstrap::JobPlan& plan, Station preferred) {
+    std::vector<bootstrap::Posting> postings;
+    std::set<Station> taken;
+    for (int node = 0; node < plan.layout.node_count(); ++node) {
+        const std::string& host = plan.hosts.at(static_cast<std::size_t>(node));
+        if (plan.layout.size_of(node) == 0)
+            continue;
+        std::optional<Station> station;
+        for (auto [next, end] = stations_.equal_range(key_of(host)); next != end; ++next)
+            if (!taken.contains(next->second) && !is_lost(next->second) && (!station || next->second == preferred))
+                station = next->second;
+        postings.push_back({station ? *station : add_station(host), node, host});
+        taken.insert(postings.back().station);
+    }
+    return postings;
+}
+
+Station Roster::add_station(const std::string& host) {
+    const auto station = static_cast<Station>(hosts_.size());
+    if (is_lost(station))
+        fail(ErrorClass::spawn, "cannot start a daemon on {}: the node that would start it has been lost", host);
+    hosts_.push_back(host);
+    stations_.emplace(key_of(host), station);
+    return station;
+}
+
+void Roster::note_loss(Station station) {
+    lost_.push_back(station);
+}
+
+bool Roster::is_lost(Station station) const {
+    return std::ranges::any_of(lost_, [&](Station lost) { return shape_.is_under(station, lost); });
+}
+
+} // namespace tutti::launcher

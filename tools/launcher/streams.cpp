@@ -1,0 +1,158 @@
+#include "launcher/streams.hpp"
+
+#include "bootstrap/tunnel.hpp"
+#include "os/local_socket.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace tutti::launcher {
+namespace {
+
+using bootstrap::TunnelState;
+
+constexpr Count window = 512 * kib;
+
+constexpr std::uint64_t other_end(std::uint64_t id) {
+    return id ^ 1;
+}
+
+/// A read of the terminal would stop a launcher that runs in the background.
+bool may_read_input() {
+    const pid_t foreground = ::tcgetpgrp(STDIN_FILENO);
+    return foreground <= 0 || foreground == ::getpgrp();
+}
+
+} // namespace
+
+void Streams::send_output(int stream, os::Descriptor source) {
+    open({stream == STDOUT_FILENO ? Purpose::output : Purpose::errors, branch_.shape().parent_of(branch_.self()),
+          std::move(source), true});
+}
+
+void Streams::fetch_input(os::Descriptor sink) {
+    open({Purpose::input, head_station, std::move(sink)});
+}
+
+void Streams::dig_tunnel(os::Descriptor socket, Station station, const std::string& socket_name) {
+    open({Purpose::tunnel, station, std::move(socket), true}, socket_name);
+}
+
+void Streams::open(End end, const std::string& socket_name) {
+    const std::uint64_t id = bootstrap::tree_wide_id(branch_.self(), 2 * ++last_serial_);
+    ::fcntl(end.descriptor.get(), F_SETFL, O_NONBLOCK);
+    branch_.send(end.peer, Topic::stream_open, 0, other_end(id), end.purpose, socket_name);
+    ends_.emplace(id, std::move(end));
+}
+
+void Streams::accept(std::uint64_t id, Purpose purpose, const std::string& socket_name) {
+    End& end = ends_[id] = {purpose, bootstrap::station_of(id)};
+    end.reads = purpose == Purpose::input || purpose == Purpose::tunnel;
+    if (purpose == Purpose::input) {
+        // It is shared with other processes, so it stays blocking, and is read only when poll has found something.
+        end.descriptor = os::Descriptor::checked(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "pass on the input");
+        return;
+    }
+    if (purpose == Purpose::tunnel) {
+        end.descriptor = os::connect_locally(socket_name);
+        const TunnelState state = end.descriptor ? TunnelState::open : TunnelState::nobody_listens;
+        branch_.send(end.peer, Topic::stream_data, 0, other_end(id), wire::encode(state));
+        end.in_flight = sizeof state;
+    } else {
+        end.descriptor = output_.open(purpose == Purpose::output ? STDOUT_FILENO : STDERR_FILENO);
+    }
+    if (end.descriptor)
+        ::fcntl(end.descriptor.get(), F_SETFL, O_NONBLOCK);
+    else
+        close(id, end);
+}
+
+void Streams::handle(const Letter& letter) {
+    wire::Reader reader(letter.body);
+    std::uint64_t id = 0;
+    std::string text;
+    reader.get(id);
+    if (letter.topic == Topic::stream_open) {
+        Purpose purpose{};
+        reader.get_all(purpose, text);
+        return accept(id, purpose, text);
+    }
+    const auto found = ends_.find(letter.topic == Topic::stream_unreachable ? other_end(id) : id);
+    if (found == ends_.end())
+        return;
+    End& end = found->second;
+    if (letter.topic == Topic::stream_data) {
+        reader.get(text);
+        end.pending += text;
+        write(id, end);
+    } else if (letter.topic == Topic::stream_credit) {
+        Count written = 0;
+        reader.get(written);
+        end.in_flight -= written;
+    } else {
+        end.has_peer_closed = true;
+    }
+}
+
+void Streams::drop_under(Station lost) {
+    for (auto& [id, end] : ends_)
+        end.has_peer_closed |= branch_.shape().is_under(end.peer, lost);
+}
+
+void Streams::settle() {
+    std::erase_if(ends_, [](const auto& entry) {
+        return entry.second.is_over || (entry.second.has_peer_closed && entry.second.pending.empty());
+    });
+}
+
+void Streams::watch(EventLoop& loop) {
+    for (auto& entry : ends_) {
+        End& end = entry.second;
+        if (end.reads && !end.has_peer_closed && end.in_flight < window &&
+            (end.purpose != Purpose::input || may_read_input()))
+            loop.watch(end.descriptor.get(), POLLIN, [this, &entry] { read(entry.first, entry.second); });
+        if (!end.pending.empty())
+            loop.watch(end.descriptor.get(), POLLOUT, [this, &entry] { write(entry.first, entry.second); });
+    }
+}
+
+bool Streams::carries_output(bool reads) const {
+    return std::ranges::any_of(ends_, [reads](const auto& entry) {
+        const End& end = entry.second;
+        return end.reads == reads && (end.purpose == Purpose::output || end.purpose == Purpose::errors);
+    });
+}
+
+void Streams::read(std::uint64_t id, End& end) {
+    std::array<char, 64 * kib> buffer; // NOLINT(cppcoreguidelines-pro-type-member-init): the kernel fills it
+    const ssize_t count = ::read(end.descriptor.get(), buffer.data(), buffer.size());
+    if (count > 0) {
+        end.in_flight += count;
+        branch_.send(end.peer, Topic::stream_data, 0, other_end(id),
+                     std::string_view(buffer.data(), static_cast<std::size_t>(count)));
+    } else if (count == 0 || (errno != EAGAIN && errno != EINTR)) {
+        close(id, end);
+    }
+}
+
+void Streams::write(std::uint64_t id, End& end) {
+    const ssize_t count = ::write(end.descriptor.get(), end.pending.data(), end.pending.size());
+    if (count > 0) {
+        end.pending.erase(0, static_cast<std::size_t>(count));
+        branch_.send(end.peer, Topic::stream_credit, 0, other_end(id), Count{count});
+    } else if (count < 0 && errno != EAGAIN && errno != EINTR) {
+        // A tunnel's far end may have said something before it left, and reading finds that it has.
+        end.pending.clear();
+        if (!end.reads)
+            close(id, end);
+    }
+}
+
+void Streams::close(std::uint64_t id, End& end) {
+    if (!std::exchange(end.is_over, true))
+        branch_.send(end.peer, Topic::stream_close, 0, other_end(id));
+}
+
+} // namespace tutti::launcher

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "launcher/event_loop.hpp"
+#include "launcher/output.hpp"
+#include "launcher/reports.hpp"
+
+namespace tutti::launcher {
+
+/// Bytes that pass between descriptors on two stations: output, standard input and tunnels. Only so many are on their
+/// way at a time, so a slow reader holds back its writer, and never the links that they share with the job's control.
+class Streams {
+public:
+    Streams(bootstrap::Branch& branch, Output& output) : branch_(branch), output_(output) {}
+
+    /// Makes what is read from `source` part of the parent's `stream` (1 or 2).
+    void send_output(int stream, os::Descriptor source);
+    /// Writes the launcher's standard input to `sink`.
+    void fetch_input(os::Descriptor sink);
+    /// Joins `socket` to a local socket on a station; see bootstrap/tunnel.hpp.
+    void dig_tunnel(os::Descriptor socket, Station station, const std::string& socket_name);
+
+    void handle(const Letter& letter);
+    /// Ends the streams that lead to a lost station, or below it.
+    void drop_under(Station lost);
+    /// Drops the streams that are over. Not to be called during a turn of the loop.
+    void settle();
+    void watch(EventLoop& loop);
+    bool sends_output() const { return carries_output(true); }
+    bool receives_output() const { return carries_output(false); }
+
+private:
+    enum class Purpose : std::uint8_t { output, errors, input, tunnel };
+
+    struct End {
+        Purpose purpose{};
+        Station peer = head_station;
+        os::Descriptor descriptor;
+        bool reads = false;
+        /// What has come and is yet to be written, and how much has gone that the peer has yet to write.
+        std::string pending;
+        Count in_flight = 0;
+        bool has_peer_closed = false;
+        bool is_over = false;
+    };
+
+    bool carries_output(bool reads) const;
+    void open(End end, const std::string& socket_name = {});
+    void accept(std::uint64_t id, Purpose purpose, const std::string& socket_name);
+    void read(std::uint64_t id, End& end);
+    void write(std::uint64_t id, End& end);
+    void close(std::uint64_t id, End& end);
+
+    bootstrap::Branch& branch_;
+    Output& output_;
+    /// The opener's end has an even id and the other the next one, since both may be here.
+    std::map<std::uint64_t, End> ends_;
+    std::uint64_t last_serial_ = 0;
+};
+
+} // namespace tutti::launcher
