@@ -17,18 +17,21 @@ constexpr Count bytes_for(Count slots, Count ranks, Count blocks) {
 
 Board Board::create(os::SharedArena& arena, const Layout& layout, int node) {
     arena.allocate(bytes_for(layout.size_of(node), layout.size(), std::ssize(layout.blocks())));
+    const Board empty(arena);
+    empty->size = layout.size_of(node);
+    empty->job_size = layout.size();
+    empty->node = node;
+    empty->layout_blocks = static_cast<std::int32_t>(layout.blocks().size());
     Board board(arena);
-    board->size = layout.size_of(node);
-    board->job_size = layout.size();
-    board->node = node;
-    board->layout_blocks = static_cast<std::int32_t>(layout.blocks().size());
     std::ranges::copy(layout.blocks(), board.blocks());
     return board;
 }
 
-// Mapping room for the largest job costs only addresses, and saves reading the size first.
-Board::Board(const os::SharedArena& arena)
-    : memory_(arena.map(os::SharedArena::first_offset(), bytes_for(most_ranks, most_ranks, most_ranks))) {}
+// No more is mapped than exists: valgrind's search for leaks reads every mapping, and would meet SIGBUS at each word.
+Board::Board(const os::SharedArena& arena) : memory_(arena.map(os::SharedArena::first_offset(), sizeof(Header))) {
+    const Header& header = *operator->();
+    memory_ = arena.map(os::SharedArena::first_offset(), bytes_for(header.size, header.job_size, header.layout_blocks));
+}
 
 Layout Board::layout() const {
     return Layout({blocks(), blocks() + (*this)->layout_blocks});

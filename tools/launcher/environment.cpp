@@ -27,6 +27,13 @@ void reserve_static_tls(Environment& environment) {
         set_variable(environment, fmt::format("GLIBC_TUNABLES={}=4096{}{}", tunable, own.empty() ? "" : ":", own));
 }
 
+/// Under LD_AUDIT, glibc's clean-up for memory checkers frees what malloc never gave, and valgrind would report that.
+void spare_valgrind(Environment& environment) {
+    const std::string_view own = get_variable(environment, "VALGRIND_OPTS");
+    if (own.find("--run-libc-freeres") == std::string_view::npos)
+        set_variable(environment, fmt::format("VALGRIND_OPTS=--run-libc-freeres=no {}", own));
+}
+
 } // namespace
 
 std::string_view name_of(std::string_view assignment) {
@@ -53,6 +60,7 @@ void substitute_libraries(Environment& environment) {
             assignment.append(":").append(other);
     set_variable(environment, std::move(assignment));
     reserve_static_tls(environment);
+    spare_valgrind(environment);
 }
 
 void announce_rank(Environment& environment, ProcessName process, const bootstrap::NodeShare& share) {
