@@ -2,12 +2,15 @@
 
 #include "base/error.hpp"
 #include "base/settings.hpp"
+#include "base/text.hpp"
 #include "os/system.hpp"
 
+#include <arpa/inet.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <charconv>
+#include <climits>
 
 namespace tutti::os {
 namespace {
@@ -16,6 +19,19 @@ std::string network_stack() {
     struct stat space {};
     stat("/proc/self/ns/net", &space);
     return fmt::format("{} {} {}", host_name(), read_file("/proc/sys/kernel/random/boot_id"), space.st_ino);
+}
+
+/// Whether `word` is the interface's name, its address, or a subnet such as 10.1.0.0/16 that holds it.
+bool names(std::string_view word, const Interface& interface) {
+    const std::size_t slash = word.find('/');
+    if (slash == std::string_view::npos)
+        return word == interface.name || word == interface.address.text();
+    IpAddress subnet = interface.address;
+    const int bits = parse_integer<int>(word.substr(slash + 1)).value_or(-1);
+    const std::string text(word.substr(0, slash));
+    return bits >= 0 && bits <= CHAR_BIT * std::ssize(subnet.bytes) &&
+           ::inet_pton(subnet.is_v6() ? AF_INET6 : AF_INET, text.c_str(), subnet.bytes.data()) == 1 &&
+           subnet.shares_prefix(interface.address, bits);
 }
 
 Descriptor listen_in_range(const IpAddress* address, PortRange ports) {
@@ -31,12 +47,13 @@ Descriptor listen_in_range(const IpAddress* address, PortRange ports) {
 std::vector<Interface> select_interfaces(std::vector<Interface> all, std::string_view wanted) {
     if (wanted.empty())
         return all;
-    const std::string listed = fmt::format(",{},", wanted);
-    const auto is_listed = [&](const std::string& word) { return listed.find("," + word + ",") != std::string::npos; };
+    const auto is_unwanted = [wanted, words = split(wanted, "^, ")](const Interface& one) {
+        return std::ranges::any_of(words, [&](auto word) { return names(word, one); }) == wanted.starts_with('^');
+    };
     std::string present;
     for (const Interface& one : all)
         present += fmt::format(" {} ({})", one.name, one.address.text());
-    std::erase_if(all, [&](const Interface& one) { return !is_listed(one.name) && !is_listed(one.address.text()); });
+    std::erase_if(all, is_unwanted);
     if (all.empty())
         fail(ErrorClass::arg, "TUTTI_INTERFACES is '{}', but {} has only{}", wanted, host_name(), present);
     return all;

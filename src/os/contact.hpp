@@ -37,7 +37,8 @@ struct Contact {
     static auto wire(auto& self) { return std::tie(self.host, self.stack, self.places, self.knock, self.answer); }
 };
 
-/// Those that `wanted` names, by interface name or address, separated by commas. Empty means all.
+/// Those that `wanted` names, by name, address or subnet, separated by commas; after a "^", all but those. Empty
+/// means all.
 std::vector<Interface> select_interfaces(std::vector<Interface> all, std::string_view wanted);
 
 struct PortRange {

@@ -99,6 +99,9 @@ TEST(Contact, TheSameHostIsTriedOnLoopbackFirst) {
 TEST(Contact, InterfacesAreChosenByNameOrAddress) {
     EXPECT_EQ(select_interfaces(own_interfaces(), "").size(), 3);
     EXPECT_EQ(select_interfaces(own_interfaces(), "lo,192.0.2.1").size(), 2);
+    EXPECT_EQ(select_interfaces(own_interfaces(), "192.0.2.0/24").at(0).address.text(), "192.0.2.1");
+    EXPECT_EQ(select_interfaces(own_interfaces(), "^lo,172.16.0.0/12").size(), 1);
+    EXPECT_THROW(select_interfaces(own_interfaces(), "192.0.2.0/33,::/0"), Error);
     EXPECT_THROW(select_interfaces(own_interfaces(), "eth"), Error);
 }
 
