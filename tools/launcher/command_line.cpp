@@ -84,6 +84,8 @@ void read_application_file(Request& job, ProgramRequest defaults) {
         const bool needs_program = take_options(words, job, own);
         if (!own.application_file.empty())
             fail(ErrorClass::arg, "an application file cannot name another");
+        if (!job.answer.empty())
+            fail(ErrorClass::arg, "--help or --version belongs on the command line");
         if (words.empty() && needs_program)
             fail(ErrorClass::arg, "no program follows the options");
         if (!own.chosen_hosts)

@@ -27,6 +27,8 @@ void choose_transports(const Use& use) {
         assign(use, "TUTTI_TRANSPORTS", "tcp");
     else if (allows({"tcp"}) && !allows({"ofi", "openib", "uct", "usnic"}) && !use.value().starts_with('^'))
         assign(use, "TUTTI_TRANSPORTS", "shm,tcp");
+    else if (!get_variable(use.job.environment, "OMPI_MCA_btl").empty()) // The option overrides the variable.
+        std::erase_if(use.job.assignments, [](const auto& entry) { return name_of(entry) == "TUTTI_TRANSPORTS"; });
 }
 
 /// Open MPI takes alternatives, as in "ssh : rsh".

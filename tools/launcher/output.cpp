@@ -31,11 +31,7 @@ Output::Output() {
 }
 
 os::Descriptor Output::open(int stream, int rank) {
-    StreamStyle style;
-    if (rank != RankOptions::no_rank) {
-        stream = stylist_.sink_for(stream);
-        style = stylist_.style_for(stream, rank);
-    }
+    StreamStyle style = rank == RankOptions::no_rank ? StreamStyle() : stylist_.style_for(stream, rank);
     // A terminal keeps the C library's buffering by line, which standard error does not need.
     const bool is_watched = stream == STDOUT_FILENO && sink(stream).is_terminal && style.is_shown();
     os::Pipe pipe = is_watched ? os::make_terminal() : os::make_pipe();

@@ -95,10 +95,6 @@ void Stylist::set(const OutputStyle& style, int job_size) {
     rank_digits_ = static_cast<int>(std::to_string(job_size).size());
 }
 
-int Stylist::sink_for(int stream) const {
-    return style_.merges_errors ? STDOUT_FILENO : stream;
-}
-
 StreamStyle Stylist::style_for(int stream, int rank) {
     StreamStyle style;
     style.values_ = {rank, rank_digits_, stream, os::host_name()};

@@ -41,8 +41,6 @@ private:
 class Stylist {
 public:
     void set(const OutputStyle& style, int job_size);
-    /// Which of the launcher's streams shows a rank's `stream`.
-    int sink_for(int stream) const;
     /// Makes the stream's file, with its folders. Streams whose files have one name share it.
     StreamStyle style_for(int stream, int rank);
 

@@ -100,7 +100,8 @@ private:
     Level map_by() const {
         const Level level = policy_.map_by != Level::unstated ? policy_.map_by : policy_.bind_to;
         // Ranks that take several units each cannot be dealt to parts that hold one.
-        return level <= unit() && policy_.ranks_per_part == 1 ? Level::machine : level;
+        const bool is_too_small = level <= unit() || (level == Level::core && policy_.width > 1);
+        return is_too_small && policy_.ranks_per_part == 1 ? Level::machine : level;
     }
 
     Parts free_parts(Level level) const {

@@ -59,7 +59,8 @@ pid_t RankStarter::start(os::ProcessPlan plan, int rank, int slot, Output& outpu
         }
     }
     const os::Descriptor out = output.open(STDOUT_FILENO, rank);
-    const os::Descriptor error = output.open(STDERR_FILENO, rank);
+    const bool merges = options_ && options_->output.merges_errors;
+    const os::Descriptor error = merges ? out.duplicate() : output.open(STDERR_FILENO, rank);
     plan.streams = {plan.streams[STDIN_FILENO], out.get(), error.get()};
     return os::start_process(plan);
 }
