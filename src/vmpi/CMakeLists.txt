@@ -1,1 +1,1 @@
-tutti_layer(vmpi tutti_engine)
+tutti_layer(vmpi tutti_coll)
