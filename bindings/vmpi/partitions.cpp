@@ -115,7 +115,8 @@ int report(const std::exception& error) {
 
 Partitions& partitions() {
     if (!is_in_force())
-        fail(ErrorClass::other, "called {}", division ? "after MPI_Finalize" : "before VMPI_Init, or after VMPI_Release");
+        fail(ErrorClass::other, "called {}",
+             division ? "after MPI_Finalize" : "before VMPI_Init, or after VMPI_Release");
     return division->partitions;
 }
 

@@ -37,8 +37,8 @@ struct Census {
 /// 2 ceil(log2 p) steps.
 Census take_census(Census own, engine::ContextId id);
 
-/// If a job of one partition asks for a trampoline, moves its last ranks into a second and returns true. Throws alike on
-/// every rank if that is refused.
+/// If a job of one partition asks for a trampoline, moves its last ranks into a second and returns true. Throws alike
+/// on every rank if that is refused.
 bool split_for_trampoline(Census& census);
 
 } // namespace tutti::vmpi

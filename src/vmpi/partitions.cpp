@@ -36,15 +36,6 @@ auto in_unison(bool is_speaker, auto body) {
     }
 }
 
-/// A node goes by its lowest rank.
-int own_node() {
-    const bootstrap::NodeShare& share = *Job::current().node_share(Job::current().self().job);
-    int rank = 0;
-    while (share.slot_of(rank) < 0)
-        ++rank;
-    return rank;
-}
-
 std::vector<int> pair_up(const std::vector<MapRequest>& requests, const engine::ProcessSet& members, int larger_size) {
     const MapRequest& first = requests.front();
     std::vector<int> nodes;
@@ -98,7 +89,8 @@ std::vector<int> Partitions::map_to(int target, MapMode mode, bool has_map) {
 
     const engine::Awaiting awaiting(
         [&] { return engine::Account{fmt::format("target={}, from partition {}", target, own_id_)}; });
-    const MapRequest own{static_cast<std::uint32_t>(os::random_bits()), mode, own_node(), has_map};
+    const int node = Job::current().node_of(Job::current().self().rank);
+    const MapRequest own{static_cast<std::uint32_t>(os::random_bits()), mode, node, has_map};
     const std::vector<MapRequest> requests = coll::allgather_value(both, own);
     const int larger_size = all_[larger].size();
     const std::vector<int> partners =

@@ -1,0 +1,19 @@
+include(../mpi/harness.cmake)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+tutti_mpi_test(vmpi partitions_test.c)
+
+add_executable(coupled coupled.c ../mpi/check.c)
+target_include_directories(coupled PRIVATE ../mpi)
+target_compile_options(coupled PRIVATE -O0)
+add_executable(in_situ ${PROJECT_SOURCE_DIR}/examples/in_situ.c)
+add_executable(stream_bench ${PROJECT_SOURCE_DIR}/bench/stream_bench.c)
+foreach(program coupled in_situ stream_bench)
+    tutti_use_staged_mpi(${program} PRIVATE)
+    target_link_libraries(${program} PRIVATE m)
+    set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TUTTI_STAGE}/tests)
+    add_dependencies(${program} mpiexec)
+endforeach()
+
+add_test(NAME vmpi/jobs COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/jobs_test.py)
+set_tests_properties(vmpi/jobs PROPERTIES TIMEOUT 180 ENVIRONMENT STAGE=${TUTTI_STAGE})
