@@ -54,12 +54,8 @@ registry::Proxy& Modex::launcher_of(JobId job) {
     if (job == self_.job)
         return launcher_;
     auto& other = other_launchers_[job];
-    if (!other) {
-        os::Descriptor socket = reach_job(self_.job, job);
-        if (!socket)
-            fail(ErrorClass::proc_aborted, "job {:08x} has ended", job);
-        other = std::make_unique<registry::Proxy>(std::move(socket), self_);
-    }
+    if (!other)
+        other = reach_launcher(self_, job);
     return *other;
 }
 

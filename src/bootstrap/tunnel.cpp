@@ -43,6 +43,13 @@ os::Descriptor reach_job(JobId own_job, JobId job) {
     return socket ? std::move(socket) : search_stations(own_job, job_socket_name(job));
 }
 
+std::unique_ptr<registry::Proxy> reach_launcher(ProcessName self, JobId job) {
+    os::Descriptor socket = reach_job(self.job, job);
+    if (!socket)
+        fail(ErrorClass::proc_aborted, "job {:08x} has ended", job);
+    return std::make_unique<registry::Proxy>(std::move(socket), self);
+}
+
 os::Descriptor dig_tunnel(os::Descriptor job_socket, const Tunnel& tunnel) {
     return ask_for_tunnel(job_socket, tunnel) == TunnelState::open ? std::move(job_socket) : os::Descriptor();
 }

@@ -21,6 +21,8 @@ enum class TunnelState : char { open = 'y', nobody_listens = 'n' };
 os::Descriptor search_stations(JobId own_job, std::string_view socket_name);
 /// A connection to a job on this node or, failing that, on another of the caller's launcher; empty if it is on none.
 os::Descriptor reach_job(JobId own_job, JobId job);
+/// The same, as a proxy. Throws if the job has ended.
+std::unique_ptr<registry::Proxy> reach_launcher(ProcessName self, JobId job);
 /// Turns a new connection to a job's socket into a tunnel; empty if it leads nowhere.
 os::Descriptor dig_tunnel(os::Descriptor job_socket, const Tunnel& tunnel);
 

@@ -61,7 +61,7 @@ File::File(Communicator& comm, std::string_view name, const Mode& mode, const Hi
 
     // The leader goes first, because only one can create the file.
     const Opening opening = crew_.ask_leader([&] {
-        Opening made{{}, crew_.size() > 1 ? shared_pointer_.host() : 0, 0};
+        Opening made{{}, crew_.size() > 1 ? shared_pointer_.host(crew_.members()) : 0, 0};
         open_storage();
         made.tuning = Tuning(crew_.size(), storage_.is_local());
         made.tuning.apply(hints, crew_.size());

@@ -5,25 +5,32 @@
 namespace tutti::mpi::io {
 namespace {
 
+bool is_on_this_node(ProcessName process) {
+    const bootstrap::NodeShare* share = bootstrap::Job::current().node_share(process.job);
+    return share && share->slot_of(process.rank) >= 0;
+}
+
 os::SharedArena& arena_of(ProcessName process) {
     bootstrap::NodeShare* share = bootstrap::Job::current().node_share(process.job);
-    if (!share || share->slot_of(process.rank) < 0)
-        fail(ErrorClass::unsupported_operation,
-             "only processes on the node of the file's rank 0 can use its shared pointer by themselves; "
-             "use the ordered calls or explicit offsets");
+    if (!share)
+        fail(ErrorClass::proc_aborted, "job {:08x}, which holds the file's shared pointer, has ended", process.job);
     return share->arena();
 }
 
 } // namespace
 
 SharedPointer::~SharedPointer() {
-    if (is_host_)
+    if (is_host_ && !in_registry_)
         arena_of(host_).discard(address_, sizeof(Count));
 }
 
-Count SharedPointer::host() {
+Count SharedPointer::host(const engine::ProcessSet& members) {
+    static Count last_in_registry = 0;
+    bool are_all_here = true;
+    for (int rank = 0; are_all_here && rank < members.size(); ++rank)
+        are_all_here = is_on_this_node(members[rank]);
     const ProcessName self = bootstrap::Job::current().self();
-    attach(self, arena_of(self).allocate(sizeof(Count)));
+    attach(self, are_all_here ? arena_of(self).allocate(sizeof(Count)) : --last_in_registry);
     is_host_ = true;
     return address_;
 }
@@ -31,6 +38,19 @@ Count SharedPointer::host() {
 void SharedPointer::attach(ProcessName host, Count address) {
     host_ = host;
     address_ = address;
+    if (address < 0 && !in_registry_)
+        in_registry_.emplace(host, fmt::format("tutti.file.{}", -address));
+}
+
+void SharedPointer::store(Count offset) {
+    if (in_registry_)
+        in_registry_->store(offset);
+    else
+        counter().store(offset);
+}
+
+Count SharedPointer::advance(Count etypes) {
+    return in_registry_ ? in_registry_->fetch_add(etypes) : counter().fetch_add(etypes);
 }
 
 std::atomic<Count>& SharedPointer::counter() {

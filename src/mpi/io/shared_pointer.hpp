@@ -1,14 +1,16 @@
 #pragma once
 
-#include "base/process_name.hpp"
+#include "bootstrap/counter.hpp"
+#include "engine/process_set.hpp"
 #include "os/shared_arena.hpp"
 
 #include <atomic>
+#include <optional>
 
 namespace tutti::mpi::io {
 
-/// A file's shared pointer: a counter in the shared memory of one process, its host. Only counter() knows how a member
-/// reaches it, and it fails for a member on another node.
+/// A file's shared pointer: a counter in the shared memory of one process, its host, or in the registry if the file's
+/// members are on several nodes.
 class SharedPointer {
 public:
     SharedPointer() = default;
@@ -17,14 +19,14 @@ public:
     ~SharedPointer();
 
     /// Makes this process the host, and gives the address that the others attach.
-    Count host();
+    Count host(const engine::ProcessSet& members);
     /// The counter is mapped on first use.
     void attach(ProcessName host, Count address);
 
-    Count load() { return counter().load(); }
-    void store(Count offset) { counter().store(offset); }
+    Count load() { return advance(0); }
+    void store(Count offset);
     /// Gives the offset that it had.
-    Count advance(Count etypes) { return counter().fetch_add(etypes); }
+    Count advance(Count etypes);
 
 private:
     std::atomic<Count>& counter();
@@ -32,10 +34,11 @@ private:
     /// Serves until the pointer is hosted or attached, which a file of one process never needs.
     std::atomic<Count> own_ = 0;
     ProcessName host_;
-    /// Zero while there is none.
+    /// Zero while there is none, and negative for one in the registry.
     Count address_ = 0;
     bool is_host_ = false;
     os::Mapping mapping_;
+    std::optional<bootstrap::Counter> in_registry_;
 };
 
 } // namespace tutti::mpi::io
