@@ -12,9 +12,13 @@ HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parents[1]))
 from tests.tools.support import ACTOR, MPIEXEC, STAGE, TUTTI, ToolTest  # noqa: E402
 
-__all__ = ["ACTOR", "ENTER_HOST", "MPIEXEC", "STAGE", "THIS_HOST", "TUTTI", "ClusterTest", "Host", "ToolTest"]
+__all__ = ["ACTOR", "ENTER_HOST", "MPIEXEC", "ODD_WORDS", "PRINT_WORDS", "STAGE", "THIS_HOST", "TUTTI", "ClusterTest",
+           "Host", "ToolTest"]
 
 ENTER_HOST, THIS_HOST = str(HERE / "enter-host"), str(HERE / "this-host")
+ODD_WORDS = ["two  words", "", "'", '"', "$HOME `id` $(id)", "a\nb\tc\\", "*", "; & | > #", "~", "größe \udcff", "%s\x01"]
+# Prints $ODD and its arguments, with a bar between them, in hexadecimal.
+PRINT_WORDS = ["sh", "-c", """IFS='|'; printf %s "$ODD|$*" | od -An -v -tx1 | tr -d ' \\n'; echo""", "sh"]
 
 
 @dataclass

@@ -224,6 +224,8 @@ WINDOW_TEST(the_null_process_takes_everything_and_gives_nothing, sizeof(long)) {
 
 WINDOW_TEST(a_target_that_never_calls_mpi_is_served, sizeof sent) {
     // The target is released through another window, of which it needs nothing but loads.
+    if (!world_is_on_one_node())
+        return;
     Window release = open_window(shared, sizeof(long));
     long* finished = (long*)release.memory - world_rank;
     if (world_rank == 0) {

@@ -126,6 +126,8 @@ static char* query(MPI_Win win, int rank, MPI_Aint wanted_size) {
 }
 
 TEST(shared_parts_adjoin_unless_gaps_are_allowed) {
+    if (!world_is_on_one_node())
+        return;
     for (int has_gaps = 0; has_gaps < 2; ++has_gaps) {
         MPI_Info info = info_with("alloc_shared_noncontig", has_gaps ? "true" : "false");
         char* own;

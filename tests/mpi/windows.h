@@ -16,6 +16,16 @@ typedef struct {
     MPI_Aint* starts;
 } Window;
 
+/// Only then can it have a window of the flavour `shared`.
+static inline int world_is_on_one_node(void) {
+    MPI_Comm node;
+    int size = 0;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_size(node, &size);
+    MPI_Comm_free(&node);
+    return size == world_size;
+}
+
 /// The memory starts as zeros, and displacements count bytes.
 static inline Window open_window(Flavor flavor, MPI_Aint bytes) {
     Window window = {MPI_WIN_NULL, flavor, NULL, calloc(world_size, sizeof(MPI_Aint))};
@@ -70,6 +80,8 @@ static inline void settle(const Window* window) {
     static void on_window_##name(const Window* w, long* cells);                                                        \
     TEST(name) {                                                                                                       \
         for (Flavor flavor = created; flavor < flavor_count; ++flavor) {                                               \
+            if (flavor == shared && !world_is_on_one_node())                                                           \
+                continue;                                                                                              \
             Window window = open_window(flavor, bytes);                                                                \
             on_window_##name(&window, window.memory);                                                                  \
             close_window(&window);                                                                                     \

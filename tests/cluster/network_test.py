@@ -1,0 +1,125 @@
+"""Jobs on hosts that have networks of their own."""
+import os
+import re
+import shutil
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+from support import ACTOR, MPIEXEC, ODD_WORDS, PRINT_WORDS, STAGE, TUTTI, ClusterTest, Host
+
+HOSTS = ["--host", "a:2,b:2,c:1"]
+PROGRAMS = Path(os.environ["BUILD"]) / "tests"
+TALKER = str(STAGE / "tests/talker")
+# Connects to a port, sends bytes that are not Tutti's, and keeps a second connection silent until its input ends.
+STRAY = """
+import socket, sys
+places = [(sys.argv[1], int(port)) for port in sys.argv[2:]]
+silent = [socket.create_connection(place) for place in places]
+for place in places:
+    with socket.create_connection(place) as stray:
+        stray.sendall(b"GET / HTTP/1.0\\r\\n\\r\\n" + bytes(range(256)))
+print("sent", flush=True)
+sys.stdin.read()
+"""
+
+
+class Hosts(ClusterTest):
+    def assert_all_talk(self, first: Host) -> None:
+        lines = self.output(*self.mpiexec_on(first), *HOSTS, TALKER)
+        self.assertCountEqual(lines, ["0 on a with 2", "1 on a with 2", "2 on b with 2", "3 on b with 2", "4 on c with 1"])
+
+    def test_the_same_bridge_address_everywhere_misleads_nobody(self) -> None:
+        hosts = self.make_hosts("a", "b", "c")
+        for host in hosts:
+            host.ip("link add docker0 type veth peer name container", "address add 172.17.0.1/16 dev docker0",
+                    "link set container up", "link set docker0 up")
+        self.assert_all_talk(hosts[0])
+
+    def test_ipv6_alone_will_do(self) -> None:
+        self.assert_all_talk(self.make_hosts("a", "b", "c", ipv6=True)[0])
+
+    def test_programs_of_the_suite_pass_across_hosts(self) -> None:
+        start = self.mpiexec_on(self.make_hosts("a", "b", "c")[0])
+        for name in "point_to_point", "window", "file", "spawn":
+            with self.subTest(name):
+                self.finish(self.start(*start, "--host", "a:2,b:1,c:1", PROGRAMS / f"mpi/{name}_test"))
+        self.finish(self.start(*start, "--host", "a:2,b:1,c:1", PROGRAMS / "shmem/communication_test"))
+
+    def test_an_unreachable_peer_is_named_with_its_addresses(self) -> None:
+        a, b = self.make_hosts("a", "b")
+        for host, other in (a, b), (b, a):
+            host.ip(f"route add unreachable {other.address}")
+        _, errors = self.finish(self.start(*self.mpiexec_on(a), "--host", "a,b", TALKER), 1)
+        self.assertRegex(errors, r"from (a to rank 1 on b\n  10.77.0.2|b to rank 0 on a\n  10.77.0.1) port \d+: ")
+        self.assertEqual(self.processes(), {})
+
+    def test_stray_bytes_do_no_harm(self) -> None:
+        a, b = self.make_hosts("a", "b")
+        job = self.start(*self.mpiexec_on(a), "--host", "a,b", TALKER, "pause")
+        self.assertEqual(self.read_line(job), "paused")
+        ports = re.findall(r":(\d+) ", "\n".join(self.output(*b.enter, "ss", "-Hltn")))
+        self.assertTrue(ports)
+        self.assertEqual(self.read_line(self.start(*a.enter, sys.executable, "-c", STRAY, b.address, *ports)), "sent")
+        self.assertCountEqual(self.finish(job)[0], ["0 on a with 1", "1 on b with 1"])
+
+    def test_separate_jobs_meet_through_a_host_in_common(self) -> None:
+        a, b, _ = self.make_hosts("a", "b", "c")
+        server = self.start(*self.mpiexec_on(a), "--host", "c,b", TALKER, "serve")
+        self.assertEqual(self.read_line(server), "serving")
+        self.assertEqual(self.output(*b.enter, TUTTI, "ps")[1].split()[3], "c")
+        self.assertEqual(self.output(*self.mpiexec_on(a), "--host", "a", TALKER, "call"), ["2 on a with 1"])
+        self.assertCountEqual(self.finish(server)[0], ["0 on c with 1", "1 on b with 1"])
+
+
+class Ssh(ClusterTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.hosts = self.make_hosts("a", "b", "c")
+        sshd = shutil.which("sshd", path="/usr/sbin:/usr/bin")
+        assert sshd, "the tests need openssh-server"
+        for key in "host", "user", "stranger":
+            subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", self.folder / key], check=True)
+        for host in self.hosts[1:]:
+            options = [f"ListenAddress={host.address}", f"HostKey={self.folder}/host", "PidFile=none", "StrictModes=no",
+                       f"AuthorizedKeysFile={self.folder}/user.pub", f"SetEnv=TEST_MARK={self.folder}", "UsePAM=yes",
+                       "PasswordAuthentication=no", "KbdInteractiveAuthentication=no",
+                       "KexAlgorithms=curve25519-sha256"]
+            # It insists on a folder in /run, which it gets in a mount namespace of its own.
+            server = self.start(*host.enter, "unshare", "--mount", "sh", "-c",
+                                'mount -t tmpfs none /run && mkdir /run/sshd && exec "$@" 2>&1', "sh",
+                                sshd, "-D", "-e", "-f", "/dev/null", *(f"-o{option}" for option in options))
+            self.assertIn("listening", self.read_line(server))
+
+    def mpiexec(self, key: str = "user") -> list[str]:
+        """With no agent named, so that the ssh in PATH is used, which knows these hosts alone."""
+        known = (self.folder / "host.pub").read_text()
+        (self.folder / "known").write_text(f"* {known}")
+        (self.folder / "config").write_text(
+            "".join(f"Host {host.name}\nHostName {host.address}\n" for host in self.hosts) +
+            f"Host *\nIdentityFile {self.folder}/{key}\nIdentitiesOnly yes\nIdentityAgent none\n"
+            f"UserKnownHostsFile {self.folder}/known\n")
+        ssh = self.folder / "ssh"
+        ssh.write_text(f'#!/bin/sh\nexec {shutil.which("ssh")} -F "{self.folder}/config" "$@"\n')
+        ssh.chmod(0o755)
+        return [*self.hosts[0].enter, "env", f"PATH={self.folder}:{os.environ['PATH']}", MPIEXEC]
+
+    def test_words_arrive_as_they_were(self) -> None:
+        lines = self.output(*self.mpiexec(), "--host", "b,c", *PRINT_WORDS, *ODD_WORDS, env={"ODD": "".join(ODD_WORDS)})
+        self.assertEqual(lines, 2 * [os.fsencode("|".join(["".join(ODD_WORDS), *ODD_WORDS])).hex()])
+
+    def test_a_refused_login_says_why(self) -> None:
+        _, errors = self.finish(self.start(*self.mpiexec("stranger"), "--host", "a,b", ACTOR, "hang"), 1)
+        self.assertRegex(errors, r"\Atutti: cannot start a daemon on b: .*ssh exited with status 255\n.*Permission denied")
+
+    def test_a_link_that_falls_silent_ends_the_job_on_both_sides(self) -> None:
+        job = self.start(*self.mpiexec(), *HOSTS, ACTOR, "barrier", "0:say=up", "hang", env={"TUTTI_LINK_TIMEOUT": "4"})
+        self.assertEqual(self.read_line(job), "up")
+        self.cut(self.hosts[2])
+        self.assertRegex(self.finish(job, 1)[1], r"\Atutti: lost the node c: a has heard nothing from it for 4 s")
+        self.wait_until(lambda: set(self.processes().values()) <= {"sshd"})
+
+
+if __name__ == "__main__":
+    unittest.main()

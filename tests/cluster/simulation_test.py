@@ -1,0 +1,25 @@
+"""What a start costs for each rank grows no faster than the logarithm of their number."""
+import math
+import unittest
+
+from support import STAGE, ToolTest
+
+
+class Simulation(ToolTest):
+    def figures(self, nodes: int) -> dict[str, float]:
+        line, = self.output(STAGE / "tests/simulation", str(nodes), "4")
+        return {name: float(value) for name, value in (pair.split("=") for pair in line.split())}
+
+    def test_a_start_scales(self) -> None:
+        small, large = self.figures(64), self.figures(512)
+        self.assertEqual((small["launch_letters"], large["launch_letters"]), (63, 511))
+        # A read crosses more links in a deeper tree, and a rank has more peers.
+        growth = math.log(512) / math.log(64)
+        for name in "head_letters_per_rank", "head_memory_per_rank":
+            self.assertLessEqual(large[name], small[name] * growth, name)
+        for name in "letters_per_rank", "link_bytes_per_rank", "memory_per_rank":
+            self.assertLessEqual(large[name], small[name] * growth**2, name)
+
+
+if __name__ == "__main__":
+    unittest.main()
