@@ -101,7 +101,8 @@ int VMPI_Stream_open(const VMPI_Map* map, int tag, VMPI_Stream_mode mode, size_t
             fail(ErrorClass::tag, "the tag is {}, but must not be negative", tag);
         if (const int number = std::bit_cast<int>(mode); number < 0 || number > VMPI_STREAM_WRITE_OR_DROP)
             fail(ErrorClass::arg, "the mode is {}, which is no VMPI_Stream_mode", number);
-        auto made = std::make_unique<VMPI_Stream>(terms.id, mode == VMPI_STREAM_READ, distinct_processes(map));
+        auto made =
+            std::make_unique<VMPI_Stream>(VMPI_Stream{terms.id, mode == VMPI_STREAM_READ, distinct_processes(map)});
         require_unique(*made, tag);
         if (made->is_reading) {
             made->reader = std::make_unique<vmpi::StreamReader>(made->others, terms);

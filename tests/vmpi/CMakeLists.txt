@@ -17,3 +17,8 @@ endforeach()
 
 add_test(NAME vmpi/jobs COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/jobs_test.py)
 set_tests_properties(vmpi/jobs PROPERTIES TIMEOUT 180 ENVIRONMENT STAGE=${TUTTI_STAGE})
+
+# Each program checks its own result, which it gets right only in a world of its own.
+add_test(NAME vmpi/worlds COMMAND ${TUTTI_STAGE}/bin/mpiexec --partition-worlds
+         -n 2 $<TARGET_FILE:hash_table> : -n 2 $<TARGET_FILE:heat> : -n 3 $<TARGET_FILE:hash_table>)
+set_tests_properties(vmpi/worlds PROPERTIES TIMEOUT 60)

@@ -12,6 +12,18 @@ static int size_of(MPI_Comm comm) {
     return size;
 }
 
+static int size_of_set(const char* name) {
+    MPI_Session session;
+    MPI_Group group;
+    int size;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Group_from_session_pset(session, name, &group);
+    MPI_Group_size(group, &size);
+    MPI_Group_free(&group);
+    MPI_Session_finalize(&session);
+    return size;
+}
+
 static int bounce(int argc, char** argv) {
     printf("%s %d %s\n", VMPI_Get_desc()->name, size_of(VMPI_Get_partition_comm()), argv[argc - 1]);
     return 0;
@@ -49,6 +61,8 @@ int main(int argc, char** argv) {
         printf("main %d\n", size_of(VMPI_Get_partition_comm()));
     } else if (strcmp(argv[1], "sizes") == 0) {
         const int world = size_of(MPI_COMM_WORLD);
+        CHECK_EQ(size_of_set("mpi://WORLD"), world);
+        CHECK_EQ(size_of_set("tutti://JOB"), size_of(VMPI_Get_vmpi_comm()));
         printf("%d: %d of %d\n", VMPI_Get_partition_id(), world, size_of(VMPI_Get_vmpi_comm()));
     } else if (strcmp(argv[1], "display") == 0) {
         VMPI_Display_descs();
