@@ -53,6 +53,7 @@ class Debugging(ToolTest):
 
     def test_a_tool_for_no_rank_or_that_is_absent_is_named(self) -> None:
         self.assert_fails(1, "gdb is for rank 2, but", MPIEXEC, "-n", "2", "--gdb", "2", "true")
+        self.assert_fails(1, "rank 1 is on b, but gdb", MPIEXEC, "--dry-run", "-H", "localhost,b", "--gdb", "1", "true")
         self.assert_fails(1, "cannot run 'absent': not found", MPIEXEC, "--wrap", "0", "absent", "true")
 
 

@@ -5,6 +5,7 @@
 #include "launcher/allocation.hpp"
 #include "launcher/command_line.hpp"
 #include "launcher/machine.hpp"
+#include "launcher/roster.hpp"
 #include "launcher/words.hpp"
 #include "os/system.hpp"
 
@@ -102,7 +103,8 @@ void set_variables(const Request& request, bootstrap::JobPlan& plan) {
     }
 }
 
-RankOptions settle_rank_options(const Request& request, int size) {
+RankOptions settle_rank_options(const Request& request, const RankMap& map) {
+    const auto size = static_cast<int>(map.host_of_rank.size());
     RankOptions ranks = request.ranks;
     const auto check = [size](std::string_view user, int rank) {
         if (rank >= size)
@@ -111,8 +113,11 @@ RankOptions settle_rank_options(const Request& request, int size) {
     check("--stdin", ranks.input_rank);
     for (const Tool& tool : ranks.tools) {
         check(tool.words.front(), tool.rank);
-        if (tool.is_interactive)
-            ranks.input_rank = tool.rank;
+        if (!tool.is_interactive)
+            continue;
+        ranks.input_rank = tool.rank;
+        if (const std::string& host = map.hosts[map.host_of_rank[tool.rank]].name; !names_this_host(host))
+            fail(ErrorClass::arg, "rank {} is on {}, but gdb needs this terminal; run mpiexec there", tool.rank, host);
     }
     if (request.tags_time)
         ranks.output.prefix = "%t" + (ranks.output.prefix.empty() ? "<%s>:" : ranks.output.prefix);
@@ -163,7 +168,7 @@ Options parse_options(std::span<const std::string> arguments) {
         plan.programs.push_back(own.program);
     set_variables(request, plan);
     const RankMap map = place_programs(request, plan);
-    const RankOptions ranks = settle_rank_options(request, static_cast<int>(map.host_of_rank.size()));
+    const RankOptions ranks = settle_rank_options(request, map);
     // A person at a debugger takes their time.
     options.has_debugger = std::ranges::any_of(ranks.tools, &Tool::is_interactive);
     if (options.has_debugger) {

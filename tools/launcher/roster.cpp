@@ -31,6 +31,10 @@ int size_of(const bootstrap::JobPlan& plan) {
 
 } // namespace
 
+bool names_this_host(std::string_view host) {
+    return key_of(host) == key_of("localhost");
+}
+
 Roster::Roster(bootstrap::Shape shape) : shape_(shape), hosts_{os::host_name()} {
     stations_.emplace(key_of(hosts_.front()), head_station);
 }

@@ -4,6 +4,8 @@
 
 namespace tutti::launcher {
 
+bool names_this_host(std::string_view host);
+
 /// The head's list of stations: which host each is on, and so which serves each node of a job.
 class Roster {
 public:
