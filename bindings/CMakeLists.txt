@@ -54,7 +54,7 @@ endfunction()
 
 # The target abi_FACE gives the face's headers, and face_FACE is its C library.
 function(tutti_face face)
-    set(units ${bindings} data.cpp unsupported.cpp)
+    set(units ${bindings} data.cpp recorded.cpp unsupported.cpp)
     tutti_generate(c ${face} FILES ${units} unsupported.txt face/mpi.h face/tables.hpp face/sentinels.hpp
                    DEPENDS ${bindings})
     add_library(abi_${face} INTERFACE)
@@ -66,7 +66,7 @@ function(tutti_face face)
     list(TRANSFORM units PREPEND ${CMAKE_CURRENT_BINARY_DIR}/${face}/)
     file(GLOB sources CONFIGURE_DEPENDS abi/*.cpp abi/${face}/*.cpp)
     add_library(face_${face} SHARED ${units} ${sources})
-    target_link_libraries(face_${face} PRIVATE abi_${face} tutti_base $<TARGET_NAME_IF_EXISTS:tutti_mpi>
+    target_link_libraries(face_${face} PRIVATE abi_${face} tutti_profile $<TARGET_NAME_IF_EXISTS:tutti_mpi>
         $<$<TARGET_EXISTS:tutti_c_api>:$<LINK_LIBRARY:WHOLE_ARCHIVE,tutti_c_api>>)
     tutti_use_precompiled(face_${face} product)
     # libgcc stays shared: an exception that a user's callback throws must meet one unwinder on its way through.

@@ -17,7 +17,7 @@ LAYERS = [
     ["src/datatype"],
     ["src/transport"],
     ["src/engine"],
-    ["src/coll"],
+    ["src/coll", "src/profile"],
     ["src/memory"],
     ["src/mpi", "src/shmem", "src/vmpi"],
     ["bindings"],

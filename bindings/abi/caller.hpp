@@ -17,4 +17,15 @@ public:
     ~Caller() { tutti_internal_caller = nullptr; }
 };
 
+/// The same for an export that calls itself, under the profiler, which a Fortran procedure may have called.
+class RepeatedCaller {
+public:
+    explicit RepeatedCaller(const void* site) { tutti_internal_caller = site; }
+    RepeatedCaller(const RepeatedCaller&) = delete;
+    ~RepeatedCaller() { tutti_internal_caller = outer_; }
+
+private:
+    const void* outer_ = tutti_internal_caller;
+};
+
 } // namespace tutti::abi

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/call.hpp"
+#include "profile/recording.hpp"
 
 // Each generated export opens one of these before it calls the binding.
 namespace tutti::c {

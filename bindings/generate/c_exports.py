@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import c_recorded
 import tables
 from c_header import signature
 from tables import Function
@@ -46,9 +47,10 @@ def export(function: Function, binding: str | None, face: str) -> str:
     if function.options.get("mpix") == face and not function.large:
         aliases += [f"MPIX_{function.name}", f"PMPIX_{function.name}"]
     lines = [
+        *c_recorded.declaration(function, face),
         f'extern "C" {signature(function, strong, face)} {{',
         *(f'    asm(".weak {alias}");' for alias in aliases),  # link-time optimisation forgets the attribute below
-        *(f"    {line}" for line in body(function, binding)),
+        *(f"    {line}" for line in c_recorded.detour(function) + body(function, binding)),
         "}",
     ]
     lines += [

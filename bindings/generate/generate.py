@@ -9,6 +9,7 @@ from pathlib import Path
 import c_data
 import c_exports
 import c_header
+import c_recorded
 import cxx_objects
 import fortran_entries
 import fortran_modules
@@ -21,6 +22,7 @@ def c_files(face: str) -> dict[str, str]:
         "face/tables.hpp": c_data.face_tables(face),
         "face/sentinels.hpp": c_data.sentinel_header(face),
         "data.cpp": c_data.exported_data(face),
+        "recorded.cpp": c_recorded.unit(face),
     }
 
 

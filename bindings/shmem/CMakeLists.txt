@@ -7,7 +7,7 @@ add_custom_command(
     OUTPUT standard.cpp extensions.cpp ${include}/shmem.h ${include}/pshmem.h
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generate.py ${CMAKE_CURRENT_BINARY_DIR}
     COMMAND ${CMAKE_COMMAND} -E copy shmem.h pshmem.h ${include}
-    DEPENDS generate.py functions.txt exports.cpp.in shmem.h.in pshmem.h.in
+    DEPENDS generate.py recorded.py functions.txt exports.cpp.in shmem.h.in pshmem.h.in
     COMMENT "Generating OpenSHMEM's functions")
 add_custom_target(generate_shmem DEPENDS standard.cpp)
 configure_file(${PROJECT_SOURCE_DIR}/include/shmemx.h ${include}/shmemx.h COPYONLY)
@@ -19,7 +19,7 @@ install(FILES ${include}/shmem.h ${include}/pshmem.h ${include}/shmemx.h DESTINA
 install(DIRECTORY ${include}/mpp DESTINATION include)
 
 add_library(shmem_functions OBJECT calls.cpp standard.cpp)
-target_include_directories(shmem_functions PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(shmem_functions PUBLIC . .. ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(shmem_functions SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(shmem_functions generate_shmem)
 

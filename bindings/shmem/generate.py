@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import recorded
+
 HERE = Path(__file__).parent
 ACTIVE_SET = ["PE_start", "logPE_stride", "PE_size"]
 # What OP stands for, where it is not the word itself.
@@ -125,11 +127,25 @@ def generic_macro(row: Row) -> str:
     return f"#define {name}(...) _Generic({choice})(__VA_ARGS__)"
 
 
+def detour(function: Function) -> str:
+    """Under the profiler a function opens a record of its call, and calls itself again."""
+    arguments = recorded.record_arguments(function.body)
+    if arguments is None:
+        return ""
+    names = re.findall(r"(\w+)(?:,|$)", "" if function.parameters == "void" else function.parameters)
+    return f"""
+    if (!tutti_internal_unrecorded) [[unlikely]] {{
+        const abi::RepeatedCaller caller(at.site);
+        const RecordedCall recorded({arguments});
+        return p{function.name}({", ".join(names)});
+    }}"""
+
+
 def definition(function: Function) -> str:
     name = function.name
     verb = "static_cast<void>" if function.result == "void" else "return "
     return f"""{function.declaration("p")} {{
-    [[maybe_unused]] const Caller at{{"{name}", __builtin_return_address(0)}};
+    [[maybe_unused]] const Caller at{{"{name}", abi::call_site(__builtin_return_address(0))}};{detour(function)}
     {verb}({function.body});
 }}
 [[gnu::weak, gnu::alias("p{name}")]] decltype(p{name}) {name};

@@ -15,10 +15,6 @@
 namespace tutti::bootstrap {
 namespace {
 
-using namespace std::chrono_literals;
-
-constexpr auto patience = 2s;
-
 /// Empty if PATH has none. Relative folders are passed over, since the user did not ask for anything to be run.
 std::string find_addr2line() {
     const char* folders = std::getenv("PATH");
@@ -59,7 +55,7 @@ std::string name_of(const Site& site, std::string_view function, std::string_vie
 
 } // namespace
 
-void name_sites(std::map<Site, std::string>& names) {
+void name_sites(std::map<Site, std::string>& names, std::chrono::seconds patience) {
     const std::string tool = find_addr2line();
     const os::Deadline deadline = os::Clock::now() + patience;
     for (auto next = names.begin(); next != names.end();) {

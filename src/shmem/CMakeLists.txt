@@ -1,1 +1,1 @@
-tutti_layer(shmem tutti_memory)
+tutti_layer(shmem tutti_memory tutti_profile)

@@ -1,0 +1,125 @@
+"""Writes what records calls for the profiler: a detour in each export, and the functions that the detours lead to."""
+
+import re
+
+import c_header
+import tables
+from tables import Function
+
+# Calls that may communicate or wait, by category. The rest are local and quick, and count as the program's own time.
+CATEGORIES = {
+    "point_to_point": r"I?[bsr]?send(_init)?|I?m?recv|Recv_init|I?sendrecv(_replace)?|I?m?probe|P(send|recv)_init"
+    r"|Pready\w*|Parrived|Start(all)?|(Wait|Test)(all|any|some)?|Request_free|Buffer_(detach|flush)",
+    "collective": r"I?(barrier|bcast|(all)?reduce|reduce_scatter(_block)?|(ex)?scan|scatterv?|gatherv?"
+    r"|(neighbor_)?(allgatherv?|alltoall[vw]?))(_init)?|Comm_i?agree",
+    "one_sided": r"R?(put|get|accumulate|get_accumulate)|Fetch_and_op|Compare_and_swap"
+    r"|Win_(fence|post|start|complete|wait|test|(un)?lock(_all)?|flush\w*)",
+    "file": r"File_(open|close|sync|delete|preallocate|set_(size|view)|seek_shared|i?(read|write)\w*)",
+    "setup": r"Init(_thread)?|Finalize|Abort|Session_(init|finalize)|(Cart|Graph)_create|Cart_sub|Dist_graph_create\w*"
+    r"|Comm_(i?dup\w*|split\w*|create(_group|_from_group)?|free|disconnect|accept|connect|join|spawn\w*|i?shrink)"
+    r"|Intercomm_\w+|Win_(create(_dynamic)?|allocate(_shared)?|free)",
+}
+
+SEND_ARGUMENTS = "comm, dest, tag, bytes_in(count, datatype)"
+OWN_PART = "{0}buf == MPI_IN_PLACE ? 0 : bytes_in({0}count, {0}type)"
+AWAITED = "Awaited awaited(call, {}, {});"
+
+# What the first fitting pattern notes before the call, and after it has succeeded: see c/recorded_call.hpp.
+NOTES = [
+    (r"I?[bsr]?send", f"call.send({SEND_ARGUMENTS});", ""),
+    (r"[bsr]?send_init", "", f"call.prepare_send(*request, {SEND_ARGUMENTS});"),
+    (r"Psend_init", "", f"call.prepare_send(*request, {SEND_ARGUMENTS} * partitions);"),
+    (r"Start", "", "call.start(1, request);"),
+    (r"Startall", "", "call.start(count, array_of_requests);"),
+    (r"Request_free", "call.forget(request);", ""),
+    (r"Recv", "call.keep(status);", "call.find(Deed::received, comm, *status);"),
+    (r"M?probe", "call.keep(status);", "call.find(Deed::probed, comm, *status);"),
+    (r"Mrecv", "Awaited awaited(call, message, status);", "awaited.ended(0);"),
+    (r"Isendrecv", "call.send(comm, dest, sendtag, bytes_in(sendcount, sendtype));", ""),
+    (r"Isendrecv_replace", "call.send(comm, dest, sendtag, bytes_in(count, datatype));", ""),
+    (
+        r"Sendrecv",
+        "call.send(comm, dest, sendtag, bytes_in(sendcount, sendtype)); call.keep(status);",
+        "call.find(Deed::received, comm, *status);",
+    ),
+    (
+        r"Sendrecv_replace",
+        "call.send(comm, dest, sendtag, bytes_in(count, datatype)); call.keep(status);",
+        "call.find(Deed::received, comm, *status);",
+    ),
+    (r"Wait", AWAITED.format("1, request", "status"), "awaited.ended(0);"),
+    (r"Test", AWAITED.format("1, request", "status"), "if (*flag) awaited.ended(0);"),
+    (r"(Wait|Test)any", AWAITED.format("count, array_of_requests", "status"), "awaited.ended(*index);"),
+    (r"Waitall", AWAITED.format("count, array_of_requests", "array_of_statuses"), "awaited.all_ended();"),
+    (r"Testall", AWAITED.format("count, array_of_requests", "array_of_statuses"), "if (*flag) awaited.all_ended();"),
+    (
+        r"(Wait|Test)some",
+        AWAITED.format("incount, array_of_requests", "array_of_statuses"),
+        "awaited.some_ended(*outcount, array_of_indices);",
+    ),
+    (r"Barrier|Comm_split", "call.meet(comm, 0);", ""),
+    (r"Finalize", "call.meet(MPI_COMM_WORLD, 0);", ""),
+    (r"Allreduce", "call.meet(comm, bytes_in(count, datatype));", ""),
+    (r"Allgather|Alltoall", "call.meet(comm, bytes_in(recvcount, recvtype));", ""),
+    (r"Allgatherv", f"call.meet(comm, {OWN_PART.format('send')});", ""),
+    (r"Alltoallv", "call.meet(comm, bytes_in(comm, recvcounts, recvtype));", ""),
+    (r"Alltoallw", "call.meet(comm, 0);", ""),
+    (r"Reduce_scatter", "call.meet(comm, bytes_in(comm, recvcounts, datatype));", ""),
+    (r"Reduce_scatter_block", "call.meet(comm, bytes_in(recvcount, datatype));", ""),
+    (r"Bcast|Reduce", "call.join(comm, root, [&] { return bytes_in(count, datatype); });", ""),
+    (r"Gatherv?", f"call.join(comm, root, [&] {{ return {OWN_PART.format('send')}; }});", ""),
+    (r"Scatterv?", f"call.join(comm, root, [&] {{ return {OWN_PART.format('recv')}; }});", ""),
+    (r"(ex)?scan", "call.join(comm, -1, [&] { return bytes_in(count, datatype); });", ""),
+    (r"Neighbor_(allgatherv?|alltoall[vw]?)", "call.join(comm, -1, [] { return 0; });", ""),
+    (r"Comm_(free|disconnect)", "call.leave(comm);", ""),
+    (r"R?(put|accumulate)", "call.access(Deed::put, win, target_rank, bytes_in(target_count, target_datatype));", ""),
+    (r"R?get(_accumulate)?", "call.access(Deed::got, win, target_rank, bytes_in(target_count, target_datatype));", ""),
+    (r"Fetch_and_op|Compare_and_swap", "call.access(Deed::put, win, target_rank, bytes_in(1, datatype));", ""),
+    (r"Win_fence", "call.fence(win);", ""),
+]
+
+
+def fits(pattern: str, function: Function) -> bool:
+    return re.fullmatch(pattern, function.plain_name, re.IGNORECASE) is not None
+
+
+def category_of(function: Function) -> str | None:
+    return next((category for category, pattern in CATEGORIES.items() if fits(pattern, function)), None)
+
+
+def arguments(function: Function) -> list[str]:
+    return [parameter.name for parameter in function.parameters]
+
+
+def head(function: Function, face: str) -> str:
+    """The site comes last, so that the export leaves its arguments where they are."""
+    parameters = [c_header.declaration(parameter, function.large, face) for parameter in function.parameters]
+    return f"[[gnu::noinline]] int record_{function.full_name}({', '.join([*parameters, 'const void* site'])})"
+
+
+def declaration(function: Function, face: str) -> list[str]:
+    return [f"{head(function, face)};"] if category_of(function) else []
+
+
+def detour(function: Function) -> list[str]:
+    if not category_of(function):
+        return []
+    passed = ", ".join([*arguments(function), "__builtin_return_address(0)"])
+    return ["if (!tutti_internal_unrecorded) [[unlikely]]", f"    return record_{function.full_name}({passed});"]
+
+
+def definition(function: Function, face: str) -> str:
+    before, after = next(((before, after) for pattern, before, after in NOTES if fits(pattern, function)), ("", ""))
+    again = f"P{function.full_name}({', '.join(arguments(function))})"
+    lines = [f'RecordedCall call("{function.prefix}{function.plain_name}", Category::{category_of(function)}, site);']
+    if before or after:
+        lines += [f"if (!call.is_on()) return {again};", before, f"if (const int code = {again}) return call.fail(code);"]
+        lines += [after, "return MPI_SUCCESS;"]
+    else:
+        lines += [f"return {again};"]
+    return f"\n{head(function, face)} {{\n" + "".join(f"    {x}\n" for x in lines if x) + "}\n"
+
+
+def unit(face: str) -> str:
+    definitions = [definition(function, face) for function in tables.functions(face) if category_of(function)]
+    return '#include "c/recorded_call.hpp"\n\nusing namespace tutti::c;\n' + "".join(definitions)

@@ -1,0 +1,1 @@
+tutti_layer(profile tutti_engine)

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "base/process_name.hpp"
+#include "bootstrap/stance.hpp"
+#include "profile/event.hpp"
+
+#include <array>
+#include <atomic>
+
+// A thread's events pass to its analyser through a ring in shared memory, which outlives a crash. The thread connects
+// to the profiler's local socket and hands the memory over. From then on a byte on the socket wakes the analyser.
+namespace tutti::profile {
+
+/// Names the profiler's socket. If the name ends in `tracing_suffix`, the members of each context are wanted.
+inline constexpr const char* profiler_variable = "TUTTI_PROFILER";
+inline constexpr std::string_view tracing_suffix = "+trace";
+/// The label of the shared memory. Its last digits are the version of this layout and of Event.
+inline constexpr std::uint64_t journal_label = 0x6a6f75726e616c01;
+
+struct Journal {
+    static constexpr std::uint64_t capacity = 1 << 14;
+
+    ProcessName process;
+    JobId parent_job;
+    std::int32_t job_size;
+    /// For how long the thread has waited for room.
+    std::atomic<std::uint64_t> stalled_microseconds;
+
+    alignas(cache_line) std::atomic<std::uint64_t> written;
+    /// The call that the thread is in, unless its `begin` is 0. It is read once the thread is dead.
+    Event open;
+    alignas(cache_line) std::atomic<std::uint64_t> read;
+    alignas(cache_line) std::array<Event, capacity> events;
+};
+
+/// The definition that follows Deed::named_site.
+struct CallSite {
+    std::string call;
+    Category category{};
+    bootstrap::Site place;
+
+    auto operator<=>(const CallSite&) const = default;
+    static auto wire(auto& self) { return std::tie(self.call, self.category, self.place); }
+};
+
+} // namespace tutti::profile

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "profile/event.hpp"
+
+/// Whether this thread's calls go straight to their bindings: no profiler listens, or the call is being recorded
+/// already. Testing it is all that the profiler costs a program that runs without it. It starts false, so that a
+/// thread's first call looks for a profiler. It is exported for the OpenSHMEM library.
+extern "C" [[gnu::visibility("default"), gnu::tls_model("initial-exec")]] __thread bool tutti_internal_unrecorded;
+
+namespace tutti::engine {
+class ProcessSet;
+}
+
+namespace tutti::profile {
+
+class Recorder;
+
+/// Records the call that is made during its life. An export that finds `tutti_internal_unrecorded` false opens one,
+/// and calls itself again. Calls from the program's callbacks count as part of that call.
+class Recording {
+public:
+    /// `name` must be a literal. `site` is the address in the program to which the call returns.
+    Recording(const char* name, Category category, const void* site) noexcept;
+    Recording(const Recording&) = delete;
+    ~Recording();
+
+    /// False if no profiler listens. The rest may be used only otherwise.
+    bool is_on() const { return recorder_ != nullptr; }
+
+    void note(Deed deed, const Act& act) const;
+    /// The same, where the act's peer is a rank among `members`, which the context has. Any other number is nobody.
+    void note(Deed deed, Act act, const engine::ProcessSet& members) const;
+    /// Tells a trace who is in a context.
+    void introduce(std::uint64_t context, const engine::ProcessSet& members) const;
+    /// Forgets the latest note, for a call that has failed.
+    void retract() const;
+
+private:
+    Recorder* recorder_ = nullptr;
+};
+
+} // namespace tutti::profile

@@ -1,0 +1,32 @@
+#include "shmem/recorded_call.hpp"
+
+#include "shmem/runtime.hpp"
+
+namespace tutti::shmem {
+
+RecordedCall::RecordedCall(Caller caller, Category category) noexcept
+    : recording_(caller.name, category, caller.site) {}
+
+RecordedCall::RecordedCall(Caller caller, Deed deed, int pe, std::size_t bytes) noexcept
+    : RecordedCall(caller, Category::one_sided) {
+    if (recording_.is_on() && Runtime::instance)
+        recording_.note(deed, {.bytes = static_cast<Count>(bytes), .peer = pe}, Runtime::instance->world().members());
+}
+
+RecordedCall::RecordedCall(Caller caller, Deed deed, const Party& party, int root, std::size_t bytes) noexcept
+    : RecordedCall(caller, Category::collective) {
+    if (!recording_.is_on())
+        return;
+    guarded(caller, [&](Runtime& runtime) {
+        if (const Team* team = runtime.teams.find(party)) {
+            const engine::ProcessSet& members = team->domain.members();
+            // The teams that one split makes share an id.
+            const std::uint64_t context = team->domain.context().id() + members[0].bits();
+            recording_.note(deed, {context, static_cast<Count>(bytes), root, members.size()}, members);
+        }
+    });
+}
+
+RecordedCall::~RecordedCall() = default;
+
+} // namespace tutti::shmem
