@@ -1,6 +1,9 @@
-# Makes the current folder's sources the program bin/NAME, which the ALIASES are links to.
+# Makes the current folder's sources the program NAME in FOLDER (by default bin), which the ALIASES are links to.
 function(tutti_tool name)
-    cmake_parse_arguments(PARSE_ARGV 1 tool "" "" "ALIASES;LIBRARIES")
+    cmake_parse_arguments(PARSE_ARGV 1 tool "" "FOLDER" "ALIASES;LIBRARIES")
+    if(NOT tool_FOLDER)
+        set(tool_FOLDER bin)
+    endif()
     file(GLOB sources CONFIGURE_DEPENDS *.cpp)
     add_executable(${name} ${sources})
     target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tools)
@@ -9,9 +12,9 @@ function(tutti_tool name)
     tutti_use_precompiled(${name} product)
     # Loading the shared C++ library would take longer than starting a small job does.
     target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc)
-    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TUTTI_STAGE}/bin)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TUTTI_STAGE}/${tool_FOLDER})
     add_dependencies(${name} tutti_audit)
-    install(TARGETS ${name} RUNTIME DESTINATION bin)
+    install(TARGETS ${name} RUNTIME DESTINATION ${tool_FOLDER})
     file(MAKE_DIRECTORY ${TUTTI_STAGE}/bin)
     foreach(alias ${tool_ALIASES})
         file(CREATE_LINK ${name} ${TUTTI_STAGE}/bin/${alias} SYMBOLIC)

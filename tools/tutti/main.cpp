@@ -1,4 +1,5 @@
 #include "tutti/inspect.hpp"
+#include "tutti/profile.hpp"
 #include "tutti/run.hpp"
 
 #include <CLI/CLI.hpp>
@@ -36,11 +37,14 @@ int main(int argc, char** argv) try {
     const std::vector<std::string> words(argv + 1, argv + argc);
     if (!words.empty() && words[0] == "run" && (words.size() == 1 || (words[1] != "-h" && words[1] != "--help")))
         return run_on_tutti({words.begin() + 1, words.end()});
+    if (!words.empty() && words[0] == "profile")
+        become_profiler(words);
     CLI::App app("Runs programs on Tutti, and looks into your running jobs.", "tutti");
     app.set_version_flag("--version", "Tutti " TUTTI_VERSION);
     app.require_subcommand(1);
     app.add_subcommand("run", "Run a binary of any MPI on Tutti, as in: srun tutti run ./solver input.txt")
         ->add_option("command", "The program and its arguments");
+    app.add_subcommand("profile", "Tell why a program is slow, as in: tutti profile -n 4 ./solver input.txt");
     Query query;
     add_query(app, "ps", "List your jobs and their ranks", list_processes, query);
     app.add_subcommand("where", "Show which call each rank waits in")

@@ -1,0 +1,8 @@
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+string(REPLACE ";" " " faces "${TUTTI_FACES}")
+foreach(name profile page)
+    add_test(NAME profiler/${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py)
+    set_tests_properties(profiler/${name} PROPERTIES TIMEOUT 300
+        ENVIRONMENT "STAGE=${TUTTI_STAGE};FACES=${faces};LINK_FLAGS=${CMAKE_EXE_LINKER_FLAGS}")
+endforeach()

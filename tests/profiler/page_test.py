@@ -1,0 +1,102 @@
+"""The profiler's page, as Chromium shows it, and the server of the live one."""
+import http.client
+import json
+import re
+import socket
+import unittest
+from html.parser import HTMLParser
+from urllib.parse import urlsplit
+
+from profiling import PROFILE, ProfileTest, line_of, subject
+
+SECTIONS = ["findings", "calls", "imbalance", "matrix", "sizes", "timeline"]
+
+
+class Page(HTMLParser):
+    """The elements of a drawn page, and the text of each section."""
+
+    def __init__(self, markup: str) -> None:
+        super().__init__()
+        self.elements: list[tuple[str, dict[str, str | None]]] = []
+        self.texts = {"head": ""}
+        self.place = "head"
+        self.feed(markup)
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self.elements.append((tag, dict(attrs)))
+        if tag in ("section", "header", "script", "style", "title"):
+            self.place = dict(attrs).get("id") or tag
+
+    def handle_data(self, data: str) -> None:
+        self.texts[self.place] = self.texts.get(self.place, "") + data + " "
+
+    def named(self, name: str) -> list[dict[str, str | None]]:
+        return [attributes for tag, attributes in self.elements if tag == name]
+
+
+class PageTest(ProfileTest):
+    def browse(self, address: str = "") -> Page:
+        """No name resolves, so the browser reaches nothing but the page."""
+        process = self.start("chromium", "--headless", "--no-sandbox", "--disable-gpu", "--no-first-run",
+                             "--disable-background-networking", "--disable-component-update", "--no-proxy-server",
+                             "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--enable-logging=stderr",
+                             f"--user-data-dir={self.folder}/browser", "--dump-dom",
+                             address or (self.folder / "report.html").as_uri())
+        lines, log = self.finish(process)
+        self.assertNotIn(":CONSOLE", log)
+        return Page("\n".join(lines))
+
+    def test_it_opens_with_the_findings_and_draws_a_large_job_in_blocks(self) -> None:
+        report = self.profile(130, subject(), "late_neighbour")
+        page = self.browse()
+        self.assertEqual([section["id"] for section in page.named("section")], SECTIONS)
+        self.assertIn(line_of("halo"), page.texts["calls"])
+        self.assertIn("in blocks of 2 ranks", page.texts["matrix"])
+        self.assertIn("each row the mean of 3 ranks", page.texts["timeline"])
+        self.assertEqual(sum(cell["messages"] for cell in report["matrix"]["cells"]), 130 * 16)
+        # A canvas is given its size when it is painted.
+        self.assertEqual([bool(canvas.get("width")) for canvas in page.named("canvas")], [True] * 3)
+        self.assertEqual([tag for tag, attributes in page.elements if {"src", "href"} & attributes.keys()], [])
+
+    def test_names_from_the_program_stay_text(self) -> None:
+        argument = "</script><script>document.title=7*7</script><!--{{REPORT}}"
+        self.profile(2, subject(), "hostile", argument)
+        self.assertNotIn("\033", self.summary)
+        page = self.browse()
+        self.assertIn(argument, page.texts["header"])
+        self.assertRegex(page.texts["findings"], r"rank 0 arrives .* at MPI_Barrier, <img src=x onerror=document.title=7\*7>")
+        self.assertIn("<img src=x", page.texts["calls"])
+        self.assertTrue(page.texts["title"].startswith("Tutti profile"))
+        self.assertEqual((len(page.named("script")), page.named("img")), (2, []))
+
+    def test_the_live_page_is_on_loopback_and_needs_its_token(self) -> None:
+        process = self.start(*PROFILE, "--live", "-n", "2", subject(), "await_input")
+        assert process.stderr
+        address = process.stderr.readline().split()[-1]
+        parts = urlsplit(address)
+        self.assertRegex(address, r"^http://127\.0\.0\.1:\d+/\?token=[0-9a-f]{32}$")
+        assert parts.port
+        with open("/proc/net/tcp") as table:
+            self.assertEqual(re.findall(rf"(\w+):{parts.port:04X} \S+ 0A", table.read()), ["0100007F"])
+
+        def get(path: str) -> tuple[int, bytes]:
+            connection = http.client.HTTPConnection("127.0.0.1", parts.port, timeout=60)
+            self.addCleanup(connection.close)
+            connection.request("GET", path)
+            response = connection.getresponse()
+            return response.status, response.read()
+
+        # A visitor that says nothing holds nobody up.
+        with socket.create_connection(("127.0.0.1", parts.port)):
+            for path in ("/", "/report.json", "/?token=", f"/?{parts.query[:-1]}", f"/report.json?{parts.query}0"):
+                self.assertEqual(get(path)[0], 403, path)
+        self.assertEqual(get(f"/other?{parts.query}")[0], 404)
+        self.wait_until(lambda: json.loads(get(f"/report.json?{parts.query}")[1])["events"] == 6)
+        self.assertIn("running", self.browse(address).texts["header"])
+        self.assert_fails(1, "--live cannot listen on port", *PROFILE, f"--live={parts.port}", "-n", "1", "true")
+        self.finish(process, stdin="\n")
+        self.assertEqual(self.report()["exit_status"], 0)
+
+
+if __name__ == "__main__":
+    unittest.main()

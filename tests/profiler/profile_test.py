@@ -1,0 +1,178 @@
+"""What `tutti profile` records, finds and writes."""
+import json
+import os
+import re
+import signal
+import subprocess
+import unittest
+from typing import Any
+
+from profiling import FACES, HERE, PROFILE, ProfileTest, Report, line_of, subject
+
+
+def findings(report: Report, kind: str) -> list[tuple[list[int], str, str]]:
+    return [(each["ranks"], each["call"], each["site"]) for each in report["findings"] if each["kind"] == kind]
+
+
+def calls(report: Report) -> dict[str, int]:
+    return {call["call"]: call["calls"] for call in report["calls"]}
+
+
+def matrix(report: Report) -> dict[tuple[int, int], tuple[int, int]]:
+    return {(cell["from"], cell["to"]): (cell["messages"], cell["bytes"]) for cell in report["matrix"]["cells"]}
+
+
+def fields(value: Any, path: str = "") -> set[str]:
+    """The path and type of every leaf."""
+    if isinstance(value, dict):
+        return {field for key, inner in value.items() for field in fields(inner, f"{path}.{key}")}
+    if isinstance(value, list):
+        return {field for inner in value for field in fields(inner, path + "[]")}
+    return {f"{path}: {type(value).__name__}"}
+
+
+class Findings(ProfileTest):
+    def test_a_late_sender_is_named_with_both_lines_under_each_abi(self) -> None:
+        for face in FACES:
+            report = self.profile(2, subject(face=face), "late_sender")
+            self.assertEqual(findings(report, "late_sender"), [([1], "MPI_Recv", line_of("early receive"))], face)
+            self.assertEqual(findings(report, "imbalance"), [])
+            self.assertRegex(self.summary, rf"rank 1 is a late sender.* MPI_Send, {line_of('late send')}; rank 0 loses")
+
+    def test_ranks_that_only_pass_a_delay_on_take_no_blame(self) -> None:
+        report = self.profile(5, "--ratio", "0.5", subject(), "late_neighbour")
+        self.assertEqual(findings(report, "late_sender"), [([1], "MPI_Waitall", line_of("halo"))])
+        self.assertEqual((report["ranks"], report["analysers"]), (5, 2))
+
+    def test_a_probe_waits_for_its_receive(self) -> None:
+        report = self.profile(2, subject(), "late_for_probe")
+        self.assertEqual(findings(report, "late_sender"), [([1], "MPI_Mprobe", line_of("probe"))])
+
+    def test_an_imbalance_is_named_with_the_collective_that_pays_for_it(self) -> None:
+        report = self.profile(4, subject(), "imbalance")
+        self.assertEqual(findings(report, "imbalance"), [([3], "", "")])
+        self.assertEqual(findings(report, "late_arrival"), [([3], "MPI_Allreduce", line_of("sum"))])
+        self.assertRegex(self.summary, r"rank 3 arrives \d+ ms late at MPI_Allreduce, .*; the others lose \d+% of the run")
+
+    def test_a_balanced_program_has_none_even_if_its_ranks_share_cpus_unevenly(self) -> None:
+        for ranks in (2, 3):
+            self.assertEqual(self.profile(ranks, "--bind-to", "core", subject(), "balanced")["findings"], [])
+            self.assertIn("no findings", self.summary)
+
+    def test_fortran_is_shown_by_its_own_lines(self) -> None:
+        for face in FACES:
+            report = self.profile(2, subject("subject.f90", "mpifort", face))
+            self.assertEqual(findings(report, "late_arrival"), [([1], "MPI_Allreduce", line_of("sum", "subject.f90"))])
+
+    def test_openshmem_is_recorded(self) -> None:
+        source = "subject_shmem.c"
+        report = self.profile(3, subject(source, "oshcc"))
+        self.assertEqual(findings(report, "late_arrival"), [([1], "shmem_barrier_all", line_of("barrier", source))])
+        self.assertEqual(matrix(report), {(pe, (pe + 1) % 3): (3, 80) for pe in range(3)})
+
+
+class Counts(ProfileTest):
+    def test_each_transfer_counts_once_and_a_failed_one_not_at_all(self) -> None:
+        for face in FACES:
+            report = self.profile(3, subject(face=face), "assorted")
+            self.assertEqual(matrix(report), {(rank, (rank + 1) % 3): (5, 1313) for rank in range(3)})
+            self.assertEqual({size["from_bytes"]: size["messages"] for size in report["sizes"]},
+                             {1: 3, 16: 6, 256: 3, 1024: 3})
+            self.assertEqual(calls(report)["MPI_Startall"], 6)
+
+    def test_threads_lose_no_event(self) -> None:
+        report = self.profile(1, subject(), "threads")
+        self.assertEqual(calls(report)["MPI_Sendrecv_replace"], 40000)
+        self.assertEqual(matrix(report), {(0, 0): (40000, 40000)})
+
+    def test_the_parts_of_a_ranks_time_add_up(self) -> None:
+        report = self.profile(2, subject(), "imbalance")
+        for rank, row in zip(report["per_rank"], report["timeline"]["rows"], strict=True):
+            self.assertAlmostEqual(sum(rank["seconds_by_category"]) + rank["seconds_without_cpu"], rank["seconds"])
+            self.assertAlmostEqual(sum(map(sum, row)) / 100 * report["timeline"]["bin_seconds"] / rank["seconds"], 1, 1)
+        self.assertGreater(report["per_rank"][1]["seconds_by_category"][-1], 0.25)
+
+    def test_the_json_keeps_every_field_of_version_1(self) -> None:
+        sample = json.loads((HERE / "version_1.json").read_text())
+        reports = [self.profile(2, subject(), "late_sender"), self.profile(2, subject(), "abort", status=42)]
+        reports.append(self.profile(1, "true"))
+        self.assertEqual((reports[0]["format"], reports[0]["version"]), (sample["format"], sample["version"]))
+        self.assertEqual(fields(sample).difference(*map(fields, reports)), set())
+
+    def test_otf2_print_reads_the_trace(self) -> None:
+        self.profile(3, "--otf2", subject(), "late_neighbour")
+        trace = str(self.folder / "report.otf2/traces.otf2")
+        self.output("otf2-print", "--silent", "--warnings-as-errors", trace)
+        text = "\n".join(self.output("otf2-print", trace))
+        counts = [len(re.findall(rf"^{event} ", text, re.M)) for event in ("MPI_SEND", "MPI_RECV", "MPI_COLLECTIVE_END")]
+        self.assertEqual(counts, [48, 48, 3])
+        self.assertEqual(text.count("\nENTER "), self.report()["events"])
+        # The job's rank 0 is the communicator's last, and has the job's rank 2 on its right.
+        self.assertRegex(text, r'MPI_SEND +0 +\d+ +Receiver: 0 \("thread 0" <2>\).* Tag: 0, Length: 100')
+        self.assert_fails(1, "report.otf2 already holds a trace", *PROFILE, "--otf2", "-n", "1", "true")
+
+
+class Failures(ProfileTest):
+    def assert_endings(self, report: Report, ending: str) -> None:
+        self.assertCountEqual([group["text"] for group in report["endings"]],
+                              [f"rank 0 ended in MPI_Ssend, {line_of('stranded')}", f"rank 1 ended {ending}"])
+        self.assertIn(ending, self.summary)
+        self.assertTrue((self.folder / "report.html").exists())
+
+    def test_a_crash_keeps_its_status_and_its_last_calls(self) -> None:
+        report = self.profile(2, subject(), "crash", status=128 + signal.SIGKILL)
+        self.assert_endings(report, f"some time after MPI_Probe, {line_of('last call')}")
+        self.assertEqual([call["call"] for call in report["endings"][0]["last_calls"]],
+                         ["MPI_Init_thread", "MPI_Barrier", "MPI_Probe"])
+
+    def test_an_abort_keeps_its_status(self) -> None:
+        self.assertEqual(self.profile(2, subject(), "abort", status=42)["exit_status"], 42)
+        self.assertIn("rank 1 ended in MPI_Abort", self.summary)
+
+    def test_a_deadlock_is_still_found_and_placed(self) -> None:
+        self.assert_endings(self.profile(2, subject(), "deadlock", status=1), f"in MPI_Barrier, {line_of('stuck')}")
+        self.assertRegex(self.summary, rf"deadlock: [\s\S]*MPI_Barrier\(.* {line_of('stuck')}")
+
+    def test_an_interrupted_run_is_reported(self) -> None:
+        process = self.start(*PROFILE, "-n", "2", subject(), "await_input")
+        self.assertEqual(self.read_line(process), "2 ranks")
+        os.killpg(process.pid, signal.SIGINT)
+        process.wait(60)
+        self.finish(process, 128 + signal.SIGINT)
+        self.assertEqual(calls(self.report())["MPI_Barrier"], 4)
+
+    def test_the_job_does_not_outlive_the_profiler(self) -> None:
+        process = self.start(*PROFILE, "-n", "2", subject(), "await_input")
+        self.read_line(process)
+        process.kill()
+        self.wait_until(lambda: not self.processes())
+
+    def test_a_program_without_mpi_gets_an_empty_report(self) -> None:
+        self.assertEqual(self.profile(2, "true")["notes"], ["no rank made a call of MPI or OpenSHMEM"])
+
+    def test_bad_options_are_refused_before_the_run_and_lose_nothing(self) -> None:
+        (self.folder / "report.html").write_text("earlier")
+        for message, options in {
+            "no number of ranks": "",
+            "-n needs a number of ranks": "-n 0",
+            "--ratio needs a number from 0 to 1, not 'nan'": "--ratio nan -n 1",
+            "--ratio needs a number from 0 to 1, not '-1'": "--ratio -1 -n 1",
+            "--live needs a port": "--live=70000 -n 1",
+            "unknown option '--fast'; tutti profile": "--fast -n 1",
+            "unknown option '--quickly'": "--otf2 -n 1 --quickly",
+            "cannot write missing/a.html: No such file": "-o missing/a.html -n 1",
+            "cannot write .: it is a folder": "--json . -n 1",
+            "cannot write the trace in report.html/x": "--otf2 report.html/x -n 1",
+            "the page, the JSON and the trace each need": "-o a --json a -n 1",
+        }.items():
+            self.assert_fails(1, message, *PROFILE, *options.split(), "touch", "ran")
+        self.assertEqual({path.name: path.read_text() for path in self.folder.iterdir()}, {"report.html": "earlier"})
+
+    def test_a_full_disk_is_an_error_and_spares_the_other_files(self) -> None:
+        process = self.start(*PROFILE, "-o", "/dev/full", "--json", "report.json", "-n", "1", "true", stdout=subprocess.DEVNULL)
+        self.assertIn("cannot write /dev/full: No space left", self.finish(process, 1)[1])
+        self.assertEqual(self.report()["exit_status"], 0)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,47 @@
+"""Builds the subjects, and profiles them."""
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+sys.path.append(str(HERE.parent / "tools"))
+from support import STAGE, TUTTI, ToolTest
+
+PROFILE = (TUTTI, "profile")
+FACES = os.environ["FACES"].split()
+BUILDS = tempfile.TemporaryDirectory()
+
+Report = dict[str, Any]
+
+
+@cache
+def subject(source: str = "subject.c", compiler: str = "mpicc", face: str = "standard") -> str:
+    program = f"{BUILDS.name}/{compiler}.{face}"
+    command = str(STAGE / "bin" / compiler) if face == "standard" else f"{compiler}.{face}"
+    flags = ["-g", "-w", "-pthread", *shlex.split(os.environ["LINK_FLAGS"])]
+    subprocess.run([command, HERE / source, "-o", program, *flags], check=True)
+    return program
+
+
+def line_of(mark: str, source: str = "subject.c") -> str:
+    lines = (HERE / source).read_text().splitlines()
+    [number] = [number for number, line in enumerate(lines, 1) if line.endswith((f"// {mark}", f"! {mark}"))]
+    return f"{source}:{number}"
+
+
+class ProfileTest(ToolTest):
+    summary = ""
+
+    def profile(self, ranks: int, *command: str, status: int = 0) -> Report:
+        self.summary = self.finish(self.start(*PROFILE, "-n", str(ranks), *command), status)[1]
+        return self.report()
+
+    def report(self) -> Report:
+        report: Report = json.loads((self.folder / "report.json").read_text())
+        return report

@@ -1,0 +1,38 @@
+#include "profiler/analysis.hpp"
+
+namespace tutti::profiler {
+
+Track* Analysis::add_track(const profile::Journal& journal) {
+    const ProcessName process = journal.process;
+    const int size = journal.job_size;
+    const std::lock_guard lock(mutex_);
+    if (job_ == 0 && journal.parent_job == 0 && size > 0 && size <= bootstrap::most_ranks) {
+        job_ = process.job;
+        state_.ranks = size;
+    }
+    if (process.job != job_ || process.rank < 0 || process.rank >= state_.ranks) {
+        ++state_.strangers;
+        return nullptr;
+    }
+    const int thread = threads_by_rank_[process.rank]++;
+    return &state_.tracks.emplace_back(process.rank, thread, state_.ranks, stopwatch_, sites_, trace_);
+}
+
+void Analysis::update(Encounters& encounters, const std::function<void(Encounters&)>& change) {
+    encounters.messages.clear();
+    encounters.arrivals.clear();
+    const std::shared_lock lock(mutex_);
+    change(encounters);
+    const std::lock_guard turn(pairing_mutex_);
+    for (auto& [channel, end] : encounters.messages)
+        state_.late_senders.add(channel, std::move(end));
+    for (const Arrival& arrival : encounters.arrivals)
+        state_.late_arrivals.add(arrival);
+}
+
+void Analysis::inspect(const std::function<void(const State&)>& look) {
+    const std::lock_guard lock(mutex_);
+    look(state_);
+}
+
+} // namespace tutti::profiler

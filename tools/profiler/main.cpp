@@ -1,0 +1,77 @@
+// `tutti profile` runs this program.
+#include "profiler/formats.hpp"
+#include "profiler/launch.hpp"
+#include "profiler/live.hpp"
+#include "profiler/outputs.hpp"
+#include "profiler/trace.hpp"
+
+#include <cstdio>
+
+namespace tutti::profiler {
+namespace {
+
+/// The standard output is the program's.
+void tell(const std::string& text) {
+    std::fputs(text.c_str(), stderr);
+}
+
+/// Tries each output whatever becomes of the others. False if any has failed.
+bool publish(const Report& report, const Options& options, Trace* trace) {
+    tell(as_summary(report));
+    bool is_whole = true;
+    const auto write = [&](const char* label, const std::string& path, const std::function<void()>& action) {
+        try {
+            action();
+            tell(fmt::format("  {}: {}\n", label, path));
+        } catch (const Error& error) {
+            tell(fmt::format("tutti: {}\n", error.what()));
+            is_whole = false;
+        }
+    };
+    const std::string json = as_json(report);
+    write("page", options.page, [&] { write_file(options.page, as_page(json)); });
+    if (!options.json.empty())
+        write("data", options.json, [&] { write_file(options.json, json); });
+    if (trace)
+        write("trace", options.trace_folder + "/traces.otf2", [&] { trace->finish(report.size); });
+    return is_whole;
+}
+
+int profile_job(const Options& options) {
+    check_outputs(options);
+    const os::Descriptor signals = take_signals();
+    Run run{options.command, options.analysers()};
+    std::unique_ptr<Trace> trace;
+    Analysis analysis;
+    std::optional<LiveServer> live;
+    if (options.live_port)
+        live.emplace(*options.live_port, [&analysis, run] { return as_json(make_report(analysis, run)); });
+    if (!options.trace_folder.empty())
+        analysis.trace_to(*(trace = std::make_unique<Trace>(options.trace_folder)));
+    if (live)
+        tell(fmt::format("tutti: profile: live at {}\n", live->address()));
+
+    const int status = run_job(options, signals, analysis);
+    live.reset();
+    run.exit_status = status;
+    const Report report = make_report(analysis, run);
+    // The program may not even have started, and mpiexec has said why. An earlier report is worth more than an empty one.
+    if (report.size == 0 && status != 0 && status <= 128) {
+        if (trace)
+            trace->discard();
+        return status;
+    }
+    return publish(report, options, trace.get()) ? status : std::max(status, 1);
+}
+
+} // namespace
+} // namespace tutti::profiler
+
+int main(int argc, char** argv) try {
+    using namespace tutti::profiler;
+    const Options options = parse_options(std::vector<std::string>(argv + 1, argv + argc));
+    return options.answer.empty() ? profile_job(options) : std::fputs(options.answer.c_str(), stdout) < 0;
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "tutti: %s\n", error.what());
+    return 1;
+}

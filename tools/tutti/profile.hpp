@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/error.hpp"
+#include "os/process.hpp"
+#include "os/system.hpp"
+
+#include <unistd.h>
+
+namespace tutti::command {
+
+/// The profiler is a program of its own, since it must be optimised and this one need not be.
+[[noreturn]] inline void become_profiler(const std::vector<std::string>& command) {
+    const std::string path = os::install_prefix() + "/lib/tutti/tutti-profiler";
+    ::execv(path.c_str(), os::as_argv(command).data());
+    fail_with_errno(ErrorClass::other, "cannot run " + path);
+}
+
+} // namespace tutti::command
