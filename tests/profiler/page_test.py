@@ -93,7 +93,8 @@ class PageTest(ProfileTest):
         self.assertEqual(get(f"/other?{parts.query}")[0], 404)
         self.wait_until(lambda: json.loads(get(f"/report.json?{parts.query}")[1])["events"] == 6)
         self.assertIn("running", self.browse(address).texts["header"])
-        self.assert_fails(1, "--live cannot listen on port", *PROFILE, f"--live={parts.port}", "-n", "1", "true")
+        second = self.start(*PROFILE, f"--live={parts.port}", "-n", "1", "true")
+        self.assertIn("--live cannot listen on port", self.finish(second, 1)[1])
         self.finish(process, stdin="\n")
         self.assertEqual(self.report()["exit_status"], 0)
 

@@ -133,6 +133,10 @@ class Failures(ProfileTest):
         self.assert_endings(self.profile(2, subject(), "deadlock", status=1), f"in MPI_Barrier, {line_of('stuck')}")
         self.assertRegex(self.summary, rf"deadlock: [\s\S]*MPI_Barrier\(.* {line_of('stuck')}")
 
+    def test_a_deadlock_of_openshmem_is_placed_too(self) -> None:
+        self.profile(2, subject("subject_shmem.c", "oshcc"), "hang", status=1)
+        self.assertRegex(self.summary, rf"  rank 0 +shmem_long_wait_until.* {line_of('stuck', 'subject_shmem.c')}")
+
     def test_an_interrupted_run_is_reported(self) -> None:
         process = self.start(*PROFILE, "-n", "2", subject(), "await_input")
         self.assertEqual(self.read_line(process), "2 ranks")

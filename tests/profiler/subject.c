@@ -172,10 +172,14 @@ int main(int argc, char** argv) {
     static const struct {
         const char* name;
         void (*run)(void);
-    } programs[] = {{"late_sender", late_sender}, {"late_neighbour", late_neighbour},
-                    {"late_for_probe", late_for_probe}, {"imbalance", imbalance},
-                    {"balanced", balanced}, {"assorted", assorted},
-                    {"threads", threads}, {"await_input", await_input},
+    } programs[] = {{"late_sender", late_sender},
+                    {"late_neighbour", late_neighbour},
+                    {"late_for_probe", late_for_probe},
+                    {"imbalance", imbalance},
+                    {"balanced", balanced},
+                    {"assorted", assorted},
+                    {"threads", threads},
+                    {"await_input", await_input},
                     {"hostile", hostile}};
     const int count = sizeof programs / sizeof *programs;
     int level = strcmp(argv[1], "threads") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;

@@ -15,7 +15,7 @@ int main(int argc, char** argv) {
     usleep(pe == 1 ? 250000 : 0);
     shmem_barrier_all(); // barrier
     if (argc > 1 && pe == 0)
-        shmem_sync_all(); // stuck
+        shmem_long_wait_until(words, SHMEM_CMP_EQ, 1); // stuck
     shmem_finalize();
     return 0;
 }

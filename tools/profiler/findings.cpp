@@ -103,7 +103,9 @@ std::optional<Finding> find_imbalance(const Report& report) {
                    fmt::format("load imbalance: {} {} {}, against the others' {}; even shares could save {} of the run",
                                ranks_text(culprits), culprits.size() == 1 ? "computes for" : "compute for up to",
                                time_text(busiest.work), time_text(others_work), percent_text(share)),
-                   culprits, {}, share};
+                   culprits,
+                   {},
+                   share};
 }
 
 } // namespace

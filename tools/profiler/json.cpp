@@ -77,14 +77,16 @@ Json from_rank(const RankReport& rank) {
 }
 
 Json from_traffic(const Traffic& traffic) {
-    return {{"from", traffic.from}, {"to", traffic.to}, {"messages", traffic.flow.messages}, {"bytes", traffic.flow.bytes}};
+    return {
+        {"from", traffic.from}, {"to", traffic.to}, {"messages", traffic.flow.messages}, {"bytes", traffic.flow.bytes}};
 }
 
 Json from_sizes(const FlowBySize& sizes) {
     Json list = Json::array();
     for (std::size_t bits = 0; bits < sizes.size(); ++bits)
         if (const Flow& flow = sizes[bits]; flow.messages > 0)
-            list.push_back({{"from_bytes", (std::uint64_t{1} << bits) / 2}, {"messages", flow.messages}, {"bytes", flow.bytes}});
+            list.push_back(
+                {{"from_bytes", (std::uint64_t{1} << bits) / 2}, {"messages", flow.messages}, {"bytes", flow.bytes}});
     return list;
 }
 
@@ -97,7 +99,8 @@ Json from_timeline(const Report& report) {
         }));
         first += report.ranks_per_row;
     }
-    return {{"bin_seconds", seconds(report.bin_width)}, {"ranks_per_row", report.ranks_per_row}, {"rows", std::move(rows)}};
+    return {
+        {"bin_seconds", seconds(report.bin_width)}, {"ranks_per_row", report.ranks_per_row}, {"rows", std::move(rows)}};
 }
 
 } // namespace

@@ -53,7 +53,8 @@ void LateArrivals::judge(Context& context, std::vector<Arrival>& arrivals) {
     const auto caused_to = [&](const Arrival& other) {
         return std::min(wait_of(other, busiest), excess_work(busiest.work, other.work));
     };
-    const Count victims = std::ranges::count_if(arrivals, [&](auto& each) { return caused_to(each) >= shortest_delay; });
+    const Count victims =
+        std::ranges::count_if(arrivals, [&](auto& each) { return caused_to(each) >= shortest_delay; });
     Nanoseconds longest = 0;
     for (const Arrival& arrival : arrivals) {
         if (const Nanoseconds waited = wait_of(arrival, last); waited >= shortest_delay)

@@ -51,8 +51,8 @@ os::Descriptor take_signals() {
 }
 
 int run_job(const Options& options, const os::Descriptor& signals, Analysis& analysis) {
-    const std::string name =
-        fmt::format("profiler.{:016x}{}", os::random_bits(), options.trace_folder.empty() ? "" : profile::tracing_suffix);
+    const std::string name = fmt::format("profiler.{:016x}{}", os::random_bits(),
+                                         options.trace_folder.empty() ? "" : profile::tracing_suffix);
     const os::Descriptor listener = os::listen_locally(name);
     std::vector<std::unique_ptr<Analyser>> analysers(static_cast<std::size_t>(options.analysers()));
     for (auto& analyser : analysers)

@@ -5,7 +5,8 @@
 
 namespace tutti::profiler {
 
-/// Blocks the signals that belong to the job, and gives a descriptor to read them from. Call it before any thread starts.
+/// Blocks the signals that belong to the job, and gives a descriptor to read them from. Call it before any thread
+/// starts.
 os::Descriptor take_signals();
 
 /// Runs the job under mpiexec, with analysers beside it, and returns its exit status once they have read everything.

@@ -26,15 +26,17 @@ bool is_same_secret(std::string_view given, std::string_view secret) {
 }
 
 std::string response(std::string_view status, std::string_view type, std::string_view body) {
-    return fmt::format("HTTP/1.1 {}\r\nContent-Type: {}; charset=utf-8\r\nContent-Length: {}\r\nCache-Control: no-store\r\n"
-                       "Referrer-Policy: no-referrer\r\nX-Content-Type-Options: nosniff\r\nConnection: close\r\n\r\n{}",
-                       status, type, body.size(), body);
+    return fmt::format(
+        "HTTP/1.1 {}\r\nContent-Type: {}; charset=utf-8\r\nContent-Length: {}\r\nCache-Control: no-store\r\n"
+        "Referrer-Policy: no-referrer\r\nX-Content-Type-Options: nosniff\r\nConnection: close\r\n\r\n{}",
+        status, type, body.size(), body);
 }
 
 } // namespace
 
 LiveServer::LiveServer(std::uint16_t port, std::function<std::string()> current_json)
-    : current_json_(std::move(current_json)), token_(fmt::format("{:016x}{:016x}", os::random_bits(), os::random_bits())) {
+    : current_json_(std::move(current_json)),
+      token_(fmt::format("{:016x}{:016x}", os::random_bits(), os::random_bits())) {
     const os::IpAddress loopback{{127, 0, 0, 1}};
     if (!(listener_ = os::listen_on(&loopback, port)))
         fail(ErrorClass::other, "--live cannot listen on port {}, which is taken", port);
@@ -55,7 +57,8 @@ void LiveServer::run() {
         std::vector<pollfd> watched{{stop_.reader.get(), POLLIN}, {listener_.get(), POLLIN}};
         for (const Client& client : clients_)
             watched.push_back({client.socket.get(), client.answer.empty() ? short{POLLIN} : short{POLLOUT}});
-        ::poll(watched.data(), watched.size(), os::poll_timeout(clients_.empty() ? os::never : clients_.front().deadline));
+        ::poll(watched.data(), watched.size(),
+               os::poll_timeout(clients_.empty() ? os::never : clients_.front().deadline));
         if (watched.front().revents != 0)
             return;
         try {
@@ -63,7 +66,8 @@ void LiveServer::run() {
                 clients_.push_back({std::move(socket), os::Clock::now() + patience});
             if (clients_.size() > most_clients)
                 clients_.pop_front();
-            clients_.remove_if([this](Client& client) { return !serve(client) || os::Clock::now() >= client.deadline; });
+            clients_.remove_if(
+                [this](Client& client) { return !serve(client) || os::Clock::now() >= client.deadline; });
         } catch (const std::exception&) { // Short of memory or descriptors, the run matters more than its viewers.
             clients_.clear();
             os::wait_for(stop_.reader.get(), POLLIN, os::Clock::now() + 1s);

@@ -55,7 +55,8 @@ int profile_job(const Options& options) {
     live.reset();
     run.exit_status = status;
     const Report report = make_report(analysis, run);
-    // The program may not even have started, and mpiexec has said why. An earlier report is worth more than an empty one.
+    // The program may not even have started, and mpiexec has said why. An earlier report is worth more than an empty
+    // one.
     if (report.size == 0 && status != 0 && status <= 128) {
         if (trace)
             trace->discard();

@@ -39,7 +39,8 @@ void check_outputs(const Options& options) {
     if (!options.json.empty())
         check_file(options.json);
     if (!options.trace_folder.empty() && ::access((options.trace_folder + "/traces").c_str(), F_OK) == 0)
-        fail(ErrorClass::io, "{} already holds a trace; remove it, or name another with --otf2=FOLDER", options.trace_folder);
+        fail(ErrorClass::io, "{} already holds a trace; remove it, or name another with --otf2=FOLDER",
+             options.trace_folder);
 }
 
 void write_file(const std::string& path, std::string_view text) {

@@ -201,12 +201,15 @@ void Reporter::add_notes() {
     }
     if (const double share = ratio(stolen - stalled, report_.total_time()); share >= 0.05)
         notes.push_back(fmt::format("ranks with work to do spent {} of the run waiting for a CPU: the machine is "
-                                    "shared, or has too few cores", percent_text(share)));
+                                    "shared, or has too few cores",
+                                    percent_text(share)));
     if (const double share = ratio(stalled, report_.total_time()); share >= 0.02)
         notes.push_back(fmt::format("ranks spent {} of the run waiting for the analysers; leave cores free for them, "
-                                    "or raise --ratio", percent_text(share)));
+                                    "or raise --ratio",
+                                    percent_text(share)));
     if (const Count calls = state_.late_senders.abandoned() + state_.late_arrivals.abandoned(); calls > 0)
-        notes.push_back(fmt::format("{} calls waited too long for their counterparts to be checked for lateness", calls));
+        notes.push_back(
+            fmt::format("{} calls waited too long for their counterparts to be checked for lateness", calls));
     if (state_.strangers > 0)
         notes.emplace_back("the processes that the program started are left out");
     if (state_.spoilt > 0)

@@ -2,6 +2,7 @@
 #include "profiler/words.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace tutti::profiler {
 namespace {
@@ -13,12 +14,25 @@ std::span<const T> first_few(const std::vector<T>& items) {
     return std::span(items).first(std::min(items.size(), most_of_each));
 }
 
-/// Names from the program must not steer the terminal, by control characters of ASCII or of Latin-1.
+/// The length of the UTF-8 sequence that the text starts with; 0 if that is broken, or a control character.
+std::size_t printable_length(std::string_view text) {
+    const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(at < text.size() ? text[at] : 0); };
+    if (byte(0) < 0x80)
+        return byte(0) >= ' ' && byte(0) != 0x7f;
+    const auto length = static_cast<std::size_t>(std::countl_one(byte(0)));
+    for (std::size_t at = 1; at < length; ++at)
+        if (std::countl_one(byte(at)) != 1)
+            return 0;
+    return byte(0) < 0xc2 || byte(0) > 0xf4 || (byte(0) == 0xc2 && byte(1) < 0xa0) ? 0 : length;
+}
+
+/// Names from the program must not steer the terminal.
 std::string printable(std::string text) {
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        const auto byte = static_cast<unsigned char>(text[at]);
-        if (byte < ' ' || byte == 0x7f || (byte >= 0x80 && byte < 0xa0 && at > 0 && text[at - 1] == '\xc2'))
+    for (std::size_t at = 0; at < text.size();) {
+        const std::size_t length = printable_length(std::string_view(text).substr(at));
+        if (length == 0)
             text[at] = '?';
+        at += std::max<std::size_t>(length, 1);
     }
     return text;
 }
@@ -37,12 +51,13 @@ std::string as_summary(const Report& report) {
         add_line("! " + group.text);
     for (const Finding& finding : first_few(report.findings))
         add_line("* " + finding.text);
-    if (report.findings.empty())
+    if (report.findings.empty() && report.standstills.empty())
         add_line("no findings: no rank holds the others up");
     for (const CallReport& call : first_few(report.calls)) {
         const Line& line = call.lines.front().line;
-        add_line(fmt::format("{:>6} {:<20} {:>9} calls, {}at {}", percent_text(ratio(call.usage.time, report.total_time())),
-                             line.call, call.usage.calls, call.lines.size() > 1 ? "longest " : "", line.place));
+        add_line(fmt::format("{:>6} {:<20} {:>9} call{} {}at {}",
+                             percent_text(ratio(call.usage.time, report.total_time())), line.call, call.usage.calls,
+                             call.usage.calls == 1 ? ", " : "s,", call.lines.size() > 1 ? "longest " : "", line.place));
     }
     for (const std::string& note : report.notes)
         add_line("note: " + note);

@@ -125,8 +125,8 @@ struct Trace::Archive {
 Trace::Trace(const std::string& folder) : archive_(new Archive{folder}) {
     OTF2_Error_RegisterCallback(keep_first_error, &archive_->error);
     OTF2_Archive* handle = archive_->handle =
-        OTF2_Archive_Open(folder.c_str(), "traces", OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN, OTF2_CHUNK_SIZE_DEFINITIONS_DEFAULT,
-                          OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+        OTF2_Archive_Open(folder.c_str(), "traces", OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
+                          OTF2_CHUNK_SIZE_DEFINITIONS_DEFAULT, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
     archive_->check();
     OTF2_Archive_SetFlushCallbacks(handle, &always_flush, nullptr);
     OTF2_Archive_SetMemoryCallbacks(handle, &one_chunk_each, nullptr);
@@ -238,10 +238,9 @@ void Trace::Archive::define_regions() {
     for (const auto* entry : in_order) {
         const auto& [call, region] = *entry;
         const OTF2_StringRef text = name(call);
-        OTF2_GlobalDefWriter_WriteRegion(definitions, region.number, text, text, nothing,
-                                         roles[static_cast<int>(region.category)],
-                                         call.starts_with("MPI") ? OTF2_PARADIGM_MPI : OTF2_PARADIGM_SHMEM,
-                                         OTF2_REGION_FLAG_NONE, nothing, 0, 0);
+        OTF2_GlobalDefWriter_WriteRegion(
+            definitions, region.number, text, text, nothing, roles[static_cast<int>(region.category)],
+            call.starts_with("MPI") ? OTF2_PARADIGM_MPI : OTF2_PARADIGM_SHMEM, OTF2_REGION_FLAG_NONE, nothing, 0, 0);
     }
 }
 
@@ -254,9 +253,11 @@ void Trace::Archive::define_communicators(int ranks) {
     OTF2_GlobalDefWriter_WriteGroup(definitions, 0, name("ranks"), OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_MPI,
                                     OTF2_GROUP_FLAG_NONE, ranks, job.members.data());
     for (const Communicator* each : in_order) {
-        const OTF2_StringRef text = name(each == &job ? "MPI_COMM_WORLD" : fmt::format("communicator {}", each->number));
-        OTF2_GlobalDefWriter_WriteGroup(definitions, each->number + 1, text, OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_MPI,
-                                        OTF2_GROUP_FLAG_NONE, each->members.size(), each->members.data());
+        const OTF2_StringRef text =
+            name(each == &job ? "MPI_COMM_WORLD" : fmt::format("communicator {}", each->number));
+        OTF2_GlobalDefWriter_WriteGroup(definitions, each->number + 1, text, OTF2_GROUP_TYPE_COMM_GROUP,
+                                        OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE, each->members.size(),
+                                        each->members.data());
         OTF2_GlobalDefWriter_WriteComm(definitions, each->number, text, each->number + 1, OTF2_UNDEFINED_COMM,
                                        OTF2_COMM_FLAG_NONE);
     }

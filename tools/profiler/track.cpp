@@ -105,7 +105,8 @@ void Track::follow_acts(const Call& call, Encounters& encounters) {
             Partner& to = partner(act.peer);
             count_message(to.out, act.bytes);
             const Nanoseconds since = work - std::max(std::exchange(to.work_at_send, work), work_at_collective_);
-            encounters.messages.push_back({{act.context, rank, act.peer, act.tag}, {true, call.begin, since, call.site}});
+            encounters.messages.push_back(
+                {{act.context, rank, act.peer, act.tag}, {true, call.begin, since, call.site}});
             break;
         }
         case Deed::received:
