@@ -7,6 +7,8 @@
 #include "os/cpus.hpp"
 
 #include <algorithm>
+#include <array>
+#include <functional>
 
 namespace tutti::launcher {
 namespace {
