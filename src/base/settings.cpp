@@ -13,7 +13,8 @@ namespace {
 constexpr std::array table{
     SettingInfo{"TUTTI_TRANSPORTS", &Settings::transports, "auto",
                 "What carries messages. `auto`: shared memory within a node, and the best network between nodes. "
-                "`shm`: shared memory alone. `tcp`: TCP, even within a node. `shm,tcp`: each where it fits."},
+                "`shm`: shared memory alone. `tcp` or `ofi`: TCP or libfabric, even within a node. "
+                "`shm,tcp` or `shm,ofi`: each where it fits."},
     SettingInfo{"TUTTI_INTERFACES", &Settings::interfaces, "",
                 "The network interfaces to use, by name or address, separated by commas. By default, all."},
     SettingInfo{"TUTTI_PORTS", &Settings::ports, "",
@@ -67,6 +68,14 @@ constexpr std::array table{
                 "The bytes from which a broadcast or a reduction is divided among the ranks.", 1},
     SettingInfo{"TUTTI_COLL_SEGMENT", &Settings::coll_segment, "64K",
                 "The bytes of a long reduction that travel at a time.", 1, 1024 * mib},
+    SettingInfo{"TUTTI_COLL_NODE_LATENCY", &Settings::coll_node_latency, "300",
+                "For the choice of collective algorithms: the nanoseconds that a message takes within a node."},
+    SettingInfo{"TUTTI_COLL_NODE_BANDWIDTH", &Settings::coll_node_bandwidth, "8G",
+                "Likewise, the bytes a second that pass between two ranks of a node.", 1},
+    SettingInfo{"TUTTI_COLL_NETWORK_LATENCY", &Settings::coll_network_latency, "10000",
+                "Likewise, the nanoseconds that a message takes between nodes."},
+    SettingInfo{"TUTTI_COLL_NETWORK_BANDWIDTH", &Settings::coll_network_bandwidth, "2G",
+                "Likewise, the bytes a second that leave a node, for all its ranks together.", 1},
     SettingInfo{"TUTTI_BOARD_AFTER_CALLS", &Settings::board_after_calls, "32",
                 "How many blocking collectives a communicator makes before it gets a board in shared memory."},
     SettingInfo{"TUTTI_BOARD_LIMIT", &Settings::board_limit, "64",

@@ -35,6 +35,10 @@ struct Settings {
     Count coll_short_block;
     Count coll_long_message;
     Count coll_segment;
+    Count coll_node_latency;
+    Count coll_node_bandwidth;
+    Count coll_network_latency;
+    Count coll_network_bandwidth;
     Count board_after_calls;
     Count board_limit;
     Count board_seat_bytes;

@@ -3,9 +3,9 @@
 #include "base/immortal.hpp"
 #include "base/settings.hpp"
 #include "bootstrap/job.hpp"
+#include "bootstrap/modex.hpp"
 #include "engine/arrival.hpp"
 #include "transport/shm/pull.hpp"
-#include "transport/tcp/network.hpp"
 
 namespace tutti::engine {
 
@@ -31,7 +31,7 @@ void Endpoint::open_network() {
         return;
     Job& job = Job::current();
     static Immortal<bootstrap::Modex> modex(job.launcher(), job.self());
-    network_ = transport::tcp::open_network(job.self(), *modex);
+    network_ = choice_.open_network(job.self(), *modex, !job.node_share(job.self().job)->holds_whole_job());
     modex->commit();
 }
 

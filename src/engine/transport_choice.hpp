@@ -1,16 +1,31 @@
 #pragma once
 
+#include "base/process_name.hpp"
+#include "transport/network.hpp"
+
 #include <cstdint>
+#include <memory>
 #include <string_view>
+
+namespace tutti::bootstrap {
+class Modex;
+}
 
 namespace tutti::engine {
 
-enum class NetworkKind : std::uint8_t { none, tcp };
+enum class NetworkKind : std::uint8_t {
+    none,
+    tcp,
+    ofi,
+    best, ///< a fast fabric if the job spans nodes and has one, and otherwise TCP
+};
 
 /// What TUTTI_TRANSPORTS asks for.
 struct TransportChoice {
     /// Throws an error that lists the choices.
     static TransportChoice parse(std::string_view text);
+    /// Publishes how to reach this process. The caller commits the modex.
+    std::unique_ptr<transport::Network> open_network(ProcessName self, bootstrap::Modex& modex, bool spans_nodes) const;
 
     bool uses_shared_memory = true;
     NetworkKind network = NetworkKind::none;

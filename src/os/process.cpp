@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "os/descriptor.hpp"
+#include "os/shared_files.hpp"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -124,10 +125,11 @@ void kill_children(const std::vector<pid_t>& spared) {
             if (std::ranges::count(spared, child) == 0 && ::kill(child, SIGKILL) == 0)
                 victims.push_back(child);
         if (victims.empty())
-            return;
+            break;
         for (const pid_t victim : victims)
             ::waitpid(victim, nullptr, 0);
     }
+    remove_orphaned_shared_files();
 }
 
 std::string describe_signal(int number) {

@@ -43,7 +43,7 @@ std::uint64_t raise_open_file_limit();
 bool has_children();
 std::vector<pid_t> list_children();
 /// Kills and waits for the children that are not `spared`, until there are none. In a subreaper, which adopts orphans,
-/// that ends every descendant.
+/// that ends every descendant. It removes the shared files that they leave.
 void kill_children(const std::vector<pid_t>& spared = {});
 
 /// For example "signal 11 (SIGSEGV, Segmentation fault)".

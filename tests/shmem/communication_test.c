@@ -1,6 +1,8 @@
 // ranks: 1 2 5
 // env: TUTTI_TRANSPORTS=tcp TUTTI_INTERFACES=lo
 // env: TUTTI_DIRECT_RANKS=2
+// env: TUTTI_TRANSPORTS=ofi FI_PROVIDER=tcp TUTTI_INTERFACES=lo
+// env: TUTTI_TRANSPORTS=ofi FI_PROVIDER=shm
 // OpenSHMEM starts before MPI and ends after it.
 #include "harness.h"
 

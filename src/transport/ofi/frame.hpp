@@ -1,0 +1,47 @@
+#pragma once
+
+#include "os/contact.hpp"
+#include "transport/network.hpp"
+
+// How packets cross a fabric. Each is one message, which any of the receiver's posted slots takes. A lent payload
+// follows its frame as a message of its own, under a tag for which the receiver posts the place where it is bound.
+namespace tutti::transport::ofi {
+
+using os::Secret;
+
+inline constexpr std::uint64_t frame_tag = 0;
+
+enum class FrameKind : std::uint32_t {
+    greeting, ///< makes the provider connect, and carries nothing
+    packet,
+    loan, ///< carries a Loan
+};
+
+struct Frame {
+    /// The receiver's. Anyone can send to an endpoint, so every frame shows it.
+    Secret secret;
+    ProcessName from;
+    /// Counts the sender's frames to this receiver, since receives may complete in any order.
+    std::uint32_t sequence = 0;
+    FrameKind kind = FrameKind::packet;
+    Header header;
+};
+
+struct Loan {
+    std::uint64_t tag = 0;
+    std::uint64_t bytes = 0;
+};
+
+inline constexpr std::size_t largest_frame = sizeof(Frame) + Link::max_payload;
+
+/// Published in the registry, which only the job's user can read.
+struct Contact {
+    std::string host;
+    std::string provider;
+    std::string address;
+    Secret secret;
+
+    static auto wire(auto& self) { return std::tie(self.host, self.provider, self.address, self.secret); }
+};
+
+} // namespace tutti::transport::ofi

@@ -1,0 +1,104 @@
+#include "transport/ofi/provider.hpp"
+
+#include "base/settings.hpp"
+#include "os/contact.hpp"
+#include "transport/network.hpp"
+#include "transport/ofi/library.hpp"
+
+#include <glob.h>
+#include <netinet/in.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace tutti::transport::ofi {
+namespace {
+
+/// The version of the interface that this code is written to.
+constexpr std::uint32_t interface_version = FI_VERSION(1, 9);
+/// A loan's tag holds a rank, and as many bits again that a stranger cannot guess.
+constexpr int fewest_tag_bits = 48;
+
+bool has_core_among(std::string_view provider, std::initializer_list<std::string_view> names) {
+    return std::ranges::find(names, provider.substr(0, provider.find(';'))) != names.end();
+}
+
+os::IpAddress address_of(const fi_info& info) {
+    const auto bytes_of = [](const auto& address) {
+        return os::IpAddress{{reinterpret_cast<const char*>(&address), sizeof address}};
+    };
+    if (!info.src_addr)
+        return {};
+    if (static_cast<const sockaddr*>(info.src_addr)->sa_family == AF_INET6)
+        return bytes_of(static_cast<const sockaddr_in6*>(info.src_addr)->sin6_addr);
+    return bytes_of(static_cast<const sockaddr_in*>(info.src_addr)->sin_addr);
+}
+
+/// TUTTI_INTERFACES holds for the providers that open ports.
+bool is_on_allowed_interface(const fi_info& info) {
+    if (!has_core_among(info.fabric_attr->prov_name, {"tcp", "net", "udp", "sockets"}))
+        return true;
+    return std::ranges::any_of(os::select_interfaces(os::list_interfaces(), settings().interfaces),
+                               [&](const os::Interface& one) { return one.address == address_of(info); });
+}
+
+bool serves(const fi_info& info) {
+    return info.ep_attr->max_msg_size >= Link::max_loan && std::popcount(tag_mask(info)) >= fewest_tag_bits &&
+           is_on_allowed_interface(info);
+}
+
+Info requirements() {
+    Info hints(Library::get()->duplicate_info(nullptr));
+    if (!hints)
+        throw std::bad_alloc();
+    hints->caps = FI_TAGGED;
+    hints->mode = FI_CONTEXT | FI_CONTEXT2;
+    hints->ep_attr->type = FI_EP_RDM;
+    hints->tx_attr->msg_order = hints->rx_attr->msg_order = FI_ORDER_SAS;
+    fi_domain_attr& domain = *hints->domain_attr;
+    domain.mr_mode = FI_MR_LOCAL | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_VIRT_ADDR | FI_MR_ENDPOINT;
+    domain.resource_mgmt = FI_RM_ENABLED;
+    // The engine's lock lets in one thread at a time, and the engine has a progress thread of its own.
+    domain.threading = FI_THREAD_DOMAIN;
+    domain.data_progress = FI_PROGRESS_MANUAL;
+    return hints;
+}
+
+} // namespace
+
+void InfoDeleter::operator()(fi_info* info) const {
+    Library::get()->free_info(info);
+}
+
+bool is_fast(std::string_view provider) {
+    // ofi_rxd makes datagrams reliable in software.
+    return has_core_among(provider, {"verbs", "efa", "cxi", "opx", "psm2", "psm3", "gni"}) &&
+           !provider.ends_with("ofi_rxd");
+}
+
+bool has_fabric_device() {
+    glob_t found{};
+    const bool has_any = glob("/sys/class/{infiniband,cxi,gni}/*", GLOB_BRACE | GLOB_NOSORT, nullptr, &found) == 0;
+    globfree(&found);
+    return has_any;
+}
+
+std::uint64_t tag_mask(const fi_info& info) {
+    const std::uint64_t format = info.ep_attr->mem_tag_format;
+    return format == 0 ? UINT64_MAX : UINT64_MAX >> std::countl_zero(format);
+}
+
+Info best_provider() {
+    const Library& library = *Library::get();
+    fi_info* first = nullptr;
+    if (library.get_info(interface_version, nullptr, nullptr, 0, requirements().get(), &first) != 0)
+        return {};
+    const Info offers(first);
+    const fi_info* best = nullptr;
+    for (const fi_info* offer = first; offer; offer = offer->next)
+        if ((!best || is_fast(offer->fabric_attr->prov_name) > is_fast(best->fabric_attr->prov_name)) && serves(*offer))
+            best = offer;
+    return Info(best ? library.duplicate_info(best) : nullptr);
+}
+
+} // namespace tutti::transport::ofi
