@@ -1,5 +1,5 @@
 #include "mpi/exchange.hpp"
-#include "c/envelope.hpp"
+#include "c/point_to_point.hpp"
 
 namespace tutti::c {
 namespace {
@@ -15,10 +15,10 @@ struct Half {
     int tag;
 
     mpi::Outbound outbound(const Communicator& on) const {
-        return {buffer(data, count, type, "sendbuf"), peer(on, rank), send_tag(tag)};
+        return c::outbound(on, data, count, type, rank, tag, "sendbuf");
     }
     mpi::Inbound inbound(const Communicator& on) const {
-        return {buffer(data, count, type, "recvbuf"), source_peer(on, rank), receive_tag(tag)};
+        return c::inbound(on, data, count, type, rank, tag, "recvbuf");
     }
 };
 

@@ -7,13 +7,13 @@
 namespace tutti::c {
 
 [[gnu::always_inline]] inline mpi::Outbound outbound(const Communicator& on, const void* data, Count count,
-                                                     MPI_Datatype type, int dest, int tag) {
-    return {buffer(data, count, type), peer(on, dest), send_tag(tag)};
+                                                     MPI_Datatype type, int dest, int tag, const char* name = "buf") {
+    return {buffer(data, count, type, name), peer(on, dest), send_tag(tag)};
 }
 
-[[gnu::always_inline]] inline mpi::Inbound inbound(const Communicator& on, void* data, Count count, MPI_Datatype type,
-                                                   int source, int tag) {
-    return {buffer(data, count, type), source_peer(on, source), receive_tag(tag)};
+[[gnu::always_inline]] inline mpi::Inbound inbound(const Communicator& on, const void* data, Count count,
+                                                   MPI_Datatype type, int source, int tag, const char* name = "buf") {
+    return {buffer(data, count, type, name), source_peer(on, source), receive_tag(tag)};
 }
 
 /// new_handle, less the note of its origin, which a checked send or receive keeps itself.
