@@ -1,5 +1,6 @@
 #include "base/settings.hpp"
 #include "coll/exchange.hpp"
+#include "coll/levels.hpp"
 #include "coll/tasks.hpp"
 #include "coll/workspace.hpp"
 
@@ -114,6 +115,9 @@ bool is_flat(const Team& team) {
 
 Task allgather(Team& team, const Buffer* send, const Blocks& receive) {
     const Buffer own = send ? *send : receive[team.rank()];
+    if (const Hierarchy* nodes = team.hierarchy();
+        nodes && receive.are_equal() && allgather_suits_levels(*nodes, receive[0].bytes()))
+        return allgather_in_levels(team, own, receive, receive[0].bytes());
     if (is_flat(team))
         return exchange_directly(team, Blocks::repeating(own), receive, EmptyBlocks::sent);
     if (bytes_ahead(team, receive, 0, team.size()) / team.size() <= settings().coll_short_block)

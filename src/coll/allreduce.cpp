@@ -1,5 +1,6 @@
 #include "base/settings.hpp"
 #include "coll/exchange.hpp"
+#include "coll/levels.hpp"
 #include "coll/order.hpp"
 #include "coll/tasks.hpp"
 
@@ -11,7 +12,7 @@ Task allreduce_by_doubling(Team& team, Buffer partial, Buffer result, const Redu
     const Tree tree(team.size());
     const Workspace incoming(result.count, *result.type);
     for (int distance = 1; distance < tree.leaves(); distance *= 2) {
-        const int partner = tree.holder_of(tree.leaf_of(team.rank()) ^ distance);
+        const int partner = tree.partner_of(team.rank(), distance);
         co_await team.exchange(partial, partner, incoming[0], partner);
         merge(reduction, team.rank(), partial, partner, incoming[0], result);
         partial = result;
@@ -79,6 +80,8 @@ Task allreduce_with_mate(Team& team, int mate, Buffer send, Buffer receive, cons
 
 Task allreduce(Team& team, const Buffer* send, const Buffer& receive, const Reduction& reduction) {
     const Buffer& own = send ? *send : receive;
+    if (reduces_in_levels(team, reduction))
+        return allreduce_in_levels(team, own, receive, reduction);
     if (const int mate = Tree(team.size()).mate_of(team.rank()); mate != nobody)
         return allreduce_with_mate(team, mate, own, receive, reduction);
     return allreduce_among_leaves(team, own, receive, reduction);

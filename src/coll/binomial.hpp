@@ -11,12 +11,13 @@ namespace tutti::coll {
 /// children lie 1, 2, 4 and so on ahead.
 class Binomial {
 public:
-    Binomial(const Team& team, int root) {
-        const int place = team.behind(root);
+    Binomial(int size, int rank, int root) {
+        const int place = (rank + size - root) % size;
         const int reach = place & -place;
-        parent_ = place == 0 ? nobody : team.behind(reach);
-        size_ = place == 0 ? team.size() : std::min(reach, team.size() - place);
+        parent_ = place == 0 ? nobody : (rank + size - reach) % size;
+        size_ = place == 0 ? size : std::min(reach, size - place);
     }
+    Binomial(const Team& team, int root) : Binomial(team.size(), team.rank(), root) {}
 
     int parent() const { return parent_; }
     /// The processes in the subtree.

@@ -18,8 +18,9 @@ bool Board::count_in(const Team& team) {
         return true;
     };
     std::uint64_t sum = ticket;
-    const int group = rank_ / group_size;
-    is_closing_ = completes(counters_[2 + group], sum, std::min(group_size, size_ - group * group_size)) &&
+    is_closing_ = completes(counters_[2 + 2 * seating_.group], sum, seating_.group_size) &&
+                  (seating_.cluster_size == size_ ||
+                   completes(counters_[3 + 2 * seating_.cluster], sum, seating_.cluster_size)) &&
                   completes(counters_[1], sum, size_);
     is_unanimous_ = sum == ticket * size_;
     return is_closing_ && is_unanimous_;
@@ -37,13 +38,15 @@ void Board::wait(Team& team) {
         wake_members();
     } else if (is_closing_) {
         all_agree = is_unanimous_;
-        Line& verdict = line_at(step_, closer());
-        verdict.call = all_agree;
-        verdict.step.store(step_, std::memory_order_release);
+        for (int line = 0; line < verdict_lines(); ++line) {
+            Line& verdict = line_at(step_, closer() + line);
+            verdict.call = all_agree;
+            verdict.step.store(step_, std::memory_order_release);
+        }
         wake_members();
     } else {
-        await_seat(closer(), team);
-        all_agree = line_at(step_, closer()).call != 0;
+        await_seat(own_verdict(), team);
+        all_agree = line_at(step_, own_verdict()).call != 0;
     }
     if (!all_agree) [[unlikely]]
         report_disagreement(team);

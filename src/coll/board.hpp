@@ -1,5 +1,6 @@
 #pragma once
 
+#include "coll/seating.hpp"
 #include "coll/team.hpp"
 #include "engine/peer.hpp"
 #include "os/shared_arena.hpp"
@@ -12,8 +13,8 @@ namespace tutti::coll {
 ///
 /// Work goes in steps. In each, every member fills its seat, arrives, waits for all the others, and reads their seats.
 /// Odd and even steps use different seats: a member can be at most one step ahead of a reader, so none is overwritten
-/// early. Among a few members each watches all the others. Among more, or in a crowd, they count themselves in, group
-/// by group; the last one closes the step in a seat of its own, and that is all that the others watch.
+/// early. Among a few members each watches all the others. Among more, they count themselves in, up the tree of a
+/// Seating; the last one closes the step in a seat of its own, and tells each group on a line that it alone watches.
 class Board {
 public:
     /// The domain's board, or null. Collective: every member asks in the same calls, one of which sets it up.
@@ -74,12 +75,11 @@ private:
         std::atomic<std::uint64_t> value;
     };
 
-    static constexpr int group_size = 8;
-
     Board(const Domain& domain, const Plan& plan);
     static Board* consider(Team& team);
     static Plan make_plan(int size);
     static std::unique_ptr<Board> try_attach(const Domain& domain, const Plan& plan);
+    static Seating take_seats(Team& team, const Plan& plan);
     static int counters_for(int size);
     static Count header_bytes(int size);
     static Count total_bytes(int size, const Plan& plan);
@@ -107,6 +107,10 @@ private:
         return line.call == call_of(team) && line.bytes == team.purpose().bytes;
     }
 
+    /// Lines from the closer's on carry its verdict. In a crowd nobody polls, so one serves all.
+    int verdict_lines() const { return plan_.is_crowded ? 1 : seating_.groups; }
+    int own_verdict() const { return closer() + (plan_.is_crowded ? 0 : seating_.group); }
+
     bool count_in(const Team& team);
     void await_seat(int seat, Team& team) const;
     void await_seat_patiently(int seat, Team& team) const;
@@ -120,9 +124,10 @@ private:
     bool is_closing_ = false;
     bool is_unanimous_ = false;
     Plan plan_;
+    Seating seating_;
     Line* lines_;
     std::byte* slabs_;
-    /// How many have left for good, how many groups have arrived, and then how many members of each group.
+    /// How many have left for good, how many have arrived, and then how many of each group and of each cluster in turn.
     Counter* counters_;
     std::vector<engine::Peer*> others_;
     os::Mapping memory_;

@@ -20,14 +20,23 @@ bool could_share_board(const Domain& domain) {
            settings().board_limit > 0 && engine::Endpoint::get().shares_arena(domain.members());
 }
 
+Locality own_locality() {
+    try {
+        return Locality::of(os::current_placement());
+    } catch (const Error&) {
+        return {}; // Without hwloc, groups follow the ranks.
+    }
+}
+
 } // namespace
 
+/// Each member may be a group and a cluster of its own.
 int Board::counters_for(int size) {
-    return 2 + static_cast<int>(divide_rounding_up(size, group_size));
+    return 2 + 2 * size;
 }
 
 Count Board::header_bytes(int size) {
-    return round_up(counters_for(size) * sizeof(Counter) + 2 * (size + 1) * sizeof(Line), 4 * kib);
+    return round_up(counters_for(size) * sizeof(Counter) + 2 * (2 * size) * sizeof(Line), 4 * kib);
 }
 
 Count Board::total_bytes(int size, const Plan& plan) {
@@ -76,6 +85,17 @@ std::unique_ptr<Board> Board::try_attach(const Domain& domain, const Plan& plan)
     }
 }
 
+/// Only here is hwloc loaded: not for a few members, nor in a crowd, where they have no CPUs of their own.
+Seating Board::take_seats(Team& team, const Plan& plan) {
+    std::vector<Locality> members(team.size());
+    if (plan.has_closer && !plan.is_crowded) {
+        members[team.rank()] = own_locality();
+        engine::run(allgather(team, nullptr, datatype::raw_bytes(members.data(), sizeof(Locality))));
+        team.finish();
+    }
+    return Seating::of(members, team.rank());
+}
+
 /// A board pays only for a domain that is used again and again, so short-lived ones never get one.
 Board* Board::consider(Team& team) {
     Domain& domain = team.domain();
@@ -88,6 +108,7 @@ Board* Board::consider(Team& team) {
     if (plan.offset < 0)
         return nullptr;
 
+    const Seating seating = take_seats(team, plan);
     std::unique_ptr<Board> board = try_attach(domain, plan);
     bool all_attached = board != nullptr;
     const Reduction conjunction(datatype::Operation::band, datatype::byte_type());
@@ -95,6 +116,7 @@ Board* Board::consider(Team& team) {
     team.finish();
     if (!all_attached)
         return nullptr; // No page has been touched, so there is nothing to give back.
+    board->seating_ = seating;
     board->is_in_use_ = true;
     domain.board_ = std::move(board);
     return domain.board_.get();

@@ -1,6 +1,6 @@
-#include "base/settings.hpp"
 #include "coll/binomial.hpp"
 #include "coll/exchange.hpp"
+#include "coll/levels.hpp"
 #include "coll/tasks.hpp"
 #include "coll/workspace.hpp"
 
@@ -40,17 +40,25 @@ Task broadcast_by_scattering(Team& team, Buffer data, int root) {
         datatype::copy(packed, data);
 }
 
-} // namespace
-
 /// Dissemination: ceil(log2 p) L.
-Task barrier(Team& team) {
+Task barrier_by_dissemination(Team& team) {
     const Buffer nothing;
     for (int distance = 1; distance < team.size(); distance *= 2)
         co_await team.exchange(nothing, team.ahead(distance), nothing, team.behind(distance));
 }
 
+} // namespace
+
+Task barrier(Team& team) {
+    if (const Hierarchy* nodes = team.hierarchy(); nodes && barrier_suits_levels(*nodes))
+        return barrier_in_levels(team);
+    return barrier_by_dissemination(team);
+}
+
 Task broadcast(Team& team, const Buffer& data, int root) {
-    if (team.size() > 2 && data.bytes() / team.size() >= settings().coll_long_message)
+    if (const Hierarchy* nodes = team.hierarchy(); nodes && broadcast_suits_levels(*nodes, data.bytes()))
+        return broadcast_in_levels(team, data, root);
+    if (broadcast_suits_scattering(team.size(), data.bytes()))
         return broadcast_by_scattering(team, data, root);
     return broadcast_by_tree(team, data, root);
 }

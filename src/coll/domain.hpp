@@ -1,5 +1,6 @@
 #pragma once
 
+#include "coll/hierarchy.hpp"
 #include "datatype/reduction.hpp"
 #include "engine/context.hpp"
 #include "engine/process_set.hpp"
@@ -24,12 +25,18 @@ public:
     engine::Context& context() const { return *context_; }
     engine::Lane& lane(int rank) const { return context_->lane((*members_)[rank]); }
 
+    bool may_span_nodes() const { return may_span_nodes_; }
+    /// Worked out on first use, with no message. Null if the members have none, or belong to several jobs.
+    const Hierarchy* hierarchy();
+
 private:
     friend class Board;
     friend class Team;
 
     Ref<const engine::ProcessSet> members_;
     engine::OpenContext context_;
+    bool may_span_nodes_;
+    std::unique_ptr<Hierarchy> hierarchy_;
     std::uint32_t operations_begun_ = 0;
     std::uint32_t persistent_operations_ = 0;
     /// Persistent operations aside.

@@ -1,15 +1,11 @@
-#include "base/settings.hpp"
 #include "coll/binomial.hpp"
 #include "coll/exchange.hpp"
+#include "coll/levels.hpp"
 #include "coll/tasks.hpp"
 #include "coll/workspace.hpp"
 
 namespace tutti::coll {
 namespace {
-
-bool suits_tree(const Team& team, Count block_bytes) {
-    return team.size() > settings().coll_flat_ranks && block_bytes <= settings().coll_short_block;
-}
 
 /// Binomial tree: ceil(log2 p) L + pbT. Each process packs its subtree's blocks, its own first.
 Task gather_by_tree(Team& team, Buffer own, Blocks receive, Count bytes, int root) {
@@ -80,14 +76,18 @@ Task scatterv(Team& team, const Blocks& send, const Buffer* receive, int root) {
 
 Task gather(Team& team, const Buffer* send, const Blocks& receive, int root) {
     const Count bytes = team.rank() == root ? receive[root].bytes() : send->bytes();
-    if (suits_tree(team, bytes))
+    if (const Hierarchy* nodes = team.hierarchy(); nodes && gather_suits_levels(*nodes, bytes))
+        return gather_in_levels(team, send ? *send : receive[root], receive, bytes, root);
+    if (blocks_suit_tree(team.size(), bytes))
         return gather_by_tree(team, send ? *send : receive[root], receive, bytes, root);
     return gatherv(team, send, receive, root);
 }
 
 Task scatter(Team& team, const Blocks& send, const Buffer* receive, int root) {
     const Count bytes = team.rank() == root ? send[root].bytes() : receive->bytes();
-    if (suits_tree(team, bytes))
+    if (const Hierarchy* nodes = team.hierarchy(); nodes && gather_suits_levels(*nodes, bytes))
+        return scatter_in_levels(team, send, copy_of(receive), bytes, root);
+    if (blocks_suit_tree(team.size(), bytes))
         return scatter_by_tree(team, send, copy_of(receive), bytes, root);
     return scatterv(team, send, receive, root);
 }

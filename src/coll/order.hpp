@@ -3,6 +3,7 @@
 #include "coll/team.hpp"
 #include "coll/workspace.hpp"
 
+#include <array>
 #include <bit>
 
 namespace tutti::coll {
@@ -25,11 +26,37 @@ public:
             return leaf + pairs_;
         return leaf == favoured_ / 2 ? favoured_ : 2 * leaf;
     }
+    /// Whom the holder of a leaf meets where subtrees of `width` leaves join.
+    int partner_of(int rank, int width) const { return holder_of(leaf_of(rank) ^ width); }
 
 private:
     int leaves_;
     int pairs_;
     int favoured_;
+};
+
+/// Whom a rank deals with when the tree is evaluated towards a root: the half nearer the root takes in the other.
+struct Family {
+    Family(int size, int rank, int root) {
+        const Tree tree(size, root);
+        const int mate = tree.mate_of(rank);
+        if (tree.holder_of(tree.leaf_of(rank)) != rank) {
+            parent = mate;
+            return;
+        }
+        const int place = tree.leaf_of(rank) ^ tree.leaf_of(root);
+        const int reach = place == 0 ? tree.leaves() : place & -place;
+        if (mate != nobody)
+            children[child_count++] = mate;
+        for (int width = 1; width < reach; width *= 2)
+            children[child_count++] = tree.partner_of(rank, width);
+        parent = place == 0 ? nobody : tree.partner_of(rank, reach);
+    }
+
+    /// In the order in which they are combined.
+    std::array<int, 32> children;
+    int child_count = 0;
+    int parent = nobody;
 };
 
 /// Combines this process's partial result with its partner's, the lower rank's on the left.

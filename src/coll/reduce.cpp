@@ -1,44 +1,31 @@
 #include "base/settings.hpp"
 #include "coll/exchange.hpp"
+#include "coll/levels.hpp"
 #include "coll/order.hpp"
 #include "coll/tasks.hpp"
 
 namespace tutti::coll {
 namespace {
 
-/// Up the tree of order.hpp, in which the half nearer the root takes in the other: ceil(log2 p) (L + nT). Long vectors
+/// Up the tree of order.hpp: ceil(log2 p) (L + nT). Long vectors
 /// go in segments, so that one is combined while the next travels.
 Task reduce_by_tree(Team& team, Buffer send, Buffer receive, const Reduction& reduction, int root) {
-    const Tree tree(team.size(), root);
-    const int leaf = tree.leaf_of(team.rank());
-    const int mate = tree.mate_of(team.rank());
-    const int place = leaf ^ tree.leaf_of(root);
-    const bool holds_leaf = tree.holder_of(leaf) == team.rank();
-    const int reach = place == 0 ? tree.leaves() : place & -place;
-
-    std::array<int, 32> children;
-    int child_count = 0;
-    if (holds_leaf && mate != nobody)
-        children[child_count++] = mate;
-    for (int distance = 1; holds_leaf && distance < reach; distance *= 2)
-        children[child_count++] = tree.holder_of(leaf ^ distance);
-    const int leaf_parent = place == 0 ? nobody : tree.holder_of(leaf ^ reach);
-    const int parent = holds_leaf ? leaf_parent : mate;
-
+    const Family family(team.size(), team.rank(), root);
     const Count segment = elements_in(settings().coll_segment, *send.type);
-    const Workspace work(child_count > 0 ? std::min(segment, send.count) : 0, *send.type, 2);
+    const Workspace work(family.child_count > 0 ? std::min(segment, send.count) : 0, *send.type, 2);
     for (Count first = 0; first == 0 || first < send.count; first += segment) {
         Buffer partial = piece_of(send, first, segment);
         const Buffer theirs = work[0].slice(0, partial.count);
-        const Buffer result = parent == nobody ? piece_of(receive, first, segment) : work[1].slice(0, partial.count);
-        for (int child = 0; child < child_count; ++child) {
-            co_await team.receive(theirs, children[child]);
-            merge(reduction, team.rank(), partial, children[child], theirs, result);
+        const Buffer result =
+            family.parent == nobody ? piece_of(receive, first, segment) : work[1].slice(0, partial.count);
+        for (int child = 0; child < family.child_count; ++child) {
+            co_await team.receive(theirs, family.children[child]);
+            merge(reduction, team.rank(), partial, family.children[child], theirs, result);
             partial = result;
         }
-        if (parent == nobody)
+        if (family.parent == nobody)
             datatype::copy(partial, result);
-        co_await team.send(partial, parent);
+        co_await team.send(partial, family.parent);
     }
 }
 
@@ -78,12 +65,14 @@ int rank_below(const Team& team, int distance) {
 } // namespace
 
 Task reduce(Team& team, const Buffer* send, const Buffer& receive, const Reduction& reduction, int root) {
+    if (reduces_in_levels(team, reduction))
+        return reduce_in_levels(team, send ? *send : receive, receive, reduction, root);
     return reduce_by_tree(team, send ? *send : receive, receive, reduction, root);
 }
 
 Task reduce_scatter(Team& team, const Buffer& send, const Blocks& parts, const Buffer& receive,
                     const Reduction& reduction) {
-    if (team.size() > settings().coll_flat_ranks && send.bytes() / team.size() <= settings().coll_short_block)
+    if (reduces_in_levels(team, reduction) || blocks_suit_tree(team.size(), send.bytes() / team.size()))
         return reduce_scatter_by_allreduce(team, send, parts, receive, reduction);
     return reduce_scatter_directly(team, parts, receive, reduction);
 }

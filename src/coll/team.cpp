@@ -16,7 +16,7 @@ bool Team::accepts_own(Count sent, Count room) {
     if (sent < room && !purpose_.needs_exact_sizes())
         return true;
     note_failure(sent > room ? ErrorClass::truncate : ErrorClass::not_same,
-                 fmt::format("rank {} sends itself {} bytes, but expects {}", rank_, sent, room));
+                 fmt::format("rank {} sends itself {} bytes, but expects {}", public_rank(), sent, room));
     return false;
 }
 
@@ -35,9 +35,9 @@ void Team::examine(const engine::Envelope& envelope, Count expected_bytes) {
 }
 
 void Team::note_mismatch(ErrorClass error_class, int rank, const std::string& theirs) {
-    const bool is_remote = rank < first_ || rank >= first_ + size_;
-    note_failure(error_class, fmt::format("mismatched collectives: rank {} called {}, but {}rank {} called {}", rank_,
-                                          purpose_.describe(), is_remote ? "remote " : "",
+    const bool is_remote = is_split() && (rank < first_ || rank >= first_ + size_);
+    note_failure(error_class, fmt::format("mismatched collectives: rank {} called {}, but {}rank {} called {}",
+                                          public_rank(), purpose_.describe(), is_remote ? "remote " : "",
                                           rank - first_ - (is_remote ? remote_first_ : 0), theirs));
 }
 

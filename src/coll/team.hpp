@@ -42,6 +42,24 @@ public:
     void split(int size, bool is_first);
     bool is_split() const { return remote_first_ != 0; }
 
+    /// While this lasts, the team is the circle alone. It must not be split.
+    class Narrowing {
+    public:
+        Narrowing(Team& team, const Circle& circle) : team_(team) {
+            team.become(&circle, circle.size(), circle.place());
+        }
+        Narrowing(const Narrowing&) = delete;
+        Narrowing& operator=(const Narrowing&) = delete;
+        ~Narrowing() { team_.become(nullptr, team_.domain_.size(), team_.domain_.rank()); }
+
+    private:
+        Team& team_;
+    };
+    /// Null unless the team is a whole domain that has one.
+    const Hierarchy* hierarchy() const {
+        return domain_.may_span_nodes() && !circle_ && !is_split() ? domain_.hierarchy() : nullptr;
+    }
+
     int size() const { return size_; }
     int rank() const { return rank_; }
     int ahead(int distance) const { return (rank_ + distance) % size_; }
@@ -78,7 +96,7 @@ public:
     const Purpose& purpose() const { return purpose_; }
     int tag() const { return tag_; }
     std::uint16_t digest() const { return digest_; }
-    engine::Lane& lane(int rank) const { return domain_.lane(first_ + rank); }
+    engine::Lane& lane(int rank) const { return domain_.lane(circle_ ? (*circle_)[rank] : first_ + rank); }
 
     void verify(const engine::Envelope& envelope, Count expected_bytes) {
         if (envelope.digest != digest_ || envelope.bytes != expected_bytes) [[unlikely]]
@@ -93,6 +111,13 @@ private:
     static constexpr std::uint32_t tag_range = 1U << 30;
 
     bool is_in_sequence() const { return tag_ < static_cast<int>(tag_range); }
+    void become(const Circle* circle, int size, int rank) {
+        circle_ = circle;
+        size_ = remote_size_ = size;
+        rank_ = rank;
+    }
+    /// The rank by which the program knows this process.
+    int public_rank() const { return domain_.rank() - first_; }
     bool accepts_own(Count sent, Count room);
     void examine(const engine::Envelope& envelope, Count expected_bytes);
     void note_failure(ErrorClass error_class, std::string message);
@@ -101,6 +126,7 @@ private:
 
     Domain& domain_;
     Purpose purpose_;
+    const Circle* circle_ = nullptr;
     int first_ = 0;
     int size_;
     int rank_;

@@ -57,7 +57,10 @@ std::vector<CpuList> cpus_of_each(std::string_view kind) {
 }
 
 Placement current_placement() {
-    const CpuList cpus = allowed_cpus();
+    return placement_of(allowed_cpus());
+}
+
+Placement placement_of(const CpuList& cpus) {
     const auto holds_all = [&](const CpuList& instance) { return std::ranges::includes(instance, cpus); };
     Placement placement{};
     // The first kind is the machine itself.

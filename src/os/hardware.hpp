@@ -19,6 +19,8 @@ inline constexpr int no_such_hardware = -2;
 
 /// The first call loads hwloc and has it read the machine, which a program that never asks does not pay for.
 Placement current_placement();
+/// The same for other CPUs.
+Placement placement_of(const CpuList& cpus);
 /// The CPUs of each instance of one of those kinds, in hwloc's order, in which neighbours come together.
 std::vector<CpuList> cpus_of_each(std::string_view kind);
 bool has_hwloc();

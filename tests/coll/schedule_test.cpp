@@ -1,0 +1,187 @@
+#include "coll/binomial.hpp"
+#include "coll/cost_model.hpp"
+#include "coll/order.hpp"
+#include "coll/seating.hpp"
+#include "os/cpus.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+namespace tutti::coll {
+namespace {
+
+using bootstrap::Layout;
+
+Hierarchy by_blocks(int nodes, int per_node) {
+    return Hierarchy::of(Layout({{0, nodes, per_node, 1}})).value();
+}
+
+Hierarchy by_turns(int nodes, int per_node) {
+    return Hierarchy::of(Layout({{0, nodes, 1, per_node}})).value();
+}
+
+int log2_of(int number) {
+    return static_cast<int>(std::bit_width<unsigned>(number - 1));
+}
+
+/// Plays the schedules of the real algorithms. Each rank starts with one operand, and messages carry how many they
+/// cover, so a rank that is missed or counted twice shows.
+class Simulation {
+public:
+    struct Rank {
+        int operands = 1;
+        int round = 0;
+        int messages = 0;
+    };
+
+    explicit Simulation(const Hierarchy& nodes) : nodes_(nodes), ranks(nodes.size()) {}
+
+    void reduce(const Circle& circle, int root, int place) {
+        const Family family(circle.size(), place, root);
+        for (int child = 0; child < family.child_count; ++child) {
+            reduce(circle, root, family.children[child]);
+            ASSERT_EQ(Family(circle.size(), family.children[child], root).parent, place);
+            ranks[circle[place]].operands += deliver(circle[family.children[child]], circle[place]);
+        }
+    }
+
+    void broadcast(const Circle& circle, int root, int place) {
+        const Binomial tree(circle.size(), place, root);
+        for (int distance = tree.farthest_child(); distance > 0; distance /= 2) {
+            const int child = (place + distance) % circle.size();
+            ASSERT_EQ(Binomial(circle.size(), child, root).parent(), place);
+            ranks[circle[child]].operands = deliver(circle[place], circle[child]);
+            broadcast(circle, root, child);
+        }
+    }
+
+    void allreduce(const Circle& circle) {
+        const Tree tree(circle.size());
+        for (int leaf = 0; tree.is_pair(leaf); ++leaf)
+            ranks[circle[2 * leaf]].operands += deliver(circle[tree.mate_of(2 * leaf)], circle[2 * leaf]);
+        for (int distance = 1; distance < tree.leaves(); distance *= 2)
+            for (int leaf = 0; leaf < tree.leaves(); ++leaf)
+                if (const int own = tree.holder_of(leaf); own < tree.partner_of(own, distance))
+                    exchange(circle[own], circle[tree.partner_of(own, distance)]);
+        for (int leaf = 0; tree.is_pair(leaf); ++leaf)
+            ranks[circle[tree.mate_of(2 * leaf)]].operands = deliver(circle[2 * leaf], circle[tree.mate_of(2 * leaf)]);
+    }
+
+    /// Calls visit(role) for each node's leader, as each rank works its role out for itself.
+    void on_each_node(int root, auto visit) {
+        for (int rank = 0; rank < nodes_.size(); ++rank)
+            if (const Role role = nodes_.role_of(rank, root); role.leads())
+                visit(role);
+    }
+
+    int most(int Rank::*figure) const { return std::ranges::max(ranks, {}, figure).*figure; }
+    bool have_all_operands() const {
+        return std::ranges::all_of(ranks, [&](const Rank& rank) { return rank.operands == nodes_.size(); });
+    }
+
+private:
+    int deliver(int from, int to) {
+        ranks[from].round = ranks[to].round = std::max(ranks[from].round, ranks[to].round) + 1;
+        ++ranks[from].messages;
+        ++ranks[to].messages;
+        network_messages += nodes_.layout().node_of(from) != nodes_.layout().node_of(to);
+        return ranks[from].operands;
+    }
+
+    void exchange(int one, int other) {
+        ranks[one].operands = ranks[other].operands += deliver(one, other);
+        ++ranks[one].messages;
+        ++ranks[other].messages;
+        ++network_messages;
+    }
+
+    const Hierarchy& nodes_;
+
+public:
+    std::vector<Rank> ranks;
+    int network_messages = 0;
+};
+
+TEST(Levels, AnAllreduceOf100000RanksOn1000NodesTakesLogarithmicRoundsAndMessages) {
+    const Hierarchy nodes = by_blocks(1000, 100);
+    Simulation simulation(nodes);
+    simulation.on_each_node(0, [&](const Role& role) { simulation.reduce(role.node, role.leader, role.leader); });
+    simulation.allreduce(nodes.role_of(0).leaders);
+    simulation.on_each_node(0, [&](const Role& role) { simulation.broadcast(role.node, role.leader, role.leader); });
+    EXPECT_TRUE(simulation.have_all_operands());
+    EXPECT_LE(simulation.most(&Simulation::Rank::round), 2 * log2_of(100) + log2_of(1000) + 1);
+    EXPECT_LE(simulation.most(&Simulation::Rank::messages), 2 * log2_of(100'000));
+    EXPECT_LE(simulation.network_messages, 1000 * log2_of(1000));
+    EXPECT_EQ(nodes.layout().blocks().size(), 1);
+}
+
+TEST(Levels, AReduceAndABroadcastCrossToEachNodeOnceWhateverTheRootAndLayout) {
+    for (const Hierarchy& nodes :
+         {by_turns(1000, 100), Hierarchy::of(std::vector{7, 7, 3, 9, 3, 7, 7, 9, 1}).value()}) {
+        const int root = nodes.size() / 2 + 3;
+        const Role top = nodes.role_of(root, root);
+        Simulation simulation(nodes);
+        simulation.on_each_node(root,
+                                [&](const Role& role) { simulation.reduce(role.node, role.leader, role.leader); });
+        simulation.reduce(top.leaders, top.root, top.root);
+        EXPECT_EQ(simulation.ranks[root].operands, nodes.size());
+        simulation.broadcast(top.leaders, top.root, top.root);
+        simulation.on_each_node(root,
+                                [&](const Role& role) { simulation.broadcast(role.node, role.leader, role.leader); });
+        EXPECT_TRUE(simulation.have_all_operands());
+        EXPECT_EQ(simulation.network_messages, 2 * (nodes.nodes() - 1));
+        EXPECT_LE(simulation.most(&Simulation::Rank::round), 2 * log2_of(nodes.size()));
+        EXPECT_LE(simulation.most(&Simulation::Rank::messages), 2 * log2_of(nodes.size()));
+    }
+}
+
+TEST(Hierarchy, KnowsWhetherNodesAreConsecutiveAndEven) {
+    const auto traits = [](std::vector<int> members) {
+        const Hierarchy nodes = Hierarchy::of(std::move(members)).value();
+        return std::pair(nodes.is_consecutive(), nodes.is_even());
+    };
+    EXPECT_EQ(traits({5, 5, 2, 2}), std::pair(true, true));
+    EXPECT_EQ(traits({0, 0, 1, 2, 2, 2}), std::pair(true, false));
+    EXPECT_EQ(traits({0, 1, 1, 0}), std::pair(false, true));
+    EXPECT_EQ(traits({0, 1, 0, 1, 0}), std::pair(false, false));
+    EXPECT_FALSE(Hierarchy::of(std::vector{3, 3, 3}));
+    EXPECT_FALSE(Hierarchy::of(std::vector{0, 2, 1}));
+    EXPECT_EQ(Hierarchy::of(Layout({{4, 2, 3, 1}})).value().nodes(), 2);
+}
+
+TEST(CostModel, ChoosesLevelsWhileLatencyRules) {
+    const Hierarchy nodes = by_blocks(16, 32);
+    EXPECT_TRUE(barrier_suits_levels(nodes));
+    EXPECT_TRUE(broadcast_suits_levels(nodes, 8));
+    EXPECT_FALSE(broadcast_suits_levels(nodes, 1024 * mib));
+    EXPECT_TRUE(broadcast_suits_levels(by_turns(16, 32), 1024 * mib));
+    EXPECT_TRUE(gather_suits_levels(nodes, 8));
+    EXPECT_FALSE(gather_suits_levels(nodes, mib));
+    EXPECT_TRUE(allgather_suits_levels(nodes, 8));
+    EXPECT_FALSE(allgather_suits_levels(nodes, mib));
+    EXPECT_FALSE(allreduce_suits_slices(nodes, 8));
+    EXPECT_TRUE(allreduce_suits_slices(nodes, 16 * mib));
+}
+
+TEST(Seating, FollowsTheCachesAndNumaDomainsOfASyntheticMachine) {
+    setenv("HWLOC_SYNTHETIC", "package:2 numa:2 l3:8 core:4 pu:1", 1);
+    // The ranks are dealt out so that neighbours share nothing.
+    const auto cpu_of = [](int rank) { return rank * 37 % 128; };
+    std::vector<Locality> members(128);
+    for (int rank = 0; rank < 128; ++rank)
+        members[rank] = Locality::of(os::placement_of({cpu_of(rank)}));
+    for (int rank = 0; rank < 128; ++rank) {
+        const Seating seating = Seating::of(members, rank);
+        EXPECT_EQ(std::tuple(seating.groups, seating.group, seating.group_size), std::tuple(32, cpu_of(rank) / 4, 4));
+        EXPECT_EQ(std::pair(seating.cluster, seating.cluster_size), std::pair(cpu_of(rank) / 32 * 8, 32));
+    }
+}
+
+TEST(Seating, UnboundMembersGoInGroupsOfEight) {
+    const Seating last = Seating::of(std::vector<Locality>(19), 18);
+    EXPECT_EQ(std::tuple(last.groups, last.group, last.group_size, last.cluster_size), std::tuple(3, 2, 3, 19));
+}
+
+} // namespace
+} // namespace tutti::coll
