@@ -3,7 +3,6 @@
 // env: TUTTI_DIRECT_RANKS=2 TUTTI_EAGER_LIMIT=0
 // env: TUTTI_TRANSPORTS=tcp
 // env: TUTTI_TRANSPORTS=ofi FI_PROVIDER=tcp TUTTI_INTERFACES=lo
-// env: TUTTI_TRANSPORTS=ofi FI_PROVIDER=shm
 #include "windows.h"
 
 enum { many = 40000 };

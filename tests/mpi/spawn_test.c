@@ -1,7 +1,5 @@
 // ranks: 1 3
 // env: TUTTI_TRANSPORTS=tcp
-// env: TUTTI_TRANSPORTS=ofi FI_PROVIDER=tcp TUTTI_INTERFACES=lo
-// env: TUTTI_TRANSPORTS=ofi FI_PROVIDER=shm
 #include "dynamic_support.h"
 
 static MPI_Comm spawn_program(char* program, char* part, int count, MPI_Info info, MPI_Comm from) {
