@@ -97,6 +97,12 @@ public:
         return {root, root.body};
     }
 
+    /// Where a loop's data lies. Throws if that is beyond 64 bits.
+    Range reach_of(const Loop& loop) const {
+        const Range turn = loop.body ? reaches_.at(loop.body) : Range{0, loop.size};
+        return turn.repeated(loop.displacement, loop.count, loop.stride);
+    }
+
 private:
     Ref<const Sequence> sequence() {
         std::vector<Loop> loops;
@@ -107,7 +113,12 @@ private:
             bodies.emplace_back(loops.emplace_back(loop()).body);
         const auto is_empty = [](const Loop& loop) { return loop.count <= 0 || loop.size <= 0; };
         require(!loops.empty() && std::none_of(loops.begin(), loops.end(), is_empty));
-        return make_ref<Sequence>(std::move(loops), std::move(bodies));
+        Range reach;
+        for (const Loop& each : loops)
+            reach.include(reach_of(each));
+        auto made = make_ref<Sequence>(std::move(loops), std::move(bodies));
+        reaches_.emplace(made.get(), reach);
+        return made;
     }
 
     Loop loop() {
@@ -119,6 +130,7 @@ private:
 
     std::span<const std::byte> bytes_;
     std::vector<Ref<const Sequence>> sequences_{nullptr};
+    std::unordered_map<const Sequence*, Range> reaches_;
 };
 
 } // namespace
@@ -146,7 +158,10 @@ Ref<const Datatype> deserialise(std::span<const std::byte> bytes) {
     const Layout layout = reader.layout();
     const Count size = checked_multiply(layout.loop.count, layout.loop.size);
     require(reader.at_end() && size % info(element).size == 0);
-    return make_ref<Datatype>(layout, Signature{size / info(element).size, element}, bounds);
+    // The type's users check only its bounds against their memory.
+    const Range reach = reader.reach_of(layout.loop);
+    require(size == 0 || (reach.low == bounds.data.low && reach.high == bounds.data.high));
+    return make_ref<Datatype>(size > 0 ? layout : Layout{}, Signature{size / info(element).size, element}, bounds);
 }
 
 } // namespace tutti::datatype

@@ -105,7 +105,10 @@ void Inflow::on_data(const Packet& packet) {
 void Inflow::on_placed(const Notice& notice) {
     if (!is_running_errands())
         Endpoint::get().doorbell().errands.is_computing.store(false, std::memory_order_relaxed);
-    with_token(notice.receive_token).advance(notice.bytes);
+    Inflow& inflow = with_token(notice.receive_token);
+    if (notice.bytes < 0 || notice.bytes > inflow.bytes_ - inflow.pushed_)
+        fail(ErrorClass::intern, "a peer says that it placed {} bytes of a message of {}", notice.bytes, inflow.bytes_);
+    inflow.advance(notice.bytes);
 }
 
 void Inflow::advance(Count bytes) {

@@ -1,5 +1,6 @@
 #include "engine/receive.hpp"
 
+#include "base/settings.hpp"
 #include "engine/inflow.hpp"
 #include "engine/peer.hpp"
 
@@ -10,6 +11,18 @@ Lane& lane_of(Peer& from, ContextId id) {
     if (!from.recent_lane || from.recent_lane->id != id)
         from.recent_lane = &Context::with_id(id).lane(from.name());
     return *from.recent_lane;
+}
+
+/// A sender's eager limit may differ from this process's, but not without bound.
+constexpr Count largest_foreign_eager = 1024 * mib;
+
+/// Of a message that takes more than one packet. Room is made at once for all of an eager one.
+Notice opening_notice(const Peer& from, const Packet& packet) {
+    const auto notice = packet.body<Notice>();
+    if (notice.bytes < 0 ||
+        (!notice.send_token && notice.bytes > std::max(largest_foreign_eager, settings().eager_limit)))
+        fail(ErrorClass::intern, "rank {} began a message of {} bytes", from.name().rank, notice.bytes);
+    return notice;
 }
 
 [[gnu::noinline]] void keep_for_later(Lane& lane, const Envelope& envelope, const Notice& notice,
@@ -37,7 +50,7 @@ Receive* Receive::take_posted(Lane& lane, int tag) {
 void Receive::on_envelope(Peer& from, const Packet& packet) {
     const Header& header = packet.header;
     const bool is_whole = header.kind == PacketKind::whole;
-    const Notice notice = is_whole ? Notice{std::ssize(packet.payload)} : packet.body<Notice>();
+    const Notice notice = is_whole ? Notice{std::ssize(packet.payload)} : opening_notice(from, packet);
     const std::span<const std::byte> first_piece = packet.payload.first(is_whole ? packet.payload.size() : 0);
     const Envelope envelope{from.name(), header.tag, header.digest, notice.bytes};
 

@@ -33,10 +33,14 @@ bool Ranges::cover(const Place& place) const {
     if (cover(start, end))
         return true;
     // A type of addresses may leap from one range to another.
+    // The steps double, so that a refusal costs little more than the part that was covered.
     bool is_covered = true;
-    for_each_run(*place.type, 0, place.bytes(), [&](Count displacement, Count length) {
-        is_covered = is_covered && cover(place.offset + displacement, place.offset + displacement + length);
-    });
+    for (Count done = 0, step = 0; is_covered && done < place.bytes(); done += step) {
+        step = std::min(place.bytes() - done, done + kib);
+        for_each_run(*place.type, done, step, [&](Count displacement, Count length) {
+            is_covered = is_covered && cover(place.offset + displacement, place.offset + displacement + length);
+        });
+    }
     return is_covered;
 }
 

@@ -10,6 +10,15 @@ namespace {
 using datatype::raw_bytes;
 using engine::Task;
 
+/// More than any address space, and little enough to round up.
+constexpr Count most_bytes = Count{1} << 60;
+
+bool suits_verb(const Order& order) {
+    if (order.verb == Verb::compare_and_swap)
+        return order.operation == Operation::replace && order.bytes <= OrderMessage::capacity / 2;
+    return order.verb != Verb::put || order.operation == Operation::replace;
+}
+
 /// Uninitialised bytes, which need no allocation if they are few.
 class Bytes {
 public:
@@ -64,7 +73,7 @@ void Service::check_order() const {
     const Order& order = message_.order;
     const bool is_sound = order.verb <= Verb::unlock && order.operation <= Operation::no_op &&
                           static_cast<std::size_t>(order.element) < datatype::element_count && order.bytes >= 0 &&
-                          (order.verb != Verb::compare_and_swap || order.bytes <= OrderMessage::capacity / 2);
+                          order.bytes <= most_bytes && suits_verb(order);
     if (!is_sound || receive_.envelope().bytes != message_.length())
         fail(ErrorClass::intern, "its message is malformed");
 }
@@ -86,12 +95,13 @@ Task Service::access() {
     const Order& order = message_.order;
     Ref<const Datatype> type = &type_of(order.element);
     if (order.type_bytes > 0) {
-        std::vector<std::byte> serialised(order.type_bytes);
-        co_await receive_attachment({serialised.data(), order.type_bytes});
-        type = datatype::deserialise(serialised);
+        Bytes serialised(order.type_bytes);
+        co_await receive_attachment(serialised.buffer());
+        type = datatype::deserialise(
+            std::span(serialised.buffer().data(), std::min<Count>(order.type_bytes, receive_.envelope().bytes)));
     }
-    if (type->size() == 0)
-        fail(ErrorClass::intern, "its type is empty");
+    if (type->size() == 0 || type->size() > most_bytes)
+        fail(ErrorClass::intern, "its type has {} bytes", type->size());
 
     const Count count = order.bytes == type->size() ? 1 : divide_rounding_up(order.bytes, type->size());
     const Place place{home_.rank, order.offset, count, type.get()};
@@ -115,6 +125,10 @@ Task Service::access() {
 
 Task Service::update(Buffer target) {
     const Order& order = message_.order;
+    // Only a get may name a byte twice, so the window's size bounds the time and memory that an update takes.
+    const datatype::Range reach = target.type->reach(target.count);
+    if (order.bytes > reach.high - reach.low || order.bytes % info(target.type->signature().element).size != 0)
+        fail(ErrorClass::type, "its target type overlaps itself, or its data ends inside an element");
     Bytes old(order.verb == Verb::update ? 0 : order.bytes);
     Bytes long_operand(message_.holds_operand() ? 0 : order.bytes);
     Update update{{order.operation, *target.type}, order.bytes, long_operand.buffer(), old.buffer()};

@@ -1,7 +1,6 @@
 #include "mpi/introduction.hpp"
 
 #include "base/wire.hpp"
-#include "bootstrap/process_table.hpp"
 #include "mpi/group_algebra.hpp"
 
 #include <algorithm>
@@ -31,12 +30,20 @@ std::string swap_introductions(const ProcessSet& local, const std::function<std:
     return wire::encode(theirs);
 }
 
+Members unpack_group(ProcessTable& table, std::string_view packed) {
+    std::vector<ProcessName> names;
+    for (const ProcessTable::Unpacked& process : table.unpack(packed))
+        names.push_back(process.name);
+    std::vector<ProcessName> sorted = names;
+    std::ranges::sort(sorted);
+    if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end())
+        fail(ErrorClass::other, "the remote group names rank {} of job {:08x} twice", twice->rank, twice->job);
+    return make_ref<ProcessSet>(std::move(names));
+}
+
 Ref<Communicator> join_introduced(const Members& local, Session* session, std::string_view introduction) {
     const auto theirs = wire::decode<Introduction>(introduction);
-    std::vector<ProcessName> names;
-    for (const ProcessTable::Unpacked& process : ProcessTable::current().unpack(theirs.packed_processes))
-        names.push_back(process.name);
-    const Members remote = make_ref<ProcessSet>(std::move(names));
+    const Members remote = unpack_group(ProcessTable::current(), theirs.packed_processes);
     if (const int common = count_common(*local, *remote); common > 0)
         fail(ErrorClass::comm, "the local and remote groups have {} processes in common", common);
     return make_ref<Communicator>(local, remote, theirs.id, session);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bootstrap/process_table.hpp"
 #include "mpi/communicator.hpp"
 
 #include <functional>
@@ -16,5 +17,8 @@ std::string swap_introductions(const engine::ProcessSet& local,
 
 /// Sends nothing. Throws if the groups overlap, or their hosts' data differ in form.
 Ref<Communicator> join_introduced(const Members& local, Session* session, std::string_view introduction);
+
+/// The group that another process has packed, whose members it adds to `table`. Throws if it is none.
+Members unpack_group(bootstrap::ProcessTable& table, std::string_view packed);
 
 } // namespace tutti::mpi

@@ -1,0 +1,161 @@
+// Plays a peer on a network, to an engine with transfers under way and to a one-sided service.
+#include "base/wire.hpp"
+#include "bootstrap/job.hpp"
+#include "datatype/constructors.hpp"
+#include "datatype/serial.hpp"
+#include "engine/endpoint.hpp"
+#include "memory/service.hpp"
+#include "target.hpp"
+#include "transport/tcp/frame_reader.hpp"
+
+namespace tutti::fuzz {
+namespace {
+
+using engine::Header;
+using engine::Notice;
+using engine::PacketKind;
+
+constexpr engine::ContextId context_id = 5;
+constexpr Count buffer_bytes = 256;
+constexpr Index first_token = Pool<Notice>::reserved;
+
+/// Delivers one stream of frames, a little in each round of progress, and takes a few packets in return.
+class Stranger final : public transport::Network, public transport::Link {
+public:
+    /// The engine keeps it.
+    static Stranger& install(std::string_view stream) {
+        auto* stranger = new Stranger(stream);
+        engine::Endpoint& endpoint = engine::Endpoint::get();
+        endpoint.network_.reset(stranger);
+        endpoint.peers_.insert(stranger->name_.bits(), new engine::Peer(stranger->name_, {}, stranger));
+        return *stranger;
+    }
+
+    engine::Lane& lane() const { return context_->lane(name_); }
+
+    void play() {
+        while (engine::progress()) {
+        }
+        if (refusal_)
+            std::rethrow_exception(refusal_);
+    }
+
+private:
+    explicit Stranger(std::string_view stream) : stream_(std::as_bytes(std::span(stream))) {}
+
+    bool progress(transport::Recipient& recipient) override {
+        const std::size_t bytes = refusal_ ? 0 : std::min(stream_.size(), sizeof(transport::tcp::Frame));
+        try {
+            reader_.consume(stream_.first(bytes), recipient);
+        } catch (const Error&) {
+            refusal_ = std::current_exception();
+        }
+        stream_ = stream_.subspan(bytes);
+        return bytes > 0;
+    }
+
+    bool has_room() override { return room_ > 0; }
+    void send(Header header, std::span<const std::byte> payload, engine::Haste /*haste*/) override {
+        lend(header, payload);
+    }
+    void lend(Header /*header*/, std::span<const std::byte> payload) override {
+        text_of(payload);
+        --room_;
+    }
+
+    Link& link_to(ProcessName /*peer*/) override { return *this; }
+    void drop_link(ProcessName /*peer*/) override {}
+    bool has_backlog() const override { return false; }
+    int prepare_to_sleep() override { return -1; }
+
+    ProcessName name_{bootstrap::Job::current().self().job, 1};
+    engine::OpenContext context_{context_id};
+    transport::tcp::FrameReader reader_{name_};
+    std::span<const std::byte> stream_;
+    std::exception_ptr refusal_;
+    int room_ = 32;
+};
+
+std::string packet(PacketKind kind, int tag, const std::string& payload) {
+    return bytes_of(transport::tcp::Frame({context_id, tag, 0, kind}, payload.size())) + payload;
+}
+
+std::string packet(PacketKind kind, int tag, const Notice& notice) {
+    return packet(kind, tag, bytes_of(notice));
+}
+
+datatype::DatatypeRef every_other_word() {
+    return datatype::strided(buffer_bytes / 16, 1, 16, datatype::type_of(datatype::Element::int64));
+}
+
+/// The transfers below outlive the input, as does all else in its process.
+engine::Payload new_payload(bool has_gaps) {
+    auto* memory = new std::byte[buffer_bytes]();
+    if (!has_gaps)
+        return {memory, buffer_bytes};
+    return datatype::Buffer{memory, 1, (new datatype::DatatypeRef(every_other_word()))->get()};
+}
+
+std::string order(memory::Verb verb, datatype::Operation operation, Count bytes, const std::string& type = "") {
+    const memory::Order head{8,    bytes,     static_cast<std::uint32_t>(type.size()),
+                             verb, operation, datatype::Element::int64};
+    return packet(PacketKind::whole, memory::tag::order, bytes_of(head) + std::string(head.operand_bytes(), '\1')) +
+           (type.empty() ? "" : packet(PacketKind::whole, memory::tag::attachment, type));
+}
+
+} // namespace
+
+// Receives are posted for tags 0 and 1, and two sends are announced.
+Inputs packet_seeds() {
+    using enum PacketKind;
+    const std::string piece(16, 'x');
+    const auto eager = [&](int tag) {
+        return packet(begin, tag, Notice{32}) + packet(more, tag, piece) + packet(more, tag, piece);
+    };
+    const auto announced = [&](int tag) {
+        return packet(announce, tag, Notice{32, 9}) + packet(data, first_token, piece);
+    };
+    return {packet(whole, 0, piece) + eager(1) + packet(whole, 2, piece) + eager(3),
+            announced(0) + packet(data, first_token, piece) + announced(1) +
+                packet(stopped, 0, Notice{0, 0, first_token}),
+            packet(announce, 2, Notice{32, 9}) + packet(withdraw, 2, Notice{0, 9}) + packet(congestion, 1, Notice{}),
+            packet(announce, 0, Notice{32, 9}) + packet(placed, 0, Notice{16, 0, first_token}) +
+                packet(data, first_token, piece),
+            packet(clear, 0, Notice{0, first_token, 9}) + packet(pulled, 0, Notice{0, 0, 9}) +
+                packet(withdrawn, 0, Notice{0, first_token + 1}) + packet(revoke, 0, Notice{})};
+}
+
+void deliver_packets(std::string_view bytes) {
+    Stranger& stranger = Stranger::install(bytes);
+    for (const int tag : {0, 1}) {
+        (new engine::Receive)->start(stranger.lane(), tag, new_payload(tag == 1));
+        (new engine::Send)->start(stranger.lane(), tag, new_payload(tag == 1), engine::SendMode::synchronous);
+    }
+    stranger.play();
+    for (const bool has_gaps : {false, true})
+        (new engine::Receive)->start(stranger.lane(), engine::any_tag, new_payload(has_gaps));
+    stranger.play();
+}
+
+Inputs order_seeds() {
+    using enum datatype::Operation;
+    using memory::Verb;
+    const std::string column = text_of(datatype::serialise(*every_other_word()));
+    return {order(Verb::put, replace, 16) + order(Verb::get, no_op, 16),
+            order(Verb::lock, no_op, 0) + order(Verb::update, sum, 8) + order(Verb::unlock, no_op, 0),
+            order(Verb::fetch_and_update, sum, 16) + order(Verb::compare_and_swap, replace, 8),
+            order(Verb::put, replace, 24, column),
+            order(Verb::get, no_op, buffer_bytes / 2, column),
+            order(Verb::fetch_and_update, no_op, buffer_bytes / 2, column)};
+}
+
+void serve_orders(std::string_view bytes) {
+    Stranger& stranger = Stranger::install(bytes);
+    auto* locks = new memory::Locks();
+    auto* home = new memory::Home{0, new std::byte[2 * buffer_bytes](), {}, {{locks, 1}, locks}};
+    home->ranges.add(0, 2 * buffer_bytes);
+    new memory::Service(*home, stranger.lane(), 1);
+    stranger.play();
+}
+
+} // namespace tutti::fuzz
