@@ -15,12 +15,14 @@ Lane& lane_of(Peer& from, ContextId id) {
 
 /// A sender's eager limit may differ from this process's, but not without bound.
 constexpr Count largest_foreign_eager = 1024 * mib;
+/// Beyond any address space in use, and small enough that the sizes of many can be added up.
+constexpr Count largest_message = Count{1} << 48;
 
 /// Of a message that takes more than one packet. Room is made at once for all of an eager one.
 Notice opening_notice(const Peer& from, const Packet& packet) {
     const auto notice = packet.body<Notice>();
-    if (notice.bytes < 0 ||
-        (!notice.send_token && notice.bytes > std::max(largest_foreign_eager, settings().eager_limit)))
+    const Count most = notice.send_token ? largest_message : std::max(largest_foreign_eager, settings().eager_limit);
+    if (notice.bytes < 0 || notice.bytes > most)
         fail(ErrorClass::intern, "rank {} began a message of {} bytes", from.name().rank, notice.bytes);
     return notice;
 }

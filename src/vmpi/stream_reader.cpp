@@ -83,7 +83,7 @@ private:
         is_scheduled_ = false;
         is_answered_ = true;
         // A spare receive would take a block of the next stream that has this id.
-        while (posted_ > totals_.sent)
+        while (posted_ > std::max(totals_.sent, taken_))
             link_.slot_of(--posted_).receive.cancel();
         link_.parting().send.start(link_.lane(), farewell_tag, {});
     }

@@ -5,10 +5,13 @@
 #include "bootstrap/picture.hpp"
 #include "bootstrap/port.hpp"
 #include "bootstrap/process_table.hpp"
+#include "bootstrap/tree/branch.hpp"
+#include "bootstrap/tunnel.hpp"
 #include "bootstrap/world.hpp"
 #include "datatype/buffer.hpp"
 #include "datatype/constructors.hpp"
 #include "datatype/serial.hpp"
+#include "launcher/census.hpp"
 #include "launcher/rank_options.hpp"
 #include "mpi/check/notes.hpp"
 #include "mpi/introduction.hpp"
@@ -109,6 +112,37 @@ void walk_layout(std::string_view bytes) {
     if (layout.is_sound(most_ranks))
         for (const int rank : {0, layout.size() / 2, layout.size() - 1})
             require(layout.rank_at(layout.node_of(rank), layout.slot_of(rank)) == rank);
+}
+
+Inputs letter_seeds() {
+    const Launch launch{{.layout = Layout::on_one_node(2)}, {{1, 0, "a"}, {3, 1, "b"}, {7, 2, "c"}}, {"ssh"}, "orders"};
+    const registry::Message asked{registry::Verb::command, 1,
+                                  encode(registry::Command{{Action::await, {someone, "key"}, {}, 2}})};
+    const registry::Message heard{registry::Verb::event, 1,
+                                  encode(registry::Event{{someone, "key"}, Value::of_integer(1)})};
+    return {encode(std::vector<Letter>{{Topic::launch, head_station, every_station, someone.job, encode(launch)},
+                                       {Topic::stream_open, head_station, 4},
+                                       {Topic::retire, head_station, every_station, someone.job}}),
+            encode(std::vector<Letter>{
+                {Topic::request, 3, head_station, 0, encode(Request{tree_wide_id(3, 1), someone, asked})},
+                {Topic::answer, head_station, 1, 0, encode(Answer{tree_wide_id(1, 0), heard})}})};
+}
+
+/// As station 1 of a binary tree of daemons, whose neighbours only listen.
+void route_letters(std::string_view bytes) {
+    struct Nobody final : Carrier {
+        void open(const Posting& /*child*/, const std::vector<std::string>& /*agent*/) override {}
+        void carry(Station /*neighbour*/, const Letter& /*letter*/) override {}
+    } nobody;
+    Branch branch(1, {2}, nobody);
+    for (const Letter& letter : wire::decode<std::vector<Letter>>(bytes))
+        branch.route(letter);
+}
+
+/// A record that starts out valid.
+template <typename T>
+constexpr Target plain_record(const char* name) {
+    return {name, [] { return Inputs{encode(T{})}; }, decode_record<T>};
 }
 
 template <foreign::PmiVersion version>
@@ -258,9 +292,9 @@ const Target table[] = {
          return Inputs{encode(Publication{"service", "port"})};
      },
      decode_record<Publication>},
-    {"job_description", [] { return Inputs{encode(JobDescription{.job = 7, .host = "host", .ranks = {{.pid = 10}}})}; },
+    {"job_description", [] { return Inputs{encode(JobDescription{.job = 7, .ranks = {RankDescription{}}})}; },
      decode_record<JobDescription>},
-    {"port_name", [] { return Inputs{"tutti1-00000000000000a1-00000000000000b2-xxxxxxxx"}; }, call_port},
+    {"port_name", [] { return Inputs{"tutti1-00000000000000a1-00000000000000b2-0-xxxxxxxx"}; }, call_port},
     {"world",
      [] {
          return Inputs{world_text(someone.job, {0, 4})};
@@ -283,6 +317,14 @@ const Target table[] = {
          return Inputs{encode(foreign::Arrival{1, 2, 3, "host"})};
      },
      decode_record<foreign::Arrival>},
+    {"daemon_letters", letter_seeds, route_letters},
+    {"daemon_census", [] { return Inputs{encode(launcher::Census{.jobs = {{}}, .ranks = {{}}})}; },
+     decode_record<launcher::Census>},
+    plain_record<launcher::Welcome>("daemon_welcome"),
+    plain_record<launcher::Exit>("daemon_exit"),
+    plain_record<launcher::LostStation>("daemon_loss"),
+    plain_record<launcher::RollCall>("daemon_roll_call"),
+    plain_record<Tunnel>("tunnel"),
     {"pmi1", pmi_seeds<foreign::PmiVersion::one>, read_pmi<foreign::PmiVersion::one>},
     {"pmi2", pmi_seeds<foreign::PmiVersion::two>, read_pmi<foreign::PmiVersion::two>},
     // A few bytes may rightly name a million processes.
