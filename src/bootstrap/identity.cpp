@@ -2,6 +2,8 @@
 
 #include "base/settings.hpp"
 #include "base/text.hpp"
+#include "bootstrap/foreign/detect.hpp"
+#include "bootstrap/foreign/membership.hpp"
 #include "bootstrap/protocol.hpp"
 #include "os/local_socket.hpp"
 #include "os/process.hpp"
@@ -12,6 +14,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 
 namespace tutti::bootstrap {
@@ -74,15 +77,40 @@ std::pair<ProcessName, NodeShare> make_job_of_one() {
 
 } // namespace
 
-std::pair<ProcessName, NodeShare> find_identity() {
+std::pair<ProcessName, NodeShare> find_identity() try {
+    // mpiexec removes other launchers' invitations, so one that is here is newer than its own variable.
+    if (auto identity = foreign::join_job())
+        return std::move(*identity);
     if (const char* text = std::getenv(rank_variable); text && *text) {
         const Assignment assignment = parse_assignment(text);
         belong_to_second_station(assignment.second_station);
         if (NodeShare share = open_share(assignment); claim(share, assignment.process.rank))
             return {assignment.process, std::move(share)};
         belong_to_second_station(0);
+    } else {
+        foreign::check_started_alone();
     }
     return make_job_of_one();
+} catch (const Error& error) {
+    // No error handler can run, since each needs to know the job.
+    std::fflush(stdout);
+    std::fprintf(stderr, "tutti: %s\n", error.what());
+    std::fflush(stderr);
+    foreign::give_up_joining();
+    ::_exit(1);
+}
+
+void run_launcher(std::vector<std::string> arguments, std::vector<int> inherited, os::CpuList cpus) {
+    const std::string executable = os::install_prefix() + "/bin/mpiexec";
+    arguments.insert(arguments.begin(), executable);
+    // It forks and exits, so that the program finds no child that it did not start.
+    const pid_t child = os::start_process({.executable = executable,
+                                           .arguments = std::move(arguments),
+                                           .environment = os::current_environment(),
+                                           .inherited = std::move(inherited),
+                                           .cpus = std::move(cpus)});
+    while (::waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
+    }
 }
 
 std::unique_ptr<registry::Proxy> start_helper(ProcessName self, const os::SharedArena& arena) {
@@ -91,15 +119,10 @@ std::unique_ptr<registry::Proxy> start_helper(ProcessName self, const os::Shared
     auto helper = listener ? connect_to_job(self.job, self) : nullptr;
     if (!helper)
         fail(ErrorClass::other, "another job has drawn the same id, {:08x}; run this one again", self.job);
-    os::ProcessPlan plan{.executable = os::install_prefix() + "/bin/mpiexec",
-                         .environment = os::current_environment(),
-                         .inherited = {arena.descriptor().get(), listener.get()}};
-    plan.arguments = {plan.executable, std::string(helper_option), std::to_string(self.job),
-                      std::to_string(plan.inherited[0]), std::to_string(plan.inherited[1])};
-    // It forks and exits, so that the program finds no child that it did not start.
-    const pid_t child = os::start_process(plan);
-    while (::waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
-    }
+    const std::vector inherited{arena.descriptor().get(), listener.get()};
+    run_launcher({std::string(helper_option), std::to_string(self.job), std::to_string(inherited[0]),
+                  std::to_string(inherited[1])},
+                 inherited);
     return helper;
 }
 

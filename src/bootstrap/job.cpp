@@ -2,6 +2,7 @@
 
 #include "base/immortal.hpp"
 #include "base/wire.hpp"
+#include "bootstrap/foreign/membership.hpp"
 #include "bootstrap/identity.hpp"
 #include "bootstrap/tunnel.hpp"
 #include "os/local_socket.hpp"
@@ -55,7 +56,8 @@ Job::Job(std::pair<ProcessName, NodeShare> identity)
         return;
     share_.board().arrive(os::allowed_cpus());
     // Behind a wrapper, neither this process nor the launcher would hear of the other's death from the kernel.
-    if (::getppid() != share_.board()->launcher_pid && (connections_->lifeline = connect_to_job(self_.job, self_))) {
+    if (::getppid() != share_.board()->launcher_pid && !foreign::is_member() &&
+        (connections_->lifeline = connect_to_job(self_.job, self_))) {
         connections_->lifeline->tell(Verb::lifeline);
         os::die_with_peer(connections_->lifeline->socket());
     }
@@ -191,6 +193,7 @@ void Job::announce_finished() {
     if (--connections_->models_running > 0)
         return;
     share_.row(self_.rank).phase = Phase::finished;
+    foreign::announce_finished();
     const std::lock_guard lock(connections_->mutex);
     for (auto& [job, attachment] : connections_->attached)
         attachment.release();
@@ -199,6 +202,8 @@ void Job::announce_finished() {
 void Job::abort(int status, std::string_view message) {
     std::fflush(stdout);
     std::fflush(stderr);
+    const std::string line = fmt::format("tutti: rank {} on {}: {}\n", self_.rank, os::host_name(), message);
+    foreign::try_abort(exit_status_for(status), line);
     // A connection of its own, since this may be a signal handler that has interrupted a user of the shared one.
     try {
         if (const auto launcher = is_alone() ? nullptr : connect_to_job(self_.job, self_)) {
@@ -207,7 +212,7 @@ void Job::abort(int status, std::string_view message) {
         }
     } catch (const Error&) { // The message is printed below instead.
     }
-    std::fputs(fmt::format("tutti: rank {} on {}: {}\n", self_.rank, os::host_name(), message).c_str(), stderr);
+    std::fputs(line.c_str(), stderr);
     std::fflush(stderr);
     ::_exit(exit_status_for(status));
 }

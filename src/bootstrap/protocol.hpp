@@ -14,7 +14,7 @@
 ///     await_finish  is answered once every rank of the job has finished.
 ///     tunnel        carries a Tunnel; see tunnel.hpp.
 ///     lifeline      comes from a rank behind a wrapper, and is never answered. Each end sees the other die.
-///     abort         carries an Abort.
+///     abort         carries an Abort, and is answered with whether it is the job's first failure.
 ///     spawn         carries a JobPlan, and is answered with the JobId once every child holds the parent.
 ///     publish       carries a Publication.
 namespace tutti::bootstrap {
@@ -69,6 +69,7 @@ struct JobPlan {
 
 struct Abort {
     std::int32_t status = 0;
+    /// Empty if the rank prints it.
     std::string message;
 
     static auto wire(auto& self) { return std::tie(self.status, self.message); }

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -92,6 +93,12 @@ Descriptor accept_locally(const Descriptor& listener) {
     }
 }
 
+std::array<Descriptor, 2> socket_pair() {
+    std::array ends{-1, -1};
+    ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+    return {Descriptor::checked(ends[0], "make a socket"), Descriptor(ends[1])};
+}
+
 std::vector<std::string> list_local_names(std::string_view prefix) {
     constexpr std::size_t flags_column = 3;
     constexpr std::string_view listening = "00010000";
@@ -118,6 +125,18 @@ long send_some(const Descriptor& socket, std::string_view bytes, const Descripto
     if (sent < 0 && errno == ENOTSOCK)
         sent = ::write(socket.get(), bytes.data(), bytes.size());
     return sent >= 0 ? sent : nothing_or_gone();
+}
+
+bool send_all(const Descriptor& socket, std::string_view bytes) {
+    while (!bytes.empty()) {
+        const long sent = send_some(socket, bytes, {});
+        if (sent < 0)
+            return false;
+        if (sent == 0)
+            wait_for(socket.get(), POLLOUT, never);
+        bytes.remove_prefix(static_cast<std::size_t>(sent));
+    }
+    return true;
 }
 
 long receive_some(const Descriptor& socket, std::string& bytes, Descriptor& passed) {

@@ -96,6 +96,12 @@ std::vector<char*> as_argv(const std::vector<std::string>& words) {
     return pointers;
 }
 
+void plug_standard_streams() {
+    while (Descriptor null{::open("/dev/null", O_RDWR)})
+        if (null.get() > STDERR_FILENO || null.release() == STDERR_FILENO)
+            break;
+}
+
 std::uint64_t raise_open_file_limit() {
     rlimit limit{};
     ::getrlimit(RLIMIT_NOFILE, &limit);

@@ -36,6 +36,9 @@ pid_t start_process(const ProcessPlan& plan);
 /// The array that exec takes. It points into `words`.
 std::vector<char*> as_argv(const std::vector<std::string>& words);
 
+/// Opens /dev/null for each standard stream that is closed, so that no pipe or socket takes its number.
+void plug_standard_streams();
+
 /// Raises the soft limit on open files to the hard one, and returns what it was.
 std::uint64_t raise_open_file_limit();
 

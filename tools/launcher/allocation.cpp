@@ -50,12 +50,28 @@ HostList read_slurm_allocation(const Environment& environment, std::string_view 
 } // namespace
 
 std::optional<HostList> read_allocation(const Environment& environment) {
+    if (parse_integer<int>(get_variable(environment, "SLURM_STEP_NUM_TASKS")).value_or(1) > 1 &&
+        get_variable(environment, "SLURM_PTY_PORT").empty())
+        return {};
     for (const std::string_view name : {"SLURM_JOB_NODELIST", "SLURM_NODELIST"})
         if (const std::string_view list = get_variable(environment, name); !list.empty())
             return read_slurm_allocation(environment, list);
     if (const std::string_view path = get_variable(environment, "PBS_NODEFILE"); !path.empty())
         return HostList::read_file(std::string(path));
     return {};
+}
+
+std::vector<std::string> allocation_agent(const Environment& environment) {
+    if (get_variable(environment, "SLURM_JOB_ID").empty())
+        return {};
+    // One task with all that the job has on the node, beside any other step. Its streams carry the daemon's letters, so
+    // srun must neither hold them back nor add to them.
+    return {"sh", "-c",
+            "unset SLURM_LABELIO SLURM_DISTRIBUTION SLURM_CPUS_PER_TASK SRUN_CPUS_PER_TASK; "
+            "exec srun --nodelist=\"$1\" --nodes=1 --ntasks=1 --ntasks-per-node=1 --whole --overlap --cpu-bind=none "
+            "--mpi=none --export=ALL --input=all --output=all --error=all --unbuffered --quiet --job-name=tutti "
+            "/bin/sh -c \"$2\"",
+            "srun"};
 }
 
 } // namespace tutti::launcher

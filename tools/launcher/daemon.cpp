@@ -1,7 +1,6 @@
 #include "launcher/daemon.hpp"
 
 #include "launcher/keeper.hpp"
-#include "launcher/launcher.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -36,12 +35,18 @@ int serve_as_daemon() {
     if (::isatty(STDIN_FILENO))
         fail(ErrorClass::arg, "{} is for mpiexec to start, through an agent that gives it no terminal", daemon_name);
     os::Descriptor signals = fork_from_keeper();
-    Link parent(Link::End::daemon, copy_of(STDIN_FILENO), copy_of(STDOUT_FILENO));
+    return serve_under(std::move(signals), Link(Link::End::daemon, copy_of(STDIN_FILENO), copy_of(STDOUT_FILENO)),
+                       [](Launcher&) {});
+}
+
+int serve_under(os::Descriptor signals, Link parent, const std::function<void(Launcher&)>& prepare) {
     const auto self = wire::decode<Welcome>(parent.await(os::Clock::now() + 60s).body);
     const os::Descriptor agents_errors = copy_of(STDERR_FILENO);
     try {
-        return Launcher(std::move(signals), self, std::move(parent), replace_standard_streams(self.output_is_terminal))
-            .run();
+        Launcher launcher(std::move(signals), self, std::move(parent),
+                          replace_standard_streams(self.output_is_terminal));
+        prepare(launcher);
+        return launcher.run();
     } catch (const std::exception&) {
         ::dup2(agents_errors.get(), STDERR_FILENO);
         throw;

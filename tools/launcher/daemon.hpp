@@ -1,8 +1,12 @@
 #pragma once
 
+#include "launcher/launcher.hpp"
+
 namespace tutti::launcher {
 
 /// Serves this node for the launcher, or daemon, at the other end of standard input and output.
 int serve_as_daemon();
+/// The same over any link. `prepare` is called before the first letter is read.
+int serve_under(os::Descriptor signals, Link parent, const std::function<void(Launcher&)>& prepare);
 
 } // namespace tutti::launcher

@@ -34,9 +34,10 @@ void Desk::carry_out(JobId job, const bootstrap::Request& request) {
         return loop_.after(bootstrap::survey_time, [this, asker, job] { describe(asker, job); });
     case Verb::abort: {
         const auto abort = wire::decode<bootstrap::Abort>(body);
-        supervisor_.fail_job(job, {bootstrap::exit_status_for(abort.status),
-                                   fmt::format("{}: {}", supervisor_.name_of(request.process), abort.message)});
-        return reply(asker);
+        const bool is_first = !supervisor_.find(job)->is_failing;
+        const std::string message = fmt::format("{}: {}", supervisor_.name_of(request.process), abort.message);
+        supervisor_.fail_job(job, {bootstrap::exit_status_for(abort.status), abort.message.empty() ? "" : message});
+        return reply(asker, wire::encode(is_first));
     }
     case Verb::spawn:
         return spawn(asker, job, wire::decode<bootstrap::JobPlan>(body));

@@ -1,6 +1,7 @@
 #include "launcher/environment.hpp"
 
 #include "base/text.hpp"
+#include "bootstrap/foreign/detect.hpp"
 #include "bootstrap/protocol.hpp"
 #include "os/system.hpp"
 
@@ -64,6 +65,9 @@ void substitute_libraries(Environment& environment) {
 }
 
 void announce_rank(Environment& environment, ProcessName process, const bootstrap::NodeShare& share) {
+    // An outer launcher's invitation was to mpiexec, and not to its ranks.
+    for (const char* name : bootstrap::foreign::contact_variables)
+        std::erase_if(environment, [name](const std::string& entry) { return name_of(entry) == name; });
     set_each(environment, "OMPI_COMM_WORLD_SIZE OMPI_UNIVERSE_SIZE PMI_SIZE", share.job_size());
     set_each(environment, "OMPI_COMM_WORLD_RANK PMI_RANK", process.rank);
     set_each(environment, "OMPI_COMM_WORLD_LOCAL_SIZE MPI_LOCALNRANKS", share.size());

@@ -39,6 +39,11 @@ void hand_down(const std::string& data, bootstrap::NodeShare& share) {
     data.copy(reinterpret_cast<char*>(share.arena().map(board->data_offset, board->data_size).data()), data.size());
 }
 
+os::ProcessPlan program_of(pid_t process) {
+    const std::string arguments = os::read_file(fmt::format("/proc/{}/cmdline", process));
+    return {.arguments = {arguments.substr(0, arguments.find('\0'))}};
+}
+
 } // namespace
 
 std::string name_rank(ProcessName process, JobId parent, std::string_view host) {
@@ -53,8 +58,7 @@ HostedJob::HostedJob(JobId id, os::Descriptor arena, os::Descriptor listener)
     : id_(id), listener_(std::move(listener)), share_(os::SharedArena(std::move(arena))), host_(os::host_name()) {
     const pid_t process = share_.row(0).pid;
     ranks_by_pid_[process] = 0;
-    const std::string arguments = os::read_file(fmt::format("/proc/{}/cmdline", process));
-    apps_.push_back({.arguments = {arguments.substr(0, arguments.find('\0'))}});
+    apps_.push_back(program_of(process));
 }
 
 void HostedJob::prepare(const bootstrap::JobPlan& plan) {
@@ -93,6 +97,18 @@ void HostedJob::start(Output& output, std::uint64_t open_file_limit) {
         announce_rank(plan.environment, {id_, rank}, share_);
         renumber_in_world(plan.environment, {id_, rank});
         ranks_by_pid_[starter_.start(std::move(plan), rank, slot, output)] = rank;
+    }
+}
+
+void HostedJob::adopt_foreign(const std::vector<bootstrap::foreign::Arrival>& ranks) {
+    is_foreign_ = true;
+    for (int slot = 0; const bootstrap::foreign::Arrival& rank : ranks) {
+        const auto app = static_cast<std::size_t>(rank.app_number);
+        apps_.resize(std::max(apps_.size(), app + 1));
+        apps_[app] = program_of(rank.pid);
+        board().slot(slot).pid = rank.pid;
+        board().slot(slot).app_number = rank.app_number;
+        ranks_by_pid_[rank.pid] = share_.rank_at(slot++);
     }
 }
 
@@ -145,6 +161,13 @@ Exit HostedJob::judge_exit(int rank, pid_t process, int status) const {
             phase(rank) == Phase::finished ? Exit::Kind::error_after_finalize : death,
             {std::max(code, 1), fmt::format("{} exited with status {}{}", who, code,
                                             is_inside_mpi ? " without calling MPI_Finalize" : "")}};
+}
+
+Exit HostedJob::unfinished_end(int rank) const {
+    return {
+        rank,
+        Exit::Kind::death,
+        {1, fmt::format("{} (pid {}) ended without calling MPI_Finalize", name_of(rank), share_.row(rank).pid.load())}};
 }
 
 std::string HostedJob::command_of(int rank) const {

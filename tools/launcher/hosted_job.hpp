@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bootstrap/foreign/census.hpp"
 #include "launcher/census.hpp"
 #include "launcher/rank_starter.hpp"
 #include "os/process.hpp"
@@ -24,6 +25,7 @@ public:
     const os::Descriptor& arena() const { return share_.arena().descriptor(); }
     const os::Descriptor& listener() const { return listener_; }
     bool is_singleton() const { return board()->launcher_pid == 0; }
+    bool is_foreign() const { return is_foreign_; }
     bool is_failing() const { return board()->outcome == bootstrap::Outcome::failed; }
 
     /// Works out how to start each slot. Throws if one of their programs cannot run.
@@ -31,6 +33,8 @@ public:
     bool has_reader_of_input() const;
     /// Starts the slots in order. If it throws, the first ones may be running.
     void start(Output& output, std::uint64_t open_file_limit);
+    /// In place of both: another launcher has started the slots.
+    void adopt_foreign(const std::vector<bootstrap::foreign::Arrival>& ranks);
     int running() const { return static_cast<int>(ranks_by_pid_.size()); }
     /// Notes that a process has ended, and returns its rank if it was one of this job's.
     std::optional<int> take_exit(pid_t process);
@@ -44,6 +48,8 @@ public:
     std::uint64_t packet_balance() const;
     /// What the end of a rank's process means, given its status from waitpid.
     Exit judge_exit(int rank, pid_t process, int status) const;
+    /// The end, inside MPI, of a rank whose status only its parent knows.
+    Exit unfinished_end(int rank) const;
     std::string name_of(int rank) const { return name_rank({id_, rank}, board()->parent, host_); }
     Census count(const Inquiry& inquiry) const;
 
@@ -56,6 +62,7 @@ private:
     os::Descriptor listener_;
     bootstrap::NodeShare share_;
     std::string host_;
+    bool is_foreign_ = false;
     RankStarter starter_;
     std::vector<os::ProcessPlan> apps_;
     std::map<pid_t, int> ranks_by_pid_;

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 
 namespace tutti::launcher {
@@ -45,10 +46,7 @@ os::Descriptor become_launcher(const sigset_t& signals) {
     // A name of its own, so that `killall mpiexec` leaves one of the two to clean up.
     ::prctl(PR_SET_NAME, "tutti-launcher");
     ::prctl(PR_SET_CHILD_SUBREAPER, 1);
-    // A standard stream that is closed must not have its number taken by a pipe or socket.
-    while (os::Descriptor null{::open("/dev/null", O_RDWR)})
-        if (null.get() > STDERR_FILENO || null.release() == STDERR_FILENO)
-            break;
+    os::plug_standard_streams();
     return os::Descriptor::checked(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "watch for signals");
 }
 
@@ -100,6 +98,19 @@ os::Descriptor fork_as_helper() {
     if (checked_fork() > 0)
         ::_exit(0);
     return become_launcher(signals);
+}
+
+void close_all_but(std::vector<int> kept) {
+    std::ranges::sort(kept);
+    ::close(STDIN_FILENO);
+    os::plug_standard_streams();
+    unsigned first = STDERR_FILENO + 1;
+    for (const int descriptor : kept) {
+        ::close_range(first, static_cast<unsigned>(descriptor) - 1, 0);
+        ::fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+        first = static_cast<unsigned>(descriptor) + 1;
+    }
+    ::close_range(first, ~0U, 0);
 }
 
 } // namespace tutti::launcher

@@ -3,6 +3,7 @@
 #include "os/descriptor.hpp"
 
 #include <csignal>
+#include <vector>
 
 /// Nothing can catch its own SIGKILL, so mpiexec is two processes: a keeper, which the user started, and its child,
 /// which runs the job. Each adopts orphans, and when either dies the other kills all that descend from it.
@@ -17,5 +18,8 @@ inline constexpr int keeper_died = SIGPWR;
 os::Descriptor fork_from_keeper(bool ignores_interrupts = false);
 /// The same for the launcher of a process that was started alone, which has no keeper: the parent exits at once.
 os::Descriptor fork_as_helper();
+/// For a helper: closes the other files of the program that started it, whom a pipe or lock that lived on here would
+/// surprise. Standard output and error stay.
+void close_all_but(std::vector<int> kept);
 
 } // namespace tutti::launcher

@@ -20,6 +20,8 @@ public:
     /// However the launcher comes to end, nothing that it started is left.
     ~Launcher() { os::kill_children(); }
 
+    Node& node() { return node_; }
+    Neighbours& neighbours() { return neighbours_; }
     /// For the head.
     Supervisor& supervisor() { return head_->supervisor; }
     Watchdog& watchdog() { return head_->watchdog; }

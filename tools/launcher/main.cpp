@@ -1,28 +1,15 @@
 #include "base/text.hpp"
+#include "bootstrap/foreign/commission.hpp"
 #include "launcher/daemon.hpp"
+#include "launcher/foreign_job.hpp"
 #include "launcher/keeper.hpp"
 #include "launcher/launcher.hpp"
 #include "launcher/options.hpp"
-
-#include <fcntl.h>
-#include <unistd.h>
 
 #include <cstdio>
 
 namespace tutti::launcher {
 namespace {
-
-/// The program's other files are closed: a pipe or lock that lived on here would surprise it.
-void close_all_but(int first, int second) {
-    const auto low = static_cast<unsigned>(std::min(first, second));
-    const auto high = static_cast<unsigned>(std::max(first, second));
-    ::close(STDIN_FILENO);
-    ::close_range(STDERR_FILENO + 1, low - 1, 0);
-    ::close_range(low + 1, high - 1, 0);
-    ::close_range(high + 1, ~0U, 0);
-    ::fcntl(first, F_SETFD, FD_CLOEXEC);
-    ::fcntl(second, F_SETFD, FD_CLOEXEC);
-}
 
 int serve_singleton(const std::vector<std::string>& arguments) {
     const JobId job = parse_integer<JobId>(arguments[1]).value_or(0);
@@ -30,7 +17,7 @@ int serve_singleton(const std::vector<std::string>& arguments) {
     const int listener = parse_integer<int>(arguments[3]).value_or(-1);
     if (!os::SharedArena::is_arena(arena, job))
         fail(ErrorClass::arg, "{} is for the library of the same version of Tutti alone", bootstrap::helper_option);
-    close_all_but(arena, listener);
+    close_all_but({arena, listener});
     Launcher launcher(fork_as_helper());
     launcher.supervisor().adopt(job, os::Descriptor(arena), os::Descriptor(listener));
     return launcher.run();
@@ -39,6 +26,8 @@ int serve_singleton(const std::vector<std::string>& arguments) {
 int run(const std::vector<std::string>& arguments) {
     if (arguments.size() == 4 && arguments[0] == bootstrap::helper_option)
         return serve_singleton(arguments);
+    if (arguments.size() == 2 && arguments[0] == bootstrap::foreign::daemon_option)
+        return serve_foreign_job(os::Descriptor(parse_integer<int>(arguments[1]).value_or(-1)));
     const Options options = parse_options(arguments);
     std::fputs(options.remarks.c_str(), stderr);
     if (!options.answer.empty())

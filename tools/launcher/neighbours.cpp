@@ -1,6 +1,6 @@
 #include "launcher/neighbours.hpp"
 
-#include <sys/socket.h>
+#include "os/local_socket.hpp"
 
 namespace tutti::launcher {
 namespace {
@@ -23,10 +23,8 @@ Neighbours::Neighbours(EventLoop& loop, Welcome self, std::optional<Link> parent
 }
 
 void Neighbours::open(const bootstrap::Posting& child, const std::vector<std::string>& agent) {
-    std::array<int, 2> ends{-1, -1};
-    ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
-    auto own_end = os::Descriptor::checked(ends[0], "make a socket");
-    const os::Descriptor far_end(ends[1]);
+    auto expected = expected_.extract(child.station);
+    auto [own_end, far_end] = expected ? std::array{std::move(expected.mapped()), os::Descriptor()} : os::socket_pair();
     os::Descriptor copy = own_end.duplicate();
     Link link(Link::End::parent, std::move(own_end), std::move(copy));
     Child& added = children_.emplace(child.station, Child{child.host, std::move(link)}).first->second;
@@ -35,7 +33,8 @@ void Neighbours::open(const bootstrap::Posting& child, const std::vector<std::st
     welcome.host = child.host.substr(child.host.find('@') + 1);
     added.link.send({.topic = Topic::welcome, .body = wire::encode(welcome)});
     try {
-        added.agent.emplace(agent, child.host, far_end);
+        if (far_end)
+            added.agent.emplace(agent, child.host, far_end);
     } catch (const Error& error) {
         added.trouble = error.what();
     }

@@ -11,6 +11,8 @@ public:
     /// `self` is what this station was told or, for the head, would have been.
     Neighbours(EventLoop& loop, Welcome self, std::optional<Link> parent);
 
+    /// A child whose daemon runs already, at the other end of `socket`, and so needs no agent.
+    void expect(Station child, os::Descriptor socket) { expected_[child] = std::move(socket); }
     void open(const bootstrap::Posting& child, const std::vector<std::string>& agent) override;
     void carry(Station neighbour, const Letter& letter) override;
 
@@ -50,6 +52,7 @@ private:
     std::optional<Link> parent_;
     bool is_parent_silent_ = false;
     std::map<Station, Child> children_;
+    std::map<Station, os::Descriptor> expected_;
     bool is_beating_ = false;
     bool has_left_ = false;
 };

@@ -27,6 +27,11 @@ void Node::adopt(JobId id, os::Descriptor arena, os::Descriptor listener) {
     jobs_.emplace(id, HostedJob(id, std::move(arena), std::move(listener)));
 }
 
+void Node::expect_foreign_job(JobId id, os::Descriptor listener, std::vector<bootstrap::foreign::Arrival> ranks) {
+    reserved_.emplace(id, std::move(listener));
+    foreign_ranks_ = std::move(ranks);
+}
+
 void Node::handle(const Letter& letter) {
     HostedJob* job = find(letter.job);
     if (letter.topic == Topic::launch && !job) {
@@ -57,8 +62,30 @@ void Node::launch(JobId id, const bootstrap::Launch& launch) {
     HostedJob& job = jobs_.emplace(id, HostedJob(id, listen_for(id), launch.outline, node, host_)).first->second;
     job.board()->station = branch_.self();
     job.board()->is_second_on_host = is_second_on_host_.value_or(false);
-    if (job.slots() > 0)
+    if (!foreign_ranks_.empty()) {
+        job.adopt_foreign(std::exchange(foreign_ranks_, {}));
+        update_crowding();
+        watch_foreign_ranks(job);
+    } else if (job.slots() > 0) {
         start(job, wire::decode<bootstrap::JobPlan>(launch.orders));
+    }
+}
+
+/// A lifeline tells of a rank's end at once, unless the rank had made none yet, or a child that it forked has a copy.
+void Node::watch_foreign_ranks(HostedJob& job) {
+    for (int slot = 0; slot < job.slots(); ++slot)
+        if (const pid_t process = job.board().slot(slot).pid; ::kill(process, 0) != 0)
+            note_foreign_end(job, process);
+    later(1s, job.id(), [this](HostedJob& same) { watch_foreign_ranks(same); });
+}
+
+void Node::note_foreign_end(HostedJob& job, pid_t process) {
+    const std::optional<int> rank = job.take_exit(process);
+    if (!rank)
+        return;
+    branch_.send(head_station, Topic::exit, job.id(),
+                 job.phase(*rank) == Phase::started ? job.unfinished_end(*rank) : Exit{*rank});
+    update_crowding();
 }
 
 os::Descriptor Node::listen_for(JobId id) {
@@ -93,8 +120,10 @@ void Node::start(HostedJob& job, const bootstrap::JobPlan& plan) {
 
 void Node::stop(HostedJob& job) {
     job.board()->outcome = Outcome::failed;
-    later(last_words, job.id(), [](HostedJob& failed) { failed.send_signal(SIGTERM); });
-    later(last_words + time_to_clean_up, job.id(), [](HostedJob& failed) { failed.send_signal(SIGKILL); });
+    // Another launcher takes the first end that it sees for the cause, so it gets time to see the true one.
+    const auto delay = job.is_foreign() ? 4 * last_words : last_words;
+    later(delay, job.id(), [](HostedJob& failed) { failed.send_signal(SIGTERM); });
+    later(delay + time_to_clean_up, job.id(), [](HostedJob& failed) { failed.send_signal(SIGKILL); });
 }
 
 void Node::retire(HostedJob& job) {
@@ -147,15 +176,14 @@ void Node::note_singleton_end(JobId id) {
 
 void Node::note_wrapped_end(ProcessName process) {
     const int rank = process.rank;
+    if (HostedJob& job = jobs_.at(process.job); job.is_foreign())
+        return note_foreign_end(job, job.share().row(rank).pid);
     branch_.send(head_station, Topic::clean_up, process.job, rank);
     // The wrapper usually exits too, with a status that says more.
     later(jobs_.at(process.job).board()->survives_losses ? 0ms : 2 * last_words, process.job,
           [this, rank](HostedJob& job) {
-              if (job.phase(rank) != Phase::started)
-                  return;
-              const Failure failure{1, fmt::format("{} (pid {}) ended without calling MPI_Finalize", job.name_of(rank),
-                                                   job.share().row(rank).pid.load())};
-              branch_.send(head_station, Topic::death, job.id(), Exit{rank, Exit::Kind::death, failure});
+              if (job.phase(rank) == Phase::started)
+                  branch_.send(head_station, Topic::death, job.id(), job.unfinished_end(rank));
           });
 }
 

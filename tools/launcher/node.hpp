@@ -16,6 +16,8 @@ public:
     JobId reserve_job_id();
     /// For the head: serves a process that was started alone.
     void adopt(JobId id, os::Descriptor arena, os::Descriptor listener);
+    /// The launch of this job will find its socket here, and its ranks started by another launcher.
+    void expect_foreign_job(JobId id, os::Descriptor listener, std::vector<bootstrap::foreign::Arrival> ranks);
     /// Carries out an order. Not to be called during a turn of the loop.
     void handle(const Letter& letter);
 
@@ -34,6 +36,8 @@ private:
     void launch(JobId id, const bootstrap::Launch& launch);
     os::Descriptor listen_for(JobId id);
     void start(HostedJob& job, const bootstrap::JobPlan& plan);
+    void watch_foreign_ranks(HostedJob& job);
+    void note_foreign_end(HostedJob& job, pid_t process);
     void stop(HostedJob& job);
     void retire(HostedJob& job);
     void call_roll(const RollCall& call);
@@ -50,6 +54,8 @@ private:
     std::uint64_t ranks_open_file_limit_ = os::raise_open_file_limit();
     std::map<JobId, HostedJob> jobs_;
     std::map<JobId, os::Descriptor> reserved_;
+    /// Those of the first job, until its launch.
+    std::vector<bootstrap::foreign::Arrival> foreign_ranks_;
     /// Found out with the first job.
     std::optional<bool> is_second_on_host_;
     int visitors_ = 0;

@@ -164,6 +164,8 @@ Options parse_options(std::span<const std::string> arguments) {
         return {.answer = request.answer};
     Options options{.plan = {.directory = os::current_directory(), .agent = request.agent}, .timeout = request.timeout};
     bootstrap::JobPlan& plan = options.plan;
+    if (plan.agent.empty())
+        plan.agent = allocation_agent(request.environment);
     for (const ProgramRequest& own : request.programs)
         plan.programs.push_back(own.program);
     set_variables(request, plan);

@@ -34,6 +34,11 @@ void Supervisor::adopt(JobId id, os::Descriptor arena, os::Descriptor listener) 
     branch_.send(every_station, Topic::launch, id, bootstrap::Launch{outline});
 }
 
+void Supervisor::adopt_foreign(JobId id, const bootstrap::JobPlan& plan) {
+    roster_.learn_from(plan);
+    announce(id, plan, 0, head_station);
+}
+
 void Supervisor::spawn(bootstrap::JobPlan plan, JobId parent, Station home, SpawnHandler handler) {
     Entry& job = start(std::move(plan), parent, home);
     job.on_spawned = std::move(handler);
@@ -42,13 +47,17 @@ void Supervisor::spawn(bootstrap::JobPlan plan, JobId parent, Station home, Spaw
 
 Supervisor::Entry& Supervisor::start(bootstrap::JobPlan plan, JobId parent, Station home) {
     roster_.place(plan, home);
+    return announce(node_.reserve_job_id(), std::move(plan), parent, home);
+}
+
+Supervisor::Entry& Supervisor::announce(JobId id, bootstrap::JobPlan plan, JobId parent, Station home) {
     bootstrap::Launch launch{.postings = roster_.post(plan, home), .agent = roster_.agent()};
     std::vector<Station> stations(std::exchange(plan.hosts, {}).size(), head_station);
     for (const bootstrap::Posting& posting : launch.postings)
         stations.at(static_cast<std::size_t>(posting.node)) = posting.station;
     launch.outline = {parent, get_variable(plan.environment, "TUTTI_FT") == "ulfm", std::exchange(plan.layout, {})};
     launch.orders = wire::encode(plan);
-    Entry& job = add(node_.reserve_job_id(), launch.outline, std::move(stations));
+    Entry& job = add(id, launch.outline, std::move(stations));
     publish_hosts();
     branch_.send(every_station, Topic::launch, job.id, launch);
     return job;

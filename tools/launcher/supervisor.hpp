@@ -31,6 +31,8 @@ public:
     /// Starts the job whose status is the launcher's.
     void launch(bootstrap::JobPlan plan);
     void adopt(JobId id, os::Descriptor arena, os::Descriptor listener);
+    /// Serves a job that another launcher has started, with a daemon on each of the plan's hosts. It has no programs.
+    void adopt_foreign(JobId id, const bootstrap::JobPlan& plan);
     /// Programs that name no host run on the station `home`.
     void spawn(bootstrap::JobPlan plan, JobId parent, Station home, SpawnHandler handler);
 
@@ -67,6 +69,7 @@ private:
     };
 
     Entry& start(bootstrap::JobPlan plan, JobId parent, Station home);
+    Entry& announce(JobId id, bootstrap::JobPlan plan, JobId parent, Station home);
     Entry& add(JobId id, const bootstrap::Outline& outline, std::vector<Station> stations);
     void publish_hosts();
     void handle_exit(Entry& job, const Exit& exit);

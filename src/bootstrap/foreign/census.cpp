@@ -1,6 +1,7 @@
 #include "bootstrap/foreign/census.hpp"
 
 #include "base/error.hpp"
+#include "base/settings.hpp"
 #include "bootstrap/protocol.hpp"
 #include "os/system.hpp"
 
@@ -37,7 +38,8 @@ Census take_census(Exchange& exchange, Client::Seat seat) {
     exchange.post("arrival", Arrival{own_node(), ::getpid(), std::max(seat.app_number, 0), os::host_name()});
     exchange.meet();
     if (seat.rank == 0)
-        exchange.post("census", Census{draw_job_id(), lay_out(exchange, seat.size)});
+        exchange.post("census",
+                      Census{draw_job_id(), lay_out(exchange, seat.size), static_cast<int>(settings().launch_fanout)});
     exchange.meet();
     auto census = exchange.read<Census>(0, "census");
     if (!census.layout.is_sound(most_ranks) || census.layout.size() != seat.size)

@@ -20,8 +20,10 @@ struct Census {
     JobId job = 0;
     /// Nodes are numbered in the order of their first ranks.
     Layout layout;
+    /// Of the tree of daemons.
+    std::int32_t fanout = 0;
 
-    static auto wire(auto& self) { return std::tie(self.job, self.layout); }
+    static auto wire(auto& self) { return std::tie(self.job, self.layout, self.fanout); }
 };
 
 /// Every rank calls it. A launcher's own map of nodes is not asked for, since it may count one host as two, or a host

@@ -6,7 +6,8 @@
 
 namespace tutti::bootstrap::foreign {
 
-/// Each invites a process to talk to a launcher. Whoever takes the invitation, or starts ranks of its own, removes them.
+/// Each invites a process to talk to a launcher. Whoever takes the invitation, or starts ranks of its own, removes
+/// them.
 inline constexpr std::array contact_variables{"PMI_FD", "PMI_PORT", "PMIX_NAMESPACE"};
 
 /// Null if the environment holds no invitation. Throws an error that says what to do if the launcher cannot be reached.

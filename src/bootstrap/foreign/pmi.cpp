@@ -26,15 +26,11 @@ public:
         version_ = version;
     }
 
-    void send(const PmiMessage& message) {
-        const std::string bytes = encode(message, version_);
-        for (std::string_view rest = bytes; !rest.empty(); os::wait_for(socket_.get(), POLLOUT, os::never))
-            rest.remove_prefix(checked(os::send_some(socket_, rest, {})));
-    }
+    void send(const PmiMessage& message) { check_open(os::send_all(socket_, encode(message, version_))); }
 
     /// Nothing if the deadline passes first.
     std::optional<PmiMessage> receive(std::string_view command, os::Deadline deadline) {
-        for (os::Descriptor passed;; checked(os::receive_some(socket_, unread_, passed))) {
+        for (os::Descriptor passed;; check_open(os::receive_some(socket_, unread_, passed) >= 0)) {
             std::string_view rest = unread_;
             if (std::optional<PmiMessage> message = take_message(rest, version_)) {
                 unread_.erase(0, unread_.size() - rest.size());
@@ -54,10 +50,9 @@ public:
     }
 
 private:
-    static std::size_t checked(long bytes) {
-        if (bytes < 0)
+    static void check_open(bool is_open) {
+        if (!is_open)
             fail(ErrorClass::other, "the launcher has closed its PMI connection");
-        return static_cast<std::size_t>(bytes);
     }
 
     static void check_answer(const PmiMessage& answer, std::string_view command) {

@@ -1,0 +1,119 @@
+#include "bootstrap/foreign/membership.hpp"
+
+#include "base/error.hpp"
+#include "bootstrap/foreign/daemon.hpp"
+#include "bootstrap/foreign/detect.hpp"
+#include "bootstrap/identity.hpp"
+#include "bootstrap/protocol.hpp"
+#include "os/local_socket.hpp"
+#include "os/process.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+namespace tutti::bootstrap::foreign {
+namespace {
+
+struct Membership {
+    ProcessName self;
+    pid_t pid = ::getpid();
+    std::unique_ptr<registry::Proxy> lifeline;
+    /// Open in a node's first rank alone.
+    os::Descriptor daemon;
+    bool has_finished = false;
+};
+
+constinit Membership* membership = nullptr;
+/// Never freed, since PMIx's thread may still call it.
+constinit Client* client = nullptr;
+constinit std::atomic<bool> has_let_go = false;
+
+/// Whoever gets true makes the last call of the client.
+bool let_go() {
+    return client && !has_let_go.exchange(true);
+}
+
+/// Programs that this one starts are then jobs of one, as under mpiexec.
+void withdraw_invitation(ProcessName self) {
+    for (const char* name : contact_variables)
+        ::unsetenv(name);
+    ::setenv(rank_variable, fmt::format("{:08x}:{}:-1", self.job, self.rank).c_str(), 1);
+}
+
+std::pair<ProcessName, NodeShare> join() {
+    os::plug_standard_streams(); // Hydra closes the input of every rank but the first.
+    Exchange exchange(*client);
+    const Census census = take_census(exchange, client->seat());
+    const ProcessName self{census.job, client->seat().rank};
+    os::Descriptor daemon = start_daemons(exchange, census, self.rank);
+    auto lifeline = connect_to_job(self.job, self);
+    if (!lifeline)
+        fail(ErrorClass::other, "rank {} cannot reach the daemon that its node's first rank has started", self.rank);
+    NodeShare share = receive_share(*lifeline, false);
+    lifeline->tell(registry::Verb::lifeline);
+    os::die_with_peer(lifeline->socket());
+    withdraw_invitation(self);
+    membership = new Membership{.self = self, .lifeline = std::move(lifeline), .daemon = std::move(daemon)};
+    return {self, std::move(share)};
+}
+
+/// A launcher kills what is left on a node once its ranks have exited, but the daemon may still have spawned ranks or
+/// other nodes to serve. So the rank that started it stays, after the program's own exit handlers, until it has ended.
+[[gnu::destructor]] void outlast_daemon() {
+    if (!membership || membership->pid != ::getpid() || !membership->daemon || !membership->has_finished)
+        return;
+    std::fflush(stdout);
+    ::shutdown(membership->lifeline->socket().get(), SHUT_RDWR);
+    while (!os::wait_for(membership->daemon.get(), POLLIN, os::never)) {
+    }
+}
+
+} // namespace
+
+std::optional<std::pair<ProcessName, NodeShare>> join_job() {
+    client = connect_to_launcher().release();
+    return client ? std::optional(join()) : std::nullopt;
+}
+
+void give_up_joining() try {
+    if (let_go())
+        client->abort(1);
+} catch (const Error&) { // The launcher has gone.
+}
+
+bool is_member() {
+    return membership != nullptr;
+}
+
+void announce_finished() {
+    if (!membership)
+        return;
+    membership->has_finished = true;
+    // What the program does from here on must survive the daemon, which the launcher may kill with another rank.
+    ::fcntl(membership->lifeline->socket().get(), F_SETFL, 0);
+    if (let_go())
+        client->finish();
+}
+
+void try_abort(int status, const std::string& message) try {
+    if (!membership || membership->pid != ::getpid() || !let_go())
+        return;
+    // The launcher kills the daemons too, so they cannot be left to print the message.
+    const auto daemon = connect_to_job(membership->self.job, membership->self);
+    if (!daemon || wire::decode<bool>(daemon->ask(registry::Verb::abort, wire::encode(Abort{status})).wait())) {
+        std::fputs(message.c_str(), stderr);
+        std::fflush(stderr);
+        client->abort(status);
+    } else {
+        ::sleep(1); // An exit now could have the first rank killed before it has printed its message.
+    }
+    ::_exit(status);
+} catch (const Error&) { // The caller asks the daemon instead.
+}
+
+} // namespace tutti::bootstrap::foreign

@@ -1,0 +1,71 @@
+#include "launcher/foreign_job.hpp"
+
+#include "bootstrap/foreign/commission.hpp"
+#include "launcher/allocation.hpp"
+#include "launcher/daemon.hpp"
+#include "launcher/keeper.hpp"
+#include "launcher/launcher.hpp"
+#include "os/local_socket.hpp"
+#include "os/system.hpp"
+
+#include <sys/signalfd.h>
+
+namespace tutti::launcher {
+namespace {
+
+using bootstrap::foreign::Commission;
+
+Commission receive_commission(const os::Descriptor& socket) {
+    std::string bytes;
+    for (os::Descriptor passed; os::receive_some(socket, bytes, passed) >= 0;)
+        os::wait_for(socket.get(), POLLIN, os::never);
+    if (!bytes.starts_with(wire::encode(registry::protocol_version)))
+        fail(ErrorClass::arg, "{} is for the library of the same version of Tutti alone",
+             bootstrap::foreign::daemon_option);
+    return wire::decode<Commission>(bytes);
+}
+
+/// What the other launcher sends to a rank's process group is meant for the rank, which may need time to act on it.
+void hear_only_of_children(const os::Descriptor& signals) {
+    sigset_t set{};
+    ::sigfillset(&set);
+    ::sigprocmask(SIG_BLOCK, &set, nullptr);
+    ::sigemptyset(&set);
+    ::sigaddset(&set, SIGCHLD);
+    ::signalfd(signals.get(), &set, 0);
+}
+
+void prepare(Launcher& launcher, const Commission& commission) {
+    launcher.node().expect_foreign_job(commission.census.job, os::Descriptor(commission.listener), commission.ranks);
+    for (const auto& [node, socket] : commission.links)
+        if (node > commission.node)
+            launcher.neighbours().expect(node, os::Descriptor(socket));
+}
+
+} // namespace
+
+int serve_foreign_job(const os::Descriptor& socket) {
+    os::Descriptor signals = fork_as_helper();
+    hear_only_of_children(signals);
+    const Commission commission = receive_commission(socket);
+    std::vector<int> inherited{socket.get(), signals.get(), commission.listener};
+    for (const auto& link : commission.links)
+        inherited.push_back(link.socket);
+    close_all_but(inherited);
+    if (commission.node != head_station) {
+        os::Descriptor parent(commission.links.at(0).socket);
+        os::Descriptor copy = parent.duplicate();
+        return serve_under(std::move(signals), Link(Link::End::daemon, std::move(parent), std::move(copy)),
+                           [&](Launcher& launcher) { prepare(launcher, commission); });
+    }
+    Launcher launcher(std::move(signals));
+    prepare(launcher, commission);
+    const Environment environment = os::current_environment();
+    launcher.supervisor().adopt_foreign(commission.census.job, {.environment = environment,
+                                                                .hosts = commission.hosts,
+                                                                .layout = commission.census.layout,
+                                                                .agent = allocation_agent(environment)});
+    return launcher.run();
+}
+
+} // namespace tutti::launcher
