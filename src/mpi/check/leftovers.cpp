@@ -94,6 +94,7 @@ public:
 
     std::vector<Leftover> list() const {
         std::vector<Leftover> all;
+        all.reserve(found_.size());
         for (const auto& [key, number] : found_)
             all.push_back({get<0>(key), get<1>(key), get<2>(key), get<3>(key), number});
         return all;
