@@ -167,6 +167,17 @@ void watch_for_silence(const Descriptor& socket, std::chrono::seconds limit) {
     set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, probes);
 }
 
+bool resends_in_vain(const Descriptor& socket, std::chrono::seconds limit) {
+    tcp_info info{};
+    socklen_t size = sizeof info;
+    if (getsockopt(socket.get(), IPPROTO_TCP, TCP_INFO, &info, &size) != 0)
+        return false;
+    // A host whose reader computes still answers the probes of its full window, which resets their count.
+    constexpr int unanswered = 3;
+    return (info.tcpi_retransmits >= unanswered || info.tcpi_probes >= unanswered) &&
+           std::chrono::milliseconds(std::min(info.tcpi_last_ack_recv, info.tcpi_last_data_recv)) >= limit;
+}
+
 void push_held_bytes(const Descriptor& socket) {
     set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
 }

@@ -44,8 +44,10 @@ Descriptor accept_connection(const Descriptor& listener);
 Descriptor dial(const IpAddress& address, std::uint16_t port, std::chrono::milliseconds timeout);
 /// The errno with which a socket has failed, or 0.
 int pending_error(const Descriptor& socket);
-/// Makes an established connection fail once the other host has been silent for about this long.
+/// Makes an idle connection fail once the other host has been silent for about this long.
 void watch_for_silence(const Descriptor& socket, std::chrono::seconds limit);
+/// Whether the kernel is asking the other host again and again, and has heard nothing from it for this long.
+bool resends_in_vain(const Descriptor& socket, std::chrono::seconds limit);
 /// Sends what MSG_MORE has held back.
 void push_held_bytes(const Descriptor& socket);
 

@@ -55,6 +55,15 @@ class Hosts(ClusterTest):
         self.assertRegex(errors, r"from (a to rank 1 on b\n  10.77.0.2|b to rank 0 on a\n  10.77.0.1) port \d+: ")
         self.assertEqual(self.processes(), {})
 
+    def test_a_link_cut_under_traffic_ends_the_job(self) -> None:
+        """The daemons are reached by another way here, so only the ranks can notice."""
+        a, b = self.make_hosts("a", "b")
+        job = self.start(*self.mpiexec_on(a), "--host", "a,b", TALKER, "churn", env={"TUTTI_LINK_TIMEOUT": "4"})
+        self.assertEqual(self.read_line(job), "churning")
+        self.cut(b)
+        self.assertRegex(self.finish(job, 1)[1], "lost the connection from (a to rank 1 on b|b to rank 0 on a)")
+        self.assertEqual(self.processes(), {})
+
     def test_stray_bytes_do_no_harm(self) -> None:
         a, b = self.make_hosts("a", "b")
         job = self.start(*self.mpiexec_on(a), "--host", "a,b", TALKER, "pause")

@@ -1,5 +1,6 @@
 // Every rank talks to every other, and then prints its rank, its host and how many ranks share its node. First, with
 //     pause   rank 0 waits for a line of input
+//     churn   pairs of ranks swap messages for ever, and rank 0 says when they have begun
 //     serve   the job waits for another at a published port, and both talk as one
 //     call    the job is that other one
 #include <mpi.h>
@@ -45,6 +46,17 @@ static void talk(MPI_Comm comm) {
     printf("%d on %s with %d\n", rank, host, size);
 }
 
+static void churn(int rank) {
+    static char out[1 << 15];
+    static char in[sizeof out];
+    for (long round = 0;; ++round) {
+        MPI_Sendrecv(out, sizeof out, MPI_CHAR, rank ^ 1, 0, in, sizeof in, MPI_CHAR, rank ^ 1, 0, MPI_COMM_WORLD,
+                     MPI_STATUS_IGNORE);
+        if (rank == 0 && round == 0 && puts("churning") >= 0)
+            fflush(stdout);
+    }
+}
+
 int main(int argc, char** argv) {
     const char* mode = argc > 1 ? argv[1] : "";
     int rank = 0;
@@ -55,6 +67,8 @@ int main(int argc, char** argv) {
         MPI_Barrier(comm);
         if (rank == 0 && puts("paused") >= 0 && fflush(stdout) == 0)
             getchar();
+    } else if (strcmp(mode, "churn") == 0) {
+        churn(rank);
     } else if (*mode) {
         comm = meet_other_job(rank, strcmp(mode, "serve") == 0);
     }

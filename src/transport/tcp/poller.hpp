@@ -6,6 +6,7 @@
 #include <sys/epoll.h>
 
 #include <array>
+#include <vector>
 
 namespace tutti::transport::tcp {
 
@@ -13,6 +14,7 @@ namespace tutti::transport::tcp {
 class Watcher {
 public:
     virtual void on_ready(Recipient& recipient) = 0;
+    virtual void on_patrol() {}
 
 protected:
     ~Watcher() = default;
@@ -33,6 +35,10 @@ public:
             fail_with_errno(ErrorClass::other, "cannot watch a socket");
     }
 
+    /// Has dispatch() call the watcher's on_patrol() at intervals, which are the first caller's.
+    void patrol(Watcher& watcher, std::chrono::seconds interval);
+    void stop_patrolling(Watcher& watcher) { std::erase(patrolled_, &watcher); }
+
     /// Closing alone would leave the socket in the set for as long as a forked child holds it.
     void close(os::Descriptor& socket) {
         if (socket)
@@ -44,13 +50,25 @@ public:
     bool dispatch(Recipient& recipient) {
         std::array<epoll_event, 32> events;
         const int ready = epoll_wait(set_.get(), events.data(), events.size(), 0);
-        for (int i = 0; i < ready; ++i)
-            static_cast<Watcher*>(events[i].data.ptr)->on_ready(recipient);
-        return ready > 0;
+        bool has_told = false;
+        for (int i = 0; i < ready; ++i) {
+            if (auto* watcher = static_cast<Watcher*>(events[i].data.ptr)) {
+                watcher->on_ready(recipient);
+                has_told = true;
+            } else {
+                go_on_patrol();
+            }
+        }
+        return has_told;
     }
 
 private:
+    void go_on_patrol();
+
     os::Descriptor set_;
+    /// It is in the set with no watcher.
+    os::Descriptor timer_;
+    std::vector<Watcher*> patrolled_;
 };
 
 } // namespace tutti::transport::tcp

@@ -26,9 +26,11 @@ Stream::Stream(Poller& poller, os::Descriptor socket, ProcessName peer, std::str
     : poller_(poller), socket_(std::move(socket)), reader_(peer), description_(std::move(description)) {
     os::watch_for_silence(socket_, std::chrono::seconds(settings().link_timeout));
     poller_.watch(socket_, *this, EPOLLIN);
+    poller_.patrol(*this, std::chrono::seconds(settings().link_timeout / 4));
 }
 
 Stream::~Stream() {
+    poller_.stop_patrolling(*this);
     end(0);
 }
 
@@ -120,6 +122,12 @@ bool Stream::receive(Recipient& recipient) {
     else
         reader_.consume(into.first(bytes), recipient);
     return true;
+}
+
+/// The kernel probes only a connection that is idle, and would go on resending on any other for a quarter of an hour.
+void Stream::on_patrol() {
+    if (socket_ && os::resends_in_vain(socket_, std::chrono::seconds(settings().link_timeout)))
+        end(ETIMEDOUT);
 }
 
 /// A peer that closes or resets has ended, and its launcher reports whether it should have. Silence is ours to report.

@@ -34,6 +34,7 @@ public:
 
 private:
     void on_ready(Recipient& recipient) override;
+    void on_patrol() override;
     /// Writes what the kernel takes, and shortens the two by that.
     bool write(std::span<const std::byte>& head, std::span<const std::byte>& tail, int flags);
     void start(Header header, std::span<const std::byte> payload, int flags);

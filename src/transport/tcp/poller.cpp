@@ -1,0 +1,26 @@
+#include "transport/tcp/poller.hpp"
+
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+namespace tutti::transport::tcp {
+
+void Poller::patrol(Watcher& watcher, std::chrono::seconds interval) {
+    if (!timer_) {
+        timer_ = os::Descriptor::checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), "make a timer");
+        const itimerspec times{.it_interval = {interval.count(), 0}, .it_value = {interval.count(), 0}};
+        epoll_event event{EPOLLIN, {nullptr}};
+        if (timerfd_settime(timer_.get(), 0, &times, nullptr) != 0 ||
+            epoll_ctl(set_.get(), EPOLL_CTL_ADD, timer_.get(), &event) != 0)
+            fail_with_errno(ErrorClass::other, "cannot watch a timer");
+    }
+    patrolled_.push_back(&watcher);
+}
+
+void Poller::go_on_patrol() {
+    if (std::uint64_t expiries = 0; ::read(timer_.get(), &expiries, sizeof expiries) > 0)
+        for (Watcher* watcher : patrolled_)
+            watcher->on_patrol();
+}
+
+} // namespace tutti::transport::tcp
