@@ -4,6 +4,7 @@ import pty
 import signal
 import subprocess
 import unittest
+from pathlib import Path
 
 from support import ACTOR, MPIEXEC, ODD_WORDS, PRINT_WORDS, STAGE, THIS_HOST, TUTTI, ToolTest
 
@@ -99,6 +100,17 @@ class Ending(ToolTest):
         job.send_signal(signal.SIGUSR1)
         self.assertEqual(job.communicate()[0].split(), 4 * ["got"])
         self.assertEqual(self.processes(), {})
+
+    def test_ctrl_z_stops_every_node(self) -> None:
+        # With job control, as at a terminal.
+        job = self.start("bash", "-c", 'set -m; "$@" & read -r', "bash", *CHAIN, "--host", "b,c", "sh", "-c",
+                         "[ $PMI_RANK = 0 ] || echo $$; exec sleep 600")
+        status = Path(f"/proc/{self.read_line(job)}/status")
+        group = next(pid for pid, name in self.processes().items() if name == "mpiexec")
+        os.killpg(group, signal.SIGTSTP)
+        self.wait_until(lambda: "stopped" in status.read_text())
+        os.killpg(group, signal.SIGCONT)
+        self.wait_until(lambda: "stopped" not in status.read_text())
 
     def test_a_killed_launcher_leaves_nothing(self) -> None:
         self.running_job()[0].kill()

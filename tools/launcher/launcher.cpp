@@ -104,14 +104,26 @@ void Launcher::serve_while(const std::function<bool()>& condition, os::Deadline 
         loop_.watch(signals_.get(), POLLIN, [this] { read_signals(); });
         server_.watch(loop_);
         if (head_)
-            head_->desk.for_each_name(
-                [this](const os::Descriptor& listener, JobId job) { server_.watch_listener(loop_, listener, job); });
+            watch_for_head();
         output_.watch(loop_);
         streams_.watch(loop_);
         neighbours_.watch();
         loop_.wake_by(deadline);
         loop_.turn();
     }
+}
+
+void Launcher::watch_for_head() {
+    head_->desk.for_each_name(
+        [this](const os::Descriptor& listener, JobId job) { server_.watch_listener(loop_, listener, job); });
+    if (!head_->suspension && neighbours_.has_children()) {
+        head_->suspension.emplace([this](int signal) {
+            branch_.send(every_station, Topic::signal, 0, signal);
+            neighbours_.flush();
+        });
+    }
+    if (head_->suspension)
+        head_->suspension->watch(loop_);
 }
 
 void Launcher::settle() {

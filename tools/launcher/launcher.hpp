@@ -3,6 +3,7 @@
 #include "launcher/desk.hpp"
 #include "launcher/neighbours.hpp"
 #include "launcher/server.hpp"
+#include "launcher/suspension.hpp"
 #include "launcher/watchdog.hpp"
 
 namespace tutti::launcher {
@@ -36,6 +37,8 @@ private:
         Supervisor supervisor;
         Desk desk;
         Watchdog watchdog;
+        /// Set up with the first daemon.
+        std::optional<Suspension> suspension;
     };
 
     Launcher(os::Descriptor signals, const Welcome& self, std::optional<Link> parent);
@@ -43,6 +46,7 @@ private:
     void flush_output(bool may_have_filters);
     void take_leave();
     void serve_while(const std::function<bool()>& condition, os::Deadline deadline = os::never);
+    void watch_for_head();
     void settle();
     bool deliver_letters();
     void deliver(const Letter& letter);

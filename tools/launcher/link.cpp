@@ -4,6 +4,8 @@
 
 #include <fcntl.h>
 
+#include <csignal>
+
 namespace tutti::launcher {
 namespace {
 
@@ -56,9 +58,13 @@ void Link::read() {
 std::optional<Letter> Link::take() {
     if (!is_up_)
         find_greeting();
-    while (const std::optional<registry::Message> message = is_up_ ? input_.take() : std::nullopt)
-        if (auto letter = wire::decode<Letter>(message->body); letter.topic != Topic::heartbeat)
+    while (const std::optional<registry::Message> message = is_up_ ? input_.take() : std::nullopt) {
+        auto letter = wire::decode<Letter>(message->body);
+        if (letter.topic == Topic::signal)
+            is_suspended_ = wire::decode<std::int32_t>(letter.body) == SIGSTOP;
+        if (letter.topic != Topic::heartbeat)
             return letter;
+    }
     return {};
 }
 
@@ -92,7 +98,7 @@ void Link::find_greeting() {
 int Link::beat() {
     if (is_up_ && !has_backlog())
         send({Topic::heartbeat});
-    return silent_beats_++;
+    return is_suspended_ ? 0 : silent_beats_++;
 }
 
 } // namespace tutti::launcher

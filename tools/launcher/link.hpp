@@ -40,6 +40,8 @@ private:
     registry::Channel output_;
     bool is_up_;
     int silent_beats_ = 0;
+    /// Whether the neighbour has said that the job is suspended, and so may be silent for any time.
+    bool is_suspended_ = false;
 };
 
 } // namespace tutti::launcher
