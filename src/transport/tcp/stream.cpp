@@ -1,6 +1,7 @@
 #include "transport/tcp/stream.hpp"
 
 #include "base/settings.hpp"
+#include "bootstrap/process_table.hpp"
 #include "os/inet_socket.hpp"
 
 #include <sys/socket.h>
@@ -20,13 +21,25 @@ constexpr std::size_t largest_joined = 512;
 /// Every stream reads through this. It is small, so that most of a large payload is read straight into its place.
 std::array<std::byte, 16 * kib> arriving;
 
+/// Where jobs survive losses, the launcher must have its say first: it can let the job go on without a silent node.
+std::chrono::seconds silence_limit() {
+    return std::chrono::seconds(settings().link_timeout * (settings().fault_tolerance == "ulfm" ? 2 : 1));
+}
+
+/// Only the side that dialled has read its peer's contact data, and so knows its host already.
+std::string with_host_of(ProcessName peer, const std::string& description) {
+    const bool names_host = description.find(" on ") != std::string::npos;
+    const auto process = names_host ? std::nullopt : bootstrap::ProcessTable::current().find(peer);
+    return process ? fmt::format("{} on {}", description, process->host) : description;
+}
+
 } // namespace
 
 Stream::Stream(Poller& poller, os::Descriptor socket, ProcessName peer, std::string description)
-    : poller_(poller), socket_(std::move(socket)), reader_(peer), description_(std::move(description)) {
-    os::watch_for_silence(socket_, std::chrono::seconds(settings().link_timeout));
+    : poller_(poller), socket_(std::move(socket)), reader_(peer), peer_(peer), description_(std::move(description)) {
+    os::watch_for_silence(socket_, silence_limit());
     poller_.watch(socket_, *this, EPOLLIN);
-    poller_.patrol(*this, std::chrono::seconds(settings().link_timeout / 4));
+    poller_.patrol(*this, silence_limit() / 4);
 }
 
 Stream::~Stream() {
@@ -126,7 +139,7 @@ bool Stream::receive(Recipient& recipient) {
 
 /// The kernel probes only a connection that is idle, and would go on resending on any other for a quarter of an hour.
 void Stream::on_patrol() {
-    if (socket_ && os::resends_in_vain(socket_, std::chrono::seconds(settings().link_timeout)))
+    if (socket_ && os::resends_in_vain(socket_, silence_limit()))
         end(ETIMEDOUT);
 }
 
@@ -136,7 +149,7 @@ void Stream::end(int error) {
     if (latest_to_receive == this)
         latest_to_receive = nullptr;
     if (error != 0 && error != ECONNRESET)
-        fail(ErrorClass::proc_aborted, "lost the connection {}: {}", description_,
+        fail(ErrorClass::proc_aborted, "lost the connection {}: {}", with_host_of(peer_, description_),
              std::generic_category().message(error));
 }
 

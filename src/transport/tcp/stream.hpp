@@ -43,6 +43,7 @@ private:
     Poller& poller_;
     os::Descriptor socket_;
     FrameReader reader_;
+    ProcessName peer_;
     std::string description_;
     std::vector<std::byte> remainder_;
     std::span<const std::byte> loan_;
