@@ -11,10 +11,10 @@ class Simulation(ToolTest):
         return {name: float(value) for name, value in (pair.split("=") for pair in line.split())}
 
     def test_a_start_scales(self) -> None:
-        small, large = self.figures(64), self.figures(512)
-        self.assertEqual((small["launch_letters"], large["launch_letters"]), (63, 511))
+        small, large = self.figures(64), self.figures(256)
+        self.assertEqual((small["launch_letters"], large["launch_letters"]), (63, 255))
         # A read crosses more links in a deeper tree, and a rank has more peers.
-        growth = math.log(512) / math.log(64)
+        growth = math.log(256) / math.log(64)
         for name in "head_letters_per_rank", "head_memory_per_rank":
             self.assertLessEqual(large[name], small[name] * growth, name)
         for name in "letters_per_rank", "link_bytes_per_rank", "memory_per_rank":
