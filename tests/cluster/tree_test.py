@@ -144,6 +144,12 @@ class Registry(ToolTest):
         lines = self.output(*CHAIN, "-n", "1", ACTOR, f"spawn=self,3,{steps},host,b:2 c:1", "finish")
         self.assertCountEqual(lines, ["spawned 3 +++ ", "local 2", "local 2", "local 1", *3 * ["shell 0"]])
 
+    def test_a_spawn_may_use_a_host_that_was_left_idle(self) -> None:
+        (self.folder / "ssh").symlink_to(THIS_HOST)
+        lines = self.output(MPIEXEC, "-n", "1", "--host", "localhost,b", ACTOR, "spawn=self,1,finish,host,b", "finish",
+                            env={"PATH": f"{self.folder}:{os.environ['PATH']}"})
+        self.assertEqual(lines, ["spawned 1 + "])
+
     def test_a_job_on_one_host_spawns_nowhere_else(self) -> None:
         line, = self.output(MPIEXEC, "-n", "1", ACTOR, "spawn=self,1,finish,host,b", "finish",
                             env={"PATH": str(self.folder)})

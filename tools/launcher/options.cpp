@@ -10,6 +10,7 @@
 #include "os/system.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace tutti::launcher {
 namespace {
@@ -51,6 +52,19 @@ Mapping settle_mapping(const Request& request) {
     return mapping;
 }
 
+/// Those that have ranks, and then the others, which a spawn may use.
+std::vector<std::string> name_hosts(const RankMap& map, const std::vector<SharedHosts>& lists) {
+    const auto name_of = [](const Host& host) { return host.user.empty() ? host.name : host.user + "@" + host.name; };
+    std::vector<std::string> names(map.hosts.size());
+    std::ranges::transform(map.hosts, names.begin(), name_of);
+    std::set<std::string> known(names.begin(), names.end());
+    for (const SharedHosts& list : lists)
+        for (const Host& host : list ? std::span(list->hosts()) : std::span<const Host>())
+            if (known.insert(name_of(host)).second)
+                names.push_back(name_of(host));
+    return names;
+}
+
 /// Gives the plan its programs' counts, and its hosts if any are named.
 RankMap place_programs(const Request& request, bootstrap::JobPlan& plan) {
     const SharedHosts default_hosts = find_default_hosts(request);
@@ -70,8 +84,7 @@ RankMap place_programs(const Request& request, bootstrap::JobPlan& plan) {
     for (std::size_t index = 0; bootstrap::Program & program : plan.programs)
         program.count = map.counts[index++];
     if (lists.front()) {
-        for (const Host& host : map.hosts)
-            plan.hosts.push_back(host.user.empty() ? host.name : host.user + "@" + host.name);
+        plan.hosts = name_hosts(map, lists);
         plan.layout = bootstrap::Layout::of(map.host_of_rank);
     }
     return map;
