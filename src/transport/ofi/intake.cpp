@@ -3,8 +3,8 @@
 namespace tutti::transport::ofi {
 namespace {
 
-/// Two polls' worth. The provider holds, or holds off, what finds no slot.
-constexpr std::size_t slots_posted = 32;
+/// The provider holds, or holds off, what finds no slot.
+constexpr std::size_t slots_posted = Port::completions_per_poll;
 
 Frame frame_of(std::span<const std::byte> message) {
     return Packet{{}, message.first(sizeof(Frame))}.body<Frame>();

@@ -11,13 +11,15 @@ namespace tutti::transport::ofi {
 namespace {
 
 /// libfabric takes its settings from the environment alone. The user's own values stand.
-constexpr std::array<std::pair<const char*, const char*>, 3> preferences{{
+constexpr std::array<std::pair<const char*, const char*>, 4> preferences{{
     // The registration cache watches memory by patching mmap and its kin, or from a thread of its own.
     {"FI_MR_CACHE_MONITOR", "disabled"},
     // EFA would make files in /dev/shm for the ranks of a node.
     {"FI_EFA_ENABLE_SHM_TRANSFER", "0"},
     // In microseconds. Each step of making a connection waits this long, and the default is ten times as much.
     {"FI_OFI_RXM_CM_PROGRESS_INTERVAL", "1000"},
+    // Over TCP the default takes 50 MiB more in each process.
+    {"FI_OFI_RXM_MSG_RX_SIZE", "128"},
 }};
 
 std::optional<Library> load() {

@@ -120,7 +120,7 @@ void Port::cancel(Operation& operation) {
 }
 
 bool Port::poll(Recipient& recipient) {
-    std::array<fi_cq_msg_entry, 16> entries;
+    std::array<fi_cq_msg_entry, completions_per_poll> entries;
     const ssize_t count = fi_cq_read(queue_.get(), entries.data(), entries.size());
     if (count == -FI_EAGAIN || count == 0)
         return false;

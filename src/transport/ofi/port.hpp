@@ -41,6 +41,9 @@ struct Operation {
 /// A process's reliable-datagram endpoint, with all that libfabric needs around it.
 class Port {
 public:
+    /// More than a provider takes off the wire in one poll, or it would pile up what finds no receive.
+    static constexpr std::size_t completions_per_poll = 64;
+
     explicit Port(Info info);
 
     std::string_view provider() const { return info_->fabric_attr->prov_name; }
