@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures what `tutti profile` costs: for each event, and for Debian's LAMMPS (the packages lammps, lammps-examples)."""
+"""Measures what `tutti profile` costs: for each event, and for Debian's LAMMPS."""
 
 import argparse
 import os
@@ -67,7 +67,8 @@ def main() -> None:
 
         Path(folder, "in.melt").write_text(re.sub(r"^run\s.*", f"run {options.steps}", MELT.read_text(), flags=re.M))
         print(f"\n{f'LAMMPS, {options.ranks} ranks (s)':<20}{'alone':>10}{'profiled':>10}{'slower':>10}")
-        for name, alone, profiled in compare(prefix, options.rounds, lambda how: time_lammps(how, folder, options.ranks)):
+        figures = compare(prefix, options.rounds, lambda launcher: time_lammps(launcher, folder, options.ranks))
+        for name, alone, profiled in figures:
             print(f"{name:<20}{alone:>10.3f}{profiled:>10.3f}{profiled / alone - 1:>10.1%}")
 
 

@@ -113,8 +113,8 @@ def definition(function: Function, face: str) -> str:
     again = f"P{function.full_name}({', '.join(arguments(function))})"
     lines = [f'RecordedCall call("{function.prefix}{function.plain_name}", Category::{category_of(function)}, site);']
     if before or after:
-        lines += [f"if (!call.is_on()) return {again};", before, f"if (const int code = {again}) return call.fail(code);"]
-        lines += [after, "return MPI_SUCCESS;"]
+        lines += [f"if (!call.is_on()) return {again};", before]
+        lines += [f"if (const int code = {again}) return call.fail(code);", after, "return MPI_SUCCESS;"]
     else:
         lines += [f"return {again};"]
     return f"\n{head(function, face)} {{\n" + "".join(f"    {x}\n" for x in lines if x) + "}\n"

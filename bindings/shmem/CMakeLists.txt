@@ -19,7 +19,7 @@ install(FILES ${include}/shmem.h ${include}/pshmem.h ${include}/shmemx.h DESTINA
 install(DIRECTORY ${include}/mpp DESTINATION include)
 
 add_library(shmem_functions OBJECT calls.cpp standard.cpp)
-target_include_directories(shmem_functions PUBLIC . .. ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(shmem_functions PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(shmem_functions SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(shmem_functions generate_shmem)
 

@@ -127,25 +127,32 @@ def generic_macro(row: Row) -> str:
     return f"#define {name}(...) _Generic({choice})(__VA_ARGS__)"
 
 
-def detour(function: Function) -> str:
-    """Under the profiler a function opens a record of its call, and calls itself again."""
+def recording(function: Function) -> tuple[str, str]:
+    """A twin that records the call and makes it again, and the detour to it. Apart, it costs the export no frame."""
     arguments = recorded.record_arguments(function.body)
     if arguments is None:
-        return ""
-    names = re.findall(r"(\w+)(?:,|$)", "" if function.parameters == "void" else function.parameters)
-    return f"""
-    if (!tutti_internal_unrecorded) [[unlikely]] {{
-        const abi::RepeatedCaller caller(at.site);
-        const RecordedCall recorded({arguments});
-        return p{function.name}({", ".join(names)});
-    }}"""
+        return "", ""
+    parameters = [] if function.parameters == "void" else function.parameters.split(", ")
+    names = [parameter.split()[-1] for parameter in parameters]
+    twin = replace(function, parameters=", ".join([*parameters, "const void* site"]))
+    text = f"""{function.declaration("p")};
+[[gnu::noinline]] static {twin.declaration("record_")} {{
+    const Caller at{{"{function.name}", site}};
+    const RecordedCall recorded({arguments});
+    return p{function.name}({", ".join(names)});
+}}
+"""
+    return text, f"""
+    if (!tutti_internal_unrecorded) [[unlikely]]
+        return record_{function.name}({", ".join([*names, "__builtin_return_address(0)"])});"""
 
 
 def definition(function: Function) -> str:
     name = function.name
     verb = "static_cast<void>" if function.result == "void" else "return "
-    return f"""{function.declaration("p")} {{
-    [[maybe_unused]] const Caller at{{"{name}", abi::call_site(__builtin_return_address(0))}};{detour(function)}
+    twin, detour = recording(function)
+    return f"""{twin}{function.declaration("p")} {{{detour}
+    [[maybe_unused]] const Caller at{{"{name}", __builtin_return_address(0)}};
     {verb}({function.body});
 }}
 [[gnu::weak, gnu::alias("p{name}")]] decltype(p{name}) {name};

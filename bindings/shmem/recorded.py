@@ -8,7 +8,7 @@ BYTES = r"(?P<bytes>bytes_of\([^,]+, (?:\d+|sizeof\([^)]+\))\))"
 STRIDES = r"(?P<strides>\{[^}]*\})"
 DATA = r"dest, source"
 
-# The first pattern that fits a body gives the arguments of RecordedCall after the caller. PE is the target in the world.
+# The first pattern that fits a body gives the arguments of RecordedCall after the caller. PE is the world's number.
 RULES = [
     (r"put_value\(", "Deed::put, PE, sizeof value"),
     (r"get_value\(|(fetch_and|start_update)<no_op", "Deed::got, PE, sizeof *source"),

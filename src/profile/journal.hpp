@@ -9,6 +9,7 @@
 
 // A thread's events pass to its analyser through a ring in shared memory, which outlives a crash. The thread connects
 // to the profiler's local socket and hands the memory over. From then on a byte on the socket wakes the analyser.
+// On other hosts a courier takes the analyser's place.
 namespace tutti::profile {
 
 /// Names the profiler's socket. If the name ends in `tracing_suffix`, the members of each context are wanted.
@@ -17,14 +18,19 @@ inline constexpr std::string_view tracing_suffix = "+trace";
 /// The label of the shared memory. Its last digits are the version of this layout and of Event.
 inline constexpr std::uint64_t journal_label = 0x6a6f75726e616c01;
 
+struct Author {
+    ProcessName process;
+    JobId parent_job = 0;
+    std::int32_t job_size = 0;
+};
+
 struct Journal {
     static constexpr std::uint64_t capacity = 1 << 14;
 
-    ProcessName process;
-    JobId parent_job;
-    std::int32_t job_size;
-    /// For how long the thread has waited for room.
+    Author author;
+    /// For how long the thread has waited for room, and for a CPU.
     std::atomic<std::uint64_t> stalled_microseconds;
+    std::atomic<std::uint64_t> queued_microseconds;
 
     alignas(cache_line) std::atomic<std::uint64_t> written;
     /// The call that the thread is in, unless its `begin` is 0. It is read once the thread is dead.

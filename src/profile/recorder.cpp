@@ -1,9 +1,12 @@
 #include "profile/recorder.hpp"
 
 #include "base/wire.hpp"
+#include "bootstrap/tunnel.hpp"
 #include "os/local_socket.hpp"
+#include "profile/courier.hpp"
 
 #include <fcntl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -44,16 +47,24 @@ std::chrono::nanoseconds time_queued(const os::Descriptor& counters) {
 
 Recorder::Recorder(std::string_view profiler)
     : is_tracing_(profiler.ends_with(tracing_suffix)), checkpoint_(batch), socket_(os::connect_locally(profiler)) {
-    if (!socket_)
-        fail(ErrorClass::other, "no profiler listens on this node");
     os::SharedArena arena = os::SharedArena::create(journal_label);
     memory_ = arena.map(arena.allocate(sizeof(Journal)), sizeof(Journal));
     journal_ = reinterpret_cast<Journal*>(memory_.data());
     const bootstrap::Job& job = bootstrap::Job::current();
-    journal_->process = job.self();
-    journal_->parent_job = job.parent();
-    journal_->job_size = job.size();
-    is_heard_ = os::send_some(socket_, "!", arena.descriptor()) > 0;
+    journal_->author = {job.self(), job.parent(), job.size()};
+    if (socket_)
+        is_heard_ = os::send_some(socket_, "!", arena.descriptor()) > 0;
+    else
+        hire_courier(profiler);
+}
+
+void Recorder::hire_courier(std::string_view profiler) {
+    os::Descriptor tunnel = bootstrap::search_stations(journal_->author.process.job, profiler);
+    std::array<int, 2> ends{};
+    if (!tunnel || ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+        fail(ErrorClass::other, "cannot reach the profiler");
+    socket_ = os::Descriptor(ends[0]);
+    new Courier(*journal_, os::Descriptor(ends[1]), std::move(tunnel));
 }
 
 void Recorder::follow_this_thread() {
@@ -87,6 +98,7 @@ std::uint32_t Recorder::number_site(const char* name, Category category, const v
 std::uint32_t Recorder::take_stolen_time() {
     const KeptErrno kept;
     const std::chrono::nanoseconds before = std::exchange(queued_, time_queued(scheduler_counters_));
+    journal_->queued_microseconds += static_cast<std::uint64_t>((queued_ - before) / 1us);
     const std::chrono::nanoseconds stolen = queued_ - before + std::exchange(overhead_, 0ns);
     return static_cast<std::uint32_t>(std::clamp<std::int64_t>(stolen / 1us, 0, UINT32_MAX));
 }

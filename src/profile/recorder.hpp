@@ -54,7 +54,9 @@ public:
     }
     void list_members(std::uint64_t context, const std::vector<ProcessName>& members);
     /// Processes of other jobs are nobody.
-    std::int32_t rank_of(ProcessName name) const { return name.job == journal_->process.job ? name.rank : nobody; }
+    std::int32_t rank_of(ProcessName name) const {
+        return name.job == journal_->author.process.job ? name.rank : nobody;
+    }
 
 private:
     /// Half a millisecond or so. A shorter interval cannot hide a time slice that another process had.
@@ -79,6 +81,8 @@ private:
         publish();
     }
 
+    /// For a profiler on another host.
+    void hire_courier(std::string_view profiler);
     void define(Deed deed, std::uint64_t context, std::string_view definition);
     std::uint32_t number_site(const char* name, Category category, const void* address);
     /// The microseconds, since it was last asked, for which the thread waited for a CPU or served the profiler.

@@ -4,8 +4,9 @@
 
 namespace tutti::shmem {
 
-RecordedCall::RecordedCall(Caller caller, Category category) noexcept
-    : recording_(caller.name, category, caller.site) {}
+RecordedCall::RecordedCall(Caller caller, Category category) noexcept : recording_(caller.name, category, caller.site) {
+    recorded_site = caller.site;
+}
 
 RecordedCall::RecordedCall(Caller caller, Deed deed, int pe, std::size_t bytes) noexcept
     : RecordedCall(caller, Category::one_sided) {
@@ -27,6 +28,8 @@ RecordedCall::RecordedCall(Caller caller, Deed deed, const Party& party, int roo
     });
 }
 
-RecordedCall::~RecordedCall() = default;
+RecordedCall::~RecordedCall() {
+    recorded_site = nullptr;
+}
 
 } // namespace tutti::shmem

@@ -79,7 +79,7 @@ void end_job(Caller caller, const std::exception& error) {
 }
 
 ThreadLevel initialize(Caller caller, ThreadLevel requested) {
-    const engine::Call call(caller.name, caller.site);
+    const engine::Call call(caller.name, site_of(caller));
     try {
         if (requested < ThreadLevel::single || requested > ThreadLevel::multiple)
             fail(ErrorClass::arg, "{} is not one of the SHMEM_THREAD_ levels", static_cast<int>(requested));

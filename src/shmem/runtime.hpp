@@ -33,10 +33,17 @@ struct Runtime {
 /// OpenSHMEM has no way to return an error.
 [[noreturn, gnu::cold]] void end_job(Caller caller, const std::exception& error);
 
+/// Set while an export calls itself for the profiler, and so does not return to the program: see RecordedCall.
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local const void* recorded_site = nullptr;
+
+inline const void* site_of(Caller caller) {
+    return recorded_site ? recorded_site : caller.site;
+}
+
 /// Runs `body(runtime)` as one call into the core.
 template <typename Body>
 auto guarded(Caller caller, Body body) noexcept {
-    const engine::Call call(caller.name, caller.site);
+    const engine::Call call(caller.name, site_of(caller));
     try {
         return body(Runtime::get());
     } catch (const std::exception& error) {

@@ -7,7 +7,7 @@ import unittest
 from html.parser import HTMLParser
 from urllib.parse import urlsplit
 
-from profiling import PROFILE, ProfileTest, line_of, subject
+from support import PROFILE, ProfileTest, line_of, subject
 
 SECTIONS = ["findings", "calls", "imbalance", "matrix", "sizes", "timeline"]
 
@@ -64,7 +64,7 @@ class PageTest(ProfileTest):
         self.assertNotIn("\033", self.summary)
         page = self.browse()
         self.assertIn(argument, page.texts["header"])
-        self.assertRegex(page.texts["findings"], r"rank 0 arrives .* at MPI_Barrier, <img src=x onerror=document.title=7\*7>")
+        self.assertRegex(page.texts["findings"], r"arrives .* MPI_Barrier, <img src=x onerror=document.title=7\*7>")
         self.assertIn("<img src=x", page.texts["calls"])
         self.assertTrue(page.texts["title"].startswith("Tutti profile"))
         self.assertEqual((len(page.named("script")), page.named("img")), (2, []))

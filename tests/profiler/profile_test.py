@@ -1,13 +1,11 @@
 """What `tutti profile` records, finds and writes."""
 import json
 import os
-import re
 import signal
-import subprocess
 import unittest
 from typing import Any
 
-from profiling import FACES, HERE, PROFILE, ProfileTest, Report, line_of, subject
+from support import FACES, HERE, PROFILE, ProfileTest, Report, line_of, subject
 
 
 def findings(report: Report, kind: str) -> list[tuple[list[int], str, str]]:
@@ -52,7 +50,7 @@ class Findings(ProfileTest):
         report = self.profile(4, subject(), "imbalance")
         self.assertEqual(findings(report, "imbalance"), [([3], "", "")])
         self.assertEqual(findings(report, "late_arrival"), [([3], "MPI_Allreduce", line_of("sum"))])
-        self.assertRegex(self.summary, r"rank 3 arrives \d+ ms late at MPI_Allreduce, .*; the others lose \d+% of the run")
+        self.assertRegex(self.summary, r"rank 3 arrives \d+ ms late at MPI_Allreduce, .*; the others lose \d+%")
 
     def test_a_balanced_program_has_none_even_if_its_ranks_share_cpus_unevenly(self) -> None:
         for ranks in (2, 3):
@@ -81,7 +79,8 @@ class Counts(ProfileTest):
             self.assertEqual(calls(report)["MPI_Startall"], 6)
 
     def test_threads_lose_no_event(self) -> None:
-        report = self.profile(1, subject(), "threads")
+        report = self.profile(1, "--otf2", subject(), "threads")
+        self.output("otf2-print", "--silent", "--warnings-as-errors", "report.otf2/traces.otf2")
         self.assertEqual(calls(report)["MPI_Sendrecv_replace"], 40000)
         self.assertEqual(matrix(report), {(0, 0): (40000, 40000)})
 
@@ -104,12 +103,26 @@ class Counts(ProfileTest):
         trace = str(self.folder / "report.otf2/traces.otf2")
         self.output("otf2-print", "--silent", "--warnings-as-errors", trace)
         text = "\n".join(self.output("otf2-print", trace))
-        counts = [len(re.findall(rf"^{event} ", text, re.M)) for event in ("MPI_SEND", "MPI_RECV", "MPI_COLLECTIVE_END")]
+        counts = [text.count(f"\n{event} ") for event in ("MPI_SEND", "MPI_RECV", "MPI_COLLECTIVE_END")]
         self.assertEqual(counts, [48, 48, 3])
         self.assertEqual(text.count("\nENTER "), self.report()["events"])
         # The job's rank 0 is the communicator's last, and has the job's rank 2 on its right.
         self.assertRegex(text, r'MPI_SEND +0 +\d+ +Receiver: 0 \("thread 0" <2>\).* Tag: 0, Length: 100')
         self.assert_fails(1, "report.otf2 already holds a trace", *PROFILE, "--otf2", "-n", "1", "true")
+
+
+class Hosts(ProfileTest):
+    def test_a_late_sender_on_another_host_is_named(self) -> None:
+        report = self.profile_on_two_hosts(subject(), "late_sender")
+        self.assertEqual(findings(report, "late_sender"), [([1], "MPI_Recv", line_of("early receive"))])
+        self.assertEqual(calls(report)["MPI_Finalize"], 2)
+
+    def test_threads_on_another_host_lose_no_event(self) -> None:
+        self.assertEqual(calls(self.profile_on_two_hosts(subject(), "threads"))["MPI_Sendrecv_replace"], 80000)
+
+    def test_a_deadlock_on_another_host_is_placed(self) -> None:
+        self.profile_on_two_hosts(subject(), "deadlock", status=1)
+        self.assertIn(f"rank 1 ended in MPI_Barrier, {line_of('stuck')}", self.summary)
 
 
 class Failures(ProfileTest):
@@ -173,7 +186,7 @@ class Failures(ProfileTest):
         self.assertEqual({path.name: path.read_text() for path in self.folder.iterdir()}, {"report.html": "earlier"})
 
     def test_a_full_disk_is_an_error_and_spares_the_other_files(self) -> None:
-        process = self.start(*PROFILE, "-o", "/dev/full", "--json", "report.json", "-n", "1", "true", stdout=subprocess.DEVNULL)
+        process = self.start(*PROFILE, "-o", "/dev/full", "--json", "report.json", "-n", "1", "true")
         self.assertIn("cannot write /dev/full: No space left", self.finish(process, 1)[1])
         self.assertEqual(self.report()["exit_status"], 0)
 

@@ -50,14 +50,14 @@ void Analyser::run() {
         ::poll(watched.data(), watched.size(), longest_sleep_milliseconds);
         std::size_t next = 1;
         feeds_.remove_if([&](Feed& feed) {
-            const bool is_over = (watched[next++].revents != 0 && !feed.listen()) || !feed.drain(scratch_);
+            const bool is_over = (watched[next++].revents != 0 && !feed.listen(scratch_)) || !feed.drain(scratch_);
             if (is_over)
                 feed.close(scratch_);
             return is_over;
         });
     }
     for (Feed& feed : feeds_) {
-        feed.listen();
+        feed.listen(scratch_);
         feed.close(scratch_);
     }
     feeds_.clear();

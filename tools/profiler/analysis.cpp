@@ -2,11 +2,11 @@
 
 namespace tutti::profiler {
 
-Track* Analysis::add_track(const profile::Journal& journal) {
-    const ProcessName process = journal.process;
-    const int size = journal.job_size;
+Track* Analysis::add_track(profile::Author author) {
+    const auto [process, parent_job, size] = author;
+    const std::lock_guard gate(gate_);
     const std::lock_guard lock(mutex_);
-    if (job_ == 0 && journal.parent_job == 0 && size > 0 && size <= bootstrap::most_ranks) {
+    if (job_ == 0 && parent_job == 0 && size > 0 && size <= bootstrap::most_ranks) {
         job_ = process.job;
         state_.ranks = size;
     }
@@ -21,7 +21,9 @@ Track* Analysis::add_track(const profile::Journal& journal) {
 void Analysis::update(Encounters& encounters, const std::function<void(Encounters&)>& change) {
     encounters.messages.clear();
     encounters.arrivals.clear();
+    std::unique_lock gate(gate_);
     const std::shared_lock lock(mutex_);
+    gate.unlock();
     change(encounters);
     const std::lock_guard turn(pairing_mutex_);
     for (auto& [channel, end] : encounters.messages)
@@ -31,6 +33,7 @@ void Analysis::update(Encounters& encounters, const std::function<void(Encounter
 }
 
 void Analysis::inspect(const std::function<void(const State&)>& look) {
+    const std::lock_guard gate(gate_);
     const std::lock_guard lock(mutex_);
     look(state_);
 }

@@ -25,7 +25,7 @@ public:
     void trace_to(Trace& trace) { trace_ = &trace; }
 
     /// Null for a process of any job but the first to be heard from.
-    Track* add_track(const profile::Journal& journal);
+    Track* add_track(profile::Author author);
     /// Runs `change(encounters)`, which feeds one track, and pairs what that leaves in `encounters`, which is scratch.
     void update(Encounters& encounters, const std::function<void(Encounters&)>& change);
     void note_spoilt_journal() { ++state_.spoilt; }
@@ -38,8 +38,9 @@ private:
     Trace* trace_ = nullptr;
     Stopwatch stopwatch_;
     Sites sites_;
-    /// Analysers share the first, and take turns at pairing by the second.
+    /// Analysers share it. Whoever wants it alone holds the gate, or a stream of them could keep it out for ever.
     std::shared_mutex mutex_;
+    std::mutex gate_;
     std::mutex pairing_mutex_;
     JobId job_ = 0;
     std::map<int, int> threads_by_rank_;

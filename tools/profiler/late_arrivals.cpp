@@ -7,7 +7,7 @@ namespace {
 
 using profile::Deed;
 
-constexpr Count most_pending = 1 << 20;
+constexpr Count most_pending_arrivals = 1 << 20;
 
 Nanoseconds wait_of(const Arrival& early, const Arrival& late) {
     return std::min(late.begin, early.end) - early.begin;
@@ -35,7 +35,7 @@ void LateArrivals::add(const Arrival& arrival) {
         context.open.pop_front();
         ++context.closed;
     }
-    if (pending_ > most_pending)
+    if (pending_ > most_pending_arrivals)
         abandon_all();
 }
 

@@ -3,7 +3,7 @@
 namespace tutti::profiler {
 namespace {
 
-constexpr Count most_pending = 1 << 20;
+constexpr Count most_pending_ends = 1 << 20;
 
 } // namespace
 
@@ -50,7 +50,7 @@ void LateSenders::match(const Channel& channel, const MessageEnd& send, const Me
 
 /// Empty queues stay for a while, since most channels are used again.
 void LateSenders::keep_within_bounds() {
-    if (pending_ > most_pending) {
+    if (pending_ > most_pending_ends) {
         abandoned_ += std::exchange(pending_, 0);
         queues_.clear();
     }

@@ -193,14 +193,14 @@ void Reporter::add_notes() {
     else if (report_.run.exit_status && !missing.empty())
         notes.push_back(fmt::format("nothing was recorded of {}", ranks_text(missing)));
 
-    Nanoseconds stolen = 0;
+    Nanoseconds queued = 0;
     Nanoseconds stalled = 0;
     for (const auto& [rank, tracks] : threads_) {
-        stolen += tracks.front()->stolen;
+        queued += tracks.front()->queued;
         stalled += tracks.front()->stalled;
     }
-    if (const double share = ratio(stolen - stalled, report_.total_time()); share >= 0.05)
-        notes.push_back(fmt::format("ranks with work to do spent {} of the run waiting for a CPU: the machine is "
+    if (const double share = std::min(ratio(queued, report_.total_time()), 1.0); share >= 0.1)
+        notes.push_back(fmt::format("ranks spent {} of the run waiting for a CPU: the machine is "
                                     "shared, or has too few cores",
                                     percent_text(share)));
     if (const double share = ratio(stalled, report_.total_time()); share >= 0.02)

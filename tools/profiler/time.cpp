@@ -3,35 +3,26 @@
 #include <unistd.h>
 
 namespace tutti::profiler {
-namespace {
-
-struct Reading {
-    std::uint64_t tick = 0;
-    os::Clock::time_point time;
-};
-
-/// The tightest of several tries, since the thread may lose its CPU between the two clocks.
-Reading read_both(const profile::Ticker& ticker) {
-    Reading best;
-    std::uint64_t narrowest = UINT64_MAX;
-    for (int tries = 0; tries < 8; ++tries) {
-        const Reading reading{ticker.now(), os::Clock::now()};
-        if (const std::uint64_t width = ticker.now() - reading.tick; width < narrowest) {
-            narrowest = width;
-            best = reading;
-        }
-    }
-    return best;
-}
-
-} // namespace
 
 Stopwatch::Stopwatch() {
-    const Reading first = read_both(ticker_);
+    const Reading first = ticker_.read();
+    start_ = first.time;
+    anchor_tick_ = first.tick;
     ::usleep(3000);
-    const Reading last = read_both(ticker_);
-    origin_ = first.tick;
-    nanoseconds_per_tick_ = ratio((last.time - first.time).count(), static_cast<std::int64_t>(last.tick - first.tick));
+    set_rate(first, ticker_.read());
+}
+
+void Stopwatch::follow(const Reading& first, const Reading& latest) {
+    // Clocks that are kept in step agree better than a message could tell, so only an impossible reading is corrected.
+    const Nanoseconds lead = latest.time - start_ - now();
+    skew_ = skew_.value_or(lead > 0 || lead < -second ? lead : 0);
+    anchor_tick_ = latest.tick;
+    anchor_moment_ = static_cast<double>(latest.time - start_ - *skew_);
+    set_rate(first, latest);
+}
+
+void Stopwatch::set_rate(const Reading& first, const Reading& latest) {
+    nanoseconds_per_tick_ = ratio(latest.time - first.time, static_cast<std::int64_t>(latest.tick - first.tick));
 }
 
 } // namespace tutti::profiler

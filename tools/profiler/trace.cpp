@@ -65,6 +65,8 @@ OTF2_LocationRef location_of(int rank, int thread) {
     return static_cast<OTF2_LocationRef>(thread) << 32 | static_cast<OTF2_LocationRef>(rank);
 }
 
+} // namespace
+
 struct Region {
     OTF2_RegionRef number;
     Category category;
@@ -81,8 +83,6 @@ struct Communicator {
         return found != places.end() ? found->second : static_cast<std::uint32_t>(rank);
     }
 };
-
-} // namespace
 
 struct Trace::Archive {
     void check() const {

@@ -32,7 +32,7 @@ void Track::take(std::span<const Event> events, Encounters& encounters) {
                 (has_peer || !is_transfer(event.deed)))
                 acts_.push_back(event);
             if (event.end != 0)
-                follow_acts(account_for(event, stopwatch_.moment_of(event.end)), encounters);
+                follow_acts(account_for(event, stopwatch.moment_of(event.end)), encounters);
         }
     }
 }
@@ -41,7 +41,7 @@ void Track::close(const Event& open) {
     acts_.clear();
     has_died_in_call = open.begin != 0 && open.site < sites.size();
     if (has_died_in_call)
-        account_for(open, stopwatch_.now());
+        account_for(open, stopwatch.now());
 }
 
 std::vector<Track::Call> Track::recent_calls() const {
@@ -76,7 +76,7 @@ void Track::define() {
 
 Track::Call Track::account_for(const Event& event, Nanoseconds call_end) {
     Site& site = sites[event.site];
-    const Nanoseconds call_begin = std::max(stopwatch_.moment_of(event.begin), end);
+    const Nanoseconds call_begin = std::max(stopwatch.moment_of(event.begin), end);
     const Call call{site.id, call_begin, std::max(call_begin, call_end)};
     if (calls == 0)
         begin = end = call.begin;

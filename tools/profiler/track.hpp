@@ -70,7 +70,7 @@ public:
 
     /// `trace` may be null.
     Track(int rank, int thread, int ranks, const Stopwatch& stopwatch, Sites& sites, Trace* trace)
-        : rank(rank), thread(thread), ranks_(ranks), stopwatch_(stopwatch), all_sites_(sites), trace_(trace) {}
+        : rank(rank), thread(thread), stopwatch(stopwatch), ranks_(ranks), all_sites_(sites), trace_(trace) {}
 
     void take(std::span<const profile::Event> events, Encounters& encounters);
     /// The process has ended, in the call `open` unless that has no beginning.
@@ -81,13 +81,16 @@ public:
 
     const int rank;
     const int thread;
+    Stopwatch stopwatch;
     Count calls = 0;
     Nanoseconds begin = 0;
     Nanoseconds end = 0;
     /// Outside calls, the time that it had a CPU or slept, and the time that it did not.
     Nanoseconds work = 0;
     Nanoseconds stolen = 0;
+    /// In calls too, the time that it waited for the analyser, and for a CPU.
     Nanoseconds stalled = 0;
+    Nanoseconds queued = 0;
     bool has_died_in_call = false;
     std::vector<Site> sites;
     std::unordered_map<int, Partner> partners;
@@ -104,7 +107,6 @@ private:
     void count_message(Flow& flow, Count bytes);
 
     int ranks_;
-    const Stopwatch& stopwatch_;
     Sites& all_sites_;
     Trace* trace_;
 

@@ -33,6 +33,8 @@ const count = value => scaled(value, 1000, ["", " k", " M", " G"]);
 const bytes = value => scaled(value, 1024, [" B", " KiB", " MiB", " GiB", " TiB", " PiB"]);
 const time = seconds => seconds ? scaled(seconds * 1e6, 1000, [" µs", " ms", " s"]) : "0";
 
+const withoutNamespaces = name => name.replace(/^(\w+::)+(?=\w+::)/, "");
+
 function rankBlock(index, size) {
     const first = index * size, last = Math.min(first + size, report.ranks) - 1;
     return last > first ? `ranks ${first}–${last}` : `rank ${first}`;
@@ -98,10 +100,10 @@ function chart(label, height, paint, explain) {
             box(name, x, y, dx, dy, opacity = 1) {
                 use(name);
                 pen.globalAlpha = opacity;
-                pen.fillRect(across(x), down(y), across(x + dx) - across(x), dy * innerHeight * density);
+                pen.fillRect(across(x), down(y), across(x + dx) - across(x), down(y + dy) - down(y));
                 pen.globalAlpha = 1;
             },
-            line(name, y) { this.box(name, 0, y, 1, 1 / innerHeight); },
+            line(name, y) { this.box(name, 0, y, 1, 1.5 / innerHeight); },
             below: (text, x) => write(text, across(x), down(1) + 12 * density, x > 0.97 ? "right" : "center"),
             beside: (text, y) => write(text, across(0) - 6 * density, down(y), "right"),
         });
@@ -167,7 +169,7 @@ function calls() {
             class: "site",
             title: `${site.site}\n${time(site.seconds / site.callers)} for each of ${site.callers} ranks, and ` +
                    `${time(site.slowest_rank_seconds)} for rank ${site.slowest_rank}\nlongest call ${time(site.longest_seconds)}`,
-        }, site.site, ...figures(site, call.category)));
+        }, withoutNamespaces(site.site), ...figures(site, call.category)));
         const button = make("button", {}, call.call);
         const show = isShown => {
             button.setAttribute("aria-expanded", isShown);
@@ -233,7 +235,7 @@ function matrix() {
         return `${rankBlock(from, size)} to ${rankBlock(to, size)}\n${count(cell.messages)} messages, ${bytes(cell.bytes)}`;
     };
     return section("matrix", "Communication matrix",
-        faint(cells.length ? `Bytes from the row's rank to the column's${size > 1 ? `, in blocks of ${size} ranks` : ""}. The strongest colour is ${bytes(top)}.`
+        faint(cells.length ? `Bytes from row to column${size > 1 ? `, in blocks of ${size} ranks` : ""}. The most is ${bytes(top)}.`
                            : "There were no point-to-point or one-sided transfers."),
         ...cells.length ? [chart("Bytes between ranks", 360, paint, explain)] : []);
 }
@@ -255,11 +257,13 @@ function timeline() {
         const filled = rows.length > 24 ? 1 : 0.9;
         rows.forEach((cells, at) => cells.forEach((cell, bin) => {
             let y = (at + filled) / rows.length;
+            let painted = 100 - Math.min(sum(cell), 100);
             cell.forEach((part, category) => {
-                const height = filled * part / 100 / rows.length;
+                if (!part) return;
+                const name = report.categories[category], height = filled * part / 100 / rows.length;
                 // A row of a few pixels has no room for a stack, so there the colours mix.
-                if (part && filled === 1) plot.box(report.categories[category], bin / bins, at / rows.length, 1 / bins, 1.02 / rows.length, part / 100);
-                else if (part) plot.box(report.categories[category], bin / bins, y -= height, 1 / bins, height);
+                if (filled === 1) plot.box(name, bin / bins, at / rows.length, 1 / bins, 1 / rows.length, part / (painted += part));
+                else plot.box(name, bin / bins, y -= height, 1 / bins, height);
             });
         }));
         for (const tick of ticks(width * bins, 10)) plot.below(time(tick), tick / width / bins);

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
-sys.path.append(str(HERE.parent / "tools"))
-from support import STAGE, TUTTI, ToolTest
+sys.path.append(str(HERE.parents[1]))
+from tests.cluster.support import ENTER_HOST, STAGE, TUTTI, ClusterTest  # noqa: E402
 
 PROFILE = (TUTTI, "profile")
 FACES = os.environ["FACES"].split()
@@ -35,11 +35,19 @@ def line_of(mark: str, source: str = "subject.c") -> str:
     return f"{source}:{number}"
 
 
-class ProfileTest(ToolTest):
+class ProfileTest(ClusterTest):
     summary = ""
 
     def profile(self, ranks: int, *command: str, status: int = 0) -> Report:
         self.summary = self.finish(self.start(*PROFILE, "-n", str(ranks), *command), status)[1]
+        return self.report()
+
+    def profile_on_two_hosts(self, *command: str, status: int = 0) -> Report:
+        """Rank 0 runs beside the profiler, and rank 1 on another host."""
+        here, _ = self.make_hosts("a", "b")
+        agent = ["--launch-agent", ENTER_HOST, "--host", "a,b"]
+        process = self.start(*here.enter, *PROFILE, "-n", "2", *agent, *command, env={"CLUSTER": str(self.folder)})
+        self.summary = self.finish(process, status)[1]
         return self.report()
 
     def report(self) -> Report:

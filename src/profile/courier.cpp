@@ -1,0 +1,95 @@
+#include "profile/courier.hpp"
+
+#include "os/local_socket.hpp"
+#include "os/thread.hpp"
+
+#include <poll.h>
+#include <unistd.h>
+
+namespace tutti::profile {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// What a crash can lose. The other ranks then have several rounds in which to tell where they stand.
+constexpr auto period = 25ms;
+constexpr auto patience_at_exit = 10s;
+
+constinit std::atomic<Courier*> newest = nullptr;
+constinit pid_t owner = 0;
+
+template <typename T>
+std::string_view bytes_of(const T& value) {
+    return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+/// It runs after the program's exit handlers, which may call MPI_Finalize.
+[[gnu::destructor]] void deliver_at_exit() {
+    Courier::deliver_all();
+}
+
+} // namespace
+
+Courier::Courier(Journal& journal, os::Descriptor bell, os::Descriptor tunnel)
+    : journal_(journal), bell_(std::move(bell)),
+      tunnel_(std::move(tunnel)), last_{.author = journal.author, .first = ticker_.read()} {
+    // The roll call knows by this name that the thread is not the program's.
+    os::start_thread(
+        "tutti-errands",
+        [](void* self) -> void* {
+            static_cast<Courier*>(self)->run();
+            return nullptr;
+        },
+        this);
+    owner = ::getpid();
+    previous_ = newest;
+    newest = this;
+}
+
+void Courier::deliver_all() {
+    for (Courier* courier = newest; courier && ::getpid() == owner; courier = courier->previous_)
+        if (courier->deliver(true))
+            os::wait_for(courier->tunnel_.get(), POLLIN, os::Clock::now() + patience_at_exit);
+}
+
+void Courier::run() {
+    do {
+        std::array<char, 256> rings{};
+        if (os::wait_for(bell_.get(), POLLIN, os::Clock::now() + period) &&
+            ::read(bell_.get(), rings.data(), rings.size()) <= 0)
+            break;
+    } while (deliver(false));
+    bell_ = {};
+}
+
+bool Courier::deliver(bool wants_receipt) {
+    const std::lock_guard lock(mutex_);
+    const std::uint64_t read = journal_.read.load(std::memory_order_relaxed);
+    const std::uint64_t written = journal_.written.load(std::memory_order_acquire);
+    // The thread may be changing it, in which case it is not stuck there, and the next parcel will say so.
+    const Event open = journal_.open;
+    if (!wants_receipt && written == read && open.begin == last_.open.begin)
+        return true;
+    last_.latest = ticker_.read();
+    last_.stalled_microseconds = journal_.stalled_microseconds;
+    last_.queued_microseconds = journal_.queued_microseconds;
+    last_.open = open;
+    last_.events = static_cast<std::uint32_t>(written - read);
+    last_.wants_receipt = wants_receipt;
+    std::string parcel(bytes_of(last_));
+    for (std::uint64_t next = read; next != written; ++next)
+        parcel += bytes_of(journal_.events[next % Journal::capacity]);
+    journal_.read.store(written, std::memory_order_release);
+
+    for (std::string_view rest = parcel; !rest.empty();) {
+        const long sent = os::send_some(tunnel_, rest, {});
+        if (sent < 0)
+            return false;
+        if (sent == 0)
+            os::wait_for(tunnel_.get(), POLLOUT, os::never);
+        rest.remove_prefix(static_cast<std::size_t>(sent));
+    }
+    return true;
+}
+
+} // namespace tutti::profile
