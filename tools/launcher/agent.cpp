@@ -22,7 +22,7 @@ std::string_view tail_of(std::string_view text) {
 
 /// A path that needs no quotes gets none, so that an agent may also run it with no shell.
 std::string daemon_command() {
-    const std::string path = fmt::format("{}/bin/{}", os::install_prefix(), daemon_name);
+    std::string path = fmt::format("{}/bin/{}", os::install_prefix(), daemon_name);
     const auto is_plain = [](unsigned char letter) {
         return std::isalnum(letter) || std::string_view("/._-+").find(static_cast<char>(letter)) != std::string::npos;
     };

@@ -85,6 +85,7 @@ bool HostedJob::has_reader_of_input() const {
 void HostedJob::start(Output& output, std::uint64_t open_file_limit) {
     const auto no_input = os::Descriptor::checked(::open("/dev/null", O_RDONLY | O_CLOEXEC), "open /dev/null");
     std::vector<const os::ProcessPlan*> plans;
+    plans.reserve(static_cast<std::size_t>(slots()));
     for (int slot = 0; slot < slots(); ++slot)
         plans.push_back(&apps_.at(static_cast<std::size_t>(board().slot(slot).app_number)));
     starter_.place(plans);
