@@ -6,6 +6,8 @@
 #include "mpi/errhandler.hpp"
 
 #include <array>
+#include <span>
+#include <vector>
 
 // What the profiler notes of a call's arguments and results; generate/c_recorded.py says which call notes what.
 // Nothing here throws. Arguments that make no sense go unnoted, and the binding then refuses them.
