@@ -30,6 +30,16 @@ std::size_t edit_distance(std::string_view one, std::string_view other) {
     return cost.back().back();
 }
 
+constexpr std::string_view prefix = "TUTTI_";
+
+std::vector<std::string_view> names_after_prefix() {
+    // The compiler wrappers, the launcher and the profiler have variables that are not settings.
+    std::vector<std::string_view> names{"CC", "CXX", "FC", "PROCESS", "PROFILER", "WORLD"};
+    for (const SettingInfo& info : settings_table())
+        names.push_back(info.variable.substr(prefix.size()));
+    return names;
+}
+
 } // namespace
 
 std::string lower_case(std::string_view text) {
@@ -56,12 +66,12 @@ std::string_view nearest_name(std::string_view typed, std::span<const std::strin
     return nearest;
 }
 
+bool is_known_variable(std::string_view variable) {
+    return variable.starts_with(prefix) && std::ranges::count(names_after_prefix(), variable.substr(prefix.size())) > 0;
+}
+
 std::vector<std::string> find_misspelt_settings(std::span<const std::string> environment) {
-    constexpr std::string_view prefix = "TUTTI_";
-    // The compiler wrappers and the launcher have variables that are not settings.
-    std::vector<std::string_view> names{"CC", "CXX", "FC", "PROCESS"};
-    for (const SettingInfo& info : settings_table())
-        names.push_back(info.variable.substr(prefix.size()));
+    const std::vector<std::string_view> names = names_after_prefix();
     std::vector<std::string> warnings;
     for (const std::string_view assignment : environment) {
         if (!assignment.starts_with(prefix))

@@ -12,6 +12,9 @@ std::string lower_case(std::string_view text);
 /// The name that `typed` is most likely a slip for; empty if none is close.
 std::string_view nearest_name(std::string_view typed, std::span<const std::string_view> names);
 
+/// Whether a variable is a setting, or one of the others that Tutti's tools read.
+bool is_known_variable(std::string_view variable);
+
 /// A warning for each NAME=VALUE whose name is no setting, but is close to one.
 std::vector<std::string> find_misspelt_settings(std::span<const std::string> environment);
 

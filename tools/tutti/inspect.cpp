@@ -127,6 +127,10 @@ std::string to_line(const registry::Entry& entry) {
 
 } // namespace
 
+std::string json_string(std::string_view text) {
+    return to_text(text);
+}
+
 void list_processes(const Query& query) {
     constexpr std::string_view columns = "{:<8}  {:<8}  {:>5}  {:<12}  {:>7}  {:<11}  {}\n";
     Json jobs = Json::array();

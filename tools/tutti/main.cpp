@@ -1,3 +1,5 @@
+#include "tutti/doctor.hpp"
+#include "tutti/info.hpp"
 #include "tutti/inspect.hpp"
 #include "tutti/profile.hpp"
 #include "tutti/run.hpp"
@@ -51,8 +53,13 @@ int main(int argc, char** argv) try {
         ->callback([&query] { show_whereabouts(query); })
         ->add_option("job", query.owner, "By default, every job of yours");
     add_registry_commands(app, query);
+    const auto info = [](const Query& asked) { show_info(asked.as_json); };
+    add_query(app, "info", "Show the version, the ABIs, the transports and every setting", info, query);
+    std::string program;
+    CLI::App* doctor = app.add_subcommand("doctor", "Check this machine and a program, and say what to change");
+    doctor->add_option("program", program, "A binary or a shared library, which is not run");
     CLI11_PARSE(app, argc, argv);
-    return 0;
+    return doctor->parsed() ? run_doctor(program) : 0;
 } catch (const std::exception& error) {
     std::fprintf(stderr, "tutti: %s\n", error.what());
     return 1;
