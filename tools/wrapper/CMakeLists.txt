@@ -1,1 +1,1 @@
-tutti_tool(mpicc ALIASES mpicxx mpic++ mpifort mpif90 mpif77 oshcc oshc++ oshcxx LIBRARIES tutti_os)
+tutti_tool(mpicc ALIASES mpicxx mpic++ mpiCC mpifort mpif90 mpif77 oshcc oshc++ oshcxx LIBRARIES tutti_os)

@@ -10,6 +10,7 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <ranges>
 
 namespace tutti::wrapper {
 namespace {
@@ -26,9 +27,11 @@ struct Wrapper {
 };
 
 constexpr std::array wrappers{
-    Wrapper{"mpicc", "gcc", "TUTTI_CC OMPI_CC MPICH_CC", "mpi_abi"},
-    Wrapper{"mpicxx mpic++", "g++", "TUTTI_CXX OMPI_CXX MPICH_CXX", "mpi_abi"},
-    Wrapper{"mpifort mpif90 mpif77", "gfortran", "TUTTI_FC OMPI_FC MPICH_FC", "tutti_fortran mpi_abi"},
+    Wrapper{"mpicc", "gcc", "TUTTI_CC OMPI_CC MPICH_CC I_MPI_CC", "mpi_abi"},
+    Wrapper{"mpicxx mpic++ mpiCC", "g++", "TUTTI_CXX OMPI_CXX MPICH_CXX I_MPI_CXX", "mpi_abi"},
+    Wrapper{"mpifort mpif90", "gfortran", "TUTTI_FC OMPI_FC MPICH_FC MPICH_F90 I_MPI_FC I_MPI_F90",
+            "tutti_fortran mpi_abi"},
+    Wrapper{"mpif77", "gfortran", "TUTTI_FC OMPI_FC OMPI_F77 MPICH_F77 MPICH_FC I_MPI_F77", "tutti_fortran mpi_abi"},
     Wrapper{"oshcc", "gcc", "TUTTI_CC OSHMEM_CC OMPI_CC", "tutti_shmem mpi_abi"},
     Wrapper{"oshc++ oshcxx", "g++", "TUTTI_CXX OSHMEM_CXX OMPI_CXX", "tutti_shmem mpi_abi"},
 };
@@ -76,14 +79,28 @@ const Wrapper& wrapper_called(std::string_view path) {
 }
 
 unsigned parts_queried_by(std::string_view argument) {
+    if (!argument.starts_with('-'))
+        return 0;
+    const std::string_view name = argument.substr(argument.starts_with("--") ? 2 : 1);
     for (const Query& query : queries)
-        if (argument.starts_with('-') && is_among(argument.substr(argument.starts_with("--") ? 2 : 1), query.names))
+        if (is_among(name, query.names))
             return query.parts;
+    if (name.starts_with("showme:"))
+        fail(ErrorClass::arg, "-showme: takes command, compile, link, incdirs, libdirs, libs or version, not '{}'",
+             name.substr(name.find(':') + 1));
     return 0;
 }
 
+/// MPICH's and Intel MPI's way to choose the compiler, as in -cc=clang.
+bool names_compiler(std::string_view argument) {
+    return is_among(argument.substr(0, argument.find('=') + 1), "-cc= -cxx= -fc= -f77= -f90=");
+}
+
 /// It may be several words, as in "ccache gcc".
-std::vector<std::string_view> compiler_of(const Wrapper& wrapper) {
+std::vector<std::string_view> compiler_of(const Wrapper& wrapper, const Words& arguments) {
+    for (const std::string_view word : arguments | std::views::reverse | std::views::filter(names_compiler))
+        if (auto named = split(word.substr(word.find('=') + 1), " \t"); !named.empty())
+            return named;
     for (const std::string_view variable : split(wrapper.variables, " "))
         if (const char* value = std::getenv(std::string(variable).c_str()); value && !split(value, " \t").empty())
             return split(value, " \t");
@@ -97,7 +114,8 @@ bool stops_before_linking(const Words& arguments) {
 
 /// With nothing to work on, a library would make the compiler try to link.
 bool only_asks_the_compiler(const Words& arguments) {
-    return std::ranges::all_of(arguments, [](const auto& word) { return is_among(word, "-v --version --help"); });
+    return std::ranges::all_of(
+        arguments, [](const auto& word) { return is_among(word, "-v --version --help") || names_compiler(word); });
 }
 
 Words assemble(const Wrapper& wrapper, unsigned parts, const Words& arguments) {
@@ -108,9 +126,10 @@ Words assemble(const Wrapper& wrapper, unsigned parts, const Words& arguments) {
         if (parts & part)
             words.insert(words.end(), more.begin(), more.end());
     };
-    add(compiler, compiler_of(wrapper));
+    add(compiler, compiler_of(wrapper, arguments));
     add(compile_flags, Words{"-I" + prefix + "/include"});
-    add(compiler, arguments);
+    if (parts & compiler)
+        std::ranges::remove_copy_if(arguments, std::back_inserter(words), names_compiler);
     add(link_flags, Words{"-L" + folder});
     // -Wl would split the folder's name at a comma.
     add(link_flags, folder.find(',') == std::string::npos ? Words{"-Wl,-rpath," + folder}
