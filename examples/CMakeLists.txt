@@ -4,6 +4,11 @@ add_executable(heat heat.c)
 tutti_use_staged_mpi(heat PRIVATE)
 target_link_libraries(heat PRIVATE m)
 
+# The tests of faults run it.
+add_executable(resilient resilient.c)
+tutti_use_staged_mpi(resilient PRIVATE)
+set_target_properties(resilient PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TUTTI_STAGE}/tests)
+
 add_executable(hash_table hash_table.c)
 target_link_libraries(hash_table PRIVATE -l:libtutti_shmem.so.1)
 tutti_use_staged_mpi(hash_table PRIVATE)

@@ -2,6 +2,7 @@
 
 #include "bootstrap/job.hpp"
 #include "c/error_codes.hpp"
+#include "engine/losses.hpp"
 #include "mpi/communicator.hpp"
 
 #include <climits>
@@ -43,7 +44,7 @@ std::optional<const AttributeValue*> communicator_attribute(int key) {
     case MPI_UNIVERSE_SIZE:
         return stored<MPI_UNIVERSE_SIZE>(bootstrap::Job::current().universe_size());
     case MPIX_FT:
-        return nullptr;
+        return engine::survives_losses() ? stored<MPIX_FT>(1) : nullptr;
     default:
         return std::nullopt;
     }

@@ -17,9 +17,13 @@ using mpi::Request;
     return request && request->is_active() ? request : nullptr;
 }
 
+[[gnu::always_inline]] inline bool has_outcome(const Request& request) {
+    return request.is_done() || request.is_stalled();
+}
+
 bool is_over(MPI_Request handle) {
     const Request* request = active_request(handle);
-    return !request || request->is_done();
+    return !request || has_outcome(*request);
 }
 
 /// The first error among a call's requests. It is raised once all of them have been dealt with.
@@ -30,6 +34,16 @@ struct Failure {
             sink = request.error_sink();
         }
         return code_of(error);
+    }
+
+    /// The request stays as it is. Progress comes last, so that a program that only asks again sees it matched.
+    [[gnu::cold]] int note_stall(const Request& request) try {
+        fail(ErrorClass::proc_failed_pending, "a process that could have sent the message has died; acknowledge that "
+                                              "with MPIX_Comm_ack_failed to wait for the others");
+    } catch (const Error& error) {
+        const int code = note(error, request);
+        engine::poll();
+        return code;
     }
 
     [[gnu::cold]] int raise_as(std::optional<ErrorClass> error_class) const {
@@ -50,7 +64,9 @@ template <typename Handle>
 [[gnu::always_inline]] inline int conclude(Request* request, Handle& handle, MPI_Status* status, Failure& failure) {
     mpi::Status outcome;
     int code = MPI_SUCCESS;
-    if (request) {
+    if (request && !request->is_done()) [[unlikely]] {
+        code = failure.note_stall(*request);
+    } else if (request) {
         try {
             request->report(outcome);
         } catch (const Error& error) {
@@ -109,7 +125,7 @@ private:
 
 void wait_for(const Request& request) {
     const engine::Awaiting awaiting([&] { return mpi::account_of(request); });
-    engine::wait_until([&] { return request.is_done(); });
+    engine::wait_until([&] { return has_outcome(request); });
 }
 
 /// A wait has no flag, and goes on until the condition holds. A test makes progress at most once, and sets its flag.
@@ -123,12 +139,13 @@ template <typename Condition>
     return *flag;
 }
 
-/// The place of the first active request that is done; MPI_UNDEFINED if none is active; nothing if all are under way.
+/// The place of the first active request that has an outcome; MPI_UNDEFINED if none is active; nothing if all are under
+/// way.
 std::optional<int> first_done(std::span<const MPI_Request> handles) {
     std::optional<int> found = MPI_UNDEFINED;
     for (int place = 0; place < std::ssize(handles); ++place) {
         if (const Request* request = active_request(handles[place])) {
-            if (request->is_done())
+            if (has_outcome(*request))
                 return place;
             found.reset();
         }
@@ -143,8 +160,10 @@ template <typename Handle>
     Request* request = active_request(handle);
     if (!flag && request && !request->is_done())
         wait_for(*request);
-    else if (!reach(flag, [&] { return !request || request->is_done(); }))
+    else if (!reach(flag, [&] { return !request || has_outcome(*request); }))
         return MPI_SUCCESS;
+    if (flag && request)
+        *flag = request->is_done();
     return conclude_one(request, handle, status);
 }
 
@@ -157,7 +176,10 @@ int complete_any(std::span<Handle> handles, int& index, int* flag, MPI_Status* s
         return MPI_SUCCESS;
     MPI_Request none = null_handle<Request>();
     Handle& handle = index == MPI_UNDEFINED ? none : handles[index];
-    return conclude_one(active_request(handle), handle, status);
+    Request* request = active_request(handle);
+    if (flag && request)
+        *flag = request->is_done();
+    return conclude_one(request, handle, status);
 }
 
 template <typename Handle>
@@ -169,6 +191,8 @@ int complete_all(std::span<Handle> handles, int* flag, MPI_Status* statuses) {
         Request* request = active_request(handle);
         if (request && !request->is_done())
             wait_for(*request);
+        if (flag && request && !request->is_done())
+            *flag = 0;
         batch.add(request, handle);
     }
     return batch.result();
@@ -187,7 +211,7 @@ int complete_some(std::span<Handle> handles, int& outcount, int* indices, bool w
         return MPI_SUCCESS;
     }
     for (int place = 0; place < std::ssize(handles); ++place) {
-        if (Request* request = active_request(handles[place]); request && request->is_done()) {
+        if (Request* request = active_request(handles[place]); request && has_outcome(*request)) {
             places[batch.size()] = place;
             batch.add(request, handles[place]);
         }

@@ -9,10 +9,8 @@ namespace tutti::c {
 
 using mpi::Communicator;
 
-/// A rank of the remote group, or proc_null. Every point-to-point call comes through here, so it also refuses a
-/// revoked communicator.
+/// A rank of the remote group, or proc_null.
 [[gnu::always_inline]] inline int peer(const Communicator& on, int rank, const char* name = "dest") {
-    on.context().require_unrevoked();
     if (on.is_direct(rank) || (rank >= 0 && rank < on.remote()->size())) [[likely]]
         return rank;
     if (rank != MPI_PROC_NULL)

@@ -132,6 +132,12 @@ bool Job::has_died(JobId job) {
     return outcome == Outcome::failed || (outcome == Outcome::running && has_hung_up);
 }
 
+bool Job::is_gone(JobId job) {
+    const std::lock_guard lock(connections_->mutex);
+    const auto known = connections_->attached.find(job);
+    return known != connections_->attached.end() && !known->second.launcher->is_connected();
+}
+
 bool Job::has_ended(JobId job) {
     const std::lock_guard lock(connections_->mutex);
     const auto known = connections_->attached.find(job);
@@ -148,7 +154,8 @@ bool Job::has_finished(JobId job) {
     if (other.share) {
         const Board& board = other.share->board();
         for (int slot = 0; slot < board->size; ++slot)
-            if (board.slot(slot).phase != Phase::finished)
+            if (board.slot(slot).phase != Phase::finished &&
+                std::ranges::count(board.lost_ranks(), other.share->rank_at(slot)) == 0)
                 return false;
         return other.share->holds_whole_job() || board->has_finished;
     }

@@ -85,6 +85,8 @@ public:
     void detach(JobId job);
     /// Whether an attached job has failed or lost its launcher. It makes a system call, so ask only before sleeping.
     bool has_died(JobId job);
+    /// Whether an attached job's launcher has let go of it, so that none of its processes is left. Likewise.
+    bool is_gone(JobId job);
     /// Whether a job has ended in any way, or is not attached. It makes a system call too.
     bool has_ended(JobId job);
     /// Whether every rank of an attached job has finished, or the job has ended.

@@ -73,9 +73,13 @@ void Board::await_seat_patiently(int seat, Team& team) const {
     const engine::Arrival* message = nullptr;
     engine::Context& context = team.domain().context();
     engine::wait_until([&] {
-        context.require_unrevoked();
-        return has_arrived(seat) || (message = context.find_arrival(nullptr, team.tag()));
+        return has_arrived(seat) || context.is_revoked() || (message = context.find_arrival(nullptr, team.tag()));
     });
+    if (context.is_revoked() && !has_arrived(seat)) {
+        // A further step would overwrite a seat that a member who does not know yet may still be reading.
+        team.domain().abandoned_board_ = std::move(team.domain().board_);
+        context.require_unrevoked();
+    }
     if (!message)
         return;
     const engine::Envelope& envelope = message->envelope;

@@ -99,6 +99,7 @@ Seating Board::take_seats(Team& team, const Plan& plan) {
 /// A board pays only for a domain that is used again and again, so short-lived ones never get one.
 Board* Board::consider(Team& team) {
     Domain& domain = team.domain();
+    domain.context().require_unrevoked();
     if (domain.calls_without_board_++ != settings().board_after_calls || !could_share_board(domain))
         return nullptr;
 

@@ -23,6 +23,7 @@ std::optional<Hierarchy> hierarchy_of(const engine::ProcessSet& members) {
 
 Domain::Domain(Ref<const engine::ProcessSet> members, engine::ContextId id)
     : members_(std::move(members)), context_(id), may_span_nodes_(bootstrap::Job::current().layout().node_count() > 1) {
+    context_->depend_on(*members_);
 }
 
 Domain::~Domain() = default;

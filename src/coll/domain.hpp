@@ -45,6 +45,7 @@ private:
     int last_failed_tag_ = -1;
     Count calls_without_board_ = 0;
     std::unique_ptr<Board> board_;
+    std::unique_ptr<Board> abandoned_board_;
 };
 
 } // namespace tutti::coll

@@ -74,7 +74,7 @@ engine::Task Batch::finish() {
         if (team_.is_abandoned())
             receive.cancel();
         co_await receive;
-        if (!receive.is_cancelled())
+        if (!receive.is_cancelled() || team_.domain().context().is_revoked())
             team_.verify(receive.envelope(), receive.capacity());
         receives_.erase(*pending);
         delete pending;

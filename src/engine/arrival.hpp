@@ -35,6 +35,7 @@ struct Arrival : LaneEntry, ContextEntry, Recycled {
     void append(std::span<const std::byte> piece);
     std::span<const std::byte> held() const { return {data_, static_cast<std::size_t>(arrived_)}; }
     bool is_whole() const { return arrived_ == envelope.bytes; }
+    bool lacks_data() const { return send_token || !is_whole(); }
 
     /// The bytes that all arrivals hold.
     static Count total_held();

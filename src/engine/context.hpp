@@ -2,6 +2,7 @@
 
 #include "base/pointer_map.hpp"
 #include "engine/arrival.hpp"
+#include "engine/process_set.hpp"
 
 namespace tutti::engine {
 
@@ -59,13 +60,22 @@ public:
 
     /// Cancels every unmatched transfer of this context and of its dependants, and every later one.
     void revoke();
-    /// Has this context revoked whenever `parent` is.
+    /// Has this context revoked whenever `parent` is, or whatever that depends on.
     void depend_on(const Context& parent);
+    /// Has it revoked, with its own error, once any of `members` is lost. Each of them finds that out for itself.
+    void depend_on(const ProcessSet& members);
+    /// Has a revocation passed on among `members`, in case the one that began it dies before it has told all.
+    void spread_revocation_among(const ProcessSet& members);
     bool is_revoked() const { return is_revoked_; }
     void require_unrevoked() const {
         if (is_revoked_) [[unlikely]]
-            fail(ErrorClass::revoked, "a member has called MPIX_Comm_revoke on the communicator");
+            fail_as_revoked();
     }
+    /// Whether it is revoked, or has a lane to a lost process.
+    bool is_troubled() const { return is_troubled_; }
+
+    /// Follows the burial of these processes.
+    static void take_losses(std::span<const ProcessName> fresh);
 
 private:
     friend class OpenContext;
@@ -73,6 +83,13 @@ private:
     explicit Context(ContextId id) : id_(id) {}
     ~Context();
     Lane& add_lane(ProcessName peer);
+    [[noreturn, gnu::cold]] void fail_as_revoked() const;
+    /// False if it was revoked already.
+    bool mark_revoked();
+    bool mark_if_broken(std::span<const ProcessName> some_losses);
+    void cancel_transfers();
+    void pass_revocation_on() const;
+    void close_lanes_to_the_lost();
 
     PointerMap<Lane> lanes_;
     TagQueue posted_for_any_;
@@ -81,6 +98,12 @@ private:
     ContextId parent_id_ = id_;
     int users_ = 0;
     bool is_revoked_ = false;
+    bool is_troubled_ = false;
+    /// The member whose loss revoked it, if that was the cause.
+    ProcessName missing_;
+    /// Both are null unless losses are survived.
+    Ref<const ProcessSet> needed_;
+    Ref<const ProcessSet> audience_;
 };
 
 /// Keeps a context open. It must outlive the sends and receives in it.

@@ -5,6 +5,7 @@
 #include "bootstrap/job.hpp"
 #include "bootstrap/modex.hpp"
 #include "engine/arrival.hpp"
+#include "engine/losses.hpp"
 #include "transport/shm/pull.hpp"
 
 namespace tutti::engine {
@@ -23,6 +24,7 @@ Endpoint::Endpoint()
 
 Endpoint& Endpoint::create() {
     instance = new Endpoint;
+    watch_for_losses(Job::current().self().job);
     return *instance;
 }
 
@@ -48,6 +50,12 @@ bool Endpoint::ring_on_network_activity() {
 }
 
 Peer& Endpoint::meet(ProcessName name) {
+    if (is_lost(name) || !watch_for_losses(name.job)) {
+        auto* peer = new Peer(name, {}, nullptr);
+        peer->lose();
+        peers_.insert(name.bits(), peer);
+        return *peer;
+    }
     const transport::shm::Address address = address_of(name);
     const bool is_by_memory = name == Job::current().self() || (address.arena && choice_.uses_shared_memory);
     if (!is_by_memory && !network_)
@@ -96,6 +104,8 @@ void Endpoint::forget(Peer& peer) {
         free_ring(peer);
     if (peer.is_on_network())
         network_->drop_link(peer.name());
+    if (survives_losses())
+        peer.write_off_packets();
     Arrival::forget_sender(peer);
     peers_.erase(peer.name().bits());
     delete &peer;
@@ -119,7 +129,7 @@ transport::shm::Address Endpoint::address_of(ProcessName name) {
         return {};
     if (!segments_.find(name.job))
         segments_.insert(name.job, new transport::shm::Segment(share->arena(), share->size()));
-    return segments_.find(name.job)->address_of(slot);
+    return segments_.find(name.job)->address_of(slot, share->board()->survives_losses);
 }
 
 } // namespace tutti::engine

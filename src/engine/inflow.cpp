@@ -67,6 +67,16 @@ void Inflow::start(Receive& receive, Peer& from, const Notice& announcement) {
         receive.finish();
 }
 
+void Inflow::lose_all(const Peer& from) {
+    for (Index token = 0; token < inflows->end(); ++token) {
+        if (Inflow* inflow = inflows->find(token); inflow && &inflow->from_ == &from) {
+            if (inflow->receive_)
+                inflow->receive_->note_loss(from.name());
+            inflow->close();
+        }
+    }
+}
+
 Inflow& Inflow::with_token(Index token) {
     Inflow* inflow = inflows->find(token);
     if (!inflow)

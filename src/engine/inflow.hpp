@@ -26,6 +26,8 @@ public:
     /// For a round of progress that has found every queue empty. True if it pulled anything.
     static bool pull_from_absent_senders();
 
+    static void lose_all(const Peer& from);
+
     /// Where the payload of a packet belongs, if it is data that can go straight there.
     static std::byte* landing_place(Header header, std::size_t bytes);
     static void on_data(const Packet& packet);

@@ -89,11 +89,37 @@ void Peer::free_ring(os::SharedArena& arena) {
 }
 
 bool Peer::try_close(bool has_ended) {
-    return lanes == 0 && !is_listed_ && (has_ended || writer_.try_close_ring());
+    return lanes == 0 && !is_listed_ && (has_ended || is_lost_ || writer_.try_close_ring());
+}
+
+void Peer::lose() {
+    is_lost_ = true;
+    // No message is small enough now, which keeps the fast path away at no cost to it.
+    eager_limit_ = -1;
+    may_be_pulled_ = false;
+    write_off_packets();
+    for (Queue* queue : {&in_order_, &background_}) {
+        while (Outgoing* item = queue->front()) {
+            queue->erase(*item);
+            item->dropped();
+        }
+    }
+}
+
+void Peer::count_received_packet() {
+    ++link_packets_received_;
+    count_network_packets(name_, -1);
+}
+
+void Peer::write_off_packets() {
+    const std::uint64_t received = std::exchange(link_packets_received_, link_packets_);
+    count_network_packets(name_, static_cast<Count>(received - link_packets_));
 }
 
 void Peer::send_in_order(Outgoing& item) {
-    if (in_order_.empty() && item.try_flush(*this))
+    if (is_lost_) [[unlikely]]
+        item.dropped();
+    else if (in_order_.empty() && item.try_flush(*this))
         item.flushed();
     else
         enqueue(in_order_, item);
@@ -104,7 +130,7 @@ void Peer::send_in_background(Outgoing& item) {
 }
 
 void Peer::notify(Header header, const Notice& notice) {
-    if (!in_order_.empty() || !try_send(header, notice))
+    if (!is_lost_ && (!in_order_.empty() || !try_send(header, notice)))
         enqueue(in_order_, *new QueuedNotice(header, notice));
 }
 

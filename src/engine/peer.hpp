@@ -20,6 +20,8 @@ public:
     virtual bool try_flush(Peer& peer) = 0;
     /// Follows a try_flush that left nothing, once this is out of the queue.
     virtual void flushed() = 0;
+    /// Comes in place of that if the peer is lost.
+    virtual void dropped() { flushed(); }
 
     ListLink<Outgoing> link;
 
@@ -60,6 +62,14 @@ public:
     void free_ring(os::SharedArena& arena);
     /// Gives up the ring to the peer. False if anything here still needs the peer.
     bool try_close(bool has_ended);
+
+    /// Drops all that waits to go to a peer that has died, and all that is sent to it later.
+    void lose();
+    bool is_lost() const { return is_lost_; }
+
+    void count_received_packet();
+    /// Takes its packets out of this process's balance, as the launcher takes out those of a process that is lost.
+    void write_off_packets();
 
     /// Wakes the peer if it sleeps. Call it after writing shared memory that the peer may be waiting on.
     void wake() { writer_.doorbell().ring(); }
@@ -120,6 +130,7 @@ private:
     std::atomic<bool> said_congested_ = false;
     const std::atomic<bool>& congested_;
     std::uint64_t link_packets_ = 0;
+    std::uint64_t link_packets_received_ = 0;
     Count fragment_bytes_;
     Count eager_limit_;
     Queue in_order_;
@@ -130,6 +141,7 @@ private:
     std::uint64_t packets_at_summons_ = 0;
     bool may_be_pulled_ = !link_;
     bool is_listed_ = false;
+    bool is_lost_ = false;
     Peer* next_waiting_ = nullptr;
 
     static inline Peer* first_waiting = nullptr;

@@ -1,11 +1,11 @@
 #include "engine/progress.hpp"
 
 #include "bootstrap/job.hpp"
+#include "engine/agreement.hpp"
 #include "engine/call.hpp"
 #include "engine/endpoint.hpp"
 #include "engine/inflow.hpp"
 #include "engine/receive.hpp"
-#include "engine/roll_call.hpp"
 #include "engine/send.hpp"
 #include "engine/tie.hpp"
 
@@ -41,6 +41,8 @@ void deliver(Peer& from, const Packet& packet) {
         return Send::on_withdrawn(packet.body<Notice>());
     case PacketKind::revoke:
         return Context::with_id(packet.header.context).revoke();
+    case PacketKind::agreement:
+        return Agreement::on_packet(from, packet);
     case PacketKind::congestion:
         return from.set_congested(packet.header.tag != 0);
     case PacketKind::ring_opened:
@@ -59,6 +61,8 @@ void deliver_late(const Packet& packet) {
         Inflow::on_data(packet);
     else if (packet.header.kind == PacketKind::stopped)
         Inflow::on_stopped(packet.body<Notice>());
+    else if (packet.header.kind == PacketKind::revoke)
+        Context::with_id(packet.header.context).revoke();
 }
 
 template <typename Sender>
@@ -85,8 +89,9 @@ void close_ring(Peer& from) {
 
 class NetworkRecipient final : public transport::Recipient {
     void deliver(ProcessName from, const Packet& packet) override {
-        count_network_packets(from, -1);
-        engine::deliver(Endpoint::get().peer(from), packet);
+        Peer& peer = Endpoint::get().peer(from);
+        peer.count_received_packet();
+        engine::deliver(peer, packet);
     }
     std::byte* landing_place(Header header, std::size_t bytes) override { return Inflow::landing_place(header, bytes); }
 };
@@ -136,13 +141,22 @@ bool progress() noexcept {
     }
 }
 
+void read_last_packets(Peer& from) {
+    close_ring(from);
+    if (NetworkRecipient recipient; from.is_on_network())
+        Endpoint::get().network()->lose(from.name(), recipient);
+}
+
 bool owes_packets() {
     const transport::Network* network = Endpoint::get().network();
     return Peer::is_any_waiting() || (network && network->has_backlog());
 }
 
 bool is_at_rest() {
-    return !owes_packets() && chores.empty();
+    for (const Chore* chore = chores.front(); chore; chore = Chores::next(*chore))
+        if (!chore->is_announced())
+            return false;
+    return !owes_packets();
 }
 
 } // namespace tutti::engine

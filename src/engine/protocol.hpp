@@ -18,6 +18,7 @@
 //                  <--------------------- withdrawn   unless a receive has matched it
 //   flow control   <-------------------- congestion   over a network; on one node it is a flag in the doorbell
 //   revocation     revoke ------------------------>   of the context in its header
+//   agreement      see Agreement
 //
 // whole, begin and announce are envelopes: their header has the context, tag and digest. A transfer under way is known
 // to the other side by a token, its index in a table. The header of data has the receive's token in place of a tag.

@@ -2,6 +2,7 @@
 
 #include "base/settings.hpp"
 #include "engine/inflow.hpp"
+#include "engine/losses.hpp"
 #include "engine/peer.hpp"
 
 namespace tutti::engine {
@@ -71,7 +72,9 @@ void Receive::on_envelope(Peer& from, const Packet& packet) {
 
 [[gnu::noinline]] void Receive::accept(std::unique_ptr<Arrival> arrival) {
     envelope_ = arrival->envelope;
-    if (arrival->send_token)
+    if (arrival->lacks_data() && arrival->from.is_lost())
+        lose(arrival->from.name());
+    else if (arrival->send_token)
         Inflow::start(*this, arrival->from, {envelope_.bytes, arrival->send_token, 0, arrival->address});
     else
         accept_eager(arrival->from, arrival->held());
@@ -103,7 +106,11 @@ void Receive::on_more(Peer& from, const Packet& packet) {
 
 void Receive::on_withdraw(Peer& from, const Packet& packet) {
     const auto notice = packet.body<Notice>();
-    const OpenContext context(packet.header.context);
+    // Closing a context that is not open yet would forget that it has been revoked.
+    Context* context = &Context::with_id(packet.header.context);
+    std::optional<OpenContext> visit;
+    if (!context->is_revoked())
+        visit.emplace(context->id());
     Arrival* found = nullptr;
     context->lane(from.name()).arrived.for_each([&](TagEntry& entry) {
         auto& arrival = static_cast<Arrival&>(static_cast<LaneEntry&>(entry));
@@ -122,12 +129,33 @@ void Receive::cancel_all(TagQueue& posted) {
 }
 
 void Receive::cancel() {
-    if (!queue_)
-        return;
-    std::exchange(queue_, nullptr)->erase(*this);
-    envelope_ = {};
+    if (queue_)
+        lose({});
+}
+
+[[gnu::cold, gnu::noinline]] bool Receive::refuse(Context& context, Lane* from, int wanted_tag) {
+    if (context.is_revoked())
+        lose({});
+    else if (from && is_lost(from->peer.name()) && !context.find_arrival(from, wanted_tag))
+        lose(from->peer.name());
+    return is_done();
+}
+
+void Receive::note_loss(ProcessName from) {
+    if (queue_)
+        std::exchange(queue_, nullptr)->erase(*this);
+    envelope_ = {.source = from, .bytes = -1};
     cancelled_ = true;
+}
+
+void Receive::lose(ProcessName from) {
+    note_loss(from);
     finish();
+}
+
+void Receive::lose_all(Lane& from) {
+    while (TagEntry* entry = from.posted.find(any_tag))
+        static_cast<Receive*>(entry)->lose(from.peer.name());
 }
 
 } // namespace tutti::engine

@@ -12,6 +12,8 @@ public:
     /// Takes the oldest matching message, or waits in line for one. A null lane stands for any source.
     void start(Context& context, Lane* from, int wanted_tag, const Payload& payload) {
         prepare(payload);
+        if (context.is_troubled() && refuse(context, from, wanted_tag)) [[unlikely]]
+            return;
         if (Arrival* arrival = context.find_arrival(from, wanted_tag)) {
             accept(context.take_arrival(*arrival));
             return;
@@ -20,8 +22,6 @@ public:
         stamp = ++receives_posted;
         queue_ = from ? &from->posted : &context.posted_for_any();
         queue_->push(*this);
-        if (context.is_revoked()) [[unlikely]]
-            cancel();
     }
 
     void start(Lane& from, int wanted_tag, const Payload& payload) { start(from.context, &from, wanted_tag, payload); }
@@ -35,7 +35,16 @@ public:
     /// Finishes the receive at once, unless it has been matched.
     void cancel();
     static void cancel_all(TagQueue& posted);
+    /// Whether it is done without a whole message. Its envelope then has a size that no message has.
     bool is_cancelled() const { return cancelled_; }
+    bool is_unmatched() const { return queue_ != nullptr; }
+
+    /// Finishes the receive as cancelled, with the lost sender, if there is one, in its envelope.
+    void lose(ProcessName from);
+    /// The same, but the caller finishes it.
+    void note_loss(ProcessName from);
+    static void lose_all(Lane& from);
+    bool has_lost_sender() const { return cancelled_ && envelope_.source != ProcessName{}; }
 
     /// The message's size is the sender's. What did not fit the buffer has been dropped.
     const Envelope& envelope() const { return envelope_; }
@@ -55,6 +64,8 @@ private:
         cancelled_ = false;
     }
 
+    /// True if it has finished the receive, which no message could have.
+    bool refuse(Context& context, Lane* from, int wanted_tag);
     static Receive* take_posted(Lane& lane, int tag);
     void accept(std::unique_ptr<Arrival> arrival);
     void accept_eager(Peer& from, std::span<const std::byte> first_piece);

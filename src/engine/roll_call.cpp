@@ -174,7 +174,7 @@ void answer_from_poll() {
         answer_survey("polling");
 }
 
-void count_network_packets(ProcessName peer, int packets) {
+void count_network_packets(ProcessName peer, Count packets) {
     // Each pair of jobs has a weight of its own, so that traffic with a job that the launcher cannot see never
     // makes up for a packet in flight.
     const std::uint64_t weight = mix(peer.job ^ Job::current().self().job, 1) | 1;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/numbers.hpp"
 #include "base/process_name.hpp"
 #include "engine/awaiting.hpp"
 #include "engine/wait.hpp"
@@ -34,6 +35,6 @@ bool answer_from_wait(Wakeup wakeup);
 void answer_from_poll();
 
 /// Notes packets that this process has given to a network or, if negative, taken from one.
-void count_network_packets(ProcessName peer, int packets);
+void count_network_packets(ProcessName peer, Count packets);
 
 } // namespace tutti::engine

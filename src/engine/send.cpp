@@ -86,6 +86,19 @@ void Send::flushed() {
         finish();
 }
 
+void Send::dropped() {
+    if (token_)
+        redeem(token_);
+    cancelled_ = true;
+    finish();
+}
+
+void Send::lose_all(const Peer& to) {
+    for (Index token = 0; token < awaiting_clearance->end(); ++token)
+        if (Send* send = awaiting_clearance->find(token); send && send->peer_ == &to)
+            send->dropped();
+}
+
 void Send::cancel() {
     if (token_)
         peer_->notify({next_.context, next_.tag, 0, PacketKind::withdraw}, {.send_token = token_});

@@ -33,7 +33,10 @@ public:
     /// Asks the receiver to drop the message, if it is announced and still unmatched. The send finishes either way.
     void cancel();
     static void cancel_all(ContextId context);
+    /// Also true if the receiver was lost before the message had left.
     bool is_cancelled() const { return cancelled_; }
+    const Peer& receiver() const { return *peer_; }
+    static void lose_all(const Peer& to);
 
     /// Whether any send has announced its message and had no answer.
     static bool is_any_awaiting_clearance();
@@ -47,6 +50,7 @@ public:
 private:
     bool try_flush(Peer& peer) override;
     void flushed() override;
+    void dropped() override;
     bool can_place(const Peer& peer) const;
     bool place_piece(Peer& peer);
     static Send& redeem(Index token);

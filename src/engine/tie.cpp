@@ -4,19 +4,28 @@
 #include "bootstrap/job.hpp"
 #include "bootstrap/process_table.hpp"
 #include "engine/endpoint.hpp"
+#include "engine/losses.hpp"
 #include "engine/wait.hpp"
+#include "os/descriptor.hpp"
 
 #include <algorithm>
+#include <optional>
 
 namespace tutti::engine {
 namespace {
 
+using namespace std::chrono_literals;
 using bootstrap::Job;
 using bootstrap::ProcessTable;
+
+constexpr auto time_between_looks = 100ms;
+/// A launcher that knows of the connection has ended this job long before, and has the better message.
+constexpr auto time_for_launcher = 800ms;
 
 struct Relation {
     int ties = 0;
     Parting parting = Parting::stay_connected;
+    std::optional<os::Deadline> found_dead;
 
     bool has_parted() const { return ties == 0 && parting == Parting::disconnect; }
 };
@@ -59,6 +68,8 @@ Tie::Tie(const ProcessSet& some, const ProcessSet& others) {
 void Tie::bind(std::vector<JobId> jobs) {
     // First whatever can throw.
     for (const JobId job : jobs) {
+        if (!watch_for_losses(job))
+            continue;
         if (const bootstrap::NodeShare* share = Job::current().hold(job); share && relations()[job].ties == 0)
             ProcessTable::current().add_neighbour(job, share->job_size());
         if (Job::current().reaches_beyond_node(job))
@@ -92,6 +103,7 @@ void forget_parted_jobs() noexcept {
         if (!entry.second.has_parted() || !Endpoint::get().try_forget(job))
             return false;
         ProcessTable::current().forget(job);
+        stop_watching(job);
         Job::current().detach(job);
         return true;
     });
@@ -100,6 +112,31 @@ void forget_parted_jobs() noexcept {
 void forget_parted_jobs_soon() {
     if (!std::exchange(forgetting.is_scheduled, true))
         schedule(forgetting);
+}
+
+void look_at_connected_jobs() {
+    if (relations().empty() && !survives_losses())
+        return;
+    static os::Deadline next_look;
+    const os::Deadline now = os::Clock::now();
+    if (now < next_look)
+        return;
+    next_look = now + time_between_looks;
+    if (survives_losses())
+        watch_inbox_writers();
+    for (auto& [job, relation] : relations()) {
+        if (survives_losses() && Job::current().is_gone(job)) {
+            lose_job(job);
+            relation.parting = Parting::disconnect;
+            if (relation.has_parted() && !std::exchange(relation.found_dead, now))
+                forget_parted_jobs_soon();
+        } else if (!survives_losses() && relation.ties > 0 && Job::current().has_died(job)) {
+            // Its launcher ends only the jobs that it had attached, which it may have died too early to do.
+            relation.found_dead = relation.found_dead.value_or(now);
+            if (now - *relation.found_dead > time_for_launcher)
+                Job::current().abort(1, fmt::format("job {:08x}, to which it is connected, has died", job));
+        }
+    }
 }
 
 void wait_for_connected_jobs() {

@@ -2,7 +2,8 @@
 
 #include "engine/process_set.hpp"
 
-// Which other jobs this process is connected to (MPI 5.0, section 11.10.4). Connected jobs fail together.
+// Which other jobs this process is connected to (MPI 5.0, section 11.10.4). Connected jobs fail together,
+// unless they survive losses.
 namespace tutti::engine {
 
 /// What becomes of a job once no tie binds it. The latest one that was named counts.
@@ -32,6 +33,10 @@ private:
 void forget_parted_jobs() noexcept;
 /// The same at the next round of progress, for a caller that may be in the midst of reading a packet.
 void forget_parted_jobs_soon();
+
+/// For a process that is idle: now and then, finds the connected jobs that have died whole. They are lost if this
+/// process survives losses, and otherwise end its job.
+void look_at_connected_jobs();
 
 /// Keeps messages moving until every job that is still connected has finished with MPI too, or has ended.
 void wait_for_connected_jobs();

@@ -8,6 +8,7 @@
 #include "engine/errand.hpp"
 #include "engine/inflow.hpp"
 #include "engine/roll_call.hpp"
+#include "engine/tie.hpp"
 
 #include <sched.h>
 
@@ -90,6 +91,7 @@ void Idler::sleep() {
     if (!Endpoint::get().ring_on_network_activity())
         return;
     summon_absent_peers();
+    look_at_connected_jobs();
     ++counters.sleeps;
     const Unlocked outside;
     os::futex_wait(armed, 1, nap_);
@@ -99,6 +101,7 @@ void poll() {
     if (progress())
         return;
     answer_from_poll();
+    look_at_connected_jobs();
     if (is_crowded())
         yield_cpu();
 }

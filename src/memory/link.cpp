@@ -59,17 +59,20 @@ public:
 
 private:
     void finished() override {
-        if (!std::exchange(is_answered_, true))
-            take_reply();
         // A network may not yet have noticed that it has done with a long message, though the target has it all.
-        if (engine::Send* send = parcel_ ? parcel_->unfinished() : nullptr)
+        engine::Send* send = parcel_ ? parcel_->unfinished() : nullptr;
+        // With no reply, only the sends can tell that the caller's buffer is free.
+        if (!(send && reply_.is_cancelled()) && !std::exchange(is_answered_, true))
+            take_reply();
+        if (send)
             send->observe(*this);
         else
             delete this;
     }
 
     void take_reply() {
-        const bool is_refused = reply_.envelope().digest != static_cast<std::uint16_t>(Verdict::done);
+        const bool is_refused =
+            reply_.is_cancelled() || reply_.envelope().digest != static_cast<std::uint16_t>(Verdict::done);
         link_.reminder_.count_reply();
         if (completion_) {
             completion_->refused = is_refused;
@@ -129,6 +132,7 @@ void Link::access(Order order, const Place& place, const Buffers& buffers, Compl
 }
 
 void Link::send(const Order& order, std::vector<std::byte> type, const Buffers& buffers, Completion* completion) {
+    lane_.context.require_unrevoked();
     OrderMessage message;
     message.order = order;
     const engine::Payload operand(buffers.operand);
@@ -168,6 +172,14 @@ void Link::send(const Order& order, std::vector<std::byte> type, const Buffers& 
 
 void Link::await(std::uint64_t replies) const {
     engine::wait_until([&] { return reminder_.answered() >= replies; });
+    if (lane_.context.is_revoked()) [[unlikely]] {
+        wait_for_end();
+        lane_.context.require_unrevoked();
+    }
+}
+
+void Link::wait_for_end() const {
+    engine::wait_until([&] { return reminder_.answered() == reminder_.asked() && hello_.is_done(); });
 }
 
 } // namespace tutti::memory

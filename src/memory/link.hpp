@@ -26,6 +26,8 @@ public:
     void flush() const { await(reminder_.asked()); }
     /// Waits until none of them needs the caller's buffers.
     void flush_locally() const { await(last_borrower_); }
+    /// In a broken region, where a flush throws, waits until no order is under way.
+    void wait_for_end() const;
 
 private:
     class Pending;

@@ -105,11 +105,18 @@ NodeBlock::NodeBlock(coll::Domain& domain, std::span<const Demand> demands) {
         }
         return reservation_.offset;
     });
-    const std::vector<Count> shifts = gather_or_fail(domain, [&] {
-        mapping_ = arena.map(offsets[leader], arrangement.bytes);
-        const auto address = reinterpret_cast<Count>(mapping_.data() + arrangement.of(domain.rank()).offset);
-        return -address & (demands[domain.rank()].alignment - 1);
-    });
+    std::vector<Count> shifts;
+    try {
+        shifts = gather_or_fail(domain, [&] {
+            mapping_ = arena.map(offsets[leader], arrangement.bytes);
+            const auto address = reinterpret_cast<Count>(mapping_.data() + arrangement.of(domain.rank()).offset);
+            return -address & (demands[domain.rank()].alignment - 1);
+        });
+    } catch (const Error&) {
+        if (domain.context().is_revoked()) // The others may have succeeded.
+            leave_to_others();
+        throw;
+    }
 
     auto* locks = reinterpret_cast<Locks*>(mapping_.data());
     for (const Arrangement::Part& part : arrangement.parts)

@@ -33,6 +33,8 @@ public:
     /// The members on this node, by rank.
     const std::vector<Share>& shares() const { return shares_; }
     std::span<Locks> locks() const { return {shares_.front().locks, shares_.size()}; }
+    /// Keeps the range until the job ends, since there is no telling when the other members stop using it.
+    void leave_to_others() { reservation_.arena = nullptr; }
 
 private:
     /// Gives the range back at the process that reserved it.

@@ -29,6 +29,8 @@ Count direct_ranks_setting() {
 Region::Region(coll::Domain& parent, engine::ContextId id, const Offer& offer)
     : parts_(parent.size()), size_(parent.size()), storage_(offer.storage), domain_(&parent.members(), mix(id, 0)),
       context_(id) {
+    // A lock or an order may have died with any member, so one loss ends the whole region.
+    context_->depend_on(members());
     const std::vector<Card> cards = allgather_value(parent, Card{offer.demand, offer.unit, direct_ranks_setting()});
     std::vector<Demand> demands;
     for (int rank = 0; rank < size_; ++rank) {
@@ -71,7 +73,16 @@ void Region::allocate(coll::Domain& parent, std::span<const Demand> demands, Cou
 }
 
 void Region::close() {
-    barrier();
+    try {
+        barrier();
+    } catch (const Error&) {
+        if (!is_broken())
+            throw;
+        for (const int rank : linked_)
+            parts_[rank].link->wait_for_end();
+        if (block_)
+            block_->leave_to_others();
+    }
     size_ = 0;
     linked_.clear();
     parts_.clear();
@@ -130,16 +141,18 @@ void Region::poll() {
     constexpr int flushes_per_poll = 64;
     flushes_until_poll_ = server_ ? 1 : flushes_per_poll;
     engine::poll();
+    require_unbroken();
 }
 
 void Region::lock(int rank, LockMode mode) {
+    require_unbroken();
     Part& part = parts_[rank];
     if (!part.locks) {
         link(rank).lock(mode);
         return flush(rank);
     }
     const LockRequest request(home_.locks, part.locks->epoch, mode);
-    engine::wait_until([&] { return request.is_granted(); });
+    engine::wait_until([&] { return request.is_granted() || (require_unbroken(), false); });
     part.locks->epoch.record_holder(home_.rank);
     part.held = mode;
 }
@@ -178,7 +191,7 @@ void Region::contend_for(UpdateLock& lock) const {
             return;
         engine::relax_cpu();
     }
-    engine::wait_until(try_acquire, engine::Wakeup::memory);
+    engine::wait_until([&] { return try_acquire() || (require_unbroken(), false); }, engine::Wakeup::memory);
 }
 
 void Region::require_attached(const Place& place) const {

@@ -116,6 +116,10 @@ public:
     void lock_all();
     void unlock_all();
 
+    /// Whether a member is lost. Every wait then throws, and close() only frees what is this process's.
+    bool is_broken() const { return context_->is_revoked(); }
+    void require_unbroken() const { context_->require_unrevoked(); }
+
     /// Throws ErrorClass::rma_range if a target has refused an operation since the last call.
     void report_refusals() {
         if (refusals_ > 0) [[unlikely]]

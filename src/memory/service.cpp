@@ -63,6 +63,8 @@ Task Service::serve() {
                 co_await access();
         }
     } catch (const std::exception& error) {
+        if (origin_.context.is_revoked())
+            co_return;
         // No call of this process could report it, and the origin would wait for ever.
         bootstrap::Job::current().abort(
             1, fmt::format("cannot carry out a one-sided operation of rank {}: {}", origin_rank_, error.what()));
@@ -85,7 +87,8 @@ Task Service::change_lock() {
     if (message_.order.verb != Verb::unlock) {
         held_ = message_.order.verb == Verb::lock ? LockMode::exclusive : LockMode::shared;
         const LockRequest request(home_.locks, lock, held_);
-        co_await engine::until([&] { return request.is_granted(); });
+        co_await engine::until([&] { return request.is_granted() || origin_.context.is_revoked(); });
+        origin_.context.require_unrevoked();
         lock.record_holder(origin_rank_);
     }
     co_await reply();
@@ -141,17 +144,20 @@ Task Service::update(Buffer target) {
 
     UpdateLock& lock = home_.locks.own->update;
     for (Count done = 0; done < update.bytes;) {
-        while (!lock.try_acquire(home_.rank))
-            co_await engine::until([&] { return lock.holder() == UpdateLock::nobody; });
+        while (!lock.try_acquire(home_.rank)) {
+            origin_.context.require_unrevoked();
+            co_await engine::until([&] { return lock.holder() == UpdateLock::nobody || origin_.context.is_revoked(); });
+        }
         done = update.apply_piece_atomically(target.base, done);
         lock.release();
     }
     co_await reply(update.result);
 }
 
-engine::Activity& Service::receive_attachment(const engine::Payload& payload) {
+Task Service::receive_attachment(engine::Payload payload) {
     receive_.start(origin_, tag::attachment, payload);
-    return receive_;
+    co_await receive_;
+    origin_.context.require_unrevoked();
 }
 
 engine::Activity& Service::reply(const engine::Payload& payload, Verdict verdict) {

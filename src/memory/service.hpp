@@ -32,7 +32,7 @@ private:
     engine::Task update(Buffer target);
 
     void check_order() const;
-    engine::Activity& receive_attachment(const engine::Payload& payload);
+    engine::Task receive_attachment(engine::Payload payload);
     engine::Activity& reply(const engine::Payload& payload = {}, Verdict verdict = Verdict::done);
 
     const Home& home_;

@@ -2,6 +2,9 @@
 
 #include "coll/blocking.hpp"
 #include "coll/strays.hpp"
+#include "coll/tasks.hpp"
+#include "engine/agreement.hpp"
+#include "engine/losses.hpp"
 #include "engine/peer.hpp"
 #include "engine/wait.hpp"
 #include "mpi/check/leftovers.hpp"
@@ -24,6 +27,37 @@ Communicator::Communicator(Members local, Members remote, engine::ContextId id, 
       is_inter_(remote_.get() != local_.get()), session_(std::move(session)), tie_(*local_, *remote_) {
     if (is_checked_)
         check::note_communicator(id);
+    prepare_for_losses();
+}
+
+void Communicator::prepare_for_losses() {
+    if (engine::survives_losses())
+        context_->spread_revocation_among(*whole_members());
+}
+
+void Communicator::narrow(Members local, Members remote) {
+    local_ = std::move(local);
+    remote_ = remote ? std::move(remote) : local_;
+    direct_ranks_ = is_checked_ ? 0 : remote_->size();
+    prepare_for_losses();
+}
+
+Failures& Communicator::failures() {
+    failures_.update(*local_, *remote_);
+    return failures_;
+}
+
+void Communicator::require_intact() {
+    context_->require_unrevoked();
+    if (const std::span<const ProcessName> lost = failures().all(); !lost.empty())
+        engine::fail_for_loss(lost.front());
+}
+
+std::optional<ProcessName> Communicator::unacknowledged_sender() {
+    for (const ProcessName lost : failures().unacknowledged())
+        if (remote_->rank_of(lost) != ProcessSet::absent)
+            return lost;
+    return {};
 }
 
 void Communicator::require_intra() const {
@@ -73,6 +107,8 @@ coll::Domain& Communicator::request_domain() {
 }
 
 void Communicator::revoke() {
+    if (context_->is_revoked())
+        return;
     for (const ProcessName member : whole_members()->names())
         if (member != (*local_)[rank()])
             context_->lane(member).peer.notify({.context = id(), .kind = engine::PacketKind::revoke}, {});
@@ -80,17 +116,33 @@ void Communicator::revoke() {
     engine::wake_own_threads();
 }
 
+engine::Task Communicator::meet() {
+    if (const Members members = whole_members(); engine::may_outlive_each_other(*members)) {
+        engine::Agreement agreement;
+        agreement.start(members, mix(id_for(SideContext::settling), ++meetings_));
+        co_await agreement;
+        co_return;
+    }
+    coll::Domain members = make_settling_domain();
+    coll::Team team(members, {coll::Collective::barrier});
+    co_await coll::barrier(team);
+    team.finish();
+}
+
 // After the first barrier every envelope has reached its receiver's queue. The second keeps each sender here until
 // its receivers have their data, which matters for requests that the program freed instead of completing.
 void Communicator::settle() {
     coll::Domain members = make_settling_domain();
+    const auto meet_all = [&] {
+        engine::may_outlive_each_other(members.members()) ? engine::run(meet()) : coll::barrier(members);
+    };
     engine::finish_transfers();
-    coll::barrier(members);
+    meet_all();
     engine::finish_transfers();
     // Only here has every process made its last call, and none begun anew with a session.
     const bool is_last_call = is_predefined() && runtime::has_one_user();
     const std::string stray = is_last_call ? coll::describe_stray(members) : "";
-    coll::barrier(members);
+    meet_all();
     if (!stray.empty())
         throw Error(ErrorClass::not_same, stray);
 }
@@ -119,8 +171,9 @@ void Communicator::part_from_other_jobs() {
     const JobId own_job = (*local_)[rank()].job;
     std::vector<ProcessName> names = whole_members()->names();
     std::erase_if(names, [&](ProcessName name) { return name.job != own_job; });
-    coll::Domain own_side(make_ref<ProcessSet>(std::move(names)), id_for(SideContext::parting));
-    coll::barrier(own_side);
+    engine::Agreement own_side;
+    own_side.start(make_ref<ProcessSet>(std::move(names)), id_for(SideContext::parting));
+    engine::wait(own_side);
 }
 
 void Communicator::accept_hints(const Hints& given) {

@@ -2,14 +2,17 @@
 
 #include "coll/domain.hpp"
 #include "engine/context.hpp"
+#include "engine/task.hpp"
 #include "engine/tie.hpp"
 #include "mpi/attributes.hpp"
+#include "mpi/failures.hpp"
 #include "mpi/group.hpp"
 #include "mpi/hints.hpp"
 #include "mpi/topology.hpp"
 
 #include <map>
 #include <memory>
+#include <optional>
 
 namespace tutti::mpi {
 
@@ -23,6 +26,7 @@ enum class SideContext : std::int64_t {
     requested_collectives = -6,
     settling = -7,
     checking = -8,
+    agreements = -9,
 };
 
 class Communicator final : public Object<Communicator, Kind::comm, ErrorSink>, public Recycled {
@@ -57,6 +61,8 @@ public:
 
     /// A new id that every member derives alike, with no message, in the same collective call.
     engine::ContextId next_derived_id() { return mix(id(), ++derived_); }
+    /// The same for an agreement. It has a count of its own, since after a failure members differ in the other.
+    engine::ContextId next_agreement_id() { return mix(id_for(SideContext::agreements), ++agreements_); }
     engine::ContextId id_for(SideContext which) const { return mix(id(), static_cast<std::uint64_t>(which)); }
 
     /// The local group, for collectives.
@@ -66,15 +72,25 @@ public:
     /// The same members, for nonblocking and persistent calls. MPI has processes order these alike among their
     /// blocking calls, but other libraries do not insist, and programs have come to rely on that.
     coll::Domain& request_domain();
-    /// The same members again, for the barriers of settle(), which must work after a revocation.
-    coll::Domain make_settling_domain() const { return {whole_members(), id_for(SideContext::settling)}; }
+    /// The members of whole_domain().
+    Members whole_members() const;
     /// The rank in whole_domain() of the first member of local() or remote().
     int start_in_whole(const engine::ProcessSet& group) const;
 
+    /// A barrier among the living members, which works after a revocation too.
+    engine::Task meet();
     /// Collective. Afterwards no transfer between members is under way, save messages that nothing has matched.
     void settle();
     /// Makes every member's pending and later communication on it fail. Not collective.
     void revoke();
+    /// As of now.
+    Failures& failures();
+    /// Throws if it is revoked, or a member is known to be lost.
+    void require_intact();
+    /// A lost process that could have sent a message for any source, and that the program has not acknowledged.
+    std::optional<ProcessName> unacknowledged_sender();
+    /// Drops members before its first use.
+    void narrow(Members local, Members remote);
     /// Deletes the attributes and takes back the program's handle, which may destroy the communicator.
     void free();
     /// The same, but it settles first, and leaves no job connected for its sake.
@@ -107,7 +123,8 @@ public:
     std::map<std::uint64_t, std::uint64_t>& partitioned_counts() { return partitioned_counts_; }
 
 private:
-    Members whole_members() const;
+    coll::Domain make_settling_domain() const { return {whole_members(), id_for(SideContext::settling)}; }
+    void prepare_for_losses();
     std::unique_ptr<coll::Domain> make_revocable_domain(Members members, engine::ContextId id) const;
     coll::Domain& make_domain();
     void part_from_other_jobs();
@@ -120,6 +137,9 @@ private:
     bool is_plain_ = !is_inter_ && !is_checked_;
     unsigned direct_ranks_ = is_checked_ ? 0 : remote_->size();
     std::uint64_t derived_ = 0;
+    std::uint64_t agreements_ = 0;
+    std::uint64_t meetings_ = 0;
+    Failures failures_;
     std::unique_ptr<coll::Domain> domain_;
     std::unique_ptr<coll::Domain> whole_domain_;
     std::unique_ptr<coll::Domain> request_domain_;

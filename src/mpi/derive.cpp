@@ -39,9 +39,9 @@ void require_subset(const Communicator& parent, const ProcessSet& subset) {
 }
 
 /// The first member makes an id and tells the others.
-engine::ContextId agree_on_id(const ProcessSet& members, std::uint64_t occasion) {
+engine::ContextId agree_on_id(const ProcessSet& members, std::uint64_t occasion, const Communicator* parent) {
     engine::ContextId id = members.own_rank() == 0 ? engine::fresh_context_id() : 0;
-    Rendezvous(mix(occasion, members.hash())).broadcast(members, 0, {&id, sizeof id});
+    Rendezvous(mix(occasion, members.hash()), parent).broadcast(members, 0, {&id, sizeof id});
     return id;
 }
 
@@ -54,6 +54,7 @@ Ref<Communicator> make_child(const Communicator& parent, Members local, Members 
 }
 
 Ref<Communicator> clone(Communicator& parent) {
+    parent.require_intact();
     return make_child(parent, parent.local(), parent.is_inter() ? parent.remote() : nullptr, parent.next_derived_id());
 }
 
@@ -87,6 +88,7 @@ Ref<Communicator> split_by_colour(Communicator& parent, std::int64_t colour, int
 }
 
 Ref<Communicator> make_subset(Communicator& parent, const Members& subset) {
+    parent.require_intact();
     const engine::ContextId id = mix(parent.next_derived_id(), subset->hash());
     return subset->own_rank() == ProcessSet::absent ? nullptr : make_child(parent, subset, nullptr, id);
 }
@@ -104,14 +106,14 @@ Ref<Communicator> create_among(Communicator& parent, const Members& subset, int 
     if (subset->own_rank() == ProcessSet::absent)
         return nullptr;
     return make_child(parent, subset, nullptr,
-                      agree_on_id(*subset, mix(parent.id_for(SideContext::create_group), tag)));
+                      agree_on_id(*subset, mix(parent.id_for(SideContext::create_group), tag), &parent));
 }
 
 Ref<Communicator> create_from_group(const Group& group, std::string_view tag) {
     const Members& members = group.members();
     if (members->own_rank() == ProcessSet::absent)
         return nullptr;
-    return make_ref<Communicator>(members, nullptr, agree_on_id(*members, hash_tag(tag)), group.session());
+    return make_ref<Communicator>(members, nullptr, agree_on_id(*members, hash_tag(tag), nullptr), group.session());
 }
 
 std::uint64_t hash_tag(std::string_view tag) {

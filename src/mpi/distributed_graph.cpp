@@ -45,6 +45,7 @@ Edges deliver(Communicator& on, const Edges& edges) {
     coll::alltoall(on.domain(), nullptr, datatype::raw_bytes(counts.data(), sizeof(Count)));
 
     const engine::OpenContext context(on.next_derived_id());
+    context->depend_on(on.domain().context());
     const auto lane = [&](int rank) -> engine::Lane& { return context->lane((*on.local())[rank]); };
     Edges own(std::accumulate(counts.begin(), counts.end(), Count{0}));
     std::deque<engine::Send> sends;
@@ -60,6 +61,7 @@ Edges deliver(Communicator& on, const Edges& edges) {
     }
     for (const engine::Send& send : sends)
         engine::wait(send);
+    context->require_unrevoked();
     return own;
 }
 

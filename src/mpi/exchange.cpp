@@ -27,7 +27,13 @@ engine::Task send_beside(engine::Receive& in, Communicator& on, Outbound message
     begin_send(out, on, message, mode, digest);
     begin_receive(in, on, wanted);
     co_await out;
+    if (wanted.rank == any_source && engine::survives_losses()) {
+        co_await engine::until([&] { return !in.is_unmatched() || stall_of(in, on, wanted); });
+        if (in.is_unmatched())
+            give_up(in, on, wanted);
+    }
     co_await in;
+    report_send(out, on);
 }
 
 void exchange(Communicator& on, const Outbound& message, const Inbound& wanted, Buffers buffers, Status& status) {

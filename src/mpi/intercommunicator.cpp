@@ -21,21 +21,23 @@ std::string meet_other_leader(const ProcessSet& local, const FindBridge& find_br
     const Bridge bridge = find_bridge();
     if (local.rank_of(bridge.other_leader) != ProcessSet::absent)
         fail(ErrorClass::rank, "remote_leader is a member of the local group");
-    return swap_introductions(
-        local, [&](const std::string& ours) { return Rendezvous(bridge.occasion).swap(bridge.other_leader, ours); });
+    return swap_introductions(local, [&](const std::string& ours) {
+        return Rendezvous(bridge.occasion, bridge.peer).swap(bridge.other_leader, ours);
+    });
 }
 
-Ref<Communicator> join_groups(const Members& local, Session* session, int leader, std::uint64_t occasion,
+Ref<Communicator> join_groups(const Members& local, Session* session, int leader, Rendezvous among_local,
                               const FindBridge& find_bridge) {
     leader_of(*local, leader, "local_leader");
     const auto meet = [&] { return meet_other_leader(*local, find_bridge); };
-    return join_introduced(local, session, Rendezvous(occasion).share(*local, leader, meet));
+    return join_introduced(local, session, among_local.share(*local, leader, meet));
 }
 
 } // namespace
 
 Bridge bridge_over(const Communicator& peer, int other_leader, int tag) {
-    return {leader_of(*peer.remote(), other_leader, "remote_leader"), mix(peer.id_for(SideContext::bridge), tag)};
+    return {leader_of(*peer.remote(), other_leader, "remote_leader"), mix(peer.id_for(SideContext::bridge), tag),
+            &peer};
 }
 
 Bridge bridge_to(const Group& remote, int other_leader, std::string_view tag) {
@@ -44,7 +46,8 @@ Bridge bridge_to(const Group& remote, int other_leader, std::string_view tag) {
 
 Ref<Communicator> create_intercommunicator(Communicator& local, int leader, const FindBridge& find_bridge) {
     local.require_intra();
-    Ref<Communicator> inter = join_groups(local.local(), local.session(), leader, local.next_derived_id(), find_bridge);
+    Ref<Communicator> inter =
+        join_groups(local.local(), local.session(), leader, {local.next_derived_id(), &local}, find_bridge);
     inter->inherit_errhandler(local);
     return inter;
 }
@@ -54,7 +57,7 @@ Ref<Communicator> create_intercommunicator(const Group& local, int leader, std::
     const Members& members = local.members();
     if (members->own_rank() == ProcessSet::absent)
         fail(ErrorClass::group, "local_group does not hold the calling process");
-    return join_groups(members, local.session(), leader, mix(members->hash(), hash_tag(tag)), find_bridge);
+    return join_groups(members, local.session(), leader, {mix(members->hash(), hash_tag(tag)), nullptr}, find_bridge);
 }
 
 Ref<Communicator> merge(Communicator& inter, bool is_high) {

@@ -12,6 +12,8 @@ struct Bridge {
     ProcessName other_leader;
     /// Both leaders name the same.
     std::uint64_t occasion = 0;
+    /// The communicator whose revocation ends the meeting, if any.
+    const Communicator* peer = nullptr;
 };
 
 /// Only the leader calls it, since only there do the arguments count. If it throws, so does the whole group.

@@ -26,7 +26,9 @@ void check_partition(int partition, Count partitions) {
 
 PartitionedSend::PartitionedSend(Communicator& on, const Outbound& message, int partitions)
     : Request(transfer_, &on, Persistence::persistent), context_(next_context(on, outward, message.rank, message.tag)),
-      message_(message), layout_(message.buffer.type), is_ready_(partitions) {}
+      message_(message), layout_(message.buffer.type), is_ready_(partitions) {
+    context_->depend_on(on.context());
+}
 
 void PartitionedSend::launch() {
     is_ready_.assign(is_ready_.size(), false);
@@ -46,6 +48,10 @@ void PartitionedSend::mark_ready(int partition) {
     send_if_ready();
 }
 
+void PartitionedSend::report(Status& /*status*/) {
+    report_send(transfer_, communicator_of(*this));
+}
+
 void PartitionedSend::send_if_ready() {
     if (ready_count_ < is_ready_.size())
         return;
@@ -59,7 +65,9 @@ void PartitionedSend::send_if_ready() {
 
 PartitionedReceive::PartitionedReceive(Communicator& on, const Inbound& wanted, int partitions)
     : Request(transfer_, &on, Persistence::persistent), context_(next_context(on, inward, wanted.rank, wanted.tag)),
-      wanted_(wanted), layout_(wanted.buffer.type), partitions_(partitions) {}
+      wanted_(wanted), layout_(wanted.buffer.type), partitions_(partitions) {
+    context_->depend_on(on.context());
+}
 
 void PartitionedReceive::launch() {
     if (wanted_.rank != proc_null)

@@ -14,7 +14,7 @@ public:
     PartitionedSend(Communicator& on, const Outbound& message, int partitions);
 
     void mark_ready(int partition);
-    void report(Status& /*status*/) override {}
+    void report(Status& status) override;
 
 private:
     void launch() override;

@@ -32,12 +32,21 @@ private:
     Ref<const datatype::Datatype> layout_;
 };
 
+void require_living_sender(Communicator& on, const engine::Lane* from) {
+    if (from && engine::is_lost(from->peer.name()))
+        engine::fail_for_loss(from->peer.name());
+    if (const std::optional<ProcessName> lost = from ? std::nullopt : on.unacknowledged_sender())
+        engine::fail_for_loss(*lost);
+}
+
 engine::Arrival* find_arrival(Communicator& on, int rank, int tag, Blocking blocking, Status& status) {
     engine::Lane* from = rank == any_source ? nullptr : &on.lane(rank);
     engine::Arrival* arrival = nullptr;
     const auto look = [&] {
         on.context().require_unrevoked();
         arrival = on.context().find_arrival(from, tag);
+        if (!arrival && engine::has_losses()) [[unlikely]]
+            require_living_sender(on, from);
         return arrival != nullptr;
     };
     if (blocking == Blocking::yes) {

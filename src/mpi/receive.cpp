@@ -1,5 +1,6 @@
 #include "mpi/receive.hpp"
 
+#include "engine/losses.hpp"
 #include "engine/wait.hpp"
 #include "mpi/account.hpp"
 
@@ -12,6 +13,7 @@ public:
         : Request(transfer_, &on, persistence), wanted_(wanted), layout_(wanted.buffer.type) {}
 
     void cancel() override { transfer_.cancel(); }
+    std::optional<ProcessName> stalled_by() const override { return stall_of(transfer_, communicator(), wanted_); }
     void report(Status& status) override { report_receive(transfer_, communicator(), wanted_, status); }
     Account account() const override {
         return labelled("receive", account_of_receive(communicator(), wanted_.rank, wanted_.tag));
@@ -38,6 +40,10 @@ void begin_receive(engine::Receive& transfer, Communicator& on, const Inbound& w
                        wanted.buffer);
 }
 
+void give_up(engine::Receive& transfer, Communicator& on, const Inbound& wanted) {
+    transfer.lose(*stall_of(transfer, on, wanted));
+}
+
 void check_short_message(const Buffer& buffer, const Status& status) {
     if (status.bytes < buffer.bytes() && !buffer.type->signature().basics_in(status.bytes))
         fail(ErrorClass::type,
@@ -52,6 +58,10 @@ void report_receive(const engine::Receive& transfer, const Communicator& on, con
         status = from_proc_null;
     } else if (transfer.is_cancelled()) {
         on.context().require_unrevoked();
+        if (const ProcessName sender = transfer.envelope().source; transfer.has_lost_sender()) {
+            status.source = on.remote()->rank_of(sender);
+            engine::fail_for_loss(sender);
+        }
         status = {.cancelled = true};
     } else {
         const engine::Envelope& envelope = transfer.envelope();
@@ -68,7 +78,9 @@ void report_receive(const engine::Receive& transfer, const Communicator& on, con
 void run_receive(engine::Receive& transfer, Communicator& on, const Inbound& wanted) {
     begin_receive(transfer, on, wanted);
     const engine::Awaiting awaiting([&] { return account_of_receive(on, wanted.rank, wanted.tag); });
-    engine::wait(transfer);
+    engine::wait_until([&] { return transfer.is_done() || stall_of(transfer, on, wanted); });
+    if (!transfer.is_done()) [[unlikely]]
+        give_up(transfer, on, wanted);
 }
 
 void receive_and_wait(Communicator& on, const Inbound& wanted, Status& status) {

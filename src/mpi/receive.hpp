@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/direct_receive.hpp"
+#include "engine/losses.hpp"
 #include "engine/receive.hpp"
 #include "mpi/check/point_to_point.hpp"
 #include "mpi/communicator.hpp"
@@ -30,6 +31,7 @@ void check_short_message(const Buffer& buffer, const Status& status);
 
 /// The status is filled in even if the receive throws for a truncated message.
 [[gnu::always_inline]] inline void receive(Communicator& on, const Inbound& wanted, Status& status) {
+    on.context().require_unrevoked();
     engine::Envelope envelope;
     if (on.is_direct(wanted.rank) &&
         engine::try_receive_at_once(on.lane(wanted.rank), wanted.tag, wanted.buffer, envelope)) {
@@ -52,6 +54,13 @@ void check_short_message(const Buffer& buffer, const Status& status);
 
 /// Starts `transfer`, or leaves it done if the message has no sender.
 void begin_receive(engine::Receive& transfer, Communicator& on, const Inbound& wanted);
+/// The lost process for whose sake a receive from any source should wait no longer, if there is one.
+inline std::optional<ProcessName> stall_of(const engine::Receive& transfer, Communicator& on, const Inbound& wanted) {
+    return wanted.rank == any_source && transfer.is_unmatched() && engine::has_losses() ? on.unacknowledged_sender()
+                                                                                        : std::nullopt;
+}
+/// Finishes such a receive as failed.
+void give_up(engine::Receive& transfer, Communicator& on, const Inbound& wanted);
 /// Fills in the status of a transfer that is done, and then throws if the message did not suit the buffer.
 void report_receive(const engine::Receive& transfer, const Communicator& on, const Inbound& wanted, Status& status);
 

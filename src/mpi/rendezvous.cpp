@@ -1,9 +1,11 @@
 #include "mpi/rendezvous.hpp"
 
 #include "base/wire.hpp"
+#include "engine/losses.hpp"
 #include "engine/receive.hpp"
 #include "engine/send.hpp"
 #include "engine/wait.hpp"
+#include "mpi/communicator.hpp"
 
 #include <bit>
 
@@ -29,9 +31,22 @@ Outcome attempt(const std::function<std::string()>& make) {
     }
 }
 
+void require_message(const engine::Receive& receive, const engine::Context& context) {
+    if (!receive.is_cancelled())
+        return;
+    context.require_unrevoked();
+    engine::fail_for_loss(receive.envelope().source);
+}
+
 } // namespace
 
+Rendezvous::Rendezvous(engine::ContextId id, const Communicator* parent) : context_(id) {
+    if (parent)
+        context_->depend_on(parent->context());
+}
+
 void Rendezvous::broadcast(const engine::ProcessSet& among, int root, const engine::Payload& data) {
+    context_->depend_on(among);
     const int place = (among.own_rank() - root + among.size()) % among.size();
     const auto lane = [&](int other) -> engine::Lane& { return context_->lane(among[(other + root) % among.size()]); };
     const auto from_parent = static_cast<int>(std::bit_floor(static_cast<unsigned>(place)));
@@ -39,6 +54,7 @@ void Rendezvous::broadcast(const engine::ProcessSet& among, int root, const engi
         engine::Receive receive;
         receive.start(lane(place - from_parent), broadcast_tag, data);
         engine::wait(receive);
+        require_message(receive, *context_);
     }
     for (int distance = place > 0 ? 2 * from_parent : 1; place + distance < among.size(); distance *= 2) {
         engine::Send send;
@@ -71,6 +87,7 @@ void Rendezvous::swap(ProcessName partner, const engine::Payload& out, const eng
     send.start(lane, swap_tag, out);
     engine::wait(receive);
     engine::wait(send);
+    require_message(receive, *context_);
 }
 
 std::string Rendezvous::swap(ProcessName partner, const std::string& text) {

@@ -9,13 +9,17 @@
 
 namespace tutti::mpi {
 
+class Communicator;
+
 /// A context for the few messages that make a communicator, where no receive of the program's can match them.
 /// An id may serve again for a later meeting, since messages between two processes keep their order.
 class Rendezvous {
 public:
-    explicit Rendezvous(engine::ContextId id) : context_(id) {}
+    /// Its calls throw if a process that they need is lost, or if `parent`, which may be null, is revoked.
+    Rendezvous(engine::ContextId id, const Communicator* parent);
 
     /// Binomial tree: ceil(log2 p) steps. Every member passes the same number of bytes.
+    /// One that has got them succeeds, whatever becomes of the others.
     void broadcast(const engine::ProcessSet& among, int root, const engine::Payload& data);
     /// The same for text whose length only the root knows.
     void broadcast(const engine::ProcessSet& among, int root, std::string& text);

@@ -2,9 +2,12 @@
 
 #include "base/recycled.hpp"
 #include "engine/errand.hpp"
+#include "engine/losses.hpp"
 #include "engine/task.hpp"
 #include "mpi/errhandler.hpp"
 #include "mpi/status.hpp"
+
+#include <optional>
 
 namespace tutti::mpi {
 
@@ -24,6 +27,10 @@ public:
     bool is_active() const { return active_; }
     bool is_done() const { return activity_.is_done(); }
     engine::Activity& activity() const { return activity_; }
+    /// Whether a wait for it ends though it is not done, and may still be matched.
+    bool is_stalled() const { return engine::has_losses() && stalled_by(); }
+    /// The lost process that could have matched it, until the program acknowledges that.
+    virtual std::optional<ProcessName> stalled_by() const { return {}; }
     /// Where its errors are raised. Null if it belongs to no object.
     ErrorSink* error_sink() const { return sink_.get(); }
 

@@ -1,5 +1,6 @@
 #include "mpi/send.hpp"
 
+#include "engine/losses.hpp"
 #include "engine/wait.hpp"
 #include "mpi/account.hpp"
 
@@ -13,13 +14,6 @@ SendBuffer& buffer_for(Communicator& on) {
     if (on.session() && on.session()->send_buffer().is_attached())
         return on.session()->send_buffer();
     return SendBuffer::of_process();
-}
-
-/// Throws if a revocation, and not the program, may have cancelled it.
-bool is_cancelled(const engine::Send& transfer, const Communicator& on) {
-    if (transfer.is_cancelled())
-        on.context().require_unrevoked();
-    return transfer.is_cancelled();
 }
 
 Account account_in_mode(const Communicator& on, const Outbound& message, SendMode mode) {
@@ -36,7 +30,7 @@ public:
           digest_(digest) {}
 
     void cancel() override { transfer_.cancel(); }
-    void report(Status& status) override { status.cancelled = is_cancelled(transfer_, communicator()); }
+    void report(Status& status) override { status.cancelled = report_send(transfer_, communicator()); }
     Account account() const override { return labelled("send", account_in_mode(communicator(), message_, mode_)); }
 
 private:
@@ -58,24 +52,33 @@ private:
 
 void begin_send(engine::Send& transfer, Communicator& on, const Outbound& message, SendMode mode,
                 std::uint16_t digest) {
-    on.context().require_unrevoked();
     if (message.rank == proc_null)
         return;
     engine::Lane& to = on.lane(message.rank);
-    if (mode == SendMode::buffered)
+    if (mode == SendMode::buffered && !to.context.is_revoked() && !to.peer.is_lost())
         buffer_for(on).send(to, message.tag, message.buffer, digest);
     else
         transfer.start(to, message.tag, message.buffer,
                        mode == SendMode::standard ? engine::SendMode::standard : engine::SendMode::synchronous, digest);
 }
 
+bool report_send(const engine::Send& transfer, const Communicator& on) {
+    if (!transfer.is_cancelled())
+        return false;
+    on.context().require_unrevoked();
+    if (transfer.receiver().is_lost())
+        engine::fail_for_loss(transfer.receiver().name());
+    return true;
+}
+
 void send_and_wait(Communicator& on, const Outbound& message, SendMode mode, std::uint16_t digest) {
+    on.context().require_unrevoked();
     const Ref layout(message.buffer.type); // another thread may free the type meanwhile
     engine::Send transfer;
     begin_send(transfer, on, message, mode, digest);
     const engine::Awaiting awaiting([&] { return account_in_mode(on, message, mode); });
     engine::wait(transfer);
-    is_cancelled(transfer, on);
+    report_send(transfer, on);
 }
 
 Ref<Request> make_send_request(Communicator& on, const Outbound& message, SendMode mode, Persistence persistence,

@@ -32,7 +32,7 @@ Ref<Request> make_send_request(Communicator& on, const Outbound& message, SendMo
 /// The message's rank must be direct.
 [[gnu::always_inline]] inline bool try_send_at_once(Communicator& on, const Outbound& message, SendMode mode,
                                                     engine::Haste haste = engine::Haste::now) {
-    return mode == SendMode::standard &&
+    return mode == SendMode::standard && !on.context().is_revoked() &&
            engine::try_send_at_once(on.lane(message.rank), message.tag, message.buffer, 0, haste);
 }
 
@@ -42,6 +42,8 @@ Ref<Request> make_send_request(Communicator& on, const Outbound& message, SendMo
             send_and_wait(on, message, mode);
     } else if (message.rank != proc_null) {
         check::send(on, message, mode);
+    } else {
+        on.context().require_unrevoked();
     }
 }
 
@@ -58,8 +60,11 @@ inline Ref<Request> prepare_send(Communicator& on, const Outbound& message, Send
                            : make_send_request(on, message, mode, Persistence::persistent);
 }
 
-/// Starts `transfer`, or leaves it done if the message has no receiver or has been buffered.
+/// Starts `transfer`, or leaves it done if the message has no receiver or has been buffered. A revocation or a loss
+/// shows only when it is reported.
 void begin_send(engine::Send& transfer, Communicator& on, const Outbound& message, SendMode mode,
                 std::uint16_t digest = 0);
+/// For a transfer that is done: true if the program has cancelled it. Throws if it has failed.
+bool report_send(const engine::Send& transfer, const Communicator& on);
 
 } // namespace tutti::mpi

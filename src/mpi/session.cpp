@@ -1,7 +1,6 @@
 #include "mpi/session.hpp"
 
 #include "base/text.hpp"
-#include "coll/tasks.hpp"
 #include "engine/call.hpp"
 #include "engine/wait.hpp"
 #include "mpi/check/leftovers.hpp"
@@ -17,13 +16,6 @@ namespace tutti::mpi {
 namespace {
 
 constexpr std::string_view thread_level_key = "thread_level";
-
-engine::Task meet(Communicator& on) {
-    coll::Domain members = on.make_settling_domain();
-    coll::Team team(members, {coll::Collective::barrier});
-    co_await coll::barrier(team);
-    team.finish();
-}
 
 /// Communicator::settle, a barrier at a time.
 struct Settlement {
@@ -95,7 +87,7 @@ void Session::settle_communicators() {
             unsettled.erase(ready);
         } else {
             engine::finish_transfers();
-            ready->barrier.start(meet(*ready->communicator));
+            ready->barrier.start(ready->communicator->meet());
         }
     }
     if (failure)

@@ -39,7 +39,8 @@ protected:
     ~Recipient() = default;
 };
 
-/// A peer that cannot be reached, or whose connection breaks, makes progress throw.
+/// A peer that cannot be reached, or whose connection breaks, makes progress throw. Where losses are survived, it first
+/// waits for a while to be told that the peer is lost.
 class Network {
 public:
     virtual ~Network() = default;
@@ -47,6 +48,9 @@ public:
     virtual Link& link_to(ProcessName peer) = 0;
     /// Gives up a link on which nothing waits. No packet is lost, even if the peer is still sending.
     virtual void drop_link(ProcessName peer) = 0;
+    /// For a peer that has ended: delivers what has come from it, and nothing ever after. What was on its way there is
+    /// dropped, and no loan or landing place stays in use. The link is not used again.
+    virtual void lose(ProcessName peer, Recipient& recipient) = 0;
     /// True if anything happened.
     virtual bool progress(Recipient& recipient) = 0;
     /// Whether progress has work that no descriptor will announce: packets held back, or a connection being made.

@@ -2,7 +2,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/staged_mpi.cmake)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_package(Threads REQUIRED)
 
-foreach(program hangs strains)
+foreach(program hangs strains survival chaos)
     add_executable(${program} ${program}.c scenario.c ../mpi/check.c)
     target_include_directories(${program} PRIVATE ../mpi)
     target_compile_options(${program} PRIVATE -O0 -g)

@@ -5,7 +5,6 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -136,23 +135,8 @@ static void long_wait(void) {
     CHECK(sleeps > 0 && sleeps < 200);
 }
 
-/// Goes on until the test kills a rank.
-static void endless_traffic(void) {
-    MPI_Barrier(WORLD);
-    dprintf(STDOUT_FILENO, "%d %d\n", rank, getpid());
-    for (int round = 0;; ++round) {
-        int value = rank;
-        swap_blocks(1 << round % 16);
-        MPI_Sendrecv_replace(&value, 1, MPI_INT, (rank + 1) % size, 0, MPI_ANY_SOURCE, 0, WORLD, MPI_STATUS_IGNORE);
-        MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_SUM, WORLD);
-        CHECK_EQ(value, size * (size - 1) / 2);
-    }
-}
-
 const struct Scenario scenarios[] = {
-    SCENARIO(small_blocks),          SCENARIO(large_blocks),
-    SCENARIO(no_cross_memory_calls), SCENARIO(flood),
-    SCENARIO(huge_message),          SCENARIO(many_communicators),
-    SCENARIO(many_requests),         SCENARIO(long_wait),
-    SCENARIO(endless_traffic),       {NULL, NULL},
+    SCENARIO(small_blocks),  SCENARIO(large_blocks), SCENARIO(no_cross_memory_calls),
+    SCENARIO(flood),         SCENARIO(huge_message), SCENARIO(many_communicators),
+    SCENARIO(many_requests), SCENARIO(long_wait),    {NULL, NULL},
 };

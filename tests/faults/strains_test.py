@@ -1,9 +1,5 @@
 """Jobs under load and in containers work with no setting and no noise, or name the limit that stops them."""
-import os
-import random
-import signal
 import subprocess
-import time
 import unittest
 
 from support import MPIEXEC, STAGE, ToolTest
@@ -27,16 +23,6 @@ def with_open_files(limit: int) -> list[str]:
 
 
 class Strains(ToolTest):
-    def test_a_rank_killed_at_a_random_moment_is_named_and_nothing_is_left(self) -> None:
-        for seed in range(int(os.environ.get("CHAOS_RUNS", 6))):
-            dice = random.Random(seed)
-            running = self.start(*job(3, "endless_traffic"), env={"TUTTI_TRANSPORTS": ("shm", "tcp")[seed % 2]})
-            rank, pid = dice.choice(sorted(self.read_line(running).split() for _ in range(3)))
-            time.sleep(dice.uniform(0, 0.05))
-            os.kill(int(pid), signal.SIGKILL)
-            self.assertRegex(self.finish(running, 137)[1], rf"\Atutti: rank {rank} on .* killed by signal 9 .*\n\Z")
-            self.wait_until(lambda: not self.processes())
-
     def test_a_flood_takes_bounded_memory(self) -> None:
         for transport in "shm", "tcp":
             self.output(*job(2, "flood"), env={"TUTTI_UNEXPECTED_LIMIT": "1M", "TUTTI_TRANSPORTS": transport})

@@ -127,6 +127,16 @@ void HostedJob::send_signal(int signal) const {
         ::kill(process, signal);
 }
 
+bool HostedJob::note_loss(int rank) {
+    board().note_loss(rank);
+    if (share_.slot_of(rank) < 0)
+        return true;
+    // The others write off their packets to and from it likewise.
+    share_.row(rank).packet_balance = 0;
+    // Ranks that finish would each wake all the others, who seldom need it and look by themselves in the end.
+    return phase(rank) != Phase::finished;
+}
+
 void HostedJob::wake_ranks() {
     if (slots() == 0)
         return;
@@ -152,7 +162,7 @@ Exit HostedJob::judge_exit(int rank, pid_t process, int status) const {
     const int code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     const bool is_inside_mpi = phase(rank) == Phase::started;
     if (code == 0 && !is_inside_mpi)
-        return {rank};
+        return {.rank = rank, .had_finalized = phase(rank) == Phase::finished};
     const std::string who = fmt::format("{} ({}, pid {})", name_of(rank), command_of(rank), process);
     const Exit::Kind death =
         is_inside_mpi && share_.row(rank).pid != process ? Exit::Kind::death_of_wrapper : Exit::Kind::death;

@@ -41,6 +41,8 @@ public:
     void send_signal(int signal) const;
     /// Makes the ranks that sleep in a wait look at the boards.
     void wake_ranks();
+    /// Puts a rank of any node on the board as lost. True if the others should be woken for that.
+    bool note_loss(int rank);
     void start_survey(Surveyor surveyor);
 
     bootstrap::Phase phase(int rank) const { return share_.row(rank).phase; }

@@ -41,8 +41,8 @@ void Node::handle(const Letter& letter) {
     } else if (letter.topic == Topic::retire && job) {
         retire(*job);
     } else if (letter.topic == Topic::loss && job) {
-        job->board().note_loss(wire::decode<std::int32_t>(letter.body));
-        for_each_job(&HostedJob::wake_ranks);
+        if (job->note_loss(wire::decode<std::int32_t>(letter.body)))
+            for_each_job(&HostedJob::wake_ranks);
     } else if (letter.topic == Topic::wake) {
         for_each_job(&HostedJob::wake_ranks);
     } else if (letter.topic == Topic::signal) {

@@ -53,8 +53,9 @@ struct Exit {
     std::int32_t rank = 0;
     Kind kind{};
     Failure failure;
+    bool had_finalized = false;
 
-    static auto wire(auto& self) { return std::tie(self.rank, self.kind, self.failure); }
+    static auto wire(auto& self) { return std::tie(self.rank, self.kind, self.failure, self.had_finalized); }
 };
 
 /// A station, and with it all that lies below, that can no longer be reached.

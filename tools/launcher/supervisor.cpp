@@ -162,6 +162,10 @@ void Supervisor::handle_exit(Entry& job, const Exit& exit) {
     } else {
         handle_death(job, exit.rank, exit.failure);
     }
+    // The others may turn to a rank that has finalized, if another dies in the midst of their last agreement.
+    if ((exit.had_finalized || exit.kind == Exit::Kind::error_after_finalize) && job.outline.survives_losses &&
+        !job.is_failing)
+        note_loss(job, exit.rank);
 }
 
 void Supervisor::handle_death(Entry& job, int rank, const Failure& failure) {

@@ -19,6 +19,7 @@ public:
     const Origin& origin() const { return origin_; }
 
     void cancel() override { inner_->cancel(); }
+    std::optional<ProcessName> stalled_by() const override { return inner_->stalled_by(); }
     void report(Status& status) override;
     void abandon() override;
     Account account() const override { return account_of(*inner_); }

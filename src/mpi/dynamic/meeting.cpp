@@ -9,7 +9,8 @@ std::string ask_root(Communicator& on, int root, const std::function<std::string
     on.require_intra();
     if (root < 0 || root >= on.size())
         fail(ErrorClass::root, "root is {}, but the communicator has ranks 0 to {}", root, on.size() - 1);
-    return Rendezvous(on.next_derived_id()).share(*on.local(), root, make);
+    on.require_intact();
+    return Rendezvous(on.next_derived_id(), &on).share(*on.local(), root, make);
 }
 
 Ref<Communicator> join_introduced(Communicator& on, std::string_view introduction) {

@@ -3,7 +3,6 @@
 #include "base/wire.hpp"
 #include "bootstrap/job.hpp"
 #include "bootstrap/spawn.hpp"
-#include "coll/blocking.hpp"
 #include "mpi/derive.hpp"
 #include "mpi/dynamic/meeting.hpp"
 #include "mpi/introduction.hpp"
@@ -48,7 +47,7 @@ void meet_parent(Communicator& world) {
     if (job.parent() == 0)
         return;
     // The spawn can fail until every child has started, and the parents must hear nothing from one that fails.
-    coll::barrier(world.domain());
+    engine::run(world.meet());
     const Ref<Communicator> parent = join_introduced(world, job.parent_data());
     parent->set_name("MPI_COMM_PARENT");
     parent_index = parent->make_handle();

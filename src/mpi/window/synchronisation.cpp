@@ -41,15 +41,18 @@ void Window::start(const Group& targets) {
     for (const int rank : ranks)
         posts.expect(region_.lane(rank), posted_tag);
     engine::wait_until([&] { return posts.are_done(); });
+    region_.require_unbroken();
 }
 
 void Window::complete() {
     Signals completions;
-    for (const int rank : epochs_.complete()) {
+    const std::vector<int> targets = epochs_.complete();
+    for (const int rank : targets)
         region_.flush(rank);
+    for (const int rank : targets)
         completions.send(region_.lane(rank), completed_tag);
-    }
     engine::wait_until([&] { return completions.are_done(); });
+    region_.require_unbroken();
     region_.report_refusals();
 }
 
@@ -57,6 +60,7 @@ void Window::wait() {
     epochs_.require_exposure();
     engine::wait_until([&] { return exposure_.are_done(); });
     epochs_.end_exposure();
+    region_.require_unbroken();
 }
 
 bool Window::test() {
@@ -66,6 +70,7 @@ bool Window::test() {
     if (!exposure_.are_done())
         return false;
     epochs_.end_exposure();
+    region_.require_unbroken();
     return true;
 }
 

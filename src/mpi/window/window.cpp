@@ -33,7 +33,8 @@ Window::Window(Communicator& on, const memory::Offer& offer)
       hints_(default_window_hints()), tie_(*on.local()) {}
 
 void Window::close() {
-    epochs_.require_closed();
+    if (!region_.is_broken())
+        epochs_.require_closed();
     attributes_.clear(index());
     region_.close();
 }

@@ -41,7 +41,7 @@ public:
         dropped_.push_back(peer);
     }
 
-    void lose(ProcessName peer, Recipient& recipient) {
+    void lose(ProcessName peer, Recipient& recipient) override {
         for (int polls = 0; polls < most_polls_for_last_words && site_.port.poll(recipient);)
             ++polls;
         channel_to(peer).close();

@@ -56,7 +56,11 @@ struct Queue {
     alignas(apart) std::atomic<Position> released;
     /// In an inbox, writers claim room by compare-and-swap here. A ring's one writer keeps this to itself.
     alignas(apart) std::atomic<Position> claimed;
+    /// The name of the writer that is claiming room in a guarded inbox, or 0.
+    std::atomic<std::uint64_t> claimer;
     alignas(apart) std::array<Slot, slot_count> slots;
+    /// In a guarded inbox, how far the data area was claimed with each slot.
+    std::array<std::uint32_t, slot_count> data_ends;
 };
 static_assert(std::atomic<Position>::is_always_lock_free);
 
@@ -65,6 +69,9 @@ struct QueueView {
     Queue* queue = nullptr;
     std::byte* data = nullptr;
     std::uint32_t data_bytes = 0;
+    /// Set for the inbox of a process that outlives its writers. They take turns to claim, and put their name in the
+    /// slot first, so that the reader can pass a slot whose writer has died.
+    bool is_guarded = false;
 
     Slot& slot_at(std::uint32_t position) const { return queue->slots[position % Queue::slot_count]; }
     std::byte* data_at(std::uint32_t position) const { return data + (position & (data_bytes - 1)); }

@@ -3,6 +3,7 @@
 #include "transport/shm/layout.hpp"
 
 #include <bit>
+#include <optional>
 
 namespace tutti::transport::shm {
 
@@ -36,6 +37,30 @@ public:
 
     /// Unlike !has_packet(), this also sees packets behind a slot that its writer has claimed and not yet sealed.
     bool is_inbox_drained() const { return view_.queue->claimed.load(std::memory_order_acquire).slot == next_; }
+
+    // For a guarded inbox.
+
+    std::uint32_t claimed() const { return view_.queue->claimed.load(std::memory_order_acquire).slot; }
+    bool has_passed(std::uint32_t slot) const { return static_cast<std::int32_t>(next_ - slot) >= 0; }
+    /// Who has claimed the oldest slot, if that is not sealed yet.
+    std::optional<ProcessName> unsealed_writer() const {
+        return is_inbox_drained() || has_packet() ? std::nullopt : std::optional(front_sender());
+    }
+    /// Passes that slot, whose writer is dead. It is sealed in the writer's place, or it would seem so on the next lap.
+    void skip_unsealed() {
+        const Slot::Seal sealed{Queue::lap_of(next_), 0, 0, 0};
+        view_.slot_at(next_).seal.store(std::bit_cast<std::uint32_t>(sealed), std::memory_order_relaxed);
+        data_released_ = view_.queue->data_ends[next_ % Queue::slot_count];
+        view_.queue->released.store({++next_, data_released_}, std::memory_order_release);
+    }
+    /// Whose turn it is to claim, if anyone's.
+    std::optional<ProcessName> claimer() const {
+        const std::uint64_t bits = view_.queue->claimer.load();
+        const ProcessName name{static_cast<JobId>(bits >> 32), static_cast<std::int32_t>(bits)};
+        return bits == 0 ? std::nullopt : std::optional(name);
+    }
+    /// Ends the turn of a dead writer. Its claim was one store, so it is either whole or not there.
+    void evict_claimer() const { view_.queue->claimer = 0; }
 
     void pop() {
         const bool frees_data = seal().length == Slot::in_data_area;

@@ -29,10 +29,10 @@ public:
         : arena_(arena), data_offset_(round_up(processes * Count{sizeof(Station)}, 4 * kib)),
           mapping_(arena.map_fixed_range(data_offset_ + processes * Count{Station::inbox_data_bytes})) {}
 
-    Address address_of(int slot) const {
+    Address address_of(int slot, bool is_guarded = false) const {
         Station& station = reinterpret_cast<Station*>(mapping_.data())[slot];
         std::byte* data = mapping_.data() + data_offset_ + slot * Count{Station::inbox_data_bytes};
-        return {&arena_, &station.doorbell, {&station.inbox, data, Station::inbox_data_bytes}};
+        return {&arena_, &station.doorbell, {&station.inbox, data, Station::inbox_data_bytes, is_guarded}};
     }
 
 private:

@@ -6,32 +6,61 @@ namespace tutti::transport::shm {
 namespace {
 
 constexpr std::uint64_t packets_before_ring = 32;
+constexpr int tries_for_turn = 64;
 
 } // namespace
 
 Writer::Room Writer::reserve(std::size_t bytes) {
     if (offer_) [[unlikely]]
         move_to_ring();
-    return claim(bytes);
+    return view_.is_guarded ? claim_guarded(bytes) : claim(bytes);
+}
+
+/// The slot is marked while it is still free, so a claim never shows without its writer's name.
+Writer::Room Writer::claim_guarded(std::size_t bytes) {
+    Queue& queue = *view_.queue;
+    for (int tries = 0;; ++tries) {
+        if (std::uint64_t free = 0; queue.claimer.compare_exchange_strong(free, self_.bits()))
+            break;
+        if (tries == tries_for_turn)
+            return {};
+    }
+    const Position start = queue.claimed.load(std::memory_order_relaxed);
+    Position end;
+    const Room room = place(start, bytes, end);
+    if (room.payload) {
+        std::memcpy(view_.slot_at(start.slot).payload.data() + Slot::inbox_capacity, &self_, sizeof self_);
+        queue.data_ends[start.slot % Queue::slot_count] = end.data;
+        queue.claimed.store(end, std::memory_order_release);
+    }
+    queue.claimer.store(0, std::memory_order_release);
+    return room;
 }
 
 Writer::Room Writer::claim(std::size_t bytes) {
-    const auto length = static_cast<std::uint32_t>(fits_slot(bytes) ? 0 : round_up(bytes, cache_line));
     std::atomic<Position>& claimed = view_.queue->claimed;
     Position start = has_ring_ ? written_ : claimed.load(std::memory_order_relaxed);
-    for (;;) {
-        // A payload is never split: one that would wrap skips to the start of the data area.
-        const std::uint32_t to_end = view_.data_bytes - (start.data & (view_.data_bytes - 1));
-        const std::uint32_t data = start.data + (length > to_end ? to_end : 0);
-        const Position end{start.slot + 1, data + length};
-        if (!has_room_until(end))
+    for (Position end;;) {
+        const Room room = place(start, bytes, end);
+        if (!room.payload)
             return {};
         if (has_ring_)
             written_ = end;
         else if (!claimed.compare_exchange_weak(start, end, std::memory_order_relaxed))
             continue;
-        return {length ? view_.data_at(data) : view_.slot_at(start.slot).payload.data(), {start.slot, data}};
+        return room;
     }
+}
+
+inline Writer::Room Writer::place(Position start, std::size_t bytes, Position& end) {
+    const auto length = static_cast<std::uint32_t>(fits_slot(bytes) ? 0 : round_up(bytes, cache_line));
+    // A payload is never split: one that would wrap skips to the start of the data area.
+    const std::uint32_t to_end = view_.data_bytes - (start.data & (view_.data_bytes - 1));
+    const std::uint32_t data = start.data + (length > to_end ? to_end : 0);
+    end = {start.slot + 1, data + length};
+    if (!has_room_until(end))
+        return {};
+    return {length ? view_.data_at(data) : view_.slot_at(start.slot).payload.data(), {start.slot, data}};
 }
 
 bool Writer::has_room_until(Position end) {
@@ -51,7 +80,7 @@ void Writer::commit(Room room, Header header, std::size_t bytes) {
         const Slot::Extent extent{room.start.data, static_cast<std::uint32_t>(bytes)};
         std::memcpy(in_slot, &extent, sizeof extent);
     }
-    if (!has_ring_)
+    if (!has_ring_ && !view_.is_guarded)
         std::memcpy(in_slot + Slot::inbox_capacity, &self_, sizeof self_);
     seal(room.start.slot, header, fits_slot(bytes) ? bytes : Slot::in_data_area);
     if (!has_ring_ && ++inbox_packets_ == packets_before_ring)
@@ -76,7 +105,7 @@ void Writer::ask_for_ring() {
 
 /// The offer is the last packet in the inbox, and the receiver reads the ring only after it, so the order holds.
 void Writer::move_to_ring() {
-    const Room room = claim(sizeof(RingOffer));
+    const Room room = view_.is_guarded ? claim_guarded(sizeof(RingOffer)) : claim(sizeof(RingOffer));
     if (!room.payload)
         return;
     std::memcpy(room.payload, &*offer_, sizeof(RingOffer));

@@ -78,6 +78,9 @@ private:
     }
     Room reserve(std::size_t bytes);
     Room claim(std::size_t bytes);
+    Room claim_guarded(std::size_t bytes);
+    /// Where a packet would lie if it came at `start`, and where it would end. Empty if there is no room.
+    Room place(Position start, std::size_t bytes, Position& end);
     bool has_room_until(Position end);
     void commit(Room room, Header header, std::size_t bytes);
     void ask_for_ring();

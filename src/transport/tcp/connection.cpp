@@ -1,6 +1,7 @@
 #include "transport/tcp/connection.hpp"
 
 #include "base/numbers.hpp"
+#include "base/settings.hpp"
 #include "base/wire.hpp"
 
 #include <algorithm>
@@ -16,6 +17,8 @@ using namespace std::chrono_literals;
 constexpr auto attempt_spacing = 250ms;
 /// Long enough for two lost SYN packets.
 constexpr auto attempt_timeout = 5s;
+/// Far longer than the news of a death takes.
+constexpr auto patience_for_verdict = 20s;
 /// A process that only sends must still hear, now and then, that its receiver is congested.
 constexpr std::size_t most_between_progress = 4 * mib;
 
@@ -65,13 +68,21 @@ bool Connection::hang_up() {
     forget_ended_stream();
     if (stream_ && stream_->has_room())
         stream_->stop_sending();
-    return stage_ == Stage::unused && !is_busy_;
+    return (stage_ == Stage::unused || stage_ == Stage::lost) && !is_busy_;
+}
+
+void Connection::lose(Recipient& recipient) {
+    while (stream_ && stream_->receive(recipient)) {
+    }
+    stream_.reset();
+    dialling_.reset();
+    stage_ = Stage::lost;
 }
 
 bool Connection::attend() {
     is_busy_ = false;
-    if (stage_ == Stage::dialling) {
-        dial_further();
+    if (stage_ == Stage::dialling || stage_ == Stage::unreachable) {
+        dial_or_await_verdict();
         mark_busy();
     }
     if (!stream_)
@@ -82,6 +93,23 @@ bool Connection::attend() {
     if (!stream_->has_room())
         mark_busy();
     return moved || was_paused;
+}
+
+void Connection::dial_or_await_verdict() {
+    if (stage_ == Stage::unreachable) {
+        if (os::Clock::now() >= report_at_)
+            std::rethrow_exception(failure_);
+        return;
+    }
+    try {
+        dial_further();
+    } catch (const Error&) {
+        if (settings().fault_tolerance != "ulfm")
+            throw;
+        stage_ = Stage::unreachable;
+        failure_ = std::current_exception();
+        report_at_ = os::Clock::now() + patience_for_verdict;
+    }
 }
 
 void Connection::dial_further() {
@@ -119,6 +147,8 @@ void Connection::dial_further() {
 
 /// If both dial at once, the call of the one with the lower name stands.
 void Connection::answer(Handshake& caller) {
+    if (stage_ == Stage::lost)
+        return;
     forget_ended_stream();
     if (stream_ && stream_->has_stopped_sending()) {
         caller.send({site_.contact.answer, site_.self, Verdict::too_early});

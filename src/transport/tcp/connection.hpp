@@ -4,6 +4,7 @@
 #include "transport/tcp/handshake.hpp"
 #include "transport/tcp/stream.hpp"
 
+#include <exception>
 #include <list>
 #include <optional>
 
@@ -39,13 +40,16 @@ public:
     bool attend();
     /// Closes the connection, over several calls. True once nothing is left of it. It is dialled again if it is used.
     bool hang_up();
+    void lose(Recipient& recipient);
 
 private:
-    enum class Stage : std::uint8_t { unused, dialling, awaiting_call, connected };
+    enum class Stage : std::uint8_t { unused, dialling, awaiting_call, connected, unreachable, lost };
 
     void mark_busy();
     void forget_ended_stream();
     void dial_further();
+    /// A peer that cannot be reached may have died, which only its launcher can tell.
+    void dial_or_await_verdict();
     void connect(os::Descriptor socket);
     std::string describe() const;
     void on_greeting(Handshake& attempt, const Greeting& greeting) override;
@@ -66,6 +70,9 @@ private:
         std::string failures;
     };
     std::unique_ptr<Dialling> dialling_;
+    /// While the peer is unreachable: why, and when to say so.
+    std::exception_ptr failure_;
+    os::Deadline report_at_;
 };
 
 } // namespace tutti::transport::tcp

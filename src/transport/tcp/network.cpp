@@ -35,6 +35,8 @@ public:
         erase_dropped();
     }
 
+    void lose(ProcessName peer, Recipient& recipient) override { connection_to(peer).lose(recipient); }
+
     bool progress(Recipient& recipient) override {
         bool moved = false;
         attending_.swap(site_.busy);
