@@ -5,11 +5,13 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -135,8 +137,45 @@ static void long_wait(void) {
     CHECK(sleeps > 0 && sleeps < 200);
 }
 
+static void server(void) {
+    char port[MPI_MAX_PORT_NAME];
+    MPI_Comm client;
+    MPI_Open_port(MPI_INFO_NULL, port);
+    dprintf(STDOUT_FILENO, "%s\n", port);
+    MPI_Comm_accept(port, MPI_INFO_NULL, 0, WORLD, &client);
+    dprintf(STDOUT_FILENO, "met\n");
+    for (int found = 0; !found; usleep(1000)) // To poll is never a deadlock.
+        MPI_Iprobe(0, 0, client, &found, MPI_STATUS_IGNORE);
+}
+
+static int calls_until_stall = -1;
+
+/// Stands in for the C library's.
+int connect(int socket, const struct sockaddr* address, socklen_t length) { // NOLINT(readability-inconsistent-*)
+    if (calls_until_stall >= 0 && calls_until_stall-- == 0)
+        pause();
+    return (int)syscall(SYS_connect, socket, address, length);
+}
+
+/// It calls the port, and stalls before it calls the server's launcher.
+static void stalling_client(void) {
+    char own_port[MPI_MAX_PORT_NAME];
+    MPI_Comm met;
+    MPI_Open_port(MPI_INFO_NULL, own_port); // This makes the call to its own launcher.
+    calls_until_stall = 1;
+    MPI_Comm_connect(getenv("PORT"), MPI_INFO_NULL, 0, WORLD, &met);
+}
+
 const struct Scenario scenarios[] = {
-    SCENARIO(small_blocks),  SCENARIO(large_blocks), SCENARIO(no_cross_memory_calls),
-    SCENARIO(flood),         SCENARIO(huge_message), SCENARIO(many_communicators),
-    SCENARIO(many_requests), SCENARIO(long_wait),    {NULL, NULL},
+    SCENARIO(server),
+    SCENARIO(stalling_client),
+    SCENARIO(small_blocks),
+    SCENARIO(large_blocks),
+    SCENARIO(no_cross_memory_calls),
+    SCENARIO(flood),
+    SCENARIO(huge_message),
+    SCENARIO(many_communicators),
+    SCENARIO(many_requests),
+    SCENARIO(long_wait),
+    {NULL, NULL},
 };

@@ -9,6 +9,7 @@ CONTAINER = ["unshare", "--map-root-user", "--mount", "--net", "--uts", "sh", "-
     hostname no-such-host.invalid
     mount -t tmpfs -o ro,size=4k none /dev/shm
     mount -t tmpfs -o ro,size=4k none "$TMPDIR"
+    mount -o remount,bind,ro /
     cd "$TMPDIR"
     exec "$@"
     """, "sh"]
@@ -23,6 +24,13 @@ def with_open_files(limit: int) -> list[str]:
 
 
 class Strains(ToolTest):
+    def test_a_client_that_dies_just_after_the_handshake_ends_the_server(self) -> None:
+        server = self.start(*job(1, "server"))
+        client = self.start(*job(1, "stalling_client"), env={"PORT": self.read_line(server)})
+        self.assertEqual(self.read_line(server), "met")
+        client.kill()
+        self.assertRegex(self.finish(server, 1)[1], r"\Atutti: rank 0 .* to which it is connected, has died\n\Z")
+
     def test_a_flood_takes_bounded_memory(self) -> None:
         for transport in "shm", "tcp":
             self.output(*job(2, "flood"), env={"TUTTI_UNEXPECTED_LIMIT": "1M", "TUTTI_TRANSPORTS": transport})
