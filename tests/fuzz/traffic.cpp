@@ -65,6 +65,7 @@ private:
 
     Link& link_to(ProcessName /*peer*/) override { return *this; }
     void drop_link(ProcessName /*peer*/) override {}
+    void lose(ProcessName /*peer*/, transport::Recipient& /*recipient*/) override {}
     bool has_backlog() const override { return false; }
     int prepare_to_sleep() override { return -1; }
 
