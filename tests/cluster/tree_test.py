@@ -122,6 +122,14 @@ class Ending(ToolTest):
         self.assertRegex(self.finish(job, 1)[1], r"\Atutti: lost the node c: its link to b has closed")
         self.assertEqual(self.processes(), {})
 
+    def test_a_job_that_survives_losses_outlives_a_node(self) -> None:
+        job = self.start(*THREE_NODES, "--with-ft", "ulfm", "sh", "-c",
+                         "[ $PMI_RANK != 3 ] || { echo $PPID; exec sleep 600; }; cat")
+        os.kill(int(self.read_line(job)), signal.SIGKILL)
+        assert job.stderr
+        self.assertIn("lost the node c", job.stderr.readline())
+        self.assertEqual(self.finish(job, stdin="still here\n")[0], ["still here"])
+
     def test_hangs_are_seen_across_nodes(self) -> None:
         stuck = self.start(*THREE_NODES, HANGS, "wrong_tag")
         late = self.start(*THREE_NODES, "--timeout", "1", ACTOR, "3:finish", "3:exit=0", "hang")
