@@ -5,6 +5,7 @@ import socket
 import subprocess
 import unittest
 from pathlib import Path
+from typing import Any
 
 from cluster.support import ACTOR, ENTER_HOST, MPIEXEC, STAGE, TUTTI, ClusterTest
 from schedulers.slurm import start_slurm
@@ -28,6 +29,7 @@ class Launched(ClusterTest):
     launcher: list[str]
     nodes: tuple[int, ...] = (3,)
     abort_status = 7
+    first_host: list[str] = []
 
     def find(self, program: str) -> str:
         return shutil.which(program) or self.skipTest(f"{program} is not installed")
@@ -58,22 +60,33 @@ class Launched(ClusterTest):
         self.assertEqual(status, 5, errors)
         self.assertIn("finalized", lines)
 
-    def test_a_deadlock_is_reported(self) -> None:
-        status, _, errors = self.run_job(GUEST, "deadlock")
-        self.assertNotEqual(status, 0)
-        self.assertRegex(errors, r"tutti: deadlock: .*\n(  rank \d +MPI_Recv.*guest.c:\d+\n){3}")
-
     def test_spawn(self) -> None:
         self.assert_prints(["the ranks add up to 10"], GUEST, "spawn")
-
-    def test_names(self) -> None:
-        self.assert_prints(["harbour"] * 3, GUEST, "names")
 
     def test_a_ranks_child_is_a_job_of_one(self) -> None:
         self.assert_prints([*ALONE, "shell 0"], ACTOR, f"1:shell={GUEST} introduce", "barrier", "finish")
 
     def test_mpiexec_inside_a_rank_starts_a_job_of_its_own(self) -> None:
         self.assert_prints(sorted(introductions(2) * 3), MPIEXEC, "-n", "2", GUEST, "introduce")
+
+
+class Served(Launched):
+    """And what the daemons do alike under every launcher."""
+
+    def test_a_deadlock_is_reported(self) -> None:
+        status, _, errors = self.run_job(GUEST, "deadlock")
+        self.assertNotEqual(status, 0)
+        self.assertRegex(errors, r"tutti: deadlock: .*\n(  rank \d +MPI_Recv.*guest.c:\d+\n){3}")
+
+    def test_names(self) -> None:
+        self.assert_prints(["harbour"] * 3, GUEST, "names")
+
+    def test_the_registry_and_tutti_ps(self) -> None:
+        job = self.start(*self.launcher, ACTOR, "2:put=greeting", "barrier", "0:id", "0:input", "barrier", "finish")
+        name = self.read_line(job)
+        self.assertEqual(sum(line.startswith(name) for line in self.output(*self.first_host, TUTTI, "ps")), 3)
+        self.assertIn('"b', self.output(*self.first_host, TUTTI, "registry", "get", f"{name}:2", "greeting")[0])
+        self.finish(job, stdin="\n")
 
 
 class Hydra(Launched):
@@ -90,11 +103,8 @@ class Hydra(Launched):
         self.assert_prints([f"{rank}/4 app {rank // 3}" for rank in range(4)],
                            ACTOR, "who", "finish", ":", "-n", "1", ACTOR, "who", "finish")
 
-    def test_tutti_ps_lists_the_ranks(self) -> None:
-        job = self.start(*self.launcher, ACTOR, "barrier", "0:id", "0:input", "barrier", "finish")
-        name = self.read_line(job)
-        self.assertEqual(len([line for line in self.output(TUTTI, "ps") if line.startswith(name)]), 3)
-        self.finish(job, stdin="\n")
+    def test_a_signal_that_the_ranks_ignore_ends_nothing(self) -> None:
+        self.assert_prints(["shell 0"], ACTOR, "ignore-term", "barrier", "0:shell=kill -TERM 0", "barrier", "finish")
 
     def test_a_rank_that_never_comes_is_told_of(self) -> None:
         job = self.start(*self.launcher, GUEST, "introduce", ":", "-n", "1", "sleep", "100",
@@ -102,13 +112,14 @@ class Hydra(Launched):
         self.assertRegex(self.read_line(job), "tutti: rank 0 on .*: still waiting, after 4 s, for all 4 ranks")
 
 
-class HydraNodes(Launched):
+class HydraNodes(Served):
     """The daemons form a chain, so the second passes on the letters of the third."""
     nodes = 1, 1, 1
 
     def setUp(self) -> None:
         super().setUp()
         first, *_ = self.make_hosts("n1", "n2", "n3")
+        self.first_host = first.enter
         self.launcher = [*first.enter, "env", f"CLUSTER={self.folder}", self.find("mpiexec.hydra"), "-launcher", "rsh",
                          "-launcher-exec", ENTER_HOST, "-localhost", first.address, "-hosts", "n1,n2,n3",
                          "-genv", "TUTTI_LAUNCH_FANOUT", "1", "-n", "3"]
@@ -164,6 +175,14 @@ class SlurmAllocation(ClusterTest):
     def test_a_program_alone_is_a_job_of_one(self) -> None:
         self.assertEqual(self.output(*self.salloc, GUEST, "introduce"), ALONE)
 
+    def test_a_program_in_a_shell_of_several_tasks_is_a_job_of_one(self) -> None:
+        script = f'[ "$SLURM_PROCID" != 0 ] || {GUEST} introduce >log 2>&1'
+        terminal, follower = os.openpty()
+        self.addCleanup(os.close, terminal)
+        self.addCleanup(os.close, follower)
+        self.finish(self.start(*self.slurm, "srun", "--pty", "-n2", "sh", "-c", script, stdin=follower))
+        self.assertEqual((self.folder / "log").read_text().splitlines(), ALONE)
+
     def test_a_batch_script(self) -> None:
         script = f"{GUEST} introduce && {MPIEXEC} {GUEST} introduce | sort && echo done || echo failed"
         self.output(*self.slurm, "sbatch", "--nodes=3", "--ntasks=4", "--output=log", "--wrap", script)
@@ -189,7 +208,7 @@ class SlurmAllocation(ClusterTest):
 
 
 class Unreachable(ClusterTest):
-    def assert_refused(self, message: str, **options: object) -> None:
+    def assert_refused(self, message: str, **options: Any) -> None:
         lines, errors = self.finish(self.start(GUEST, "introduce", **options), 1)
         self.assertEqual(lines, [])
         self.assertRegex(errors, rf"tutti: .*{message}.*put 'mpiexec -n 1' before the program\n\Z")
@@ -233,11 +252,14 @@ class Run(ClusterTest):
     def test_each_peers_binary_under_the_others_launcher(self) -> None:
         sources = [HERE / "guest.c", HERE / "../faults/scenario.c", HERE / "../mpi/check.c"]
         for face, launcher in ("openmpi", ["mpiexec.hydra"]), ("mpich", OPEN_MPI):
-            if any((STAGE / "lib/tutti" / face).glob("libmpi.so*")):
-                self.output(f"mpicc.{face}", f"-I{HERE}/../faults", f"-I{HERE}/../mpi", *sources, "-o", face)
-                lines = self.output(*launcher, "-n", "2", TUTTI, "run", f"./{face}", "introduce")
-                self.assertEqual(sorted(lines), introductions(2))
+            if not any((STAGE / "lib/tutti" / face).glob("libmpi.so*")):
+                self.skipTest(f"the {face} face is not built")
+            self.output(f"mpicc.{face}", "-w", f"-I{HERE}/../faults", f"-I{HERE}/../mpi", *sources, "-o", face)
+            lines = self.output(*launcher, "-n", "2", TUTTI, "run", f"./{face}", "introduce")
+            self.assertEqual(sorted(lines), introductions(2))
 
+
+del Launched, Served
 
 if __name__ == "__main__":
     unittest.main()

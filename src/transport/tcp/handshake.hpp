@@ -1,11 +1,14 @@
 #pragma once
 
-#include "transport/tcp/contact.hpp"
+#include "base/process_name.hpp"
+#include "os/contact.hpp"
 #include "transport/tcp/poller.hpp"
 
 // A dialler sends a greeting and the listener answers with one. Nothing else is read from a connection, or written to
 // it, until both have shown their secrets.
 namespace tutti::transport::tcp {
+
+using os::Contact, os::Listening, os::Secret;
 
 enum class Verdict : std::uint64_t {
     needless, ///< the two are, or are about to be, joined by another connection
