@@ -3,7 +3,7 @@
 #include "bootstrap/foreign/links.hpp"
 #include "os/local_socket.hpp"
 
-#include <gmock/gmock.h>
+#include <gtest/gtest.h>
 #include <poll.h>
 
 #include <thread>
@@ -33,8 +33,8 @@ TEST_F(Links, OnlyAChildWithTheSecretIsLetIn) {
     const os::Descriptor silent = os::dial(place.address, place.port, 10s);
     os::Contact wrong = parent.contact();
     ++wrong.knock.low;
-    EXPECT_THAT(failure_of_call(Linker(1, {}), wrong), testing::HasSubstr("tried 127.0.0.1 port"));
-    EXPECT_THAT(failure_of_call(Linker(2, {}), parent.contact()), testing::HasSubstr("cannot reach"));
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, "tried 127.0.0.1 port", failure_of_call(Linker(1, {}), wrong));
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, "cannot reach", failure_of_call(Linker(2, {}), parent.contact()));
     const os::Descriptor link = Linker(1, {}).call(parent.contact());
     listening.join();
     ASSERT_TRUE(os::send_all(link, "a"));
@@ -50,7 +50,7 @@ TEST_F(Links, AListenerWithoutTheSecretIsNotBelieved) {
     std::thread listening([&] { parent.await_children(); });
     os::Contact other = parent.contact();
     ++other.answer.high;
-    EXPECT_THAT(failure_of_call(Linker(1, {}), other), testing::HasSubstr("Protocol error"));
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, "Protocol error", failure_of_call(Linker(1, {}), other));
     listening.join();
 }
 

@@ -7,9 +7,9 @@ import unittest
 from pathlib import Path
 from typing import Any
 
-from cluster.support import ACTOR, ENTER_HOST, MPIEXEC, STAGE, TUTTI, ClusterTest
-from schedulers.slurm import start_slurm
-from tools.support import PATIENCE
+from tests.cluster.support import ACTOR, ENTER_HOST, MPIEXEC, STAGE, TUTTI, ClusterTest
+from slurm import start_slurm
+from tests.tools.support import PATIENCE
 
 HERE = Path(__file__).resolve().parent
 GUEST = str(STAGE / "tests/guest")
@@ -63,10 +63,8 @@ class Launched(ClusterTest):
     def test_spawn(self) -> None:
         self.assert_prints(["the ranks add up to 10"], GUEST, "spawn")
 
-    def test_a_ranks_child_is_a_job_of_one(self) -> None:
+    def test_what_a_rank_starts_is_a_job_of_its_own(self) -> None:
         self.assert_prints([*ALONE, "shell 0"], ACTOR, f"1:shell={GUEST} introduce", "barrier", "finish")
-
-    def test_mpiexec_inside_a_rank_starts_a_job_of_its_own(self) -> None:
         self.assert_prints(sorted(introductions(2) * 3), MPIEXEC, "-n", "2", GUEST, "introduce")
 
 
@@ -86,7 +84,7 @@ class Served(Launched):
         name = self.read_line(job)
         self.assertEqual(sum(line.startswith(name) for line in self.output(*self.first_host, TUTTI, "ps")), 3)
         self.assertIn('"b', self.output(*self.first_host, TUTTI, "registry", "get", f"{name}:2", "greeting")[0])
-        self.finish(job, stdin="\n")
+        self.finish(job)
 
 
 class Hydra(Launched):
@@ -180,7 +178,7 @@ class SlurmAllocation(ClusterTest):
         terminal, follower = os.openpty()
         self.addCleanup(os.close, terminal)
         self.addCleanup(os.close, follower)
-        self.finish(self.start(*self.slurm, "srun", "--pty", "-n2", "sh", "-c", script, stdin=follower))
+        self.finish(self.start(*self.slurm, "srun", "--pty", "-n2", "sh", "-c", script, stdin=follower, stdout=follower))
         self.assertEqual((self.folder / "log").read_text().splitlines(), ALONE)
 
     def test_a_batch_script(self) -> None:
@@ -191,7 +189,8 @@ class SlurmAllocation(ClusterTest):
         self.assertEqual(log.read_text().splitlines(), [*ALONE, *introductions(2, 1, 1), "done"])
 
     def test_mpiexec_starts_its_daemons_as_steps(self) -> None:
-        command = [*self.salloc, MPIEXEC, "sh", "-c", "echo $(hostname) $OMPI_COMM_WORLD_RANK; exec $0 introduce", GUEST]
+        script = "echo $(hostname) $OMPI_COMM_WORLD_RANK; exec $0 introduce"
+        command = [*self.salloc, MPIEXEC, "sh", "-c", script, GUEST]
         lines = self.output(*command, env={"TUTTI_LAUNCH_FANOUT": "1", "SLURM_LABELIO": "1"})
         self.assertEqual(sorted(lines), [*introductions(2, 1, 1), "n1 0", "n1 1", "n2 2", "n3 3"])
         self.wait_until(lambda: not self.processes())

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from cluster.support import ClusterTest, Host
+from tests.cluster.support import ClusterTest, Host
 
 SEARCH_PATH = os.environ["PATH"] + ":/usr/sbin"
 CPUS_PER_NODE = 3
@@ -40,7 +40,8 @@ PartitionName=all Nodes=ALL Default=YES State=UP
 
 def start_slurm(test: ClusterTest, hosts: list[Host]) -> list[str]:
     """The first host is the controller too. Returns what to put before a command such as srun."""
-    if missing := [name for name in ("munged", "slurmctld", "slurmd", "srun") if not shutil.which(name, path=SEARCH_PATH)]:
+    programs = "munged", "slurmctld", "slurmd", "srun"
+    if missing := [name for name in programs if not shutil.which(name, path=SEARCH_PATH)]:
         test.skipTest(f"{missing[0]} is not installed")
     folder = test.folder / "slurm"
     folder.mkdir()
@@ -62,8 +63,8 @@ def start_slurm(test: ClusterTest, hosts: list[Host]) -> list[str]:
                               capture_output=True, text=True, check=False).stdout.strip()
 
     # munged wants every folder above its socket to be open to all, unless forced.
-    serve(hosts[0], "munged", "--foreground", "--force",
-          *(f"--{part}-file={folder}/munge.{part}" for part in ("key", "pid", "seed")), f"--socket={folder}/munge.socket")
+    serve(hosts[0], "munged", "--foreground", "--force", f"--socket={folder}/munge.socket",
+          *(f"--{part}-file={folder}/munge.{part}" for part in ("key", "pid", "seed")))
     test.wait_until((folder / "munge.socket").exists)
     serve(hosts[0], "slurmctld", "-D")
     test.wait_until(lambda: subprocess.check_output([*hosts[0].enter, "ss", "-Htl"]))

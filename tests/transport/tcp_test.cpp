@@ -1,4 +1,4 @@
-#include "transport/tcp/contact.hpp"
+#include "os/contact.hpp"
 #include "transport/tcp/frame_reader.hpp"
 
 #include <arpa/inet.h>
@@ -8,6 +8,8 @@
 
 namespace tutti::transport::tcp {
 namespace {
+
+using namespace os;
 
 /// Lands the packets whose tag is odd.
 struct Recorder final : Recipient {

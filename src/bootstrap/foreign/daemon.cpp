@@ -76,6 +76,8 @@ os::Descriptor hand_over(const Commission& commission) {
 os::Descriptor start_daemons(Exchange& exchange, const Census& census, int rank) {
     if (census.layout.slot_of(rank) != 0) {
         exchange.meet();
+        // Hydra's PMI-2 lets a rank through a fence at once, and holds up its reads instead.
+        exchange.read<bool>(census.layout.rank_at(census.layout.node_of(rank), 0), "listening");
         return {};
     }
     // With the socket there before the meeting, the other ranks connect at once and wait for their answer.
@@ -85,6 +87,7 @@ os::Descriptor start_daemons(Exchange& exchange, const Census& census, int rank)
              "the socket of job {:08x} is taken on {}. Ranks that share a network namespace must "
              "also share their host name and process ids",
              census.job, os::host_name());
+    exchange.post("listening", true);
     Commission commission = draft_commission(exchange, census, census.layout.node_of(rank));
     commission.listener = listener.get();
     const std::map<int, os::Descriptor> links = link_up(exchange, census, commission.node);

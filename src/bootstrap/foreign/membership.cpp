@@ -10,7 +10,9 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -36,6 +38,21 @@ constinit std::atomic<bool> has_let_go = false;
 /// Whoever gets true makes the last call of the client.
 bool let_go() {
     return client && !has_let_go.exchange(true);
+}
+
+bool has_unread_output(int stream) {
+    struct stat status {};
+    int bytes = 0;
+    return ::fstat(stream, &status) == 0 && S_ISFIFO(status.st_mode) && ::ioctl(stream, FIONREAD, &bytes) == 0 &&
+           bytes > 0;
+}
+
+/// Hydra drops whatever it has not read by the time of an abort.
+void abort_after_output(int status) {
+    const os::Deadline deadline = os::Clock::now() + std::chrono::milliseconds(300);
+    while ((has_unread_output(STDOUT_FILENO) || has_unread_output(STDERR_FILENO)) && os::Clock::now() < deadline)
+        ::poll(nullptr, 0, 1);
+    client->abort(status);
 }
 
 /// Programs that this one starts are then jobs of one, as under mpiexec.
@@ -82,7 +99,7 @@ std::optional<std::pair<ProcessName, NodeShare>> join_job() {
 
 void give_up_joining() try {
     if (let_go())
-        client->abort(1);
+        abort_after_output(1);
 } catch (const Error&) { // The launcher has gone.
 }
 
@@ -108,7 +125,7 @@ void try_abort(int status, const std::string& message) try {
     if (!daemon || wire::decode<bool>(daemon->ask(registry::Verb::abort, wire::encode(Abort{status})).wait())) {
         std::fputs(message.c_str(), stderr);
         std::fflush(stderr);
-        client->abort(status);
+        abort_after_output(status);
     } else {
         ::sleep(1); // An exit now could have the first rank killed before it has printed its message.
     }
