@@ -3,6 +3,7 @@
 #include "bootstrap/job.hpp"
 #include "datatype/constructors.hpp"
 #include "datatype/serial.hpp"
+#include "engine/agreement.hpp"
 #include "engine/endpoint.hpp"
 #include "memory/service.hpp"
 #include "target.hpp"
@@ -116,7 +117,9 @@ Inputs packet_seeds() {
     const auto announced = [&](int tag) {
         return packet(announce, tag, Notice{32, 9}) + packet(data, first_token, piece);
     };
-    return {packet(whole, 0, piece) + eager(1) + packet(whole, 2, piece) + eager(3),
+    const std::string ballot = wire::encode(engine::Ballot{7, {0}, {0, 2}});
+    return {packet(agreement, 0, ballot) + packet(agreement, 2, ballot),
+            packet(whole, 0, piece) + eager(1) + packet(whole, 2, piece) + eager(3),
             announced(0) + packet(data, first_token, piece) + announced(1) +
                 packet(stopped, 0, Notice{0, 0, first_token}),
             packet(announce, 2, Notice{32, 9}) + packet(withdraw, 2, Notice{0, 9}) + packet(congestion, 1, Notice{}),
