@@ -1,7 +1,9 @@
 """A real Slurm on hosts that a test has made. Its key, sockets, state and logs all lie in the test's folder."""
 import os
 import shutil
+import signal
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from tests.cluster.support import ClusterTest, Host
@@ -38,11 +40,22 @@ PartitionName=all Nodes=ALL Default=YES State=UP
 """
 
 
+def kill_processes_on(hosts: list[Host]) -> None:
+    """A step's slurmstepd has left its parent, and would try for long to report to a controller that has gone."""
+    holders = {host.pid for host in hosts}
+    networks = {os.readlink(f"/proc/{pid}/ns/net") for pid in holders}
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if int(folder.name) not in holders and os.readlink(folder / "ns/net") in networks:
+                os.kill(int(folder.name), signal.SIGKILL)
+
+
 def start_slurm(test: ClusterTest, hosts: list[Host]) -> list[str]:
     """The first host is the controller too. Returns what to put before a command such as srun."""
     programs = "munged", "slurmctld", "slurmd", "srun"
     if missing := [name for name in programs if not shutil.which(name, path=SEARCH_PATH)]:
         test.skipTest(f"{missing[0]} is not installed")
+    test.addCleanup(kill_processes_on, hosts)
     folder = test.folder / "slurm"
     folder.mkdir()
     nodes = "\n".join(f"NodeName={host.name} NodeAddr={host.address} CPUs={CPUS_PER_NODE}" for host in hosts)
