@@ -22,6 +22,7 @@ requirements:
     - ${{ stdlib('c') }}
     - cmake >=3.25
     - ninja
+    - patchelf
     - python >=3.10
   host:
     - cli11

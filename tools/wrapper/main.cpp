@@ -10,7 +10,6 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
-#include <ranges>
 
 namespace tutti::wrapper {
 namespace {
@@ -98,8 +97,8 @@ bool names_compiler(std::string_view argument) {
 
 /// It may be several words, as in "ccache gcc".
 std::vector<std::string_view> compiler_of(const Wrapper& wrapper, const Words& arguments) {
-    for (const std::string_view word : arguments | std::views::reverse | std::views::filter(names_compiler))
-        if (auto named = split(word.substr(word.find('=') + 1), " \t"); !named.empty())
+    if (const auto flag = std::find_if(arguments.rbegin(), arguments.rend(), names_compiler); flag != arguments.rend())
+        if (auto named = split(std::string_view(*flag).substr(flag->find('=') + 1), " \t"); !named.empty())
             return named;
     for (const std::string_view variable : split(wrapper.variables, " "))
         if (const char* value = std::getenv(std::string(variable).c_str()); value && !split(value, " \t").empty())
