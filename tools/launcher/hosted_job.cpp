@@ -96,7 +96,7 @@ void HostedJob::start(Output& output, std::uint64_t open_file_limit) {
         plan.inherited = {arena().get()};
         plan.open_file_limit = open_file_limit;
         announce_rank(plan.environment, {id_, rank}, share_);
-        renumber_in_world(plan.environment, {id_, rank});
+        renumber_in_world(plan.environment, {id_, rank}, share_);
         ranks_by_pid_[starter_.start(std::move(plan), rank, slot, output)] = rank;
     }
 }

@@ -22,16 +22,25 @@ void partition_worlds(JobId job, const bootstrap::JobPlan& plan, std::vector<os:
     }
 }
 
-void renumber_in_world(Environment& environment, ProcessName process) {
+void renumber_in_world(Environment& environment, ProcessName process, const bootstrap::NodeShare& share) {
     const auto world = bootstrap::parse_world(get_variable(environment, bootstrap::world_variable), process);
     if (!world)
         return;
-    for (const std::string_view name :
-         split("OMPI_COMM_WORLD_SIZE OMPI_COMM_WORLD_LOCAL_SIZE MPI_LOCALNRANKS PMI_SIZE", " "))
-        set_variable(environment, fmt::format("{}={}", name, world->size));
-    for (const std::string_view name :
-         split("OMPI_COMM_WORLD_RANK OMPI_COMM_WORLD_LOCAL_RANK MPI_LOCALRANKID PMI_RANK", " "))
-        set_variable(environment, fmt::format("{}={}", name, process.rank - world->first));
+    const auto slots_below = [&](int rank) {
+        int slots = 0;
+        while (slots < share.size() && share.rank_at(slots) < rank)
+            ++slots;
+        return slots;
+    };
+    const auto set_each = [&](std::string_view names, int value) {
+        for (const std::string_view name : split(names, " "))
+            set_variable(environment, fmt::format("{}={}", name, value));
+    };
+    const int first_slot = slots_below(world->first);
+    set_each("OMPI_COMM_WORLD_SIZE PMI_SIZE", world->size);
+    set_each("OMPI_COMM_WORLD_RANK PMI_RANK", process.rank - world->first);
+    set_each("OMPI_COMM_WORLD_LOCAL_SIZE MPI_LOCALNRANKS", slots_below(world->first + world->size) - first_slot);
+    set_each("OMPI_COMM_WORLD_LOCAL_RANK MPI_LOCALRANKID", share.slot_of(process.rank) - first_slot);
 }
 
 } // namespace tutti::launcher
