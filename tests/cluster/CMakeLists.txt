@@ -4,7 +4,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/staged_mpi.cmake)
 add_executable(talker talker.c)
 tutti_use_staged_mpi(talker PRIVATE)
 add_executable(simulation simulation.cpp)
-target_link_libraries(simulation PRIVATE tutti_bootstrap)
+target_link_libraries(simulation PRIVATE tutti_coll)
 target_compile_options(simulation PRIVATE -O0)
 set_target_properties(talker simulation PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TUTTI_STAGE}/tests)
 

@@ -5,11 +5,14 @@
 #include "base/settings.hpp"
 #include "base/text.hpp"
 #include "bootstrap/tree/branch.hpp"
+#include "coll/binomial.hpp"
+#include "coll/order.hpp"
 #include "registry/replica.hpp"
 
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <set>
 
 namespace {
 
@@ -45,14 +48,23 @@ struct alignas(std::max_align_t) Receipt {
     std::size_t bytes;
 };
 
-/// Rank 0 and the partners of a dissemination barrier that takes no account of nodes, as far as they are on others.
-std::vector<int> peers_of(int rank, const Layout& layout) {
-    std::vector<int> peers{0};
-    for (int distance = 1; distance < layout.size(); distance *= 2)
-        peers.push_back((rank + distance) % layout.size());
-    std::ranges::sort(peers);
-    peers.erase(std::unique(peers.begin(), peers.end()), peers.end());
-    std::erase_if(peers, [&](int peer) { return layout.node_of(peer) == layout.node_of(rank); });
+/// Whom a rank meets on other nodes in an allreduce, a reduce and a broadcast, by the collectives' own schedules.
+std::vector<int> peers_of(int rank, const coll::Hierarchy& nodes) {
+    const coll::Role role = nodes.role_of(rank);
+    if (!role.leads())
+        return {};
+    const int size = role.leaders.size();
+    const int place = role.leaders.place();
+    const coll::Tree tree(size);
+    const coll::Binomial binomial(size, place, 0);
+    std::set<int> places{tree.mate_of(place), binomial.parent()};
+    for (int width = 1; width < tree.leaves() && tree.holder_of(tree.leaf_of(place)) == place; width *= 2)
+        places.insert(tree.partner_of(place, width));
+    for (int distance = binomial.farthest_child(); distance > 0; distance /= 2)
+        places.insert(place + distance);
+    places.erase(coll::nobody);
+    std::vector<int> peers;
+    std::ranges::transform(places, std::back_inserter(peers), [&](int other) { return role.leaders[other]; });
     return peers;
 }
 
@@ -71,8 +83,11 @@ public:
             ask(rank,
                 {Action::create, {{job, rank}, registry::contact_key}, {registry::Type::bytes, contact_of(rank)}});
         });
-        for_each_rank([this](int rank) {
-            for (const int peer : peers_of(rank, layout_)) {
+        const coll::Hierarchy nodes = coll::Hierarchy::of(layout_).value();
+        for_each_rank([&](int rank) {
+            const std::vector<int> peers = peers_of(rank, nodes);
+            most_peers_ = std::max(most_peers_, std::ssize(peers));
+            for (const int peer : peers) {
                 ask(rank, {Action::await, {{job, peer}, registry::contact_key}, {}, first_watch + peer});
                 ++reads_;
             }
@@ -91,11 +106,11 @@ public:
         fmt::print(
             "ranks={} reads_per_rank={:.1f} launch_letters={} letters_per_rank={:.1f} link_bytes_per_rank={:.0f} "
             "memory_per_rank={:.0f} head_letters_per_rank={:.1f} head_memory_per_rank={:.0f} "
-            "largest_daemon_memory={} busiest_daemon_letters={}\n",
+            "largest_daemon_memory={} busiest_daemon_letters={} most_peers={}\n",
             layout_.size(), per_rank(reads_), launch_letters_, per_rank(letters_), per_rank(link_bytes_),
             per_rank(bytes_held), per_rank(accounts_[0].letters), per_rank(accounts_[0].bytes_held),
             std::ranges::max(daemons, {}, &Account::bytes_held).bytes_held,
-            std::ranges::max(daemons, {}, &Account::letters).letters);
+            std::ranges::max(daemons, {}, &Account::letters).letters, most_peers_);
     }
 
 private:
@@ -188,6 +203,7 @@ private:
     Count link_bytes_ = 0;
     Count started_ranks_ = 0;
     Count reads_ = 0;
+    Count most_peers_ = 0;
     Count contacts_received_ = 0;
 };
 
@@ -221,8 +237,8 @@ void operator delete(void* memory, std::size_t) noexcept {
 int main(int argc, char** argv) try {
     const int nodes = argc == 3 ? parse_integer<int>(argv[1]).value_or(0) : 0;
     const int ranks_per_node = argc == 3 ? parse_integer<int>(argv[2]).value_or(0) : 0;
-    if (nodes < 2 || ranks_per_node < 1 || Count{nodes} * ranks_per_node > INT32_MAX / 2)
-        fail(ErrorClass::arg, "give the number of nodes, at least 2, and of ranks on each");
+    if (nodes < 2 || ranks_per_node < 2 || Count{nodes} * ranks_per_node > INT32_MAX / 2)
+        fail(ErrorClass::arg, "give the number of nodes and of ranks on each, at least 2 of both");
     Cluster cluster(nodes, ranks_per_node);
     cluster.run();
     cluster.print();

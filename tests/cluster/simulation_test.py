@@ -15,7 +15,7 @@ class Simulation(ToolTest):
         self.assertEqual((small["launch_letters"], large["launch_letters"]), (63, 255))
         # A read crosses more links in a deeper tree, and a rank has more peers.
         growth = math.log(256) / math.log(64)
-        for name in "head_letters_per_rank", "head_memory_per_rank":
+        for name in "most_peers", "head_letters_per_rank", "head_memory_per_rank":
             self.assertLessEqual(large[name], small[name] * growth, name)
         for name in "letters_per_rank", "link_bytes_per_rank", "memory_per_rank":
             self.assertLessEqual(large[name], small[name] * growth**2, name)

@@ -187,6 +187,7 @@ void Supervisor::note_loss(Entry& job, int rank) {
 void Supervisor::note_lost_station(const LostStation& lost) {
     roster_.note_loss(lost.station);
     bool is_reported = false;
+    bool is_survived = false;
     for (auto& [id, job] : jobs_) {
         std::vector<int> ranks;
         for (int rank = 0; rank < std::ssize(job.has_exited); ++rank)
@@ -201,10 +202,11 @@ void Supervisor::note_lost_station(const LostStation& lost) {
         first_loss_status_ = first_loss_status_.value_or(1);
         for (const int rank : ranks)
             note_loss(job, rank);
+        is_survived = true;
     }
     // Its output may be missing even if all its ranks had ended. Of several daemons that cannot start, one is named.
     if (!is_reported && (lost.was_up || !exit_status_))
-        report(lost.message);
+        report(is_survived ? lost.message + "; the job goes on without its ranks" : lost.message);
 }
 
 void Supervisor::judge_absences(const Census& census) {
