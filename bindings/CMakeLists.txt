@@ -69,6 +69,7 @@ function(tutti_face face)
     target_link_libraries(face_${face} PRIVATE abi_${face} tutti_profile $<TARGET_NAME_IF_EXISTS:tutti_mpi>
         $<$<TARGET_EXISTS:tutti_c_api>:$<LINK_LIBRARY:WHOLE_ARCHIVE,tutti_c_api>>)
     tutti_use_precompiled(face_${face} product)
+    tutti_unite(face_${face})
     # libgcc stays shared: an exception that a user's callback throws must meet one unwinder on its way through.
     set(exports ${CMAKE_CURRENT_SOURCE_DIR}/abi/exports.map)
     target_link_options(face_${face} PRIVATE -static-libstdc++ LINKER:--version-script=${exports} LINKER:-O1)
@@ -99,5 +100,6 @@ if(standard IN_LIST TUTTI_FACES)
 endif()
 
 add_subdirectory(cxx)
+add_subdirectory(vmpi)
 add_subdirectory(fortran)
 add_subdirectory(shmem)

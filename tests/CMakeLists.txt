@@ -8,6 +8,7 @@ function(tutti_unit_tests name)
     # Tests are many and brief, so compiling them costs more than running them.
     target_compile_options(${name}_tests PRIVATE -O0)
     tutti_use_precompiled(${name}_tests tests)
+    tutti_unite(${name}_tests)
     target_link_libraries(${name}_tests PRIVATE ${ARGN} GTest::gtest_main rapidcheck)
     add_test(NAME unit/${name} COMMAND ${name}_tests)
     set_tests_properties(unit/${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 120)

@@ -10,6 +10,7 @@ function(tutti_tool name)
     target_compile_definitions(${name} PRIVATE TUTTI_VERSION="${PROJECT_VERSION}")
     target_link_libraries(${name} PRIVATE ${tool_LIBRARIES})
     tutti_use_precompiled(${name} product)
+    tutti_unite(${name})
     # Loading the shared C++ library would take longer than starting a small job does.
     target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc)
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TUTTI_STAGE}/${tool_FOLDER})

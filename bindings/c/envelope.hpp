@@ -37,6 +37,13 @@ inline int face_rank(int rank) {
     return rank == mpi::any_source ? MPI_ANY_SOURCE : rank;
 }
 
+template <typename Status>
+Status& real_status(Status* status) {
+    if (status == MPI_STATUS_IGNORE)
+        fail(ErrorClass::arg, "status is MPI_STATUS_IGNORE, but this call needs a real one");
+    return required(status, "status");
+}
+
 /// Stores all but MPI_ERROR, which only the calls that complete several requests set (MPI 5.0, section 3.2.5).
 inline void store(const mpi::Status& status, MPI_Status* to) {
     if (to == MPI_STATUS_IGNORE)

@@ -10,7 +10,7 @@ using mpi::io::Access;
 using mpi::io::Direction;
 
 enum class Company { alone, together };
-enum class Start { offset, pointer, shared_pointer };
+enum class Origin { offset, pointer, shared_pointer };
 
 /// The arguments that every read and write has.
 struct Wanted {
@@ -18,11 +18,11 @@ struct Wanted {
     const void* data;
     Count count;
     MPI_Datatype type;
-    Start start = Start::pointer;
+    Origin start = Origin::pointer;
     Count offset = 0;
 
-    Wanted at(Count explicit_offset) const { return {direction, data, count, type, Start::offset, explicit_offset}; }
-    Wanted shared() const { return {direction, data, count, type, Start::shared_pointer}; }
+    Wanted at(Count explicit_offset) const { return {direction, data, count, type, Origin::offset, explicit_offset}; }
+    Wanted shared() const { return {direction, data, count, type, Origin::shared_pointer}; }
 };
 
 Wanted reading(void* data, Count count, MPI_Datatype type) {
@@ -36,9 +36,9 @@ Wanted writing(const void* data, Count count, MPI_Datatype type) {
 Access place(File& file, const Wanted& wanted, Company company) {
     mpi::Type& type = committed_type(wanted.type);
     const mpi::io::Data data{buffer(wanted.data, wanted.count, type), &type};
-    if (wanted.start == Start::offset)
+    if (wanted.start == Origin::offset)
         return file.at_offset(wanted.offset, wanted.direction, data);
-    if (wanted.start == Start::pointer)
+    if (wanted.start == Origin::pointer)
         return file.at_pointer(wanted.direction, data);
     return company == Company::alone ? file.at_shared_pointer(wanted.direction, data)
                                      : file.in_rank_order(wanted.direction, data);

@@ -1,16 +1,6 @@
-#include "c/arguments.hpp"
+#include "c/envelope.hpp"
 
 namespace tutti::c {
-namespace {
-
-template <typename Status>
-Status& real_status(Status* status) {
-    if (status == MPI_STATUS_IGNORE)
-        fail(ErrorClass::arg, "status is MPI_STATUS_IGNORE, but this call needs a real one");
-    return required(status, "status");
-}
-
-} // namespace
 
 int Test_cancelled(const MPI_Status* status, int* flag) {
     return guarded([&] { required(flag, "flag") = abi::status_cancelled(real_status(status)); });

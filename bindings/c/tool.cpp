@@ -14,7 +14,7 @@ int nothing() {
 }
 
 /// Each sort of thing lies whole in one category.
-struct Category {
+struct ToolCategory {
     std::string_view name;
     std::string_view description;
     int (*control_variables)() = nothing;
@@ -27,17 +27,18 @@ int count_subcategories();
 
 /// The last holds all the others.
 constexpr std::array categories{
-    Category{"tutti_settings", "What users can tune.", tool::count_control_variables},
-    Category{"tutti_messages", "What the engine has done.", nothing, tool::count_performance_variables},
-    Category{"tutti_communicators", "The making and freeing of communicators.", nothing, nothing, tool::count_events},
-    Category{"tutti", "All that Tutti shows to tools.", nothing, nothing, nothing, count_subcategories},
+    ToolCategory{"tutti_settings", "What users can tune.", tool::count_control_variables},
+    ToolCategory{"tutti_messages", "What the engine has done.", nothing, tool::count_performance_variables},
+    ToolCategory{"tutti_communicators", "The making and freeing of communicators.", nothing, nothing,
+                 tool::count_events},
+    ToolCategory{"tutti", "All that Tutti shows to tools.", nothing, nothing, nothing, count_subcategories},
 };
 
 int count_subcategories() {
     return categories.size() - 1;
 }
 
-int give_members(int index, int (*Category::*count)(), int capacity, int* members) {
+int give_members(int index, int (*ToolCategory::*count)(), int capacity, int* members) {
     return tool::call([&] {
         const std::span<int> room =
             list(members, std::min(capacity, (tool::row(categories, index).*count)()), "indices", "len");
@@ -106,13 +107,13 @@ int T_category_get_num(int* count) {
 
 int T_category_get_index(const char* name, int* index) {
     return tool::give_index(categories, name, index,
-                            [](const Category& each, auto wanted) { return each.name == wanted; });
+                            [](const ToolCategory& each, auto wanted) { return each.name == wanted; });
 }
 
 int T_category_get_info(int index, char* name, int* name_length, char* description, int* description_length,
                         int* control_variables, int* performance_variables, int* subcategories) {
     return tool::call([&] {
-        const Category& category = tool::row(categories, index);
+        const ToolCategory& category = tool::row(categories, index);
         tool::give(name, name_length, category.name);
         tool::give(description, description_length, category.description);
         tool::give(control_variables, category.control_variables());
@@ -126,19 +127,19 @@ int T_category_get_num_events(int index, int* count) {
 }
 
 int T_category_get_cvars(int index, int capacity, int* members) {
-    return give_members(index, &Category::control_variables, capacity, members);
+    return give_members(index, &ToolCategory::control_variables, capacity, members);
 }
 
 int T_category_get_pvars(int index, int capacity, int* members) {
-    return give_members(index, &Category::performance_variables, capacity, members);
+    return give_members(index, &ToolCategory::performance_variables, capacity, members);
 }
 
 int T_category_get_events(int index, int capacity, int* members) {
-    return give_members(index, &Category::events, capacity, members);
+    return give_members(index, &ToolCategory::events, capacity, members);
 }
 
 int T_category_get_categories(int index, int capacity, int* members) {
-    return give_members(index, &Category::categories, capacity, members);
+    return give_members(index, &ToolCategory::categories, capacity, members);
 }
 
 // The categories never change.

@@ -1,17 +1,10 @@
 // A status's bytes, as elements of a datatype.
-#include "c/arguments.hpp"
+#include "c/envelope.hpp"
 
 namespace tutti::c {
 namespace {
 
 using mpi::Type;
-
-template <typename Status>
-Status& real_status(Status* status) {
-    if (status == MPI_STATUS_IGNORE)
-        fail(ErrorClass::arg, "status is MPI_STATUS_IGNORE, which is not allowed there");
-    return required(status, "status");
-}
 
 } // namespace
 

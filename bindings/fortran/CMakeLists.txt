@@ -9,6 +9,7 @@ foreach(face ${TUTTI_FACES})
     tutti_generate(fortran ${face} FILES entries.cpp procedures.cpp ${${face}_files})
     set(generated ${CMAKE_CURRENT_BINARY_DIR}/${face})
     add_library(fortran_${face} SHARED ${sources} ${generated}/entries.cpp ${generated}/procedures.cpp)
+    tutti_unite(fortran_${face})
     add_dependencies(fortran_${face} generate_fortran_${face})
     # The entries only convert and call, and there are a thousand: more optimisation would buy only compile time.
     set_source_files_properties(${generated}/entries.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

@@ -17,7 +17,7 @@ static_assert(TUTTI_INTEGER == static_cast<int>(Type::integer) && TUTTI_BYTES ==
 constexpr std::array actions{Action::put,  Action::create, Action::add,       Action::get,    Action::erase,
                              Action::list, Action::clean,  Action::subscribe, Action::trigger};
 
-Value from_c(const tutti_value& value) {
+Value value_from_c(const tutti_value& value) {
     if (value.type == TUTTI_INTEGER)
         return Value::of_integer(value.integer);
     if (value.type == TUTTI_REAL)
@@ -42,7 +42,7 @@ const char* store(char*& next, const std::string& text) {
     return std::exchange(next, next + room_for(text));
 }
 
-tutti_value to_c(const Value& value, char*& next) {
+tutti_value value_to_c(const Value& value, char*& next) {
     tutti_value converted{static_cast<tutti_type>(value.type)};
     if (value.type == Type::integer) {
         converted.integer = value.integer();
@@ -63,7 +63,7 @@ registry::Operation from_c(const tutti_operation& operation) {
     const Action action = actions[operation.action];
     return {action,
             {{operation.owner.job, operation.owner.rank}, operation.key ? operation.key : ""},
-            registry::takes_value(action) ? from_c(operation.value) : Value()};
+            registry::takes_value(action) ? value_from_c(operation.value) : Value()};
 }
 
 OwnedEntries to_c(const registry::Entries& entries) {
@@ -78,7 +78,7 @@ OwnedEntries to_c(const registry::Entries& entries) {
         fail(ErrorClass::no_mem, "cannot allocate {} bytes for the result", size);
     char* next = reinterpret_cast<char*>(block.get() + entries.size());
     for (tutti_entry* entry = block.get(); const auto& [key, value] : entries)
-        *entry++ = {{key.owner.job, key.owner.rank}, store(next, key.name), to_c(value, next)};
+        *entry++ = {{key.owner.job, key.owner.rank}, store(next, key.name), value_to_c(value, next)};
     return block;
 }
 

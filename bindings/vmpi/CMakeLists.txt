@@ -5,6 +5,7 @@ foreach(face ${TUTTI_FACES})
     target_include_directories(vmpi_${face} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/../${face}/face)
     target_link_libraries(vmpi_${face} PRIVATE abi_${face} tutti_vmpi)
     tutti_use_precompiled(vmpi_${face} product)
+    tutti_unite(vmpi_${face})
     target_link_libraries(face_${face} PRIVATE vmpi_${face} tutti_vmpi)
 endforeach()
 

@@ -16,7 +16,8 @@ constexpr std::array table{
                 "`shm`: shared memory alone. `tcp` or `ofi`: TCP or libfabric, even within a node. "
                 "`shm,tcp` or `shm,ofi`: each where it fits."},
     SettingInfo{"TUTTI_INTERFACES", &Settings::interfaces, "",
-                "The network interfaces to use, by name or address, separated by commas. By default, all."},
+                "The network interfaces to use, by name, address or subnet, separated by commas; or, after a `^`, "
+                "those to leave out. By default, all."},
     SettingInfo{"TUTTI_PORTS", &Settings::ports, "",
                 "The TCP ports to listen on, as FIRST-LAST. By default, any free one."},
     SettingInfo{"TUTTI_LINK_TIMEOUT", &Settings::link_timeout, "20",

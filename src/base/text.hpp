@@ -9,6 +9,8 @@
 
 namespace tutti {
 
+inline constexpr std::size_t npos = std::string_view::npos;
+
 /// The number that `text` holds, if it holds nothing else and the number fits.
 template <typename T>
 std::optional<T> parse_integer(std::string_view text, int base = 10) {

@@ -1,4 +1,4 @@
-tutti_layer(bootstrap tutti_registry)
+tutti_layer(bootstrap tutti_registry COLD)
 
 # Only the headers: the library is loaded when a launcher asks for it.
 file(GLOB pmix_folders /usr/lib/*/pmix2/include)

@@ -17,7 +17,7 @@ using Pause = std::chrono::microseconds;
 using transport::shm::ErrandBell;
 
 /// A peer that is waiting answers within this.
-constexpr Pause linger = 15us;
+constexpr Pause answer_time = 15us;
 /// After a summons that found the program in a call, which may be its last before it computes.
 constexpr Pause retry_pause = 100us;
 constexpr int retries = 2;
@@ -40,7 +40,7 @@ Visit visit(ErrandBell& bell) {
         bell.is_computing.store(true, std::memory_order_relaxed);
         do {
             if (progress())
-                leave_at = Clock::now() + linger;
+                leave_at = Clock::now() + answer_time;
             else
                 relax_cpu();
         } while (!Lock::is_wanted() && Clock::now() < leave_at);

@@ -1,1 +1,1 @@
-tutti_layer(mpi tutti_memory)
+tutti_layer(mpi tutti_memory COLD check dynamic io)

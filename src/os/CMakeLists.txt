@@ -1,1 +1,1 @@
-tutti_layer(os tutti_base ${CMAKE_DL_LIBS})
+tutti_layer(os tutti_base ${CMAKE_DL_LIBS} COLD)

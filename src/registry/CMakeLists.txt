@@ -1,1 +1,1 @@
-tutti_layer(registry tutti_os)
+tutti_layer(registry tutti_os COLD)

@@ -1,1 +1,1 @@
-tutti_layer(transport tutti_bootstrap)
+tutti_layer(transport tutti_bootstrap COLD ofi tcp)

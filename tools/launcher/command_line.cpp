@@ -13,7 +13,6 @@ namespace tutti::launcher {
 namespace {
 
 constexpr std::size_t most_programs = 65536;
-constexpr std::size_t npos = std::string_view::npos;
 
 bool is_option(Words words) {
     return !words.empty() && words.front().text.starts_with('-') && words.front().text != "--";

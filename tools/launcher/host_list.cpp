@@ -13,7 +13,6 @@ namespace tutti::launcher {
 namespace {
 
 using bootstrap::most_ranks;
-constexpr std::size_t npos = std::string_view::npos;
 
 int parse_slots(std::string_view what, std::string_view text) {
     const int slots = parse_integer<int>(text).value_or(0);

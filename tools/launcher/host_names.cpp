@@ -13,7 +13,6 @@ namespace tutti::launcher {
 namespace {
 
 constexpr std::size_t longest_name = 253;
-constexpr std::size_t npos = std::string_view::npos;
 
 bool is_plain_word(std::string_view text) {
     const auto is_plain = [](unsigned char byte) {

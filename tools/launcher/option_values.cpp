@@ -13,8 +13,6 @@
 namespace tutti::launcher {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 std::string assignment(const Use& use, std::string_view name, std::string_view value) {
     if (name.empty() || name.find('=') != npos)
         fail(ErrorClass::arg, "{} needs the name of a variable, not {}", use.name, in_quotes(name));

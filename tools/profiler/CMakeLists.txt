@@ -25,7 +25,5 @@ else()
 endif()
 target_include_directories(tutti-profiler SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(tutti-profiler mpiexec)
-# Its files share most of their headers, so as one unit they compile in a fraction of the time.
-set_target_properties(tutti-profiler PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 # Its library is slow to optimise, and it runs once.
 set_source_files_properties(json.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

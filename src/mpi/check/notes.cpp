@@ -39,7 +39,7 @@ private:
     Count sent_ = 0;
 };
 
-struct Records {
+struct Notebook {
     std::map<std::tuple<const char*, const void*, Pattern>, std::uint16_t> numbers;
     std::set<std::pair<ProcessName, std::uint16_t>> told;
     std::map<ProcessName, std::string> unfinished;
@@ -47,8 +47,8 @@ struct Records {
     std::vector<std::pair<ProcessName, Contribution>> contributions;
 };
 
-Records& records() {
-    static Immortal<Records> all;
+Notebook& notebook() {
+    static Immortal<Notebook> all;
     return *all;
 }
 
@@ -57,13 +57,13 @@ void read_notes() {
     while (engine::Arrival* next = context->find_arrival(nullptr, engine::any_tag)) {
         const std::unique_ptr<engine::Arrival> arrival = context->take_arrival(*next);
         const ProcessName sender = arrival->envelope.source;
-        std::string& so_far = records().unfinished[sender];
+        std::string& so_far = notebook().unfinished[sender];
         so_far.append(reinterpret_cast<const char*>(arrival->held().data()), arrival->held().size());
         if (const auto part = static_cast<Part>(arrival->envelope.tag); part == Part::description) {
             const Description description = decode_description(std::exchange(so_far, {}));
-            records().heard.try_emplace({sender, description.number}, description);
+            notebook().heard.try_emplace({sender, description.number}, description);
         } else if (part == Part::contribution) {
-            records().contributions.emplace_back(sender, wire::decode<Contribution>(std::exchange(so_far, {})));
+            notebook().contributions.emplace_back(sender, wire::decode<Contribution>(std::exchange(so_far, {})));
         }
     }
 }
@@ -78,14 +78,14 @@ Description decode_description(std::string_view bytes) {
 
 std::uint16_t describe_to(engine::Peer& to, const Pattern& pattern) {
     const Origin origin = Origin::here();
-    auto& numbers = records().numbers;
+    auto& numbers = notebook().numbers;
     auto known = numbers.find({origin.call, origin.site, pattern});
     if (known == numbers.end() && numbers.size() == UINT16_MAX)
         return 0;
     if (known == numbers.end())
         known = numbers.try_emplace({origin.call, origin.site, pattern}, numbers.size() + 1).first;
     const std::uint16_t number = known->second;
-    if (records().told.emplace(to.name(), number).second) {
+    if (notebook().told.emplace(to.name(), number).second) {
         const Description description{number, origin.call, bootstrap::Site::of_call(origin.site), pattern};
         to.send_in_order(*new Note(Part::description, wire::encode(description)));
     }
@@ -98,13 +98,13 @@ void tell(engine::Peer& to, const Contribution& contribution) {
 
 const Description* description_from(ProcessName sender, std::uint16_t number) {
     read_notes();
-    const auto found = records().heard.find({sender, number});
-    return found == records().heard.end() ? nullptr : &found->second;
+    const auto found = notebook().heard.find({sender, number});
+    return found == notebook().heard.end() ? nullptr : &found->second;
 }
 
 std::vector<std::pair<ProcessName, Contribution>> take_contributions() {
     read_notes();
-    return std::exchange(records().contributions, {});
+    return std::exchange(notebook().contributions, {});
 }
 
 void match(ProcessName sender, const Description& sent, const Expectation& expected, Count bytes) {
