@@ -62,7 +62,7 @@ constexpr std::uint8_t slot_of(MPI_Fint integer) {
 
 /// The index of the predefined object that has this integer in Fortran, or invalid_index.
 template <mpi::Kind K>
-Index find_predefined(MPI_Fint integer) {
+[[gnu::always_inline]] inline Index find_predefined(MPI_Fint integer) {
     static constexpr auto slots = [] {
         std::array<std::uint8_t, 256> indices{};
         for (Index index = 1; index < fortran_integers<K>.size(); ++index) {

@@ -47,7 +47,8 @@ public:
                                          Haste haste = Haste::now) {
         if (link_) [[unlikely]]
             return try_send_by_link(header, payload, offset, bytes, haste);
-        return writer_.try_send(header, bytes, [&](std::span<std::byte> out) { payload.read(offset, out); });
+        return writer_.try_send(
+            header, bytes, [&](std::span<std::byte> out) __attribute__((always_inline)) { payload.read(offset, out); });
     }
     bool try_send(Header header, const Notice& notice) {
         return try_send(header, {&notice, sizeof notice}, 0, sizeof notice);

@@ -96,7 +96,7 @@ struct alignas(apart) ErrandBell {
 struct alignas(apart) Doorbell {
     /// Ringing has no fence, which would stall the sender until its packet had left the core. So a sender can miss a
     /// sleeper that armed the bell within that instant; the sleeper allows for it by keeping its first sleep short.
-    void ring() {
+    [[gnu::always_inline]] void ring() {
         std::atomic_signal_fence(std::memory_order_seq_cst);
         if (armed.load(std::memory_order_relaxed)) [[unlikely]]
             wake();

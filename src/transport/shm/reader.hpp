@@ -18,7 +18,7 @@ public:
     bool has_packet() const { return seal().lap == Queue::lap_of(next_); }
 
     /// The oldest packet, which must exist.
-    Packet front() const {
+    [[gnu::always_inline]] Packet front() const {
         const Slot& slot = view_.slot_at(next_);
         const Slot::Seal sealed = seal();
         const Header header{slot.context, slot.tag, sealed.digest, static_cast<PacketKind>(sealed.kind)};
@@ -62,7 +62,7 @@ public:
     /// Ends the turn of a dead writer. Its claim was one store, so it is either whole or not there.
     void evict_claimer() const { view_.queue->claimer = 0; }
 
-    void pop() {
+    [[gnu::always_inline]] void pop() {
         const bool frees_data = seal().length == Slot::in_data_area;
         if (frees_data) {
             const Slot::Extent lies = extent();
