@@ -166,16 +166,16 @@ static void stalling_client(void) {
     MPI_Comm_connect(getenv("PORT"), MPI_INFO_NULL, 0, WORLD, &met);
 }
 
+static void endless_traffic(void) {
+    MPI_Barrier(WORLD);
+    dprintf(STDOUT_FILENO, "%d %d\n", rank, getpid());
+    for (int round = 0;; ++round)
+        swap_blocks(1 << round % 16);
+}
+
 const struct Scenario scenarios[] = {
-    SCENARIO(server),
-    SCENARIO(stalling_client),
-    SCENARIO(small_blocks),
-    SCENARIO(large_blocks),
-    SCENARIO(no_cross_memory_calls),
-    SCENARIO(flood),
-    SCENARIO(huge_message),
-    SCENARIO(many_communicators),
-    SCENARIO(many_requests),
-    SCENARIO(long_wait),
-    {NULL, NULL},
+    SCENARIO(server),       SCENARIO(stalling_client),       SCENARIO(small_blocks),
+    SCENARIO(large_blocks), SCENARIO(no_cross_memory_calls), SCENARIO(flood),
+    SCENARIO(huge_message), SCENARIO(many_communicators),    SCENARIO(many_requests),
+    SCENARIO(long_wait),    SCENARIO(endless_traffic),       {NULL, NULL},
 };
