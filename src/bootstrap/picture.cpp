@@ -1,6 +1,7 @@
 #include "bootstrap/picture.hpp"
 
 #include "bootstrap/source_lines.hpp"
+#include "os/procfs.hpp"
 
 #include <algorithm>
 #include <set>
@@ -15,16 +16,10 @@ constexpr std::size_t most_ranges = 8;
 /// A longer entry pushes the rest of its own line along, and not every line's.
 constexpr std::size_t widest_column = 64;
 
-bool is_stopped(int process) {
-    const std::string status = os::read_file(fmt::format("/proc/{}/stat", process));
-    const std::size_t name_end = status.rfind(") ");
-    return name_end != std::string::npos && (status[name_end + 2] == 'T' || status[name_end + 2] == 't');
-}
-
 const char* state_of_silent(const RankDescription& rank) {
     if (rank.pid == 0)
         return rank.phase == Phase::finished ? "finalized and exited" : "exited";
-    if (is_stopped(rank.pid))
+    if (os::is_stopped(rank.pid))
         return "stopped";
     if (rank.phase == Phase::started)
         return "running";

@@ -1,11 +1,11 @@
 #include "bootstrap/protocol.hpp"
 
 #include "base/text.hpp"
+#include "base/text_hash.hpp"
 #include "os/local_socket.hpp"
 #include "os/system.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace tutti::bootstrap {
 namespace {
@@ -54,8 +54,7 @@ std::string service_key(std::string_view service) {
 }
 
 std::string service_socket_name(std::string_view service) {
-    const auto fold = [](std::uint64_t hash, char letter) { return mix(hash, static_cast<unsigned char>(letter)); };
-    return fmt::format("name/{:016x}", std::accumulate(service.begin(), service.end(), std::uint64_t{0}, fold));
+    return fmt::format("name/{:016x}", mix_text(0, service));
 }
 
 } // namespace tutti::bootstrap

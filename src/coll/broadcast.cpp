@@ -40,20 +40,7 @@ Task broadcast_by_scattering(Team& team, Buffer data, int root) {
         datatype::copy(packed, data);
 }
 
-/// Dissemination: ceil(log2 p) L.
-Task barrier_by_dissemination(Team& team) {
-    const Buffer nothing;
-    for (int distance = 1; distance < team.size(); distance *= 2)
-        co_await team.exchange(nothing, team.ahead(distance), nothing, team.behind(distance));
-}
-
 } // namespace
-
-Task barrier(Team& team) {
-    if (const Hierarchy* nodes = team.hierarchy(); nodes && barrier_suits_levels(*nodes))
-        return barrier_in_levels(team);
-    return barrier_by_dissemination(team);
-}
 
 Task broadcast(Team& team, const Buffer& data, int root) {
     if (const Hierarchy* nodes = team.hierarchy(); nodes && broadcast_suits_levels(*nodes, data.bytes()))

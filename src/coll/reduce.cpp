@@ -7,8 +7,8 @@
 namespace tutti::coll {
 namespace {
 
-/// Up the tree of order.hpp: ceil(log2 p) (L + nT). Long vectors
-/// go in segments, so that one is combined while the next travels.
+/// Up the tree of order.hpp: ceil(log2 p) (L + nT). Long vectors go in segments, so that one is combined while the
+/// next travels.
 Task reduce_by_tree(Team& team, Buffer send, Buffer receive, const Reduction& reduction, int root) {
     const Family family(team.size(), team.rank(), root);
     const Count segment = elements_in(settings().coll_segment, *send.type);

@@ -53,11 +53,7 @@ Visit visit(ErrandBell& bell) {
 class ErrandThread {
 public:
     explicit ErrandThread(ErrandBell& bell) : bell_(bell) {
-        const auto entry = [](void* self) -> void* {
-            static_cast<ErrandThread*>(self)->run();
-            return nullptr;
-        };
-        thread_ = os::start_thread("tutti-errands", entry, this);
+        thread_ = os::start_thread(os::Duty::errands, [this] { run(); });
     }
     ErrandThread(const ErrandThread&) = delete;
     ErrandThread& operator=(const ErrandThread&) = delete;

@@ -65,11 +65,7 @@ Ref<ProgressThread> ProgressThread::share() {
 
 ProgressThread::ProgressThread() : doorbell_(Endpoint::get().doorbell()) {
     Call::allow_threads();
-    const auto entry = [](void* self) -> void* {
-        static_cast<ProgressThread*>(self)->run();
-        return nullptr;
-    };
-    thread_ = os::start_thread("tutti-progress", entry, this);
+    thread_ = os::start_thread(os::Duty::progress, [this] { run(); });
 }
 
 ProgressThread::~ProgressThread() {

@@ -2,13 +2,12 @@
 
 #include "base/error.hpp"
 #include "base/settings.hpp"
-#include "base/text.hpp"
 #include "bootstrap/outside_help.hpp"
 #include "bootstrap/stance.hpp"
 #include "engine/call.hpp"
 #include "engine/endpoint.hpp"
+#include "os/thread.hpp"
 
-#include <dirent.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -53,15 +52,7 @@ bootstrap::Board::Rank& own_row() {
 int count_callers(Wakeup wakeup) {
     if (wakeup == Wakeup::doorbell && !Call::is_threaded() && informant && informant->has_one_caller())
         return 1;
-    const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir("/proc/self/task"), ::closedir);
-    int threads = 0;
-    while (const dirent* entry = folder ? ::readdir(folder.get()) : nullptr) {
-        if (const auto thread = parse_integer<pid_t>(entry->d_name)) {
-            const std::string name = os::read_file(fmt::format("/proc/self/task/{}/comm", *thread));
-            threads += name != "tutti-progress\n" && name != "tutti-sentry\n" && name != "tutti-errands\n";
-        }
-    }
-    return threads;
+    return os::count_program_threads();
 }
 
 /// Why this wait may end even if every other thread and process waits too; empty if it cannot.

@@ -8,8 +8,7 @@
 namespace tutti::engine {
 
 Sentry::Sentry(transport::shm::Doorbell& doorbell, Ring ring) : doorbell_(doorbell), ring_(ring) {
-    pthread_detach(os::start_thread(
-        "tutti-sentry", [](void* self) -> void* { static_cast<Sentry*>(self)->run(); }, this));
+    pthread_detach(os::start_thread(os::Duty::sentry, [this] { run(); }));
 }
 
 void Sentry::watch(int descriptor) {

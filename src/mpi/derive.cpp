@@ -1,5 +1,6 @@
 #include "mpi/derive.hpp"
 
+#include "base/text_hash.hpp"
 #include "coll/blocking.hpp"
 #include "mpi/account.hpp"
 #include "mpi/group_algebra.hpp"
@@ -117,10 +118,7 @@ Ref<Communicator> create_from_group(const Group& group, std::string_view tag) {
 }
 
 std::uint64_t hash_tag(std::string_view tag) {
-    std::uint64_t hash = tag.size();
-    for (const char letter : tag)
-        hash = mix(hash, static_cast<unsigned char>(letter));
-    return hash;
+    return mix_text(tag.size(), tag);
 }
 
 } // namespace tutti::mpi

@@ -1,8 +1,8 @@
 #include "mpi/split_by_resource.hpp"
 
 #include "base/text.hpp"
-#include "bootstrap/job.hpp"
 #include "coll/blocking.hpp"
+#include "memory/node_block.hpp"
 #include "mpi/derive.hpp"
 #include "os/hardware.hpp"
 
@@ -20,11 +20,10 @@ std::string uri_of(std::size_t kind) {
 /// The lowest rank on this node, of both groups together.
 std::int64_t node_colour(Communicator& parent) {
     const engine::ProcessSet& members = parent.whole_domain().members();
-    for (int rank = 0;; ++rank) {
-        const bootstrap::NodeShare* share = bootstrap::Job::current().node_share(members[rank].job);
-        if (share && share->slot_of(members[rank].rank) >= 0)
-            return rank;
-    }
+    int rank = 0;
+    while (!memory::is_on_this_node(members[rank]))
+        ++rank;
+    return rank;
 }
 
 Ref<Communicator> labelled(Ref<Communicator> part, std::string_view resource) {

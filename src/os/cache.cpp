@@ -1,9 +1,9 @@
 #include "os/cache.hpp"
 
+#include "base/text.hpp"
 #include "os/descriptor.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 
 #ifdef __SSE2__
@@ -14,8 +14,8 @@ namespace tutti::os {
 
 // sysconf adds up all of a socket's caches, of which a core may be able to use a twelfth.
 Count last_level_cache_bytes() {
-    const std::string kibibytes = read_file("/sys/devices/system/cpu/cpu0/cache/index3/size");
-    const Count bytes = std::atol(kibibytes.c_str()) * kib;
+    const std::string size = read_file("/sys/devices/system/cpu/cpu0/cache/index3/size");
+    const Count bytes = parse_integer<Count>(size.substr(0, size.find('K'))).value_or(0) * kib;
     return bytes > 0 ? bytes : 32 * mib;
 }
 

@@ -3,22 +3,19 @@
 #include "base/error.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
+#include "os/procfs.hpp"
 #include "os/system.hpp"
 
 #include <arpa/inet.h>
-#include <sys/stat.h>
 
 #include <algorithm>
-#include <charconv>
 #include <climits>
 
 namespace tutti::os {
 namespace {
 
 std::string network_stack() {
-    struct stat space {};
-    stat("/proc/self/ns/net", &space);
-    return fmt::format("{} {} {}", host_name(), read_file("/proc/sys/kernel/random/boot_id"), space.st_ino);
+    return fmt::format("{} {} {}", host_name(), boot_id(), namespace_id("net"));
 }
 
 /// Whether `word` is the interface's name, its address, or a subnet such as 10.1.0.0/16 that holds it.
@@ -62,13 +59,10 @@ std::vector<Interface> select_interfaces(std::vector<Interface> all, std::string
 PortRange parse_ports(std::string_view text) {
     if (text.empty())
         return {};
-    PortRange ports;
-    const char* end = std::from_chars(text.begin(), text.end(), ports.first).ptr;
-    if (end != text.end() && *end == '-')
-        end = std::from_chars(end + 1, text.end(), ports.last).ptr;
-    else
-        ports.last = ports.first;
-    if (end != text.end() || ports.first < 1 || ports.last < ports.first || ports.last > UINT16_MAX)
+    const std::size_t dash = text.find('-');
+    const PortRange ports{parse_integer<int>(text.substr(0, dash)).value_or(0),
+                          parse_integer<int>(dash == npos ? text : text.substr(dash + 1)).value_or(0)};
+    if (ports.first < 1 || ports.last < ports.first || ports.last > UINT16_MAX)
         fail(ErrorClass::arg, "TUTTI_PORTS is '{}', but must be a range within 1-65535, such as 50000-50999", text);
     return ports;
 }

@@ -1,11 +1,10 @@
 #include "os/process.hpp"
 
 #include "base/error.hpp"
-#include "base/text.hpp"
 #include "os/descriptor.hpp"
+#include "os/procfs.hpp"
 #include "os/shared_files.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -16,7 +15,6 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
-#include <memory>
 
 namespace tutti::os {
 namespace {
@@ -68,13 +66,6 @@ void apply_limits(const ProcessPlan& plan) {
     return child;
 }
 
-pid_t parent_of(pid_t process) {
-    // The program's name, in brackets, may hold anything. The state and the parent follow it.
-    const std::string status = read_file(fmt::format("/proc/{}/stat", process));
-    const auto fields = split(std::string_view(status).substr(status.rfind(')') + 1), " ");
-    return fields.size() > 1 ? parse_integer<pid_t>(fields[1]).value_or(0) : 0;
-}
-
 } // namespace
 
 pid_t start_process(const ProcessPlan& plan) {
@@ -117,10 +108,10 @@ bool has_children() {
 
 std::vector<pid_t> list_children() {
     std::vector<pid_t> children;
-    const std::unique_ptr<DIR, int (*)(DIR*)> folder(has_children() ? ::opendir("/proc") : nullptr, ::closedir);
-    while (const dirent* entry = folder ? ::readdir(folder.get()) : nullptr)
-        if (const auto process = parse_integer<pid_t>(entry->d_name); process && parent_of(*process) == ::getpid())
-            children.push_back(*process);
+    if (has_children())
+        for (const pid_t process : list_processes())
+            if (parent_of(process) == ::getpid())
+                children.push_back(process);
     return children;
 }
 

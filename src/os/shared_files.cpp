@@ -2,10 +2,10 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "os/procfs.hpp"
 
 #include <dirent.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -20,9 +20,7 @@ constexpr std::string_view family = "tutti-file.";
 
 /// A process id means nothing outside its namespace, and containers may share /dev/shm.
 std::string prefix() {
-    struct stat space {};
-    stat("/proc/self/ns/pid", &space);
-    return fmt::format("{}{}.", family, space.st_ino);
+    return fmt::format("{}{}.", family, namespace_id("pid"));
 }
 
 std::string own_name() {

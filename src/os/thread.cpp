@@ -1,17 +1,32 @@
 #include "os/thread.hpp"
 
 #include "base/error.hpp"
+#include "os/procfs.hpp"
 
 #include <linux/membarrier.h>
 #include <sys/single_threaded.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <csignal>
+#include <memory>
 
 namespace tutti::os {
 namespace {
+
+constexpr std::array duty_names{"tutti-progress", "tutti-sentry", "tutti-errands", "tutti-courier"};
+static_assert(duty_names.size() == static_cast<std::size_t>(Duty::courier) + 1);
+
+using ThreadBody = std::function<void()>;
+
+void* run_and_free(void* body) {
+    const std::unique_ptr<ThreadBody> run(static_cast<ThreadBody*>(body));
+    (*run)();
+    return nullptr;
+}
 
 long membarrier(membarrier_cmd command) {
     return syscall(SYS_membarrier, command, 0, 0);
@@ -19,21 +34,31 @@ long membarrier(membarrier_cmd command) {
 
 } // namespace
 
-pthread_t start_thread(const char* name, void* (*run)(void*), void* argument) {
+pthread_t start_thread(Duty duty, std::function<void()> run) {
+    const char* name = duty_names[static_cast<std::size_t>(duty)];
+    auto* body = new ThreadBody(std::move(run));
     // A thread inherits its creator's mask.
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t thread{};
-    const int error = pthread_create(&thread, nullptr, run, argument);
+    const int error = pthread_create(&thread, nullptr, run_and_free, body);
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
     if (error != 0) {
+        delete body;
         errno = error;
         fail_with_errno(ErrorClass::other, fmt::format("cannot start the thread {}", name));
     }
     pthread_setname_np(thread, name);
     return thread;
+}
+
+int count_program_threads() {
+    int threads = 0;
+    for (const std::string& name : thread_names())
+        threads += std::ranges::count(duty_names, name) == 0;
+    return threads;
 }
 
 bool can_fence_all_threads() {

@@ -33,14 +33,7 @@ std::string_view bytes_of(const T& value) {
 Courier::Courier(Journal& journal, os::Descriptor bell, os::Descriptor tunnel)
     : journal_(journal), bell_(std::move(bell)),
       tunnel_(std::move(tunnel)), last_{.author = journal.author, .first = ticker_.read()} {
-    // The roll call knows by this name that the thread is not the program's.
-    os::start_thread(
-        "tutti-errands",
-        [](void* self) -> void* {
-            static_cast<Courier*>(self)->run();
-            return nullptr;
-        },
-        this);
+    os::start_thread(os::Duty::courier, [this] { run(); });
     owner = ::getpid();
     previous_ = newest;
     newest = this;
@@ -80,16 +73,7 @@ bool Courier::deliver(bool wants_receipt) {
     for (std::uint64_t next = read; next != written; ++next)
         parcel += bytes_of(journal_.events[next % Journal::capacity]);
     journal_.read.store(written, std::memory_order_release);
-
-    for (std::string_view rest = parcel; !rest.empty();) {
-        const long sent = os::send_some(tunnel_, rest, {});
-        if (sent < 0)
-            return false;
-        if (sent == 0)
-            os::wait_for(tunnel_.get(), POLLOUT, os::never);
-        rest.remove_prefix(static_cast<std::size_t>(sent));
-    }
-    return true;
+    return os::send_all(tunnel_, parcel);
 }
 
 } // namespace tutti::profile

@@ -1,18 +1,16 @@
 #include "profile/recorder.hpp"
 
+#include "base/text.hpp"
 #include "base/wire.hpp"
 #include "bootstrap/tunnel.hpp"
 #include "os/local_socket.hpp"
 #include "profile/courier.hpp"
 
 #include <fcntl.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <charconv>
-#include <cstring>
 
 namespace tutti::profile {
 namespace {
@@ -36,11 +34,10 @@ private:
 /// The second number in schedstat: for how long the thread has been ready to run, with no CPU. Zero if it is unknown.
 std::chrono::nanoseconds time_queued(const os::Descriptor& counters) {
     std::array<char, 64> text{};
-    std::int64_t nanoseconds = 0;
-    if (counters && ::pread(counters.get(), text.data(), text.size() - 1, 0) > 0)
-        if (const char* space = std::strchr(text.data(), ' '))
-            std::from_chars(space + 1, text.data() + text.size(), nanoseconds);
-    return std::chrono::nanoseconds(nanoseconds);
+    if (!counters || ::pread(counters.get(), text.data(), text.size() - 1, 0) <= 0)
+        return 0ns;
+    const auto numbers = split(text.data(), " ");
+    return std::chrono::nanoseconds(numbers.size() > 1 ? parse_integer<std::int64_t>(numbers[1]).value_or(0) : 0);
 }
 
 } // namespace
@@ -60,11 +57,11 @@ Recorder::Recorder(std::string_view profiler)
 
 void Recorder::hire_courier(std::string_view profiler) {
     os::Descriptor tunnel = bootstrap::search_stations(journal_->author.process.job, profiler);
-    std::array<int, 2> ends{};
-    if (!tunnel || ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    if (!tunnel)
         fail(ErrorClass::other, "cannot reach the profiler");
-    socket_ = os::Descriptor(ends[0]);
-    new Courier(*journal_, os::Descriptor(ends[1]), std::move(tunnel));
+    auto [own, couriers] = os::socket_pair();
+    socket_ = std::move(own);
+    new Courier(*journal_, std::move(couriers), std::move(tunnel));
 }
 
 void Recorder::follow_this_thread() {

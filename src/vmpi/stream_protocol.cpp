@@ -1,7 +1,5 @@
 #include "vmpi/stream_protocol.hpp"
 
-#include "bootstrap/job.hpp"
-
 namespace tutti::vmpi {
 namespace {
 
@@ -23,17 +21,11 @@ StreamLink::StreamLink(ProcessName other, const StreamTerms& terms)
     // Buffers start on cache lines, which makes the copies into and out of them quicker.
     const auto bytes = static_cast<std::size_t>(terms.block_bytes);
     const std::size_t line = cache_line;
-    const std::size_t stride = (bytes + line - 1) / line * line;
+    const auto stride = static_cast<std::size_t>(round_up(terms.block_bytes, cache_line));
     memory_ = std::make_unique_for_overwrite<std::byte[]>(stride * slots_.size() + line);
     std::byte* place = memory_.get() + -reinterpret_cast<std::uintptr_t>(memory_.get()) % line;
     for (StreamSlot& slot : slots_)
         slot.buffer = {std::exchange(place, place + stride), bytes};
-}
-
-bool StreamLink::has_other_died() const {
-    bootstrap::Job& job = bootstrap::Job::current();
-    const std::span lost = job.node_share(job.self().job)->board().lost_ranks();
-    return other().job == job.self().job && std::ranges::find(lost, other().rank) != lost.end();
 }
 
 bool StreamLink::try_retire() {

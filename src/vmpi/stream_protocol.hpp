@@ -44,7 +44,8 @@ public:
     StreamSlot& parting() { return parting_; }
     const StreamSlot& parting() const { return parting_; }
 
-    bool has_other_died() const;
+    /// Progress finds that out, once it has read all that the other end had sent.
+    bool has_other_died() const { return lane_.peer.is_lost(); }
     bool are_sends_done() const {
         return parting_.send.is_done() &&
                std::ranges::all_of(slots_, [](const StreamSlot& slot) { return slot.send.is_done(); });

@@ -25,22 +25,12 @@ public:
     ProcessName writer() const { return link_.other(); }
     Count dropped() const { return is_answered_ ? totals_.dropped : 0; }
     bool has_block() const { return taken_ < posted_ && has_message(link_.slot_of(taken_).receive); }
-    bool is_settled() const { return link_.are_sends_done() || is_dead_; }
-    bool is_death_news() const { return !is_dead_ && link_.has_other_died(); }
+    bool is_settled() const { return link_.are_sends_done() || link_.has_other_died(); }
 
     WriterState state() const {
         if (is_answered_ && taken_ == totals_.sent)
             return WriterState::closed;
-        return is_dead_ && !has_block() ? WriterState::died : WriterState::open;
-    }
-
-    /// What the writer sent before it died is read first.
-    void notice_death() {
-        if (!is_death_news())
-            return;
-        while (engine::progress() && !has_block()) {
-        }
-        is_dead_ = !has_block();
+        return link_.has_other_died() && !has_block() ? WriterState::died : WriterState::open;
     }
 
     std::span<const std::byte> take() {
@@ -95,7 +85,6 @@ private:
     Count taken_ = 0;
     bool is_scheduled_ = false;
     bool is_answered_ = false;
-    bool is_dead_ = false;
 };
 
 bool is_open(const Source& source) {
@@ -110,7 +99,6 @@ struct StreamReader::State {
             const std::size_t writer = turn;
             turn = (turn + 1) % sources.size();
             Source& source = sources[writer];
-            source.notice_death();
             if (source.has_block()) {
                 const Block block{static_cast<int>(writer), source.take()};
                 lender = &source;
@@ -185,17 +173,13 @@ void StreamReader::release() {
 void StreamReader::close() {
     while (next()) {
     }
-    engine::wait_until([&] {
-        return std::ranges::all_of(state_->sources,
-                                   [](const Source& source) { return source.is_settled() || source.is_death_news(); });
-    });
+    engine::wait_until([&] { return std::ranges::all_of(state_->sources, &Source::is_settled); });
     if (std::ranges::none_of(state_->sources, [](const Source& source) { return source.state() == WriterState::died; }))
         engine::finish_transfers();
 }
 
 bool StreamReader::is_ready() const {
-    const auto has_news = [](const Source& source) { return source.has_block() || source.is_death_news(); };
-    return std::ranges::any_of(state_->sources, has_news) || has_ended();
+    return std::ranges::any_of(state_->sources, &Source::has_block) || has_ended();
 }
 
 bool StreamReader::has_ended() const {

@@ -246,6 +246,16 @@ static void death_in_a_long_message(void) {
     die_while_sending(large, large / 2);
 }
 
+/// Rank 0 makes no call, and so does not notice the loss, until its input says that the launcher has.
+static void first_message_to_the_dead(void) {
+    return_errors();
+    if (rank == victim)
+        raise(SIGKILL);
+    if (rank == 0)
+        CHECK_EQ(read(STDIN_FILENO, buffer, 1), 1);
+    FAILS(MPI_Ssend(NULL, 0, MPI_INT, victim, 0, WORLD));
+}
+
 static void deadlock(void) {
     return_errors();
     check_works(WORLD, size);
@@ -265,6 +275,7 @@ const struct Scenario scenarios[] = {
     SCENARIO(death_in_a_packet),
     SCENARIO(death_in_an_eager_message),
     SCENARIO(death_in_a_long_message),
+    SCENARIO(first_message_to_the_dead),
     SCENARIO(deadlock),
     {NULL, NULL},
 };

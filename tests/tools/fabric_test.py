@@ -41,6 +41,13 @@ class Fabric(ToolTest):
         _, pids = self.traffic({"TUTTI_TRANSPORTS": "auto"})
         self.assertNotIn("libfabric", Path(f"/proc/{pids[0]}/maps").read_text())
 
+    def test_a_first_message_to_a_lost_rank_fails_and_the_job_goes_on(self) -> None:
+        job = self.start(MPIEXEC, "--with-ft", "ulfm", "-n", "3", STAGE / "tests/survival", "first_message_to_the_dead",
+                         env=over("tcp"))
+        assert job.stderr
+        self.assertIn("the job goes on without it", job.stderr.readline())
+        self.finish(job, stdin="\n")
+
     def test_no_handler_is_installed_and_no_file_outlasts_a_kill(self) -> None:
         for victim in "rank", "launcher", "mpiexec":
             running, pids = self.traffic(over("shm"))

@@ -2,23 +2,19 @@
 
 #include "base/error.hpp"
 #include "base/settings.hpp"
+#include "base/text_hash.hpp"
 #include "bootstrap/protocol.hpp"
+#include "os/procfs.hpp"
 #include "os/system.hpp"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 namespace tutti::bootstrap::foreign {
 namespace {
 
 std::uint64_t own_node() {
-    std::uint64_t hash = ::geteuid();
-    for (const char letter : os::read_file("/proc/sys/kernel/random/boot_id") + os::host_name())
-        hash = mix(hash, static_cast<unsigned char>(letter));
-    for (const char* space : {"/proc/self/ns/net", "/proc/self/ns/pid"})
-        if (struct stat status{}; ::stat(space, &status) == 0)
-            hash = mix(hash, status.st_ino);
-    return hash;
+    const std::uint64_t host = mix_text(::geteuid(), os::boot_id() + os::host_name());
+    return mix(mix(host, os::namespace_id("net")), os::namespace_id("pid"));
 }
 
 Layout lay_out(Exchange& exchange, int size) {

@@ -1,11 +1,11 @@
 #include "mpi/check/leftovers.hpp"
 
 #include "base/immortal.hpp"
-#include "base/settings.hpp"
 #include "base/wire.hpp"
 #include "coll/blocking.hpp"
 #include "coll/tasks.hpp"
 #include "coll/team.hpp"
+#include "engine/losses.hpp"
 #include "engine/receive.hpp"
 #include "engine/unreceived.hpp"
 #include "engine/wait.hpp"
@@ -200,7 +200,7 @@ void report_leftovers(Communicator& world) {
     // What a session still holds is not left behind.
     const bool is_last_call = runtime::has_one_user();
     // A rank may have been lost, and with it the receiver of a message or the rank that would print.
-    if (settings().fault_tolerance != "none")
+    if (engine::survives_losses())
         return is_last_call ? refuse_pending_requests() : void();
     Inventory inventory;
     coll::Domain members(world.local(), world.id_for(SideContext::checking));

@@ -1,14 +1,10 @@
 #include "mpi/io/shared_pointer.hpp"
 
 #include "bootstrap/job.hpp"
+#include "memory/node_block.hpp"
 
 namespace tutti::mpi::io {
 namespace {
-
-bool is_on_this_node(ProcessName process) {
-    const bootstrap::NodeShare* share = bootstrap::Job::current().node_share(process.job);
-    return share && share->slot_of(process.rank) >= 0;
-}
 
 os::SharedArena& arena_of(ProcessName process) {
     bootstrap::NodeShare* share = bootstrap::Job::current().node_share(process.job);
@@ -28,7 +24,7 @@ Count SharedPointer::host(const engine::ProcessSet& members) {
     static Count last_in_registry = 0;
     bool are_all_here = true;
     for (int rank = 0; are_all_here && rank < members.size(); ++rank)
-        are_all_here = is_on_this_node(members[rank]);
+        are_all_here = memory::is_on_this_node(members[rank]);
     const ProcessName self = bootstrap::Job::current().self();
     attach(self, are_all_here ? arena_of(self).allocate(sizeof(Count)) : --last_in_registry);
     is_host_ = true;

@@ -20,6 +20,10 @@ constexpr auto first_question = 250ms;
 /// A peer's end also shows as an error, and it takes a moment to reach the registry.
 constexpr auto time_for_news = 3s;
 
+bool outlives_peers() {
+    return settings().fault_tolerance == "ulfm";
+}
+
 } // namespace
 
 bool Channel::has_room() {
@@ -112,8 +116,15 @@ bool Channel::attend() {
 }
 
 void Channel::seek() {
-    if (!site_.modex.fetch(peer_))
-        return;
+    try {
+        if (!site_.modex.fetch(peer_))
+            return;
+    } catch (const Error&) {
+        // The registry may know of a death before the engine does.
+        if (!outlives_peers())
+            throw;
+        return note_error(FI_EHOSTUNREACH);
+    }
     if (const std::string* published = site_.modex.find(peer_, Site::component()))
         contact_ = wire::decode<Contact>(*published);
     if (contact_.provider != site_.port.provider())
@@ -148,8 +159,7 @@ std::optional<std::string> Channel::review(os::Deadline now) {
     stall_->next_question = stalled + std::min<os::Clock::duration>(stalled, patience);
     if (has_peer_ended()) {
         close();
-    } else if (stage_ == Stage::broken &&
-               stalled >= (settings().fault_tolerance == "none" ? time_for_news : patience)) {
+    } else if (stage_ == Stage::broken && stalled >= (outlives_peers() ? patience : time_for_news)) {
         close();
         return fmt::format("lost the connection {}: {}", describe(), Library::get()->describe_error(error_));
     } else if (stalled >= patience && !std::exchange(stall_->is_reported, true)) {

@@ -1,0 +1,67 @@
+#include "os/procfs.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "os/descriptor.hpp"
+
+#include <dirent.h>
+#include <sys/stat.h>
+
+#include <memory>
+
+namespace tutti::os {
+namespace {
+
+std::vector<pid_t> ids_in(const char* path) {
+    std::vector<pid_t> ids;
+    const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir(path), ::closedir);
+    while (const dirent* entry = folder ? ::readdir(folder.get()) : nullptr)
+        if (const auto id = parse_integer<pid_t>(entry->d_name))
+            ids.push_back(*id);
+    return ids;
+}
+
+/// In the order in which they follow the program's name.
+enum class StatField : std::uint8_t { state, parent };
+
+std::string stat_field(pid_t process, StatField field) {
+    // The program's name, in brackets, may hold anything.
+    const std::string status = read_file(fmt::format("/proc/{}/stat", process));
+    const auto fields = split(std::string_view(status).substr(status.rfind(')') + 1), " ");
+    const auto index = static_cast<std::size_t>(field);
+    return std::string(index < fields.size() ? fields[index] : "");
+}
+
+} // namespace
+
+std::vector<pid_t> list_processes() {
+    return ids_in("/proc");
+}
+
+pid_t parent_of(pid_t process) {
+    return parse_integer<pid_t>(stat_field(process, StatField::parent)).value_or(0);
+}
+
+bool is_stopped(pid_t process) {
+    return equal_ignoring_case(stat_field(process, StatField::state), "T");
+}
+
+std::vector<std::string> thread_names() {
+    std::vector<std::string> names;
+    for (const pid_t thread : ids_in("/proc/self/task")) {
+        const std::string line = read_file(fmt::format("/proc/self/task/{}/comm", thread));
+        names.push_back(line.substr(0, line.rfind('\n')));
+    }
+    return names;
+}
+
+std::string boot_id() {
+    return read_file("/proc/sys/kernel/random/boot_id");
+}
+
+std::uint64_t namespace_id(std::string_view kind) {
+    struct stat status {};
+    return ::stat(fmt::format("/proc/self/ns/{}", kind).c_str(), &status) == 0 ? status.st_ino : 0;
+}
+
+} // namespace tutti::os

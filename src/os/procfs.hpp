@@ -1,0 +1,26 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// What /proc tells. Where it cannot be read, each answer is empty, 0 or false.
+namespace tutti::os {
+
+std::vector<pid_t> list_processes();
+pid_t parent_of(pid_t process);
+/// By a signal or by a debugger.
+bool is_stopped(pid_t process);
+
+/// One for each thread of this process.
+std::vector<std::string> thread_names();
+
+/// The same for all processes under one running kernel.
+std::string boot_id();
+/// Tells this process's namespace of a kind, such as "net", from the kernel's others.
+std::uint64_t namespace_id(std::string_view kind);
+
+} // namespace tutti::os
