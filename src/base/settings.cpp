@@ -1,6 +1,7 @@
 #include "base/settings.hpp"
 
 #include "base/immortal.hpp"
+#include "base/text.hpp"
 
 #include <array>
 #include <charconv>
@@ -91,6 +92,31 @@ constexpr std::array table{
                 1024 * mib},
 };
 
+/// A setting that takes one of a few words, which spaces separate here.
+struct Vocabulary {
+    std::string Settings::*field;
+    std::string_view words;
+};
+
+constexpr std::array vocabularies{
+    Vocabulary{&Settings::transports, "auto shm tcp ofi shm,tcp shm,ofi tcp,shm ofi,shm"},
+    Vocabulary{&Settings::initial_errhandler, "mpi_errors_are_fatal mpi_errors_abort mpi_errors_return"},
+    Vocabulary{&Settings::fault_tolerance, "none ulfm"},
+};
+
+/// The word as the vocabulary spells it, or any text if the setting has none.
+std::string_view parse_word(const SettingInfo& info, std::string_view text) {
+    for (const auto& [field, words] : vocabularies) {
+        if (field != std::get<std::string Settings::*>(info.field))
+            continue;
+        for (const std::string_view word : split(words, " "))
+            if (equal_ignoring_case(word, text))
+                return word;
+        fail(ErrorClass::arg, "{} is '{}', but must be one of: {}", info.variable, text, words);
+    }
+    return text;
+}
+
 std::optional<Count> parse_number(std::string_view text) {
     Count value = 0;
     const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
@@ -123,7 +149,7 @@ std::span<const SettingInfo> settings_table() {
 
 void assign_setting(Settings& settings, const SettingInfo& info, std::string_view text) {
     if (const auto* field = std::get_if<std::string Settings::*>(&info.field)) {
-        settings.** field = text;
+        settings.** field = parse_word(info, text);
         return;
     }
     const std::optional<Count> number = parse_number(text);

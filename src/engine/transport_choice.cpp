@@ -1,6 +1,5 @@
 #include "engine/transport_choice.hpp"
 
-#include "base/error.hpp"
 #include "transport/ofi/network.hpp"
 #include "transport/tcp/network.hpp"
 
@@ -9,20 +8,10 @@ namespace tutti::engine {
 TransportChoice TransportChoice::parse(std::string_view text) {
     if (text == "auto")
         return {true, NetworkKind::best};
-    TransportChoice choice{false};
-    for (std::size_t start = 0; start <= text.size();) {
-        const std::string_view name = text.substr(start, text.find(',', start) - start);
-        if (name == "shm")
-            choice.uses_shared_memory = true;
-        else if (name == "tcp" && choice.network != NetworkKind::ofi)
-            choice.network = NetworkKind::tcp;
-        else if (name == "ofi" && choice.network != NetworkKind::tcp)
-            choice.network = NetworkKind::ofi;
-        else
-            fail(ErrorClass::arg, "TUTTI_TRANSPORTS is '{}', but must be auto, shm, tcp, ofi, shm,tcp or shm,ofi",
-                 text);
-        start += name.size() + 1;
-    }
+    const auto names = [text](std::string_view transport) { return text.find(transport) != std::string_view::npos; };
+    TransportChoice choice{names("shm")};
+    if (names("tcp") || names("ofi"))
+        choice.network = names("tcp") ? NetworkKind::tcp : NetworkKind::ofi;
     return choice;
 }
 

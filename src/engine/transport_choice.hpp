@@ -22,7 +22,7 @@ enum class NetworkKind : std::uint8_t {
 
 /// What TUTTI_TRANSPORTS asks for.
 struct TransportChoice {
-    /// Throws an error that lists the choices.
+    /// Takes one of the words that the setting allows.
     static TransportChoice parse(std::string_view text);
     /// Publishes how to reach this process. The caller commits the modex.
     std::unique_ptr<transport::Network> open_network(ProcessName self, bootstrap::Modex& modex, bool spans_nodes) const;

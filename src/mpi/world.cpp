@@ -1,7 +1,6 @@
 #include "mpi/world.hpp"
 
 #include "base/settings.hpp"
-#include "base/text.hpp"
 #include "engine/call.hpp"
 #include "mpi/check/leftovers.hpp"
 #include "mpi/communicator.hpp"
@@ -20,18 +19,16 @@ std::atomic<Stage> stage = Stage::before;
 ThreadLevel granted_level = ThreadLevel::single;
 pthread_t main_thread;
 
-/// Nothing if the setting names none. It must not throw, since it is asked while an error is being raised.
-std::optional<PredefinedErrhandler> initial_errhandler() {
+/// It must not throw, since it is asked while an error is being raised.
+PredefinedErrhandler initial_errhandler() {
     try {
         const std::string& name = settings().initial_errhandler;
-        if (equal_ignoring_case(name, "mpi_errors_return"))
+        if (name == "mpi_errors_return")
             return PredefinedErrhandler::mpi_errors_return;
-        if (equal_ignoring_case(name, "mpi_errors_abort"))
+        if (name == "mpi_errors_abort")
             return PredefinedErrhandler::mpi_errors_abort;
-        if (!equal_ignoring_case(name, "mpi_errors_are_fatal"))
-            return {};
     } catch (const Error&) {
-        // Another setting is bad, and whoever reads that one says so.
+        // A setting is bad, and whoever reads that one says so.
     }
     return PredefinedErrhandler::mpi_errors_are_fatal;
 }
@@ -55,11 +52,6 @@ void initialize(ThreadLevel level) {
     if (stage != Stage::before)
         fail(ErrorClass::other,
              "MPI has already been initialised, which a process can do once; use sessions to start again");
-    if (!initial_errhandler())
-        fail(
-            ErrorClass::arg,
-            "TUTTI_INITIAL_ERRHANDLER is '{}', but must be mpi_errors_are_fatal, mpi_errors_abort or mpi_errors_return",
-            settings().initial_errhandler);
     runtime::acquire();
     if (level == ThreadLevel::multiple)
         engine::Call::allow_threads();
@@ -119,7 +111,7 @@ ErrorSink* default_error_sink() {
 }
 
 Errhandler& errhandler_outside() {
-    return Errhandler::predefined(initial_errhandler().value_or(PredefinedErrhandler::mpi_errors_are_fatal));
+    return Errhandler::predefined(initial_errhandler());
 }
 
 } // namespace tutti::mpi::world

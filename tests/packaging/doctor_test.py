@@ -41,6 +41,12 @@ class Doctor(ShellTest):
             self.assertIn(finding, output)
         self.assertNotIn("TUTTI_CC", output)
 
+    def test_a_misspelt_word_is_refused(self) -> None:
+        for variable in "TUTTI_FT", "TUTTI_TRANSPORTS", "TUTTI_INITIAL_ERRHANDLER":
+            self.assertIn(f"{variable} is 'tpc', but must be one of", self.sh(f"{variable}=tpc tutti doctor", status=1))
+        self.assertIn("unknown command 'docter'; did you mean doctor?", self.sh("tutti docter", status=1))
+        self.assertIn("'fetch'; tutti --help lists them", self.sh("tutti fetch", status=1))
+
     def test_the_abi_is_found_through_libraries_and_nothing_is_run(self) -> None:
         self.compile('__attribute__((constructor)) void run() { creat("ran", 0600); MPI_Init(0, 0); }',
                      "-shared -fPIC -o libsolver.so $(mpicc -showme:link)")

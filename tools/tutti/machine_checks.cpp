@@ -70,7 +70,7 @@ void check_cpus(Findings& findings) {
 
 bool has_fast_network() {
     glob_t devices{};
-    const bool found = ::glob("/sys/class/{infiniband,cxi}/*", GLOB_BRACE, nullptr, &devices) == 0;
+    const bool found = ::glob("/sys/class/{infiniband,cxi,gni}/*", GLOB_BRACE, nullptr, &devices) == 0;
     ::globfree(&devices);
     return found;
 }

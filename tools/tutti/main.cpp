@@ -1,3 +1,4 @@
+#include "base/spelling.hpp"
 #include "tutti/doctor.hpp"
 #include "tutti/info.hpp"
 #include "tutti/inspect.hpp"
@@ -6,6 +7,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
 #include <cstdio>
 
 namespace tutti::command {
@@ -28,6 +30,18 @@ void add_registry_commands(CLI::App& app, Query& query) {
         command->add_option("owner", query.owner, "JOB:RANK, or JOB for all of a job")->required(command == watch);
         command->add_option("prefix", query.key, "Only the keys that start with this");
     }
+}
+
+/// CLI11 would say only that a command is required.
+void refuse_unknown_command(const CLI::App& app, std::string_view typed) {
+    std::vector<std::string_view> names;
+    for (const CLI::App* command : app.get_subcommands({}))
+        names.push_back(command->get_name());
+    if (typed.starts_with('-') || std::ranges::count(names, typed) > 0)
+        return;
+    const std::string_view meant = nearest_name(typed, names);
+    fail(ErrorClass::arg, "unknown command {}; {}", in_quotes(typed),
+         meant.empty() ? "tutti --help lists them" : fmt::format("did you mean {}?", meant));
 }
 
 } // namespace
@@ -58,6 +72,8 @@ int main(int argc, char** argv) try {
     std::string program;
     CLI::App* doctor = app.add_subcommand("doctor", "Check this machine and a program, and say what to change");
     doctor->add_option("program", program, "A binary or a shared library, which is not run");
+    if (!words.empty())
+        refuse_unknown_command(app, words[0]);
     CLI11_PARSE(app, argc, argv);
     return doctor->parsed() ? run_doctor(program) : 0;
 } catch (const std::exception& error) {
