@@ -158,6 +158,11 @@ class Registry(ToolTest):
                             env={"PATH": f"{self.folder}:{os.environ['PATH']}"})
         self.assertEqual(lines, ["spawned 1 + "])
 
+    def test_a_spawn_logs_in_as_the_user_that_it_names(self) -> None:
+        agent = f"sh -c 'echo $1 >login; exec $0 $*' {THIS_HOST}"
+        self.output(MPIEXEC, "--launch-agent", agent, "-n", "1", ACTOR, "spawn=self,1,finish,host,ann@b", "finish")
+        self.assertEqual((self.folder / "login").read_text(), "ann@b\n")
+
     def test_a_job_on_one_host_spawns_nowhere_else(self) -> None:
         line, = self.output(MPIEXEC, "-n", "1", ACTOR, "spawn=self,1,finish,host,b", "finish",
                             env={"PATH": str(self.folder)})

@@ -16,6 +16,9 @@ struct Host {
     int slots = 1;
     int max_slots = unlimited;
     bool has_stated_slots = false;
+
+    /// What the launch agent is given.
+    std::string login() const { return user.empty() ? name : user + "@" + name; }
 };
 
 /// Hosts in the order of their first mention. The slots of repeats add up. Nothing is resolved, so two names

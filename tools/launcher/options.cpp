@@ -54,14 +54,13 @@ Mapping settle_mapping(const Request& request) {
 
 /// Those that have ranks, and then the others, which a spawn may use.
 std::vector<std::string> name_hosts(const RankMap& map, const std::vector<SharedHosts>& lists) {
-    const auto name_of = [](const Host& host) { return host.user.empty() ? host.name : host.user + "@" + host.name; };
     std::vector<std::string> names(map.hosts.size());
-    std::ranges::transform(map.hosts, names.begin(), name_of);
+    std::ranges::transform(map.hosts, names.begin(), &Host::login);
     std::set<std::string> known(names.begin(), names.end());
     for (const SharedHosts& list : lists)
         for (const Host& host : list ? std::span(list->hosts()) : std::span<const Host>())
-            if (known.insert(name_of(host)).second)
-                names.push_back(name_of(host));
+            if (known.insert(host.login()).second)
+                names.push_back(host.login());
     return names;
 }
 

@@ -77,7 +77,7 @@ void Roster::place(bootstrap::JobPlan& plan, Station home) const {
                      program.command, host.name, hosts_.front());
         const RankMap map = map_ranks(std::array{Demand{&list, program.count}}, {});
         for (const int host : map.host_of_rank)
-            add_ranks(map.hosts.at(static_cast<std::size_t>(host)).name, 1);
+            add_ranks(map.hosts.at(static_cast<std::size_t>(host)).login(), 1);
     }
     plan.layout = bootstrap::Layout::of(node_of_rank);
 }
