@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 # Makes the *_test.cpp files of the current folder one GoogleTest program, linked with the libraries that follow.
 function(tutti_unit_tests name)
@@ -12,6 +13,18 @@ function(tutti_unit_tests name)
     target_link_libraries(${name}_tests PRIVATE ${ARGN} GTest::gtest_main rapidcheck)
     add_test(NAME unit/${name} COMMAND ${name}_tests)
     set_tests_properties(unit/${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 120)
+endfunction()
+
+# Makes each *_test.py file of the current folder the test AREA/NAME, with the properties that follow.
+function(tutti_python_tests area)
+    cmake_parse_arguments(PARSE_ARGV 1 test "" "" "ARGUMENTS;PROPERTIES")
+    file(GLOB sources CONFIGURE_DEPENDS *_test.py)
+    foreach(source ${sources})
+        cmake_path(GET source STEM stem)
+        string(REGEX REPLACE "_test$" "" name ${stem})
+        add_test(NAME ${area}/${name} COMMAND Python3::Interpreter -B ${source} ${test_ARGUMENTS})
+        set_tests_properties(${area}/${name} PROPERTIES ENVIRONMENT STAGE=${TUTTI_STAGE} ${test_PROPERTIES})
+    endforeach()
 endfunction()
 
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -1,5 +1,4 @@
 include(${PROJECT_SOURCE_DIR}/tests/mpi/harness.cmake)
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 tutti_mpi_test(abi handles_test.c)
 tutti_mpi_test(abi mpich_quirks_test.c)

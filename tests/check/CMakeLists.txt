@@ -1,5 +1,4 @@
 include(${PROJECT_SOURCE_DIR}/tests/mpi/harness.cmake)
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 foreach(face ${TUTTI_FACES})
     add_executable(mistakes_${face} mistakes.c ../faults/scenario.c)
@@ -21,5 +20,4 @@ if(TUTTI_GFORTRAN AND standard IN_LIST TUTTI_FACES)
     list(APPEND programs ${CMAKE_CURRENT_BINARY_DIR}/fortran_mistake)
 endif()
 
-add_test(NAME check/mistakes COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/mistakes_test.py ${programs})
-set_tests_properties(check/mistakes PROPERTIES TIMEOUT 180 ENVIRONMENT STAGE=${TUTTI_STAGE})
+tutti_python_tests(check ARGUMENTS ${programs} PROPERTIES TIMEOUT 180)

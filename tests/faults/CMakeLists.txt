@@ -1,5 +1,4 @@
 include(${PROJECT_SOURCE_DIR}/cmake/staged_mpi.cmake)
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_package(Threads REQUIRED)
 
 foreach(program hangs strains survival chaos)
@@ -10,7 +9,6 @@ foreach(program hangs strains survival chaos)
     tutti_use_staged_mpi(${program} PRIVATE)
     set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TUTTI_STAGE}/tests)
     add_dependencies(${program} mpiexec tutti)
-
-    add_test(NAME faults/${program} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${program}_test.py)
-    set_tests_properties(faults/${program} PROPERTIES TIMEOUT 180 ENVIRONMENT STAGE=${TUTTI_STAGE})
 endforeach()
+
+tutti_python_tests(faults PROPERTIES TIMEOUT 180)

@@ -1,5 +1,3 @@
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
-
 string(REPLACE ";" " " faces "${TUTTI_FACES}")
 foreach(name profile page)
     add_test(NAME profiler/${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py)

@@ -1,5 +1,4 @@
 include(${PROJECT_SOURCE_DIR}/cmake/staged_mpi.cmake)
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 add_executable(guest guest.c ../faults/scenario.c ../mpi/check.c)
 target_include_directories(guest PRIVATE ../faults ../mpi)

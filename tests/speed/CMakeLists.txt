@@ -3,7 +3,6 @@ if(NOT CMAKE_BUILD_TYPE STREQUAL "Release" OR NOT TUTTI_LTO)
     return()
 endif()
 include(../mpi/harness.cmake)
-find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 set(programs)
 foreach(face ${TUTTI_FACES})

@@ -1,4 +1,3 @@
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_package(Threads REQUIRED)
 
 # The programs that the tests run. They lie in the stage, since a process finds mpiexec from its own path.
@@ -12,13 +11,7 @@ foreach(program actor registry_user)
     add_dependencies(${program} mpiexec)
 endforeach()
 
-file(GLOB sources CONFIGURE_DEPENDS *_test.py)
-foreach(source ${sources})
-    cmake_path(GET source STEM stem)
-    string(REGEX REPLACE "_test$" "" name ${stem})
-    add_test(NAME tools/${name} COMMAND Python3::Interpreter -B ${source})
-    set_tests_properties(tools/${name} PROPERTIES TIMEOUT 180 ENVIRONMENT STAGE=${TUTTI_STAGE})
-endforeach()
+tutti_python_tests(tools PROPERTIES TIMEOUT 180)
 
 add_library(static_tls SHARED static_tls.c)
 add_executable(static_tls_user static_tls_user.c)

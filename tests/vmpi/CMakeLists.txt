@@ -1,5 +1,4 @@
 include(../mpi/harness.cmake)
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 tutti_mpi_test(vmpi partitions_test.c)
 
@@ -15,8 +14,7 @@ foreach(program coupled in_situ stream_bench)
     add_dependencies(${program} mpiexec)
 endforeach()
 
-add_test(NAME vmpi/jobs COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/jobs_test.py)
-set_tests_properties(vmpi/jobs PROPERTIES TIMEOUT 180 ENVIRONMENT STAGE=${TUTTI_STAGE})
+tutti_python_tests(vmpi PROPERTIES TIMEOUT 180)
 
 # Each program checks its own result, which it gets right only in a world of its own.
 add_test(NAME vmpi/worlds COMMAND ${TUTTI_STAGE}/bin/mpiexec --partition-worlds
