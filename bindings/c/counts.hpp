@@ -23,13 +23,6 @@ public:
         return large_ ? static_cast<const Count*>(values_)[index] : static_cast<const int*>(values_)[index];
     }
 
-    std::vector<Count> to_vector(Count length) const {
-        std::vector<Count> values(static_cast<std::size_t>(length));
-        for (Count index = 0; index < length; ++index)
-            values[static_cast<std::size_t>(index)] = (*this)[index];
-        return values;
-    }
-
     bool is_large() const { return large_; }
 
 private:

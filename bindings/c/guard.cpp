@@ -41,7 +41,7 @@ int raise(const std::exception& error, mpi::ErrorSink* sink) {
 }
 
 int unsupported() {
-    return raise(Error(ErrorClass::unsupported_operation, "Tutti does not provide this call yet"), nullptr);
+    return raise(Error(ErrorClass::unsupported_operation, "Tutti does not provide this call"), nullptr);
 }
 
 void reject_handle(Kind kind, Index index, ErrorClass error_class, const char* noun) {

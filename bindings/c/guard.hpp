@@ -13,7 +13,7 @@ namespace tutti::c {
 /// The code that an error stands for.
 [[gnu::cold]] int code_of(const std::exception& error);
 
-/// The body of every standard function that is not written yet.
+/// The body of each function that is exported only so that binaries which name it load.
 int unsupported();
 
 /// A body returns nothing, or else the code that the call is to return.
