@@ -1,9 +1,11 @@
 // What each call says once a rank is lost. They run on four ranks, with ULFM.
 #include "scenario.h"
 
+#include <fcntl.h>
 #include <mpi-ext.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -234,6 +236,33 @@ static void die_while_sending(int bytes, int readable) {
         WORKS(MPI_Sendrecv_replace(buffer, 1000, MPI_BYTE, 1 - rank, 0, 1 - rank, 0, WORLD, IGNORE));
 }
 
+/// The victim's data cannot be read, so it dies after it has told the others what it will write.
+static void death_in_a_collective_write(void) {
+    enum { block = 64, blocks = 1024 };
+    return_errors();
+    MPI_File file;
+    MPI_Info hints;
+    MPI_Datatype interleaved;
+    MPI_Info_create(&hints);
+    MPI_Info_set(hints, "romio_cb_write", "enable");
+    MPI_Type_vector(blocks, block, size * block, MPI_BYTE, &interleaved);
+    MPI_Type_commit(&interleaved);
+    WORKS(MPI_File_open(WORLD, "data", MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, hints, &file));
+    WORKS(MPI_File_set_view(file, (MPI_Offset)rank * block, MPI_BYTE, interleaved, "native", hints));
+    memset(buffer, 'o', large);
+    WORKS(MPI_File_write_at(file, 0, buffer, blocks * block, MPI_BYTE, IGNORE));
+    const int descriptor = open("data", O_RDONLY);
+    MPI_Barrier(WORLD);
+    signal(SIGSEGV, kill_self);
+    const char* data = rank == victim ? mmap(NULL, large, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) : buffer;
+    FAILS(MPI_File_write_at_all(file, 0, data, blocks * block, MPI_BYTE, IGNORE));
+    MPIX_Comm_agree(WORLD, &(int){0});
+    static char whole[large];
+    CHECK_EQ(read(descriptor, whole, large), size * blocks * block);
+    CHECK_EQ(memcmp(whole, buffer, (size_t)size * blocks * block), 0);
+    MPI_File_close(&file);
+}
+
 static void death_in_a_packet(void) {
     die_while_sending(1000, 0);
 }
@@ -272,6 +301,7 @@ const struct Scenario scenarios[] = {
     SCENARIO(two_groups),
     SCENARIO(windows),
     SCENARIO(files),
+    SCENARIO(death_in_a_collective_write),
     SCENARIO(death_in_a_packet),
     SCENARIO(death_in_an_eager_message),
     SCENARIO(death_in_a_long_message),

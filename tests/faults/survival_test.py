@@ -25,6 +25,9 @@ class Survival(ToolTest):
         for scenario in "death_in_a_packet", "death_in_an_eager_message", "death_in_a_long_message":
             self.assert_survives(SURVIVAL, scenario, TUTTI_SHM_RINGS="0")
 
+    def test_a_death_in_a_collective_write_spoils_no_byte_of_the_file(self) -> None:
+        self.assert_survives(SURVIVAL, "death_in_a_collective_write")
+
     def test_a_wrapper_does_not_hide_a_loss(self) -> None:
         _, errors = self.finish(self.start(*ULFM, "sh", "-c", '"$0" messages 2>&1; true', SURVIVAL))
         self.assertRegex(errors, r"tutti: rank 2 on .* the job goes on without it\n")

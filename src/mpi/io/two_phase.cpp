@@ -175,6 +175,8 @@ public:
                 co_await visitor->send;
                 co_await visitor->receive;
             }
+            if (drop_lost_visitors())
+                find_coverage();
             if (share_.direction == Direction::write)
                 write_window();
         }
@@ -206,8 +208,15 @@ private:
         std::vector<std::byte> type(preface.type_bytes);
         visitor.receive.start(*visitor.lane, to_aggregator, {type.data(), preface.type_bytes});
         co_await visitor.receive;
+        if (drop_lost_visitors())
+            co_return;
         visitor.type = datatype::deserialise(type);
         visitor.rest = {visitor.type.get(), preface.origin, 0, visitor.type->size()};
+    }
+
+    /// What a lost member has not sent must not reach the file. The agreement that ends the call reports the loss.
+    bool drop_lost_visitors() {
+        return std::erase_if(visitors_, [](const auto& visitor) { return visitor->receive.is_cancelled(); }) > 0;
     }
 
     /// Moves on to the next window that holds anything, and trims it to that. False if there is none.
