@@ -17,8 +17,8 @@
 namespace tutti::os {
 namespace {
 
-constexpr std::array duty_names{"tutti-progress", "tutti-sentry", "tutti-errands", "tutti-courier"};
-static_assert(duty_names.size() == static_cast<std::size_t>(Duty::courier) + 1);
+constexpr std::array duty_names{"tutti-progress", "tutti-sentry", "tutti-errands", "tutti-courier", "tutti-library"};
+static_assert(duty_names.size() == static_cast<std::size_t>(Duty::library) + 1);
 
 using ThreadBody = std::function<void()>;
 
@@ -52,6 +52,16 @@ pthread_t start_thread(Duty duty, std::function<void()> run) {
     }
     pthread_setname_np(thread, name);
     return thread;
+}
+
+// A new thread inherits its creator's name.
+LibraryThreads::LibraryThreads() {
+    pthread_getname_np(pthread_self(), own_name_.data(), own_name_.size());
+    pthread_setname_np(pthread_self(), duty_names[static_cast<std::size_t>(Duty::library)]);
+}
+
+LibraryThreads::~LibraryThreads() {
+    pthread_setname_np(pthread_self(), own_name_.data());
 }
 
 int count_program_threads() {

@@ -2,17 +2,30 @@
 
 #include <pthread.h>
 
+#include <array>
 #include <cstdint>
 #include <functional>
 
 namespace tutti::os {
 
 /// What a thread of the library's own is for. Each has its name, as "tutti-progress".
-enum class Duty : std::uint8_t { progress, sentry, errands, courier };
+enum class Duty : std::uint8_t { progress, sentry, errands, courier, library };
 
 /// Starts a thread of the library's own. It has every signal blocked: the program's must go to the program's threads.
 pthread_t start_thread(Duty duty, std::function<void()> run);
-/// The threads of this process that start_thread has not started; 0 if there is no telling.
+/// While one lives, the threads that a library of Tutti's choosing starts from this thread count as Tutti's own.
+class LibraryThreads {
+public:
+    LibraryThreads();
+    LibraryThreads(const LibraryThreads&) = delete;
+    LibraryThreads& operator=(const LibraryThreads&) = delete;
+    ~LibraryThreads();
+
+private:
+    std::array<char, 16> own_name_{};
+};
+
+/// The threads of this process that are not Tutti's own; 0 if there is no telling.
 int count_program_threads();
 
 bool can_fence_all_threads();

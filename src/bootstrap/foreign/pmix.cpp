@@ -1,5 +1,6 @@
 #include "base/error.hpp"
 #include "bootstrap/foreign/client.hpp"
+#include "os/thread.hpp"
 
 #include <dlfcn.h>
 #include <pmix.h>
@@ -54,6 +55,7 @@ void free_value(pmix_value_t* value) {
 class Pmix final : public Client {
 public:
     Pmix() {
+        const os::LibraryThreads not_the_programs;
         check(library_.init(&self_, nullptr, 0), "PMIx_Init");
         seat_ = {static_cast<int>(self_.rank), number(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE),
                  number(self_.rank, PMIX_APPNUM)};

@@ -1,6 +1,7 @@
 #include "transport/ofi/port.hpp"
 
 #include "os/shared_files.hpp"
+#include "os/thread.hpp"
 
 #include <rdma/fi_cm.h>
 #include <rdma/fi_tagged.h>
@@ -31,6 +32,7 @@ void* descriptor_of(const Operation& operation) {
 } // namespace
 
 Port::Port(Info info) : info_(std::move(info)) {
+    const os::LibraryThreads not_the_programs;
     make(fabric_, "open the fabric",
          [&](fid_fabric** made) { return Library::get()->open_fabric(info_->fabric_attr, made, nullptr); });
     make(domain_, fmt::format("open {}", device()),
