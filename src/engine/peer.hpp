@@ -43,16 +43,17 @@ public:
     ProcessName name() const { return name_; }
 
     /// Sends bytes `offset` to `offset + bytes` of a payload as one packet. False if there is no room now.
-    [[gnu::always_inline]] bool try_send(Header header, const Payload& payload, Count offset, Count bytes,
-                                         Haste haste = Haste::now) {
+    [[gnu::always_inline]] bool try_send(Header header, const Payload& payload, Count offset, Count bytes) {
         if (link_) [[unlikely]]
-            return try_send_by_link(header, payload, offset, bytes, haste);
-        return writer_.try_send(
-            header, bytes, [&](std::span<std::byte> out) __attribute__((always_inline)) { payload.read(offset, out); });
+            return try_send_by_link(header, payload, offset, bytes, Haste::now);
+        return writer_.try_send(header, bytes, [&](std::span<std::byte> out) { payload.read(offset, out); });
     }
     bool try_send(Header header, const Notice& notice) {
         return try_send(header, {&notice, sizeof notice}, 0, sizeof notice);
     }
+    /// The two ways that a packet can take.
+    transport::shm::Writer& writer() { return writer_; }
+    bool try_send_by_link(Header header, const Payload& payload, Count offset, Count bytes, Haste haste);
     /// Sends as many further pieces of a payload as there is room for. True once it has no more need of the payload.
     bool try_send_rest(Header header, const Payload& payload, Count& sent);
 
@@ -121,7 +122,6 @@ public:
     int lanes = 0;
 
 private:
-    bool try_send_by_link(Header header, const Payload& payload, Count offset, Count bytes, Haste haste);
     void enqueue(Queue& queue, Outgoing& item);
     bool flush(Queue& queue);
 

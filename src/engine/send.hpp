@@ -12,11 +12,16 @@ namespace tutti::engine {
 [[gnu::always_inline]] inline bool try_send_at_once(Lane& to, int tag, const Payload& payload, std::uint16_t digest = 0,
                                                     Haste haste = Haste::now) {
     Peer& peer = to.peer;
-    const bool is_sent = payload.size() <= peer.fragment_bytes() && peer.takes_eagerly(payload.size()) &&
-                         peer.is_in_order_queue_empty() &&
-                         peer.try_send({to.id, tag, digest, PacketKind::whole}, payload, 0, payload.size(), haste);
-    if (is_sent)
-        ++counters.messages_sent;
+    const Count bytes = payload.size();
+    if (bytes > peer.fragment_bytes() || !peer.takes_eagerly(bytes) || !peer.is_in_order_queue_empty()) [[unlikely]]
+        return false;
+    const Header header{to.id, tag, digest, PacketKind::whole};
+    const auto fill = [&](std::span<std::byte> out) __attribute__((always_inline)) {
+        payload.read(0, out);
+    };
+    const bool is_sent = peer.is_on_network() ? peer.try_send_by_link(header, payload, 0, bytes, haste)
+                                              : peer.writer().try_send(header, bytes, fill);
+    counters.messages_sent += is_sent;
     return is_sent;
 }
 

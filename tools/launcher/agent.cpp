@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "launcher/words.hpp"
 #include "os/local_socket.hpp"
 #include "os/process.hpp"
 #include "os/system.hpp"
@@ -22,16 +23,7 @@ std::string_view tail_of(std::string_view text) {
 
 /// A path that needs no quotes gets none, so that an agent may also run it with no shell.
 std::string daemon_command() {
-    std::string path = fmt::format("{}/bin/{}", os::install_prefix(), daemon_name);
-    const auto is_plain = [](unsigned char letter) {
-        return std::isalnum(letter) || std::string_view("/._-+").find(static_cast<char>(letter)) != std::string::npos;
-    };
-    if (std::ranges::all_of(path, is_plain))
-        return path;
-    std::string quoted = "'";
-    for (const char letter : path)
-        quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
-    return quoted + "'";
+    return display_word(fmt::format("{}/bin/{}", os::install_prefix(), daemon_name));
 }
 
 } // namespace

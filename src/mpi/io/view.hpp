@@ -17,7 +17,6 @@ public:
     Type& filetype() const { return *filetype_; }
     const Representation& representation() const { return *representation_; }
     /// The bytes that an etype takes in the file.
-    Count etype_bytes() const { return etype_bytes_; }
 
     /// The etypes in this many stored bytes. Throws unless they are whole.
     Count etypes_in(Count bytes) const;

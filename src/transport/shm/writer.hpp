@@ -20,7 +20,6 @@ public:
           ring_bytes_(ring_bytes), inbox_(to.inbox) {}
 
     Doorbell& doorbell() const { return doorbell_; }
-    bool has_ring() const { return has_ring_; }
     /// Wraps round, so it serves only to tell whether anything has been sent since it was last read.
     std::uint64_t packets_sent() const { return inbox_packets_ + written_.slot; }
 
