@@ -27,6 +27,9 @@ function(tutti_python_tests area)
     endforeach()
 endfunction()
 
+# For the programs that a compiler wrapper links.
+separate_arguments(link_flags UNIX_COMMAND "${CMAKE_EXE_LINKER_FLAGS}")
+
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(folder ${folders})
     cmake_path(GET folder PARENT_PATH folder)

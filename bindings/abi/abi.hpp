@@ -17,8 +17,10 @@ namespace tutti::abi {
 
 inline constexpr ErrorClass last_error_class = ErrorClass::revoked;
 
+/// A class that came from another process may hold any number.
 constexpr int error_code(ErrorClass error_class) {
-    return error_codes[static_cast<int>(error_class)];
+    const bool is_known = error_class >= ErrorClass::success && error_class <= last_error_class;
+    return error_codes[static_cast<int>(is_known ? error_class : ErrorClass::unknown)];
 }
 
 /// Nothing if the code is not that of a predefined class.

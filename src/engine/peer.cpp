@@ -77,6 +77,8 @@ bool Peer::try_send_rest(Header header, const Payload& payload, Count& sent) {
 }
 
 void Peer::open_ring(const transport::shm::RingOffer& offer, os::SharedArena& arena) {
+    if (offer.data_bytes > UINT32_MAX || offer.data_bytes <= 0 || !std::has_single_bit<std::uint64_t>(offer.data_bytes))
+        fail(ErrorClass::intern, "rank {} has offered a ring of {} bytes", name_.rank, offer.data_bytes);
     ring_memory_ = arena.map(offer.offset, offer.bytes());
     ring_ = transport::shm::Reader(offer.view(ring_memory_.data()), &writer_.doorbell());
     ring_offset_ = offer.offset;

@@ -1,5 +1,6 @@
 #include "mpi/rendezvous.hpp"
 
+#include "base/announced_text.hpp"
 #include "base/wire.hpp"
 #include "engine/losses.hpp"
 #include "engine/receive.hpp"
@@ -66,7 +67,8 @@ void Rendezvous::broadcast(const engine::ProcessSet& among, int root, const engi
 void Rendezvous::broadcast(const engine::ProcessSet& among, int root, std::string& text) {
     Count length = std::ssize(text);
     broadcast(among, root, {&length, sizeof length});
-    text.resize(length);
+    if (among.own_rank() != root)
+        text = room_for_text(length);
     broadcast(among, root, {text.data(), length});
 }
 
@@ -94,7 +96,7 @@ std::string Rendezvous::swap(ProcessName partner, const std::string& text) {
     const Count length = std::ssize(text);
     Count answer_length = 0;
     swap(partner, {&length, sizeof length}, {&answer_length, sizeof answer_length});
-    std::string answer(answer_length, '\0');
+    std::string answer = room_for_text(answer_length);
     swap(partner, {text.data(), length}, {answer.data(), answer_length});
     return answer;
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -113,6 +114,10 @@ Count SharedArena::allocate(Count bytes) {
 }
 
 Mapping SharedArena::map(Count offset, Count bytes) const {
+    // Ranges come from other processes, and to touch a page past the end would be SIGBUS.
+    if (struct stat file{};
+        ::fstat(file_.get(), &file) == 0 && (offset < 0 || bytes < 0 || bytes > file.st_size - offset))
+        fail(ErrorClass::intern, "cannot map {} bytes at {} of shared memory that has {}", bytes, offset, file.st_size);
     void* data = ::mmap(nullptr, static_cast<std::size_t>(whole_pages(bytes)), PROT_READ | PROT_WRITE, MAP_SHARED,
                         file_.get(), offset);
     if (data == MAP_FAILED)

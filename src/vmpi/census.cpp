@@ -1,5 +1,6 @@
 #include "vmpi/census.hpp"
 
+#include "base/announced_text.hpp"
 #include "base/wire.hpp"
 #include "bootstrap/job.hpp"
 #include "engine/awaiting.hpp"
@@ -7,6 +8,7 @@
 #include "engine/send.hpp"
 #include "engine/wait.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <map>
 
@@ -38,7 +40,7 @@ std::string receive_text(engine::Lane& from) {
     };
     Count length = 0;
     receive_into(&length, sizeof length);
-    std::string text(static_cast<std::size_t>(length), '\0');
+    std::string text = room_for_text(length);
     receive_into(text.data(), length);
     return text;
 }
@@ -75,6 +77,24 @@ int trampoline_size(std::string_view text, int job_size) {
 
 } // namespace
 
+Census decode_census(std::string_view bytes, int first, int count) {
+    auto census = wire::decode<Census>(bytes);
+    bool is_sound = census.trampolines >= 0 && census.trampolines <= count;
+    std::vector<bool> is_counted(static_cast<std::size_t>(count));
+    for (const Partition& partition : census.partitions) {
+        is_sound = is_sound && partition.size() > 0 && std::ranges::is_sorted(partition.ranks);
+        for (const int rank : partition.ranks) {
+            is_sound = is_sound && rank >= first && rank - first < count && !is_counted[rank - first];
+            if (is_sound)
+                is_counted[rank - first] = true;
+        }
+    }
+    if (!is_sound || std::ranges::count(is_counted, true) != count)
+        fail(ErrorClass::intern, "the census of ranks {} to {} does not count each of them once", first,
+             first + count - 1);
+    return census;
+}
+
 Census take_census(Census own, engine::ContextId id) {
     const ProcessName self = bootstrap::Job::current().self();
     const int size = bootstrap::Job::current().size();
@@ -83,8 +103,8 @@ Census take_census(Census own, engine::ContextId id) {
 
     int reach = 1;
     for (; reach < size && (self.rank & reach) == 0; reach *= 2)
-        if (self.rank + reach < size)
-            append(own, wire::decode<Census>(receive_text(lane_at(reach))));
+        if (const int child = self.rank + reach; child < size)
+            append(own, decode_census(receive_text(lane_at(reach)), child, std::min(reach, size - child)));
     std::string text = wire::encode(own);
     if (self.rank != 0) {
         send_text(lane_at(-reach), text);
@@ -93,7 +113,7 @@ Census take_census(Census own, engine::ContextId id) {
     for (reach /= 2; reach > 0; reach /= 2)
         if (self.rank + reach < size)
             send_text(lane_at(reach), text);
-    return wire::decode<Census>(text);
+    return decode_census(text, 0, size);
 }
 
 bool split_for_trampoline(Census& census) {

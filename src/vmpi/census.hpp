@@ -33,6 +33,9 @@ struct Census {
     }
 };
 
+/// Throws unless it is the census of just the `count` ranks from `first` on.
+Census decode_census(std::string_view bytes, int first, int count);
+
 /// Collective over the job, whose census it makes from each rank's own. Up and down a binomial tree, it takes
 /// 2 ceil(log2 p) steps.
 Census take_census(Census own, engine::ContextId id);

@@ -13,7 +13,7 @@ if(TUTTI_GFORTRAN AND standard IN_LIST TUTTI_FACES)
     add_custom_command(
         OUTPUT fortran_mistake
         COMMAND ${TUTTI_STAGE}/bin/mpifort -g ${CMAKE_CURRENT_SOURCE_DIR}/mistake.f90 -o fortran_mistake
-                ${CMAKE_EXE_LINKER_FLAGS}
+                ${link_flags}
         DEPENDS mistake.f90 mpicc fortran_standard)
     add_custom_target(mistake_fortran ALL DEPENDS fortran_mistake)
     add_dependencies(mistake_fortran faces)

@@ -22,7 +22,7 @@ function(tutti_fortran_test name face source)
     add_custom_command(
         OUTPUT ${folder}/test
         COMMAND ${mpicc} -c ${CMAKE_CURRENT_SOURCE_DIR}/interlanguage.c
-        COMMAND ${mpifort} ${ARGN} ${fortran_sources} interlanguage.o -o test ${CMAKE_EXE_LINKER_FLAGS}
+        COMMAND ${mpifort} ${ARGN} ${fortran_sources} interlanguage.o -o test ${link_flags}
         DEPENDS ${sources} ${built}
         WORKING_DIRECTORY ${folder})
     add_custom_target(fortran_${name}_${face} ALL DEPENDS ${folder}/test)

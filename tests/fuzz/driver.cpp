@@ -20,8 +20,6 @@ constexpr Count usual_inputs = 3000;
 constexpr Count isolation_cost = 10;
 /// Of the processor, so that a busy machine makes no difference.
 constexpr int most_seconds = 30;
-/// Job::abort's, with which the engine refuses what it cannot throw to any call.
-constexpr int refused_status = 1;
 
 Count bytes_left = INT64_MAX;
 

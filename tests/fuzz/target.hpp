@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/numbers.hpp"
+#include "os/descriptor.hpp"
 
 #include <random>
 #include <span>
@@ -23,6 +24,9 @@ struct Target {
     Count allowance = 64 * mib;
 };
 
+/// Job::abort's, with which the engine refuses what it cannot throw to any call.
+inline constexpr int refused_status = 1;
+
 std::span<const Target> targets();
 
 /// A seed with a few random changes.
@@ -33,6 +37,22 @@ Inputs packet_seeds();
 void deliver_packets(std::string_view bytes);
 Inputs order_seeds();
 void serve_orders(std::string_view bytes);
+Inputs stream_seeds();
+void run_streams(std::string_view bytes);
+Inputs outcome_seeds();
+void share_outcome(std::string_view bytes);
+Inputs ring_offer_seeds();
+void open_offered_ring(std::string_view bytes);
+
+Inputs fabric_seeds();
+void take_fabric_frames(std::string_view bytes);
+
+Inputs journal_seeds();
+void analyse_rings(std::string_view bytes);
+void analyse_parcels(std::string_view bytes);
+
+/// A socket from which `bytes` can be read, and then the end. `other_end` keeps it open for writing.
+os::Descriptor socket_with(std::string_view bytes, os::Descriptor* other_end = nullptr);
 
 template <typename Plain>
 std::string bytes_of(const Plain& value) {

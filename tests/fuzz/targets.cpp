@@ -2,6 +2,7 @@
 #include "base/wire.hpp"
 #include "bootstrap/foreign/census.hpp"
 #include "bootstrap/foreign/pmi_message.hpp"
+#include "bootstrap/modex.hpp"
 #include "bootstrap/picture.hpp"
 #include "bootstrap/port.hpp"
 #include "bootstrap/process_table.hpp"
@@ -14,11 +15,15 @@
 #include "launcher/census.hpp"
 #include "launcher/rank_options.hpp"
 #include "mpi/check/notes.hpp"
+#include "mpi/dynamic/birth.hpp"
+#include "mpi/dynamic/join.hpp"
 #include "mpi/introduction.hpp"
 #include "registry/replica.hpp"
 #include "target.hpp"
+#include "transport/ofi/frame.hpp"
 #include "transport/tcp/frame_reader.hpp"
 #include "transport/tcp/handshake.hpp"
+#include "vmpi/census.hpp"
 
 #include <sys/socket.h>
 #include <unistd.h>
@@ -43,15 +48,6 @@ template <typename T>
 void decode_record(std::string_view bytes) {
     const std::string again = encode(wire::decode<T>(bytes));
     require(again.size() == bytes.size());
-}
-
-/// A socket from which `bytes` can be read, and then the end.
-os::Descriptor socket_with(std::string_view bytes) {
-    std::array<int, 2> ends{};
-    require(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends.data()) == 0);
-    const auto writer = os::Descriptor::checked(ends[1], "make a socket");
-    require(::write(writer.get(), bytes.data(), bytes.size()) == std::ssize(bytes));
-    return os::Descriptor::checked(ends[0], "make a socket");
 }
 
 Inputs command_seeds() {
@@ -247,6 +243,35 @@ void match_description(std::string_view bytes) {
         mpi::check::plural_of(difference->sent);
 }
 
+Inputs birth_seeds() {
+    return {encode(mpi::Birth{5, {7, 2, "", {ErrorClass::success, ErrorClass::success, ErrorClass::spawn}}}),
+            encode(mpi::Birth{5, {0, 0, "why", {ErrorClass::spawn}}})};
+}
+
+void hear_of_birth(std::string_view bytes) {
+    if (const SpawnResult result = mpi::Birth::decode(bytes).result; result.job != 0)
+        require(engine::ProcessSet({result.job, 0}, 1, result.size).rank_of({result.job, result.size - 1}) >= 0);
+}
+
+void swap_over_socket(std::string_view bytes) {
+    os::Descriptor other_end;
+    mpi::swap_over(socket_with(bytes, &other_end).get(), "ours");
+}
+
+Inputs partition_seeds() {
+    return {encode(vmpi::Census{{{"a", "a.out", "a.out -v", {0, 1, 2, 3}}}, 4, "tool", "0.25"}),
+            encode(vmpi::Census{{{"a", "a.out", "", {0, 2}}, {"b", "b.out", "", {1, 3}}}})};
+}
+
+void divide_job(std::string_view bytes) {
+    vmpi::Census census = vmpi::decode_census(bytes, 0, 4);
+    vmpi::split_for_trampoline(census);
+    for (const int rank : {0, 1, 2, 3})
+        require(std::ranges::count_if(census.partitions, [&](const vmpi::Partition& partition) {
+                    return std::ranges::binary_search(partition.ranks, rank);
+                }) == 1);
+}
+
 const Target table[] = {
     {"wire",
      [] {
@@ -331,6 +356,22 @@ const Target table[] = {
     {"group", group_seeds, unpack_group, true, 1024 * mib},
     {"introduction", introduction_seeds, swap_introduction},
     {"datatype", datatype_seeds, pack_with_datatype},
+    {"modex_batch",
+     [] {
+         return Inputs{encode(Modex::Batch{{{"transport", "tcp", 1}, "data"}, {}})};
+     },
+     decode_record<Modex::Batch>},
+    {"spawn_birth", birth_seeds, hear_of_birth},
+    {"join_preamble", [] { return Inputs{encode(mpi::Preamble{.length = 6}) + "theirs"}; }, swap_over_socket, true},
+    // A text may rightly have 256 MiB.
+    {"rendezvous_outcome", outcome_seeds, share_outcome, true, 1024 * mib},
+    {"ring_offer", ring_offer_seeds, open_offered_ring, true},
+    {"ofi_contact",
+     [] {
+         return Inputs{encode(transport::ofi::Contact{"host", "tcp", "address", {1, 2}})};
+     },
+     decode_record<transport::ofi::Contact>},
+    {"ofi_frames", fabric_seeds, take_fabric_frames},
     {"tcp_contact", contact_seeds, rank_places},
     {"tcp_handshake",
      [] {
@@ -347,9 +388,24 @@ const Target table[] = {
          return Inputs{encode(mpi::check::Description{1, "MPI_Send", {"a.out", 16}, pairs})};
      },
      match_description},
+    {"vmpi_census", partition_seeds, divide_job},
+    {"vmpi_stream", stream_seeds, run_streams, true, 8192 * mib},
+    {"profiler_ring", journal_seeds, analyse_rings},
+    {"profiler_parcels", journal_seeds, analyse_parcels},
 };
 
 } // namespace
+
+os::Descriptor socket_with(std::string_view bytes, os::Descriptor* other_end) {
+    std::array<int, 2> ends{};
+    require(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends.data()) == 0);
+    auto writer = os::Descriptor::checked(ends[1], "make a socket");
+    require(::write(writer.get(), bytes.data(), bytes.size()) == std::ssize(bytes));
+    require(::shutdown(writer.get(), SHUT_WR) == 0);
+    if (other_end)
+        *other_end = std::move(writer);
+    return os::Descriptor::checked(ends[0], "make a socket");
+}
 
 std::span<const Target> targets() {
     return table;

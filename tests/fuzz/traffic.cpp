@@ -1,4 +1,4 @@
-// Plays a peer on a network, to an engine with transfers under way and to a one-sided service.
+// Plays a peer on a network, to an engine with transfers under way and to what is built on it.
 #include "base/wire.hpp"
 #include "bootstrap/job.hpp"
 #include "datatype/constructors.hpp"
@@ -6,8 +6,10 @@
 #include "engine/agreement.hpp"
 #include "engine/endpoint.hpp"
 #include "memory/service.hpp"
+#include "mpi/rendezvous.hpp"
 #include "target.hpp"
 #include "transport/tcp/frame_reader.hpp"
+#include "vmpi/stream_protocol.hpp"
 
 namespace tutti::fuzz {
 namespace {
@@ -17,6 +19,9 @@ using engine::Notice;
 using engine::PacketKind;
 
 constexpr engine::ContextId context_id = 5;
+/// For those that open a context themselves.
+constexpr engine::ContextId reading_id = 6;
+constexpr engine::ContextId writing_id = 7;
 constexpr Count buffer_bytes = 256;
 constexpr Index first_token = Pool<Notice>::reserved;
 
@@ -32,6 +37,7 @@ public:
         return *stranger;
     }
 
+    ProcessName name() const { return name_; }
     engine::Lane& lane() const { return context_->lane(name_); }
 
     void play() {
@@ -68,7 +74,8 @@ private:
     void drop_link(ProcessName /*peer*/) override {}
     void lose(ProcessName /*peer*/, transport::Recipient& /*recipient*/) override {}
     bool has_backlog() const override { return false; }
-    int prepare_to_sleep() override { return -1; }
+    /// A wait for more than the stream holds would last for ever.
+    int prepare_to_sleep() override { std::_Exit(refused_status); }
 
     ProcessName name_{bootstrap::Job::current().self().job, 1};
     engine::OpenContext context_{context_id};
@@ -78,8 +85,8 @@ private:
     int room_ = 32;
 };
 
-std::string packet(PacketKind kind, int tag, const std::string& payload) {
-    return bytes_of(transport::tcp::Frame({context_id, tag, 0, kind}, payload.size())) + payload;
+std::string packet(PacketKind kind, int tag, const std::string& payload, engine::ContextId id = context_id) {
+    return bytes_of(transport::tcp::Frame({id, tag, 0, kind}, payload.size())) + payload;
 }
 
 std::string packet(PacketKind kind, int tag, const Notice& notice) {
@@ -160,6 +167,58 @@ void serve_orders(std::string_view bytes) {
     home->ranges.add(0, 2 * buffer_bytes);
     new memory::Service(*home, stranger.lane(), 1);
     stranger.play();
+}
+
+Inputs stream_seeds() {
+    using enum PacketKind;
+    const std::string blocks = packet(whole, vmpi::block_tag, "one", reading_id) +
+                               packet(whole, vmpi::block_tag, std::string(16, 'x'), reading_id);
+    const std::string end = packet(whole, vmpi::end_tag, bytes_of(vmpi::StreamTotals{2, 1}), reading_id);
+    const std::string credit = packet(whole, vmpi::credit_tag, "", writing_id);
+    const std::string farewell = packet(whole, vmpi::farewell_tag, "", writing_id);
+    return {blocks + end + credit + farewell, credit + end + blocks + credit + farewell};
+}
+
+/// Reads one stream to its end, and writes another.
+void run_streams(std::string_view bytes) {
+    const ProcessName other = Stranger::install(bytes).name();
+    auto& reader = *new vmpi::StreamReader({other}, {reading_id, 16, 2});
+    auto& writer = *new vmpi::StreamWriter(other, {writing_id, 16, 2}, vmpi::WhenFull::wait);
+    for (int blocks = 0; blocks < 3; ++blocks)
+        writer.write({});
+    while (const auto block = reader.next())
+        text_of(block->data);
+    reader.close();
+    writer.close();
+}
+
+Inputs outcome_seeds() {
+    const std::string outcome = wire::encode(ErrorClass::success, "result");
+    return {bytes_of(Count{std::ssize(outcome)}) + outcome};
+}
+
+/// The root sends a length, and then the rest.
+void share_outcome(std::string_view bytes) {
+    const std::string length(bytes.substr(0, sizeof(Count)));
+    const std::string stream = packet(PacketKind::whole, 0, length, reading_id) +
+                               packet(PacketKind::whole, 0, std::string(bytes.substr(length.size())), reading_id);
+    const engine::ProcessSet both({Stranger::install(stream).name(), bootstrap::Job::current().self()});
+    mpi::Rendezvous(reading_id, nullptr).share(both, 0, {});
+}
+
+Inputs ring_offer_seeds() {
+    return {bytes_of(transport::shm::RingOffer{os::SharedArena::first_offset(), 128 * kib})};
+}
+
+/// Both ends of the queue and of its data area must be there.
+void open_offered_ring(std::string_view bytes) {
+    auto arena = os::SharedArena::create(0);
+    arena.allocate(mib);
+    engine::Peer& peer = engine::Endpoint::get().peer(bootstrap::Job::current().self());
+    peer.open_ring(transport::Packet{{}, std::as_bytes(std::span(bytes))}.body<transport::shm::RingOffer>(), arena);
+    const transport::shm::QueueView ring = peer.ring().view_;
+    text_of(std::as_bytes(std::span(ring.queue, 1)));
+    *ring.data_at(0) = *ring.data_at(UINT32_MAX);
 }
 
 } // namespace tutti::fuzz

@@ -1,5 +1,7 @@
 #include "profiler/time.hpp"
 
+#include "base/error.hpp"
+
 #include <unistd.h>
 
 namespace tutti::profiler {
@@ -13,6 +15,10 @@ Stopwatch::Stopwatch() {
 }
 
 void Stopwatch::follow(const Reading& first, const Reading& latest) {
+    // It falls in the year 2116, and keeps the differences below from overflow.
+    constexpr Nanoseconds end_of_time = Nanoseconds{1} << 62;
+    if (first.time < 0 || latest.time < 0 || latest.time > end_of_time)
+        fail(ErrorClass::other, "a host's clock makes no sense");
     // Clocks that are kept in step agree better than a message could tell, so only an impossible reading is corrected.
     const Nanoseconds lead = latest.time - start_ - now();
     skew_ = skew_.value_or(lead > 0 || lead < -second ? lead : 0);

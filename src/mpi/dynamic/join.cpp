@@ -4,7 +4,6 @@
 #include "bootstrap/job.hpp"
 #include "mpi/dynamic/meeting.hpp"
 #include "mpi/introduction.hpp"
-#include "registry/channel.hpp"
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -16,13 +15,6 @@ namespace {
 
 /// The text that follows a preamble is never empty, nor near this long.
 constexpr std::uint32_t longest_text = 4 * kib;
-
-struct Preamble {
-    std::uint64_t mark = mix(registry::protocol_version, 0x6a6f696e);
-    std::uint32_t length = 0;
-
-    static auto wire(auto& self) { return std::tie(self.mark, self.length); }
-};
 
 /// The socket's own mode is left alone, and no byte is read that is the program's.
 void transfer(int socket, short direction, std::span<char> rest) {
@@ -42,6 +34,8 @@ void transfer(int socket, short direction, std::span<char> rest) {
     });
 }
 
+} // namespace
+
 std::string swap_over(int socket, const std::string& text) {
     std::string preamble = wire::encode(Preamble{.length = static_cast<std::uint32_t>(text.size())});
     std::string out = preamble + text;
@@ -54,8 +48,6 @@ std::string swap_over(int socket, const std::string& text) {
     transfer(socket, POLLIN, answer);
     return answer;
 }
-
-} // namespace
 
 Ref<Communicator> join(Communicator& self, int socket) {
     bootstrap::Job& job = bootstrap::Job::current();

@@ -1,24 +1,13 @@
 #include "mpi/dynamic/spawn.hpp"
 
-#include "base/wire.hpp"
 #include "bootstrap/job.hpp"
-#include "bootstrap/spawn.hpp"
 #include "mpi/derive.hpp"
+#include "mpi/dynamic/birth.hpp"
 #include "mpi/dynamic/meeting.hpp"
 #include "mpi/introduction.hpp"
 
 namespace tutti::mpi {
 namespace {
-
-/// What the root tells its group.
-struct Birth {
-    engine::ContextId id = 0;
-    bootstrap::SpawnResult result;
-
-    static auto wire(auto& self) {
-        return std::tie(self.id, self.result.job, self.result.size, self.result.reason, self.result.errors);
-    }
-};
 
 /// No reference is kept, so that the communicator goes with the program's handle. The id tells it from a later one.
 Index parent_index = null_index;
@@ -34,8 +23,8 @@ Birth start_children(const engine::ProcessSet& parents, const std::vector<bootst
 
 Ref<Communicator> spawn(Communicator& on, int root, const ListPrograms& list_programs,
                         std::vector<ErrorClass>& errors) {
-    const auto [id, result] = wire::decode<Birth>(
-        ask_root(on, root, [&] { return wire::encode(start_children(*on.local(), list_programs())); }));
+    const auto [id, result] =
+        Birth::decode(ask_root(on, root, [&] { return wire::encode(start_children(*on.local(), list_programs())); }));
     errors = result.errors;
     if (result.job == 0)
         throw Error(ErrorClass::spawn, result.reason);

@@ -79,7 +79,9 @@ std::string Port::address() const {
 
 fi_addr_t Port::insert(const std::string& address) {
     fi_addr_t peer = FI_ADDR_NOTAVAIL;
-    const int inserted = fi_av_insert(peers_.get(), address.data(), 1, &peer, 0, nullptr);
+    // The provider is told no length, and reads as many bytes as its own addresses have.
+    const std::string padded = address + std::string(FI_NAME_MAX, '\0');
+    const int inserted = fi_av_insert(peers_.get(), padded.data(), 1, &peer, 0, nullptr);
     check(inserted == 0 ? -FI_EADDRNOTAVAIL : inserted, "take a peer's address");
     return peer;
 }
