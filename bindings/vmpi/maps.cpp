@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstdio>
+#include <cstring>
 
 namespace tutti::c_vmpi {
 namespace {
@@ -31,7 +32,11 @@ using namespace tutti::c_vmpi;
 
 int VMPI_Map_partitions(int target, VMPI_Map_mode mode, VMPI_Map* map) {
     return guarded(__func__, [&] {
-        const std::vector<int> added = partitions().map_to(target, std::bit_cast<vmpi::MapMode>(mode), is_sound(map));
+        // C allows any number in an enum, but C++ may not load one that is out of its range.
+        vmpi::MapMode chosen{};
+        static_assert(sizeof chosen == sizeof mode);
+        std::memcpy(&chosen, &mode, sizeof mode);
+        const std::vector<int> added = partitions().map_to(target, chosen, is_sound(map));
         if (added.empty())
             return;
         auto* ranks = static_cast<int*>(std::realloc(map->ranks, (map->count + added.size()) * sizeof(int)));

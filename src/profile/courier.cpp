@@ -28,6 +28,11 @@ std::string_view bytes_of(const T& value) {
     Courier::deliver_all();
 }
 
+/// A race by design: a thread that is changing it is not stuck there, and the next parcel will say so.
+[[gnu::no_sanitize_thread]] Event glimpse_open_call(const Journal& journal) {
+    return journal.open;
+}
+
 } // namespace
 
 Courier::Courier(Journal& journal, os::Descriptor bell, os::Descriptor tunnel)
@@ -59,8 +64,7 @@ bool Courier::deliver(bool wants_receipt) {
     const std::lock_guard lock(mutex_);
     const std::uint64_t read = journal_.read.load(std::memory_order_relaxed);
     const std::uint64_t written = journal_.written.load(std::memory_order_acquire);
-    // The thread may be changing it, in which case it is not stuck there, and the next parcel will say so.
-    const Event open = journal_.open;
+    const Event open = glimpse_open_call(journal_);
     if (!wants_receipt && written == read && open.begin == last_.open.begin)
         return true;
     last_.latest = ticker_.read();

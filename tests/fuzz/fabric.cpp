@@ -61,9 +61,7 @@ void take_fabric_frames(std::string_view bytes) {
     posted.clear();
     Drain drain;
     ofi::Intake intake(port, fabric_secret, drain);
-    const auto is_loan = [&](const ofi::Operation* receive) {
-        return receive->owner != (ofi::Operation::Owner*)&intake;
-    };
+    const auto is_loan = [](const ofi::Operation* receive) { return receive->tag != ofi::frame_tag; };
     for (const std::string& message : messages) {
         auto found = std::ranges::find(posted, message.size() < sizeof(ofi::Frame), is_loan);
         if (found == posted.end())

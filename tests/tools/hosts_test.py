@@ -160,7 +160,8 @@ class Mapping(DryRun):
     def test_a_dry_run_starts_nothing_opens_no_socket_and_keeps_each_rank_on_a_line(self) -> None:
         trace = self.folder / "trace"
         lines = self.output("strace", "-fqqo", trace, "-e", "trace=%network,%process", MPIEXEC, "--dry-run", "-H",
-                            "a.invalid", "--output-filename", "out", "./app", "-n", "a b", "", "c\nd")
+                            "a.invalid", "--output-filename", "out", "./app", "-n", "a b", "", "c\nd",
+                            env={"LSAN_OPTIONS": "detect_leaks=0"})  # That check cannot work under strace.
         self.assertEqual(lines, [r"0 a.invalid ./app -n 'a b' '' 'c'$'\x0a''d'"])
         self.assertEqual([line.split()[1].split("(")[0] for line in trace.read_text().splitlines()],
                          ["execve", "exit_group"])

@@ -214,6 +214,8 @@ void Trace::finish(int ranks) {
 }
 
 void Trace::discard() const {
+    // To close the archive would write files, so it lasts as long as the process.
+    [[maybe_unused]] static OTF2_Archive* const volatile unclosed = archive_->handle;
     ::rmdir((archive_->folder + "/traces").c_str());
     ::rmdir(archive_->folder.c_str());
 }
