@@ -127,6 +127,8 @@ Trace::Trace(const std::string& folder) : archive_(new Archive{folder}) {
     OTF2_Archive* handle = archive_->handle =
         OTF2_Archive_Open(folder.c_str(), "traces", OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
                           OTF2_CHUNK_SIZE_DEFINITIONS_DEFAULT, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+    // To close an archive writes files, so one that fails or is discarded lasts as long as the process.
+    [[maybe_unused]] static OTF2_Archive* const volatile kept = handle;
     archive_->check();
     OTF2_Archive_SetFlushCallbacks(handle, &always_flush, nullptr);
     OTF2_Archive_SetMemoryCallbacks(handle, &one_chunk_each, nullptr);
@@ -214,8 +216,6 @@ void Trace::finish(int ranks) {
 }
 
 void Trace::discard() const {
-    // To close the archive would write files, so it lasts as long as the process.
-    [[maybe_unused]] static OTF2_Archive* const volatile unclosed = archive_->handle;
     ::rmdir((archive_->folder + "/traces").c_str());
     ::rmdir(archive_->folder.c_str());
 }
