@@ -1,3 +1,4 @@
+#include "base/copy_bytes.hpp"
 #include "engine/awaiting.hpp"
 #include "engine/wait.hpp"
 #include "vmpi/stream_protocol.hpp"
@@ -72,7 +73,7 @@ bool StreamWriter::write(std::span<const std::byte> block) {
     const std::span buffer = reserve();
     if (buffer.empty())
         return false;
-    std::ranges::copy(block, buffer.begin());
+    copy_bytes(buffer.data(), block.data(), block.size());
     commit(std::ssize(block));
     return true;
 }
