@@ -2,6 +2,7 @@
 
 #include "engine/call.hpp"
 #include "engine/wait.hpp"
+#include "os/cache.hpp"
 
 namespace tutti::coll {
 
@@ -35,6 +36,8 @@ void Board::wait(Team& team) {
             await_seat(seat, team);
             all_agree &= agrees(seat, team);
         }
+        // All have done with the line of the step before. Its trip then overlaps the way out and back in.
+        os::claim_line(&line_at(step_ + 1, rank_));
         wake_members();
     } else if (is_closing_) {
         all_agree = is_unanimous_;

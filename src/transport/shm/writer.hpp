@@ -1,5 +1,6 @@
 #pragma once
 
+#include "os/cache.hpp"
 #include "transport/shm/segment.hpp"
 
 #include <bit>
@@ -30,7 +31,7 @@ public:
             const std::uint32_t position = written_.slot++;
             fill(std::span(view_.slot_at(position).payload.data(), bytes));
             seal(position, header, bytes);
-            claim_line(view_.slot_at(position + look_ahead));
+            os::claim_line(&view_.slot_at(position + look_ahead));
             return true;
         }
         const Room room = reserve(bytes);
@@ -48,14 +49,6 @@ private:
     /// A store waits until its line has been taken from the reader's cache, and few stores can wait at once. So a
     /// stream of small packets asks for its lines this many slots early.
     static constexpr std::uint32_t look_ahead = 8;
-
-    static void claim_line(const Slot& slot) {
-#ifdef __x86_64__
-        asm volatile("prefetchw %0" : : "m"(slot)); // the builtin would need a flag that excludes old processors
-#else
-        __builtin_prefetch(&slot, 1);
-#endif
-    }
 
     struct Room {
         std::byte* payload = nullptr;
