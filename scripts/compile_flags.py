@@ -10,6 +10,7 @@ from includes import SOURCE_SUFFIXES, includes_of, locate
 
 Flags = tuple[str, ...]
 PEER_FACES = ("openmpi", "mpich")
+SHAPING = ("-I", "-D", "-std=", "-fno-access-control")
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def flags_that_shape_code(command: str) -> Flags:
     for word in words:
         if word == "-isystem":  # -include brings only the precompiled headers, which would hide a missing include
             kept += [word, next(words)]
-        elif word.startswith(("-I", "-D", "-std=")) and word != "-DNDEBUG" and not word.endswith("_EXPORTS"):
+        elif word.startswith(SHAPING) and word != "-DNDEBUG" and not word.endswith("_EXPORTS"):
             kept.append(word)
     return tuple(kept)
 

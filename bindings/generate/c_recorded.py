@@ -94,7 +94,7 @@ def arguments(function: Function) -> list[str]:
 def head(function: Function, face: str) -> str:
     """The site comes last, so that the export leaves its arguments where they are."""
     parameters = [c_header.declaration(parameter, function.large, face) for parameter in function.parameters]
-    return f"[[gnu::noinline]] int record_{function.full_name}({', '.join([*parameters, 'const void* site'])})"
+    return f"[[gnu::noinline]] int record_{function.full_name.lower()}({', '.join([*parameters, 'const void* site'])})"
 
 
 def declaration(function: Function, face: str) -> list[str]:
@@ -105,7 +105,7 @@ def detour(function: Function) -> list[str]:
     if not category_of(function):
         return []
     passed = ", ".join([*arguments(function), "__builtin_return_address(0)"])
-    return ["if (!tutti_internal_unrecorded) [[unlikely]]", f"    return record_{function.full_name}({passed});"]
+    return ["if (!tutti_internal_unrecorded) [[unlikely]]", f"    return record_{function.full_name.lower()}({passed});"]
 
 
 def definition(function: Function, face: str) -> str:

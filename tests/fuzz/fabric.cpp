@@ -6,6 +6,7 @@
 
 #include <rdma/fi_tagged.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 namespace tutti::fuzz {

@@ -131,6 +131,7 @@ std::vector<Line> lines_of(const std::vector<Leftover>& leftovers) {
         makers[{line.stance.remark, each.site, each.call}].insert(each.maker.rank);
     }
     std::vector<Line> lines;
+    lines.reserve(makers.size());
     for (const auto& [key, ranks] : makers)
         lines.push_back(
             {{.call = get<2>(key), .site = get<1>(key), .remark = get<0>(key)}, {ranks.begin(), ranks.end()}});

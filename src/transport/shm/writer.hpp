@@ -65,9 +65,7 @@ private:
         doorbell_.ring();
     }
 
-    bool fits_slot(std::size_t bytes) const {
-        return bytes <= (has_ring_ ? Slot::capacity : Slot::inbox_capacity);
-    }
+    bool fits_slot(std::size_t bytes) const { return bytes <= (has_ring_ ? Slot::capacity : Slot::inbox_capacity); }
     Room reserve(std::size_t bytes);
     Room claim(std::size_t bytes);
     Room claim_guarded(std::size_t bytes);
