@@ -36,8 +36,10 @@ void Board::wait(Team& team) {
             await_seat(seat, team);
             all_agree &= agrees(seat, team);
         }
-        // All have done with the line of the step before. Its trip then overlaps the way out and back in.
-        os::claim_line(&line_at(step_ + 1, rank_));
+        // All have done with the line of the step before, whose trip can overlap the way out and back in. After a step
+        // with data, that was measured to slow the reading of it.
+        if (team.purpose().collective == Collective::barrier)
+            os::claim_line(&line_at(step_ + 1, rank_));
         wake_members();
     } else if (is_closing_) {
         all_agree = is_unanimous_;
