@@ -13,3 +13,4 @@ foreach(face ${TUTTI_FACES})
 endforeach()
 add_test(NAME speed/counts
          COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/counts_test.py ${TUTTI_STAGE}/bin/mpiexec ${programs})
+set_tests_properties(speed/counts PROPERTIES RUN_SERIAL ON)
