@@ -16,6 +16,8 @@ set(TUTTI_STAGE ${PROJECT_BINARY_DIR}/stage)
 
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-ffunction-sections;-fdata-sections;-fno-plt>")
+# GCC would merge the fast paths' narrow stores into wide ones, which then stall the loads that follow.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fno-tree-slp-vectorize>")
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 add_link_options($<$<NOT:$<BOOL:$<TARGET_PROPERTY:INTERPROCEDURAL_OPTIMIZATION_RELEASE>>>:-fno-lto>)
 if(TUTTI_WERROR)

@@ -2,6 +2,7 @@
 
 #include "abi/traits.hpp"
 
+#include <algorithm>
 #include <type_traits>
 
 // The handles of an ABI in which C and Fortran use the same number. An object that is not predefined has its kind
@@ -25,10 +26,22 @@ template <mpi::Kind K>
     return index - 1 < Pool<void>::capacity - 1 ? index : find_predefined<K>(integer);
 }
 
+/// The standard's predefined handles are small numbers, so one load gives the index.
+template <mpi::Kind K>
+inline constexpr auto small_handles = [] {
+    std::array<Index, std::ranges::max(fortran_integers<K>) + 1> indices{};
+    indices.fill(invalid_index);
+    for (const Predefined& each : Traits<K>::predefined)
+        indices[each.fortran] = each.index;
+    return indices;
+}();
+
 template <mpi::Kind K>
 [[gnu::always_inline]] inline Index index_of(Handle<K> handle) {
     if constexpr (std::is_pointer_v<Handle<K>>) {
         const auto bits = reinterpret_cast<std::intptr_t>(handle);
+        if (static_cast<std::size_t>(bits) < small_handles<K>.size())
+            return small_handles<K>[bits];
         return bits == static_cast<MPI_Fint>(bits) ? from_fortran<K>(static_cast<MPI_Fint>(bits)) : invalid_index;
     } else {
         return from_fortran<K>(handle);

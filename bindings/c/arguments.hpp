@@ -80,9 +80,8 @@ std::span<T> list(T* elements, int count, const char* name, const char* count_na
     return type;
 }
 
-[[gnu::always_inline]] inline Buffer buffer(const void* data, Count count, const mpi::Type& type,
-                                            const char* name = "buf") {
-    const datatype::Datatype& layout = type.layout();
+[[gnu::always_inline]] inline Buffer buffer(const void* data, Count count, const datatype::Datatype& layout,
+                                            const char* name) {
     if (count < 0) [[unlikely]]
         fail(ErrorClass::count, "the count of {} is {}, but must not be negative", name, count);
     // Null is MPI_BOTTOM, which makes sense only with a type that holds addresses.
@@ -91,6 +90,11 @@ std::span<T> list(T* elements, int count, const char* name, const char* count_na
     if (data == MPI_IN_PLACE && count > 0) [[unlikely]]
         fail(ErrorClass::buffer, "{} is MPI_IN_PLACE, which is not allowed there", name);
     return {datatype::displace(data, 0), count, &layout};
+}
+
+[[gnu::always_inline]] inline Buffer buffer(const void* data, Count count, const mpi::Type& type,
+                                            const char* name = "buf") {
+    return buffer(data, count, type.layout(), name);
 }
 
 /// Programs leave the type of an empty buffer null.

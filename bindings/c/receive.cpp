@@ -6,10 +6,12 @@ namespace {
 [[gnu::always_inline]] inline int receive_request(mpi::Persistence persistence, void* data, Count count,
                                                   MPI_Datatype type, int source, int tag, MPI_Comm comm,
                                                   MPI_Request* request) {
-    return guarded(comm, [&](Communicator& on) {
-        MPI_Request& handle = required(request, "request");
-        handle = transfer_handle(mpi::request_receive(on, inbound(on, data, count, type, source, tag), persistence));
-    });
+    return guarded(
+        comm, [&](Communicator & on) __attribute__((always_inline)) {
+            MPI_Request& handle = required(request, "request");
+            handle =
+                transfer_handle(mpi::request_receive(on, inbound(on, data, count, type, source, tag), persistence));
+        });
 }
 
 } // namespace

@@ -9,15 +9,7 @@ using mpi::Completion;
 using mpi::Operation;
 using mpi::Target;
 
-/// A buffer, and a target, as a call gives them.
-struct Local {
-    const void* data;
-    Count count;
-    MPI_Datatype type;
-
-    [[gnu::always_inline]] Buffer checked(const char* name) const { return buffer(data, count, type, name); }
-};
-
+/// A target, and a buffer, as a call gives them.
 struct Remote {
     int rank;
     Count displacement;
@@ -31,6 +23,18 @@ struct Remote {
     }
 };
 
+struct Local {
+    const void* data;
+    Count count;
+    MPI_Datatype type;
+
+    /// Both sides usually name one type, which need not be looked up again.
+    [[gnu::always_inline]] Buffer checked(const char* name, const Remote& remote, const Target& target) const {
+        return type == remote.type && count == remote.count ? buffer(data, count, *target.type, name)
+                                                            : buffer(data, count, type, name);
+    }
+};
+
 [[gnu::always_inline]] inline Operation predefined_operation(MPI_Op op) {
     const Operation operation = object<mpi::Op>(op).operation();
     if (operation == Operation::user) [[unlikely]]
@@ -41,16 +45,18 @@ struct Remote {
 struct Putting {
     Local origin;
 
-    [[gnu::always_inline]] void operator()(Window& window, const Target& target, Completion* completion) const {
-        mpi::put(window, origin.checked("origin_addr"), target, completion);
+    [[gnu::always_inline]] void operator()(Window& window, const Remote& remote, Completion* completion) const {
+        const Target target = remote.checked();
+        mpi::put(window, origin.checked("origin_addr", remote, target), target, completion);
     }
 };
 
 struct Getting {
     Local origin;
 
-    [[gnu::always_inline]] void operator()(Window& window, const Target& target, Completion* completion) const {
-        mpi::get(window, origin.checked("origin_addr"), target, completion);
+    [[gnu::always_inline]] void operator()(Window& window, const Remote& remote, Completion* completion) const {
+        const Target target = remote.checked();
+        mpi::get(window, origin.checked("origin_addr", remote, target), target, completion);
     }
 };
 
@@ -58,8 +64,10 @@ struct Accumulating {
     Local origin;
     MPI_Op op;
 
-    [[gnu::always_inline]] void operator()(Window& window, const Target& target, Completion* completion) const {
-        mpi::accumulate(window, origin.checked("origin_addr"), target, predefined_operation(op), completion);
+    [[gnu::always_inline]] void operator()(Window& window, const Remote& remote, Completion* completion) const {
+        const Target target = remote.checked();
+        mpi::accumulate(window, origin.checked("origin_addr", remote, target), target, predefined_operation(op),
+                        completion);
     }
 };
 
@@ -68,10 +76,12 @@ struct Fetching {
     Local result;
     MPI_Op op;
 
-    [[gnu::always_inline]] void operator()(Window& window, const Target& target, Completion* completion) const {
+    [[gnu::always_inline]] void operator()(Window& window, const Remote& remote, Completion* completion) const {
+        const Target target = remote.checked();
         const Operation operation = predefined_operation(op);
-        const Buffer operand = operation == Operation::no_op ? Buffer{} : origin.checked("origin_addr");
-        mpi::get_accumulate(window, operand, result.checked("result_addr"), target, operation, completion);
+        const Buffer operand = operation == Operation::no_op ? Buffer{} : origin.checked("origin_addr", remote, target);
+        mpi::get_accumulate(window, operand, result.checked("result_addr", remote, target), target, operation,
+                            completion);
     }
 };
 
@@ -80,7 +90,7 @@ template <typename Action>
     return guarded(
         win, [&](Window & window) __attribute__((always_inline)) {
             if (is_process(window, remote.rank, "target_rank"))
-                action(window, remote.checked(), nullptr);
+                action(window, remote, nullptr);
         });
 }
 
@@ -92,7 +102,7 @@ int begin(MPI_Win win, const Remote& remote, const Action& action, MPI_Request* 
         begun->start();
         if (is_process(window, remote.rank, "target_rank")) {
             window.epochs().require_passive();
-            action(window, remote.checked(), &begun->completion());
+            action(window, remote, &begun->completion());
         }
         handle = new_handle(Ref<mpi::Request>(begun));
     });
@@ -151,15 +161,22 @@ int Rget_accumulate(const void* data, Count count, MPI_Datatype type, void* resu
 
 int Fetch_and_op(const void* data, void* result, MPI_Datatype type, int rank, Count displacement, MPI_Op op,
                  MPI_Win win) {
-    return perform(win, {rank, displacement, 1, type}, [&](Window& window, const Target& target, Completion*) {
-        require_predefined(target);
-        Fetching{{data, 1, type}, {result, 1, type}, op}(window, target, nullptr);
-    });
+    return perform(
+        win, {rank, displacement, 1, type},
+        [&](Window & window, const Remote& remote, Completion*) __attribute__((always_inline)) {
+            const Target target = remote.checked();
+            require_predefined(target);
+            const Operation operation = predefined_operation(op);
+            const Buffer operand =
+                operation == Operation::no_op ? Buffer{} : buffer(data, 1, *target.type, "origin_addr");
+            mpi::fetch_and_op(window, operand, buffer(result, 1, *target.type, "result_addr"), target, operation);
+        });
 }
 
 int Compare_and_swap(const void* data, const void* expected, void* result, MPI_Datatype type, int rank,
                      Count displacement, MPI_Win win) {
-    return perform(win, {rank, displacement, 1, type}, [&](Window& window, const Target& target, Completion*) {
+    return perform(win, {rank, displacement, 1, type}, [&](Window& window, const Remote& remote, Completion*) {
+        const Target target = remote.checked();
         require_predefined(target);
         mpi::compare_and_swap(window, buffer(data, 1, type, "origin_addr"), buffer(expected, 1, type, "compare_addr"),
                               buffer(result, 1, type, "result_addr"), target);

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -19,47 +20,49 @@ public:
     static constexpr Index capacity = 1U << 26;
 
     Index insert(T* object) {
-        if (vacant_.empty()) [[unlikely]]
+        if (vacancies_ == 0) [[unlikely]]
             add_slot();
-        const Index index = vacant_.back();
-        vacant_.pop_back();
+        const Index index = vacant_[--vacancies_];
         objects_[index] = object;
         return index;
     }
 
     void insert_reserved(Index index, T* object) {
-        if (objects_.empty())
-            objects_.resize(reserved);
+        objects_.resize(end_ = std::max(end_, reserved));
         objects_[index] = object;
     }
 
     void erase(Index index) {
         objects_[index] = nullptr;
         if (index >= reserved)
-            vacant_.push_back(index);
+            vacant_[vacancies_++] = index;
     }
 
     /// Null if the index names no object.
-    T* find(Index index) const { return index < objects_.size() ? objects_[index] : nullptr; }
+    T* find(Index index) const { return index < end_ ? objects_[index] : nullptr; }
 
     /// Whether it holds no object, predefined ones aside.
-    bool empty() const { return vacant_.size() + reserved >= objects_.size(); }
+    bool empty() const { return vacancies_ + reserved >= end_; }
 
     /// One past the highest index that has ever been in use.
-    Index end() const { return static_cast<Index>(objects_.size()); }
+    Index end() const { return end_; }
 
 private:
     [[gnu::noinline]] void add_slot() {
-        if (objects_.empty())
-            objects_.resize(reserved);
-        if (end() == capacity)
+        if (end_ == capacity)
             fail(ErrorClass::no_mem, "{} objects of one kind are alive, which is the limit", capacity - reserved);
-        vacant_.push_back(end());
-        objects_.push_back(nullptr);
+        const Index index = std::max(end_, reserved);
+        vacant_.resize(index + 1 - reserved);
+        objects_.resize(index + 1);
+        end_ = index + 1;
+        vacant_[vacancies_++] = index;
     }
 
     std::vector<T*> objects_;
+    /// Has room for every index, so that erase() never allocates.
     std::vector<Index> vacant_;
+    Index end_ = 0;
+    Index vacancies_ = 0;
 };
 
 } // namespace tutti

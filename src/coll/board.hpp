@@ -91,6 +91,9 @@ private:
     std::byte* data_at(std::uint32_t step, int seat, Count bytes) const {
         if (bytes <= Line::capacity)
             return line_at(step, seat).data.data();
+        // A pair swap their seats, since a core overwrites lines sooner if it was the last to read them.
+        if (size_ == 2 && seat < 2)
+            seat ^= static_cast<int>(step / 2 % 2);
         return slabs_ + (2 * seat + step % 2) * plan_.slab_bytes;
     }
 

@@ -16,7 +16,7 @@ void in_pieces(Count bytes, Count most, Step step) {
 }
 
 void put(const Buffer& from, Count offset, Count length, std::byte* to) {
-    engine::Payload(from).read(offset, std::span(to, length));
+    engine::Payload(from).export_to(offset, std::span(to, length));
 }
 
 void take(const std::byte* from, Count length, const Buffer& to, Count offset) {
@@ -30,6 +30,20 @@ bool refuses_sizes(Board& board, Team& team, const Buffer* send, const Buffer& r
     team.copy(*send, receive);
     board.meet(team);
     return true;
+}
+
+/// A member copies its own piece while its arrival travels to the others, and theirs to it.
+void meet_and_copy_own(Board& board, Team& team, const Buffer& from, const Buffer& to, Count offset, Count length) {
+    // The closer holds all the others up.
+    const bool is_closer = board.arrive(team);
+    if (is_closer)
+        board.wait(team);
+    if (from.is_contiguous() && to.is_contiguous() && from.data() != to.data())
+        copy_bytes(to.data() + offset, from.data() + offset, length);
+    else if (offset == 0)
+        datatype::copy(from, to);
+    if (!is_closer)
+        board.wait(team);
 }
 
 /// The closer lays the blocks side by side, so that each member reads a few lines and not one from every other.
@@ -69,11 +83,10 @@ void allgather(Board& board, Team& team, const Buffer* send, const Buffer& recei
         return allgather_through_closer(board, team, own, blocks);
     in_pieces(own.bytes(), board.seat_bytes(), [&](Count offset, Count length) {
         put(own, offset, length, board.next_data(team.rank(), length));
-        board.meet(team);
+        meet_and_copy_own(board, team, own, blocks[team.rank()], offset, length);
         for (int distance = 1; distance < team.size(); ++distance)
             take(board.data(team.ahead(distance), length), length, blocks[team.ahead(distance)], offset);
     });
-    datatype::copy(own, blocks[team.rank()]);
 }
 
 /// Each seat holds a piece for each other member, the nearest ahead first. A piece is written out before its place is
@@ -88,13 +101,12 @@ void alltoall(Board& board, Team& team, const Buffer* send, const Buffer& receiv
         std::byte* const seat = board.next_data(team.rank(), others * length);
         for (int slot = 0; slot < others; ++slot)
             put(outgoing[team.ahead(slot + 1)], offset, length, seat + slot * length);
-        board.meet(team);
+        meet_and_copy_own(board, team, outgoing[team.rank()], incoming[team.rank()], offset, length);
         for (int slot = 0; slot < others; ++slot) {
             const int from = team.behind(slot + 1);
             take(board.data(from, others * length) + slot * length, length, incoming[from], offset);
         }
     });
-    datatype::copy(outgoing[team.rank()], incoming[team.rank()]);
 }
 
 } // namespace tutti::coll

@@ -7,7 +7,7 @@ namespace tutti::coll {
 namespace {
 
 void pack_to(const Buffer& from, std::byte* to) {
-    engine::Payload(from).read(0, std::span(to, from.bytes()));
+    engine::Payload(from).export_to(0, std::span(to, from.bytes()));
 }
 
 void unpack_from(const std::byte* from, const Buffer& to) {

@@ -1,5 +1,6 @@
 #include "datatype/buffer.hpp"
 
+#include "base/copy_bytes.hpp"
 #include "datatype/cursor.hpp"
 
 #include <algorithm>
@@ -15,6 +16,20 @@ void pack(const Datatype& type, const std::byte* base, Count offset, std::span<s
         std::memcpy(packed.data(), displace(base, type.true_lower_bound() + offset), packed.size());
     else
         Cursor(type, offset).pack(base, packed);
+}
+
+void pack_for_other_core(const Datatype& type, const std::byte* base, Count offset, std::span<std::byte> packed) {
+    // Below this, memcpy stores line by line too.
+    constexpr std::size_t shortest_staged = 4 * kib;
+    if (packed.size() < shortest_staged)
+        return pack(type, base, offset, packed);
+    alignas(cache_line) std::array<std::byte, 16 * kib> stage;
+    for (Cursor source(type, offset); !packed.empty();) {
+        const std::span piece(stage.data(), std::min(packed.size(), stage.size()));
+        source.pack(base, piece);
+        copy_bytes(packed.data(), piece.data(), piece.size());
+        packed = packed.subspan(piece.size());
+    }
 }
 
 void unpack(const Datatype& type, std::byte* base, Count offset, std::span<const std::byte> packed) {

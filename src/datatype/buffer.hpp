@@ -33,6 +33,8 @@ inline Buffer raw_bytes(const void* data, Count bytes) {
 
 /// Copies part of the packed form of the elements at `base`, from byte `offset` of that form, into `packed`.
 void pack(const Datatype& type, const std::byte* base, Count offset, std::span<std::byte> packed);
+/// The same, by way of the stack. Only a long copy can overwrite lines that another core holds without fetching them.
+void pack_for_other_core(const Datatype& type, const std::byte* base, Count offset, std::span<std::byte> packed);
 /// The reverse of pack.
 void unpack(const Datatype& type, std::byte* base, Count offset, std::span<const std::byte> packed);
 /// Copies all of `from` into `to`, which may have another layout. Throws ErrorClass::truncate if it is smaller.

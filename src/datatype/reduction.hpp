@@ -55,6 +55,14 @@ public:
     /// starts at byte `offset`. It holds whole predefined elements.
     void accumulate(std::span<const std::byte> operand, std::byte* target, Count offset) const;
 
+    /// For a predefined type: the kernel, if the operation computes and has been bound to the type before.
+    static Kernel known_kernel_of(Operation operation, const Datatype& type) {
+        const auto& kernels = known_kernels[static_cast<std::size_t>(type.signature().element)];
+        return operation < Operation::replace
+                   ? kernels[static_cast<std::size_t>(operation)].load(std::memory_order_relaxed)
+                   : nullptr;
+    }
+
     const Datatype& type() const { return *type_; }
     Operation operation() const { return operation_; }
     bool is_commutative() const { return function_ ? function_->is_commutative() : operation_ < Operation::replace; }

@@ -21,20 +21,22 @@ namespace tutti::engine {
     if (!ring.is_open() || !from.arrived.empty() || !from.posted.empty() || !from.context.posted_for_any().empty() ||
         ++streak % longest_streak == 0)
         return false;
-    if (!ring.has_packet() && !is_at_rest())
+    const transport::shm::Slot* slot = ring.peek();
+    if (!slot && !is_at_rest())
         return false;
-    for (int rounds = 0; !ring.has_packet(); ++rounds) {
+    for (int rounds = 0; !slot; ++rounds) {
         if (rounds == patience)
             return false;
         relax_cpu();
+        slot = ring.peek();
     }
-    const auto [header, data] = ring.front();
+    const auto [header, data] = ring.packet_in(*slot);
     if (header.kind != PacketKind::whole || header.context != from.id || (header.tag != tag && tag != any_tag) ||
         std::ssize(data) > payload.size())
         return false;
     payload.write(0, data);
     envelope = {from.peer.name(), header.tag, header.digest, std::ssize(data)};
-    ring.pop();
+    ring.pop(*slot);
     return true;
 }
 

@@ -30,13 +30,12 @@ public:
     transport::shm::Reader& inbox() { return inbox_; }
     /// Who wrote the inbox's oldest packet. Null if it only closes a ring, ends a pulled message or revokes, and its
     /// writer is unknown, as one is that has been disconnected.
-    Peer* inbox_sender() {
+    Peer* inbox_sender(PacketKind kind) {
         const ProcessName name = inbox_.front_sender();
         Peer* known = peers_.find(name.bits());
-        const PacketKind kind = inbox_.front().header.kind;
         const bool may_be_late = kind == PacketKind::ring_closed || kind == PacketKind::data ||
                                  kind == PacketKind::pulled || kind == PacketKind::stopped ||
-                                 kind == PacketKind::revoke;
+                                 kind == PacketKind::invite || kind == PacketKind::revoke;
         return known || may_be_late ? known : &meet(name);
     }
     /// The peers that send through a ring. They are few, so polling costs the same in a job of any size.

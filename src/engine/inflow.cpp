@@ -45,7 +45,7 @@ constinit IntrusiveList<Inflow, &Inflow::link_> Inflow::pullable;
 
 Inflow::Inflow(Receive& receive, Peer& from, const Notice& announcement)
     : receive_(&receive), from_(from), token_(inflows->insert(this)), bytes_(announcement.bytes),
-      address_(from.may_be_pulled() && place_for(0, bytes_) && !is_running_errands() ? announcement.address : 0) {
+      address_(from.may_be_pulled() && place_for(0, bytes_) ? announcement.address : 0) {
     if (pullable.empty())
         stalled_since = {};
     if (address_)
@@ -59,9 +59,8 @@ void Inflow::start(Receive& receive, Peer& from, const Notice& announcement) {
         receive.finish();
         return;
     }
-    const Inflow* inflow = announcement.bytes > 0 ? new Inflow(receive, from, announcement) : nullptr;
-    const bool invites = inflow && is_running_errands() && from.may_be_pulled();
-    const auto address = reinterpret_cast<std::uintptr_t>(invites ? inflow->place_for(0, inflow->bytes_) : nullptr);
+    Inflow* inflow = announcement.bytes > 0 ? new Inflow(receive, from, announcement) : nullptr;
+    const std::uint64_t address = inflow ? inflow->take_invitation() : 0;
     from.notify({.kind = PacketKind::clear}, {0, announcement.send_token, inflow ? inflow->token_ : 0, address});
     if (!inflow)
         receive.finish();
@@ -75,6 +74,13 @@ void Inflow::lose_all(const Peer& from) {
             inflow->close();
         }
     }
+}
+
+std::uint64_t Inflow::take_invitation() {
+    if (!is_running_errands() || !from_.may_be_pulled() || std::exchange(has_invited_, true))
+        return 0;
+    stop_pulling();
+    return reinterpret_cast<std::uintptr_t>(place_for(0, bytes_));
 }
 
 Inflow& Inflow::with_token(Index token) {
@@ -108,6 +114,9 @@ void Inflow::store(std::span<const std::byte> piece) const {
 
 void Inflow::on_data(const Packet& packet) {
     Inflow& inflow = with_token(packet.header.tag);
+    // Once pulling has finished the receive, its sender may have been forgotten.
+    if (const std::uint64_t address = inflow.receive_ ? inflow.take_invitation() : 0)
+        inflow.from_.notify({.kind = PacketKind::invite}, {0, 0, inflow.token_, address});
     inflow.store(packet.payload);
     inflow.advance(std::ssize(packet.payload));
 }

@@ -37,6 +37,8 @@ public:
 private:
     Inflow(Receive& receive, Peer& from, const Notice& announcement);
     static Inflow& with_token(Index token);
+    /// The address at which the sender may place the data, the first time that the program is found computing; else 0.
+    std::uint64_t take_invitation();
     std::byte* place_for(Count offset, std::size_t bytes) const;
     void store(std::span<const std::byte> piece) const;
     void advance(Count bytes);
@@ -54,6 +56,7 @@ private:
     Count pulled_ = 0;
     /// Of the data in the sender; 0 if it cannot be pulled.
     std::uint64_t address_;
+    bool has_invited_ = false;
     ListLink<Inflow> link_;
 
     static IntrusiveList<Inflow, &Inflow::link_> pullable;

@@ -32,6 +32,14 @@ public:
             copy_bytes(out.data(), base_ + offset, out.size());
     }
 
+    /// The same, into memory that another core has in its cache.
+    [[gnu::always_inline]] void export_to(Count offset, std::span<std::byte> out) const {
+        if (layout_) [[unlikely]]
+            datatype::pack_for_other_core(*layout_, base_, offset, out);
+        else
+            copy_bytes(out.data(), base_ + offset, out.size());
+    }
+
     [[gnu::always_inline]] void write(Count offset, std::span<const std::byte> in) const {
         if (layout_) [[unlikely]]
             datatype::unpack(*layout_, base_, offset, in);
@@ -40,7 +48,7 @@ public:
     }
 
     /// Drops the bytes that lie past the end.
-    void write_what_fits(Count offset, std::span<const std::byte> in) const {
+    [[gnu::always_inline]] void write_what_fits(Count offset, std::span<const std::byte> in) const {
         if (const Count room = size_ - offset; room > 0)
             write(offset, in.first(std::min<std::size_t>(in.size(), room)));
     }

@@ -24,7 +24,15 @@ private:
     Notice notice_;
 };
 
-transport::shm::Writer writer_to(transport::shm::Address address) {
+/// A ring between two jobs is closed one way at a time, which a shuttle would not survive.
+transport::shm::Shuttle::Role shuttle_role(ProcessName self, ProcessName other) {
+    using enum transport::shm::Shuttle::Role;
+    if (self.job != other.job || self == other)
+        return none;
+    return self < other ? leader : follower;
+}
+
+transport::shm::Writer writer_to(ProcessName name, transport::shm::Address address) {
     static constinit transport::shm::Doorbell unheard{};
     if (!address.doorbell)
         address.doorbell = &unheard;
@@ -32,13 +40,13 @@ transport::shm::Writer writer_to(transport::shm::Address address) {
     // Processes that take turns on a CPU rarely meet in an inbox, and rings would only spread them over more cache.
     const int ring_limit = job.is_crowded() ? 0 : static_cast<int>(settings().shm_rings);
     const auto ring_bytes = static_cast<Count>(std::bit_ceil<std::uint64_t>(settings().shm_ring_bytes));
-    return {job.self(), address, ring_limit, ring_bytes};
+    return {job.self(), address, ring_limit, ring_bytes, shuttle_role(job.self(), name)};
 }
 
 } // namespace
 
 Peer::Peer(ProcessName name, const transport::shm::Address& address, transport::Link* link)
-    : writer_(writer_to(address)), link_(link), congested_(link ? said_congested_ : writer_.doorbell().congested),
+    : writer_(writer_to(name, address)), link_(link), congested_(link ? said_congested_ : writer_.doorbell().congested),
       fragment_bytes_(link ? Count{transport::Link::max_payload} : settings().shm_fragment),
       eager_limit_(settings().eager_limit), name_(name) {}
 
@@ -56,12 +64,19 @@ bool Peer::try_send_by_link(Header header, const Payload& payload, Count offset,
     return true;
 }
 
+/// The receiver waits for the first piece, and the sender is idle during the last, so pieces are short where they take
+/// long to pack. In a long message, twice the size halves the handshakes and delays its start by little.
+Count Peer::piece_bytes(PacketKind kind, const Payload& payload) const {
+    const Count longest = std::min<Count>(transport::shm::Writer::max_payload, transport::Link::max_payload);
+    if (kind == PacketKind::data)
+        return std::min(2 * fragment_bytes_, longest);
+    return link_ || payload.contiguous_data() ? fragment_bytes_ : fragment_bytes_ / 4;
+}
+
 /// In shared memory the receiver copies one piece out while this copies the next in, so both cores work.
 bool Peer::try_send_rest(Header header, const Payload& payload, Count& sent) {
     const std::byte* lendable = link_ && header.kind == PacketKind::data ? payload.contiguous_data() : nullptr;
-    // In a long message, pieces of twice the size halve the handshakes and delay its start by little.
-    const Count longest = std::min<Count>(transport::shm::Writer::max_payload, transport::Link::max_payload);
-    const Count piece = header.kind == PacketKind::data ? std::min(2 * fragment_bytes_, longest) : fragment_bytes_;
+    const Count piece = piece_bytes(header.kind, payload);
     while (sent < payload.size()) {
         const Count bytes = std::min(payload.size() - sent, lendable ? Count{transport::Link::max_loan} : piece);
         if (lendable ? !link_->has_room() : !try_send(header, payload, sent, bytes))
@@ -80,12 +95,15 @@ void Peer::open_ring(const transport::shm::RingOffer& offer, os::SharedArena& ar
     if (offer.data_bytes > UINT32_MAX || offer.data_bytes <= 0 || !std::has_single_bit<std::uint64_t>(offer.data_bytes))
         fail(ErrorClass::intern, "rank {} has offered a ring of {} bytes", name_.rank, offer.data_bytes);
     ring_memory_ = arena.map(offer.offset, offer.bytes());
-    ring_ = transport::shm::Reader(offer.view(ring_memory_.data()), &writer_.doorbell());
+    const transport::shm::QueueView view = offer.view(ring_memory_.data());
+    ring_ = transport::shm::Reader(view, &writer_.doorbell(), writer_.shuttle());
+    writer_.shuttle().note_read_ring(view);
     ring_offset_ = offer.offset;
 }
 
 void Peer::free_ring(os::SharedArena& arena) {
     arena.discard(ring_offset_, ring_memory_.size());
+    writer_.shuttle().close();
     ring_ = {};
     ring_memory_ = {};
 }

@@ -46,7 +46,7 @@ public:
     [[gnu::always_inline]] bool try_send(Header header, const Payload& payload, Count offset, Count bytes) {
         if (link_) [[unlikely]]
             return try_send_by_link(header, payload, offset, bytes, Haste::now);
-        return writer_.try_send(header, bytes, [&](std::span<std::byte> out) { payload.read(offset, out); });
+        return writer_.try_send(header, bytes, [&](std::span<std::byte> out) { payload.export_to(offset, out); });
     }
     bool try_send(Header header, const Notice& notice) {
         return try_send(header, {&notice, sizeof notice}, 0, sizeof notice);
@@ -122,6 +122,7 @@ public:
     int lanes = 0;
 
 private:
+    Count piece_bytes(PacketKind kind, const Payload& payload) const;
     void enqueue(Queue& queue, Outgoing& item);
     bool flush(Queue& queue);
 

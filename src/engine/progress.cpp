@@ -12,6 +12,9 @@
 namespace tutti::engine {
 namespace {
 
+/// Bounds one queue's turn, so that a fast sender starves neither the others nor the caller.
+constexpr int packets_per_turn = 64;
+
 using Chores = IntrusiveList<Chore, &Chore::link>;
 Chores chores;
 
@@ -22,7 +25,9 @@ void deliver(Peer& from, const Packet& packet) {
     case PacketKind::whole:
     case PacketKind::begin:
     case PacketKind::announce:
-        return Receive::on_envelope(from, packet);
+        if (!Receive::try_match(from, packet))
+            Receive::keep_early(from, packet);
+        return;
     case PacketKind::more:
         return Receive::on_more(from, packet);
     case PacketKind::data:
@@ -37,6 +42,8 @@ void deliver(Peer& from, const Packet& packet) {
         return Receive::on_withdraw(from, packet);
     case PacketKind::clear:
         return Send::on_clear(packet.body<Notice>());
+    case PacketKind::invite:
+        return Send::on_invite(from, packet.body<Notice>());
     case PacketKind::withdrawn:
         return Send::on_withdrawn(packet.body<Notice>());
     case PacketKind::revoke:
@@ -65,24 +72,40 @@ void deliver_late(const Packet& packet) {
         Context::with_id(packet.header.context).revoke();
 }
 
+/// A turn that has served a receive ends at a message that has none yet. The program may be about to post that, and
+/// the message is then copied once and not twice.
 template <typename Sender>
-bool drain(transport::shm::Reader& queue, Sender sender) {
+[[gnu::always_inline]] inline bool drain(transport::shm::Reader& queue, Sender sender) {
     int packets = 0;
-    for (; packets < packets_per_turn && queue.has_packet(); ++packets) {
-        if (Peer* from = sender())
-            deliver(*from, queue.front());
-        else
-            deliver_late(queue.front());
-        queue.pop();
+    for (bool keeps_early_messages = false; packets < packets_per_turn; ++packets) {
+        const transport::shm::Slot* slot = queue.peek();
+        if (!slot)
+            break;
+        const Packet packet = queue.packet_in(*slot);
+        if (Peer* from = sender(packet.header.kind); !from) [[unlikely]] {
+            deliver_late(packet);
+        } else if (!is_envelope(packet.header.kind)) {
+            deliver(*from, packet);
+        } else if (!Receive::try_match(*from, packet)) {
+            if (packets > 0 && !keeps_early_messages)
+                break;
+            keeps_early_messages = true;
+            Receive::keep_early(*from, packet);
+        }
+        queue.pop(*slot);
     }
     return packets > 0;
+}
+
+bool drain_ring(Peer& from) {
+    return drain(from.ring(), [&](PacketKind /*kind*/) { return &from; });
 }
 
 void close_ring(Peer& from) {
     if (!from.ring().is_open())
         return;
-    while (from.ring().has_packet())
-        drain(from.ring(), [&] { return &from; });
+    while (drain_ring(from)) {
+    }
     Endpoint::get().free_ring(from);
     forget_parted_jobs_soon();
 }
@@ -124,9 +147,9 @@ void schedule(Chore& chore) {
 bool progress() noexcept {
     try {
         Endpoint& endpoint = Endpoint::get();
-        bool moved = drain(endpoint.inbox(), [&] { return endpoint.inbox_sender(); });
+        bool moved = drain(endpoint.inbox(), [&](PacketKind kind) { return endpoint.inbox_sender(kind); });
         for (Peer* peer : endpoint.ring_senders())
-            moved |= drain(peer->ring(), [&] { return peer; });
+            moved |= peer->ring().peek() && drain_ring(*peer);
         if (transport::Network* network = endpoint.network()) {
             NetworkRecipient recipient;
             moved |= network->progress(recipient);

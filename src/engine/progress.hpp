@@ -6,9 +6,6 @@ namespace tutti::engine {
 
 class Peer;
 
-/// Bounds one queue's turn, so that a fast sender starves neither the others nor the caller.
-inline constexpr int packets_per_turn = 64;
-
 /// Work that progress runs between packets, where it is free to send and to start receives.
 class Chore {
 public:

@@ -11,6 +11,7 @@
 //   rendezvous     announce ---------------------->   large or synchronous, or the receiver is congested
 //                  <------------------------- clear   once a receive has matched
 //                  data, data, ... --------------->   whenever nothing else is waiting to go
+//                  <------------------------ invite   if the receiver has begun to compute since it cleared
 //                  placed, ... ------------------>   in place of data written straight to a computing receiver
 //                  <------------------------ pulled   if the receiver has fetched the data itself: see Inflow
 //                  stopped ----------------------->   unless all data had already gone
@@ -28,6 +29,10 @@ using transport::Haste;
 using transport::Header;
 using transport::Packet;
 using transport::PacketKind;
+
+constexpr bool is_envelope(PacketKind kind) {
+    return kind == PacketKind::whole || kind == PacketKind::begin || kind == PacketKind::announce;
+}
 
 /// The most that one system call moves between two processes. It is small enough that a process that comes back from
 /// its computation soon takes over, as the way through shared memory is the quicker one.

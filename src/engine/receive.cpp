@@ -8,12 +8,6 @@
 namespace tutti::engine {
 namespace {
 
-Lane& lane_of(Peer& from, ContextId id) {
-    if (!from.recent_lane || from.recent_lane->id != id)
-        from.recent_lane = &Context::with_id(id).lane(from.name());
-    return *from.recent_lane;
-}
-
 /// A sender's eager limit may differ from this process's, but not without bound.
 constexpr Count largest_foreign_eager = 1024 * mib;
 /// Beyond any address space in use, and small enough that the sizes of many can be added up.
@@ -28,46 +22,32 @@ Notice opening_notice(const Peer& from, const Packet& packet) {
     return notice;
 }
 
-[[gnu::noinline]] void keep_for_later(Lane& lane, const Envelope& envelope, const Notice& notice,
-                                      std::span<const std::byte> first_piece) {
-    auto arrival = std::make_unique<Arrival>(lane.peer, envelope, notice);
-    if (!notice.send_token) {
-        arrival->append(first_piece);
-        if (!arrival->is_whole())
-            lane.peer.filling_arrival = arrival.get();
-    }
-    lane.context.add_arrival(lane, std::move(arrival));
+Notice notice_in(const Peer& from, const Packet& packet) {
+    return packet.header.kind == PacketKind::whole ? Notice{std::ssize(packet.payload)} : opening_notice(from, packet);
 }
 
 } // namespace
 
-Receive* Receive::take_posted(Lane& lane, int tag) {
-    TagEntry* entry = TagQueue::older(lane.posted.find(tag), lane.context.posted_for_any().find(tag));
-    if (!entry)
-        return nullptr;
-    auto* receive = static_cast<Receive*>(entry);
-    std::exchange(receive->queue_, nullptr)->erase(*entry);
-    return receive;
+[[gnu::noinline]] void Receive::keep_early(Peer& from, const Packet& packet) {
+    const Header& header = packet.header;
+    const Notice notice = notice_in(from, packet);
+    auto arrival =
+        std::make_unique<Arrival>(from, Envelope{from.name(), header.tag, header.digest, notice.bytes}, notice);
+    if (header.kind == PacketKind::whole)
+        arrival->append(packet.payload);
+    else if (!notice.send_token && !arrival->is_whole())
+        from.filling_arrival = arrival.get();
+    Lane& lane = lane_of(from, header.context);
+    lane.context.add_arrival(lane, std::move(arrival));
 }
 
-void Receive::on_envelope(Peer& from, const Packet& packet) {
-    const Header& header = packet.header;
-    const bool is_whole = header.kind == PacketKind::whole;
-    const Notice notice = is_whole ? Notice{std::ssize(packet.payload)} : opening_notice(from, packet);
-    const std::span<const std::byte> first_piece = packet.payload.first(is_whole ? packet.payload.size() : 0);
-    const Envelope envelope{from.name(), header.tag, header.digest, notice.bytes};
-
-    Lane& lane = lane_of(from, header.context);
-    Receive* receive = take_posted(lane, header.tag);
-    if (!receive) {
-        keep_for_later(lane, envelope, notice, first_piece);
-        return;
-    }
-    receive->envelope_ = envelope;
+[[gnu::noinline]] void Receive::accept_opening(Peer& from, const Packet& packet) {
+    const Notice notice = opening_notice(from, packet);
+    envelope_.bytes = notice.bytes;
     if (notice.send_token)
-        Inflow::start(*receive, from, notice);
+        Inflow::start(*this, from, notice);
     else
-        receive->accept_eager(from, first_piece);
+        accept_eager(from, {});
 }
 
 [[gnu::noinline]] void Receive::accept(std::unique_ptr<Arrival> arrival) {

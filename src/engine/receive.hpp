@@ -2,7 +2,7 @@
 
 #include "engine/activity.hpp"
 #include "engine/context.hpp"
-#include "engine/payload.hpp"
+#include "engine/peer.hpp"
 
 namespace tutti::engine {
 
@@ -10,7 +10,7 @@ namespace tutti::engine {
 class Receive final : public Activity, private TagEntry {
 public:
     /// Takes the oldest matching message, or waits in line for one. A null lane stands for any source.
-    void start(Context& context, Lane* from, int wanted_tag, const Payload& payload) {
+    [[gnu::always_inline]] void start(Context& context, Lane* from, int wanted_tag, const Payload& payload) {
         prepare(payload);
         if (context.is_troubled() && refuse(context, from, wanted_tag)) [[unlikely]]
             return;
@@ -52,7 +52,26 @@ public:
     Count capacity() const { return payload_.size(); }
     bool is_truncated() const { return envelope_.bytes > payload_.size(); }
 
-    static void on_envelope(Peer& from, const Packet& packet);
+    /// Gives an envelope to the oldest receive that waits for it. False if there is none.
+    [[gnu::always_inline]] static bool try_match(Peer& from, const Packet& packet) {
+        const Header& header = packet.header;
+        Lane& lane = lane_of(from, header.context);
+        TagEntry* entry = TagQueue::older(lane.posted.find(header.tag), lane.context.posted_for_any().find(header.tag));
+        if (!entry)
+            return false;
+        auto& receive = static_cast<Receive&>(*entry);
+        std::exchange(receive.queue_, nullptr)->erase(*entry);
+        receive.envelope_ = {from.name(), header.tag, header.digest, std::ssize(packet.payload)};
+        if (header.kind == PacketKind::whole) [[likely]] {
+            receive.payload_.write_what_fits(0, packet.payload);
+            receive.finish();
+        } else {
+            receive.accept_opening(from, packet);
+        }
+        return true;
+    }
+    /// Keeps an envelope that has no receive yet.
+    static void keep_early(Peer& from, const Packet& packet);
     static void on_more(Peer& from, const Packet& packet);
     static void on_withdraw(Peer& from, const Packet& packet);
 
@@ -66,7 +85,12 @@ private:
 
     /// True if it has finished the receive, which no message could have.
     bool refuse(Context& context, Lane* from, int wanted_tag);
-    static Receive* take_posted(Lane& lane, int tag);
+    [[gnu::always_inline]] static Lane& lane_of(Peer& from, ContextId id) {
+        if (!from.recent_lane || from.recent_lane->id != id) [[unlikely]]
+            from.recent_lane = &Context::with_id(id).lane(from.name());
+        return *from.recent_lane;
+    }
+    void accept_opening(Peer& from, const Packet& packet);
     void accept(std::unique_ptr<Arrival> arrival);
     void accept_eager(Peer& from, std::span<const std::byte> first_piece);
     /// True if that was the message's last piece.

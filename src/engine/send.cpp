@@ -140,15 +140,23 @@ void Send::on_clear(const Notice& notice) {
     send.peer_->send_in_background(send);
 }
 
+Send* Send::find_pushing(Peer& to, Index receive_token) {
+    for (Outgoing* item = to.background().front(); item; item = Peer::Queue::next(*item))
+        if (auto* send = static_cast<Send*>(item); std::cmp_equal(send->next_.tag, receive_token))
+            return send;
+    return nullptr;
+}
+
+void Send::on_invite(Peer& by, const Notice& notice) {
+    if (Send* send = find_pushing(by, notice.receive_token); send && send->payload_.contiguous_data())
+        send->address_ = notice.address;
+}
+
 void Send::on_pulled(Peer& by, const Notice& notice) {
-    Peer::Queue& pushing = by.background();
-    for (Outgoing* item = pushing.front(); item; item = Peer::Queue::next(*item)) {
-        if (auto& send = static_cast<Send&>(*item); std::cmp_equal(send.next_.tag, notice.receive_token)) {
-            pushing.erase(send);
-            by.notify({.kind = PacketKind::stopped}, notice);
-            send.finish();
-            return;
-        }
+    if (Send* send = find_pushing(by, notice.receive_token)) {
+        by.background().erase(*send);
+        by.notify({.kind = PacketKind::stopped}, notice);
+        send->finish();
     }
 }
 

@@ -17,7 +17,7 @@ namespace tutti::engine {
         return false;
     const Header header{to.id, tag, digest, PacketKind::whole};
     const auto fill = [&](std::span<std::byte> out) __attribute__((always_inline)) {
-        payload.read(0, out);
+        payload.export_to(0, out);
     };
     const bool is_sent = peer.is_on_network() ? peer.try_send_by_link(header, payload, 0, bytes, haste)
                                               : peer.writer().try_send(header, bytes, fill);
@@ -49,6 +49,7 @@ public:
     /// Copies a message that this process announced to itself straight into `to`, as far as it fits.
     static void hand_over(Index token, const Payload& to);
     static void on_clear(const Notice& notice);
+    static void on_invite(Peer& by, const Notice& notice);
     static void on_pulled(Peer& by, const Notice& notice);
     static void on_withdrawn(const Notice& notice);
 
@@ -59,6 +60,7 @@ private:
     bool can_place(const Peer& peer) const;
     bool place_piece(Peer& peer);
     static Send& redeem(Index token);
+    static Send* find_pushing(Peer& to, Index receive_token);
 
     Peer* peer_ = nullptr;
     /// The header of the next packet.

@@ -26,7 +26,7 @@ class TagQueue {
 public:
     bool empty() const { return entries_.empty(); }
 
-    void push(TagEntry& entry) {
+    [[gnu::always_inline]] void push(TagEntry& entry) {
         entries_.push_back(entry);
         ++size_;
         wildcards_ += entry.tag == any_tag;
@@ -34,7 +34,7 @@ public:
             add_to_bucket(entry);
     }
 
-    void erase(TagEntry& entry) {
+    [[gnu::always_inline]] void erase(TagEntry& entry) {
         entries_.erase(entry);
         --size_;
         wildcards_ -= entry.tag == any_tag;

@@ -111,9 +111,9 @@ void wake_own_threads() {
 }
 
 void finish_transfers() {
-    // A round of progress reads only so many packets of a queue.
-    for (std::uint32_t read = 0; read < transport::shm::Queue::slot_count; read += packets_per_turn)
-        progress();
+    // A round of progress may read just one packet of a queue.
+    for (std::uint32_t rounds = 0; progress() && rounds < transport::shm::Queue::slot_count; ++rounds) {
+    }
     wait_until([] { return !owes_packets() && !Inflow::is_any_unfinished(); });
 }
 

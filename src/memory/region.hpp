@@ -92,6 +92,23 @@ public:
         has_unfenced_stores_ = true;
     }
 
+    /// The quick way of an update that fetches one word. False if it is not that simple, and nothing has been done.
+    [[gnu::always_inline]] bool try_fetch_and_apply(datatype::Kernel kernel, const std::byte* operand,
+                                                    std::byte* result, const Place& at) {
+        const Count bytes = at.type->size();
+        if ((bytes != 4 && bytes != 8) || !is_direct(at) || !parts_[at.rank].locks->update.try_acquire(home_.rank))
+            return false;
+        const Part& part = parts_[at.rank];
+        std::byte* target = datatype::displace(part.base, at.offset);
+        std::array<std::byte, 8> old;
+        copy_bytes(old.data(), target, bytes);
+        kernel(operand, old.data(), target, 1);
+        part.locks->update.release();
+        copy_bytes(result, old.data(), bytes);
+        has_unfenced_stores_ = true;
+        return true;
+    }
+
     /// Waits until the operations made so far on a part have taken effect there.
     [[gnu::always_inline]] void flush(int rank) {
         if (const Link* link = parts_[rank].link.get())

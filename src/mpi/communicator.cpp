@@ -38,8 +38,15 @@ void Communicator::prepare_for_losses() {
 void Communicator::narrow(Members local, Members remote) {
     local_ = std::move(local);
     remote_ = remote ? std::move(remote) : local_;
+    recent_lanes_ = {};
     direct_ranks_ = is_checked_ ? 0 : remote_->size();
     prepare_for_losses();
+}
+
+[[gnu::noinline]] engine::Lane& Communicator::find_lane(int remote_rank) const {
+    engine::Lane& found = context_->lane((*remote_)[remote_rank]);
+    recent_lanes_[static_cast<unsigned>(remote_rank) % recent_lanes_.size()] = {remote_rank, &found};
+    return found;
 }
 
 Failures& Communicator::failures() {

@@ -57,7 +57,10 @@ public:
 
     engine::ContextId id() const { return context_->id(); }
     engine::Context& context() const { return *context_; }
-    engine::Lane& lane(int remote_rank) const { return context_->lane((*remote_)[remote_rank]); }
+    [[gnu::always_inline]] engine::Lane& lane(int remote_rank) const {
+        const RecentLane& recent = recent_lanes_[static_cast<unsigned>(remote_rank) % recent_lanes_.size()];
+        return recent.rank == remote_rank ? *recent.lane : find_lane(remote_rank);
+    }
 
     /// A new id that every member derives alike, with no message, in the same collective call.
     engine::ContextId next_derived_id() { return mix(id(), ++derived_); }
@@ -123,6 +126,12 @@ public:
     std::map<std::uint64_t, std::uint64_t>& partitioned_counts() { return partitioned_counts_; }
 
 private:
+    struct RecentLane {
+        int rank = -1;
+        engine::Lane* lane = nullptr;
+    };
+
+    engine::Lane& find_lane(int remote_rank) const;
     coll::Domain make_settling_domain() const { return {whole_members(), id_for(SideContext::settling)}; }
     void prepare_for_losses();
     std::unique_ptr<coll::Domain> make_revocable_domain(Members members, engine::ContextId id) const;
@@ -136,6 +145,8 @@ private:
     bool is_checked_ = check::is_on();
     bool is_plain_ = !is_inter_ && !is_checked_;
     unsigned direct_ranks_ = is_checked_ ? 0 : remote_->size();
+    /// Saves most lookups. A lane lasts as long as its context.
+    mutable std::array<RecentLane, 8> recent_lanes_;
     std::uint64_t derived_ = 0;
     std::uint64_t agreements_ = 0;
     std::uint64_t meetings_ = 0;

@@ -9,18 +9,34 @@ namespace {
 
 class ReceiveRequest final : public Request, public engine::Subject {
 public:
-    ReceiveRequest(Communicator& on, const Inbound& wanted, Persistence persistence)
-        : Request(transfer_, &on, persistence), wanted_(wanted), layout_(wanted.buffer.type) {}
+    [[gnu::always_inline]] ReceiveRequest(Communicator& on, const Inbound& wanted, Persistence persistence)
+        : Request(transfer_, &on, persistence), layout_(wanted.buffer.type) {
+        // Field by field, as the caller has just stored them: a wider load would wait for those stores to finish.
+        wanted_ = {{wanted.buffer.base, wanted.buffer.count, wanted.buffer.type}, wanted.rank, wanted.tag};
+    }
 
     void cancel() override { transfer_.cancel(); }
     std::optional<ProcessName> stalled_by() const override { return stall_of(transfer_, communicator(), wanted_); }
-    void report(Status& status) override { report_receive(transfer_, communicator(), wanted_, status); }
+    void report(Status& status) override {
+        // Most messages come from a known source and fill their buffer, which leaves nothing to check.
+        if (const engine::Envelope& came = transfer_.envelope();
+            wanted_.rank >= 0 && came.bytes == transfer_.capacity())
+            status = {wanted_.rank, came.tag, came.bytes};
+        else
+            report_receive(transfer_, communicator(), wanted_, status);
+    }
     Account account() const override {
         return labelled("receive", account_of_receive(communicator(), wanted_.rank, wanted_.tag));
     }
 
+    /// As start() does, with no virtual call.
+    [[gnu::always_inline]] void start_inline() {
+        launch();
+        activate();
+    }
+
 private:
-    void launch() override {
+    [[gnu::always_inline]] void launch() override {
         begin_receive(transfer_, communicator(), wanted_);
         if (transfer_.capacity() > engine::errand_bytes) [[unlikely]]
             overlap();
@@ -34,12 +50,6 @@ private:
 
 } // namespace
 
-void begin_receive(engine::Receive& transfer, Communicator& on, const Inbound& wanted) {
-    if (wanted.rank != proc_null)
-        transfer.start(on.context(), wanted.rank == any_source ? nullptr : &on.lane(wanted.rank), wanted.tag,
-                       wanted.buffer);
-}
-
 void give_up(engine::Receive& transfer, Communicator& on, const Inbound& wanted) {
     transfer.lose(*stall_of(transfer, on, wanted));
 }
@@ -52,7 +62,8 @@ void check_short_message(const Buffer& buffer, const Status& status) {
              status.source, status.tag, status.bytes);
 }
 
-void report_receive(const engine::Receive& transfer, const Communicator& on, const Inbound& wanted, Status& status) {
+[[gnu::noinline]] void report_receive(const engine::Receive& transfer, const Communicator& on, const Inbound& wanted,
+                                      Status& status) {
     const int rank = wanted.rank;
     if (rank == proc_null) {
         status = from_proc_null;
@@ -91,7 +102,11 @@ void receive_and_wait(Communicator& on, const Inbound& wanted, Status& status) {
 }
 
 Ref<Request> make_receive_request(Communicator& on, const Inbound& wanted, Persistence persistence) {
-    return make_request<ReceiveRequest>(on, wanted, persistence);
+    auto* made = new ReceiveRequest(on, wanted, persistence);
+    Ref<Request> request(made);
+    if (persistence == Persistence::once)
+        made->start_inline();
+    return request;
 }
 
 } // namespace tutti::mpi

@@ -53,7 +53,11 @@ void check_short_message(const Buffer& buffer, const Status& status);
 }
 
 /// Starts `transfer`, or leaves it done if the message has no sender.
-void begin_receive(engine::Receive& transfer, Communicator& on, const Inbound& wanted);
+[[gnu::always_inline]] inline void begin_receive(engine::Receive& transfer, Communicator& on, const Inbound& wanted) {
+    if (wanted.rank != proc_null)
+        transfer.start(on.context(), wanted.rank == any_source ? nullptr : &on.lane(wanted.rank), wanted.tag,
+                       wanted.buffer);
+}
 /// The lost process for whose sake a receive from any source should wait no longer, if there is one.
 inline std::optional<ProcessName> stall_of(const engine::Receive& transfer, Communicator& on, const Inbound& wanted) {
     return wanted.rank == any_source && transfer.is_unmatched() && engine::has_losses() ? on.unacknowledged_sender()

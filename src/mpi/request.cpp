@@ -24,11 +24,9 @@ private:
 
 } // namespace
 
-Request& Request::already_done() {
-    static constinit Immortal<Ref<Request>> request;
-    if (!*request) [[unlikely]]
-        *request = make_request<DoneRequest>();
-    return **request;
+[[gnu::noinline]] Request& Request::make_shared_done() {
+    static Immortal<Ref<Request>> kept(make_request<DoneRequest>());
+    return *(shared_done = kept->get());
 }
 
 void Request::cancel() {

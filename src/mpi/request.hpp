@@ -20,7 +20,7 @@ public:
     static constexpr ErrorClass invalid = ErrorClass::request;
 
     /// The one request that stands for every send that was over before its call returned.
-    static Request& already_done();
+    static Request& already_done() { return shared_done ? *shared_done : make_shared_done(); }
 
     bool is_persistent() const { return persistence_ == Persistence::persistent; }
     /// False only for a persistent request that is not started.
@@ -36,7 +36,7 @@ public:
 
     void start() {
         launch();
-        active_ = true;
+        activate();
     }
     virtual void cancel();
     /// Fills in the status of a request that is done, and then throws if the operation failed.
@@ -62,6 +62,7 @@ protected:
         : activity_(activity), sink_(sink), persistence_(persistence) {}
 
     virtual void launch() = 0;
+    void activate() { active_ = true; }
     /// Has the operation that was just launched go on while the program computes.
     void overlap() {
         if (!is_done())
@@ -70,6 +71,9 @@ protected:
 
 private:
     void finished() override { release(); }
+    static Request& make_shared_done();
+
+    static inline constinit Request* shared_done = nullptr;
 
     engine::Activity& activity_;
     Ref<ErrorSink> sink_;

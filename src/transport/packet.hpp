@@ -25,6 +25,7 @@ enum class PacketKind : std::uint8_t {
     congestion,
     revoke,
     agreement,
+    invite,
     ring_opened, ///< the transport's own: later packets of this sender come through a ring
     ring_closed, ///< and through the inbox again, once those in the ring have been read
 };

@@ -132,8 +132,9 @@ Inputs packet_seeds() {
             packet(announce, 2, Notice{32, 9}) + packet(withdraw, 2, Notice{0, 9}) + packet(congestion, 1, Notice{}),
             packet(announce, 0, Notice{32, 9}) + packet(placed, 0, Notice{16, 0, first_token}) +
                 packet(data, first_token, piece),
-            packet(clear, 0, Notice{0, first_token, 9}) + packet(pulled, 0, Notice{0, 0, 9}) +
-                packet(withdrawn, 0, Notice{0, first_token + 1}) + packet(revoke, 0, Notice{})};
+            packet(clear, 0, Notice{0, first_token, 9}) + packet(invite, 0, Notice{0, 0, 9}) +
+                packet(pulled, 0, Notice{0, 0, 9}) + packet(withdrawn, 0, Notice{0, first_token + 1}) +
+                packet(revoke, 0, Notice{})};
 }
 
 void deliver_packets(std::string_view bytes) {

@@ -65,6 +65,20 @@ TEST(a_large_message_leaves_while_its_receiver_stays_out_of_mpi) {
     transfer_in_absence_of(1);
 }
 
+TEST(a_large_message_leaves_when_its_receiver_matches_it_and_then_stays_out_of_mpi) {
+    atomic_int* is_done = share_flag();
+    MPI_Request request;
+    fill(world_rank == 0 ? 6 : 0);
+    if (world_rank == 0) {
+        MPI_Isend(data, COUNT, MPI_LONG, 1, 0, MPI_COMM_WORLD, &request);
+    } else {
+        MPI_Probe(0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Irecv(data, COUNT, MPI_LONG, 0, 0, MPI_COMM_WORLD, &request);
+    }
+    complete_in_absence_of(1, &request, is_done);
+    check_filled(6);
+}
+
 TEST(a_nonblocking_collective_ends_while_a_member_stays_out_of_mpi) {
     atomic_int* is_done = share_flag();
     MPI_Request request;

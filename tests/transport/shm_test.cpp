@@ -16,21 +16,20 @@ namespace {
 
 constexpr Count ring_bytes = 128 * kib;
 
+/// Packet `number` of a writer holds that number in every byte.
+bool send(Writer& through, int number, std::size_t bytes) {
+    return through.try_send({.context = bytes, .tag = number}, bytes,
+                            [&](std::span<std::byte> out) { std::fill(out.begin(), out.end(), std::byte(number)); });
+}
+
+bool is_intact(const Packet& packet) {
+    return std::cmp_equal(std::count(packet.payload.begin(), packet.payload.end(), std::byte(packet.header.tag)),
+                          packet.header.context);
+}
+
 class SharedMemory : public testing::Test {
 protected:
     Writer writer(int rank, int ring_limit) { return {{1, rank}, address, ring_limit, ring_bytes}; }
-
-    /// Packet `number` of a writer holds that number in every byte.
-    static bool send(Writer& through, int number, std::size_t bytes) {
-        return through.try_send({.context = bytes, .tag = number}, bytes, [&](std::span<std::byte> out) {
-            std::fill(out.begin(), out.end(), std::byte(number));
-        });
-    }
-
-    static bool is_intact(const Packet& packet) {
-        return std::cmp_equal(std::count(packet.payload.begin(), packet.payload.end(), std::byte(packet.header.tag)),
-                              packet.header.context);
-    }
 
     os::SharedArena arena = os::SharedArena::create(1);
     Segment segment{arena, 1};
@@ -44,7 +43,7 @@ TEST_F(SharedMemory, AFullQueueRefusesUntilItIsRead) {
     while (send(from, sent, 8))
         ++sent;
     EXPECT_EQ(sent, Queue::slot_count);
-    for (; inbox.has_packet(); inbox.pop())
+    for (; inbox.peek(); inbox.pop(*inbox.peek()))
         --sent;
     EXPECT_EQ(sent, 0);
     EXPECT_TRUE(send(from, 0, Writer::max_payload));
@@ -82,12 +81,13 @@ TEST_F(SharedMemory, ConcurrentWritersKeepTheirOrderWithAndWithoutARing) {
     Reader ring;
     int ring_owner = -1;
     for (int received = 0; received < writers * packets;) {
-        Reader& queue = ring.is_open() && ring.has_packet() ? ring : inbox;
-        if (!queue.has_packet()) {
+        Reader& queue = ring.is_open() && ring.peek() ? ring : inbox;
+        const Slot* slot = queue.peek();
+        if (!slot) {
             std::this_thread::yield();
             continue;
         }
-        const Packet packet = queue.front();
+        const Packet packet = queue.packet_in(*slot);
         const int sender = &queue == &ring ? ring_owner : inbox.front_sender().rank;
         if (packet.header.kind == PacketKind::ring_opened) {
             EXPECT_EQ(std::exchange(ring_owner, sender), -1);
@@ -99,9 +99,82 @@ TEST_F(SharedMemory, ConcurrentWritersKeepTheirOrderWithAndWithoutARing) {
             EXPECT_TRUE(is_intact(packet));
             ++received;
         }
-        queue.pop();
+        queue.pop(*slot);
     }
     EXPECT_TRUE(ring.is_open());
+}
+
+/// One of two processes that write to each other.
+class Correspondent {
+public:
+    Correspondent(os::SharedArena& arena, Segment& segment, int rank)
+        : arena_(arena), inbox_(segment.address_of(rank).inbox),
+          writer_({1, rank}, segment.address_of(1 - rank), 1, ring_bytes,
+                  rank == 0 ? Shuttle::Role::leader : Shuttle::Role::follower) {}
+
+    void write(std::size_t bytes) { sent += send(writer_, sent, bytes); }
+
+    bool read() {
+        Reader& queue = ring_.is_open() ? ring_ : inbox_;
+        const Slot* slot = queue.peek();
+        if (!slot)
+            return false;
+        const Packet packet = queue.packet_in(*slot);
+        if (packet.header.kind == PacketKind::ring_opened) {
+            open_ring(packet.body<RingOffer>());
+        } else {
+            EXPECT_EQ(packet.header.tag, received++);
+            EXPECT_TRUE(is_intact(packet));
+            crated += slot->read_seal().length == Slot::in_crate;
+        }
+        queue.pop(*slot);
+        return true;
+    }
+
+    std::uint64_t shuttled() { return writer_.shuttle().packets_sent(); }
+
+    int sent = 0;
+    int received = 0;
+    int crated = 0;
+
+private:
+    void open_ring(const RingOffer& offer) {
+        ring_memory_ = arena_.map(offer.offset, offer.bytes());
+        ring_ = Reader(offer.view(ring_memory_.data()), nullptr, writer_.shuttle());
+        writer_.shuttle().note_read_ring(offer.view(ring_memory_.data()));
+    }
+
+    os::SharedArena& arena_;
+    Reader inbox_;
+    Writer writer_;
+    os::Mapping ring_memory_;
+    Reader ring_;
+};
+
+TEST(Correspondents, KeepTheirOrderAcrossTheRingsTheShuttleAndTheCrates) {
+    for (unsigned seed = 0; seed < 8; ++seed) {
+        auto arena = os::SharedArena::create(1);
+        Segment segment(arena, 2);
+        std::array<Correspondent, 2> pair{{{arena, segment, 0}, {arena, segment, 1}}};
+        std::mt19937 random(seed);
+        for (int turn = 0; turn < 2000; ++turn) {
+            Correspondent& active = pair.at(random() % 2);
+            const bool writes = random() % 2;
+            for (unsigned left = 1 + random() % (random() % 40 ? 3 : 2 * Queue::slot_count); left > 0; --left) {
+                if (writes)
+                    active.write(random() % (random() % 20 ? 2 * Slot::capacity : Writer::max_payload + 1));
+                else
+                    active.read();
+            }
+        }
+        for (int rank = 0; rank < 2; ++rank) {
+            while (pair.at(rank).read()) {
+            }
+            EXPECT_EQ(pair.at(rank).received, pair.at(1 - rank).sent) << "seed " << seed;
+            EXPECT_GT(pair.at(rank).shuttled(), 0) << "seed " << seed;
+            EXPECT_GT(pair.at(rank).crated, 0) << "seed " << seed;
+        }
+    }
 }
 
 } // namespace

@@ -101,6 +101,15 @@ void fetch_more_than_updated(Window& window, memory::Update update, const memory
     window.region().update(update, place, completion);
 }
 
+/// The same for one element of a predefined type, which both buffers have too.
+[[gnu::always_inline]] inline void fetch_and_op(Window& window, const Buffer& origin, const Buffer& result,
+                                                const Target& target, Operation operation) {
+    const memory::Place place = detail::locate(window, target);
+    const datatype::Kernel kernel = datatype::Reduction::known_kernel_of(operation, *target.type);
+    if (!kernel || !window.region().try_fetch_and_apply(kernel, origin.base, result.base, place))
+        window.region().update({{operation, *target.type}, place.bytes(), origin, result}, place);
+}
+
 /// All three buffers hold one element of the target's type.
 void compare_and_swap(Window& window, const Buffer& origin, const Buffer& expected, const Buffer& result,
                       const Target& target);

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 
 // What lies in shared memory. All of it is valid as zeros, so no process waits for another to set it up.
 namespace tutti::transport::shm {
@@ -20,19 +21,27 @@ struct alignas(cache_line) Slot {
     /// An inbox has many writers, so its slots end with the sender's name.
     static constexpr std::size_t inbox_capacity = capacity - sizeof(ProcessName);
     static constexpr std::uint8_t in_data_area = 0xff;
+    static constexpr std::uint8_t in_crate = 0xfe;
 
     struct Seal {
         std::uint8_t lap : 1; ///< flips each time round the queue, so the reader never has to clear a slot
         std::uint8_t kind : 7;
-        std::uint8_t length; ///< of the payload, or in_data_area
+        std::uint8_t length; ///< of the payload, or in_data_area or in_crate
         std::uint16_t digest;
     };
 
-    /// Stands in for a payload that lies in the data area.
+    /// Stands in for a payload that lies in the data area, or in the crate whose number is the position.
     struct Extent {
         std::uint32_t position;
         std::uint32_t length;
     };
+
+    Seal read_seal() const { return std::bit_cast<Seal>(seal.load(std::memory_order_acquire)); }
+    Extent extent() const {
+        Extent lies{};
+        std::memcpy(&lies, payload.data(), sizeof lies);
+        return lies;
+    }
 
     std::atomic<std::uint32_t> seal;
     std::int32_t tag;
@@ -58,6 +67,8 @@ struct Queue {
     alignas(apart) std::atomic<Position> claimed;
     /// The name of the writer that is claiming room in a guarded inbox, or 0.
     std::atomic<std::uint64_t> claimer;
+    /// Unused in an inbox; see Shuttle.
+    alignas(apart) Slot shuttle;
     alignas(apart) std::array<Slot, slot_count> slots;
     /// In a guarded inbox, how far the data area was claimed with each slot.
     std::array<std::uint32_t, slot_count> data_ends;
@@ -135,11 +146,13 @@ struct Station {
     Queue inbox;
 };
 
-/// The body of PacketKind::ring_opened: a range of the receiver's arena, with a Queue and then its data area.
+/// The body of PacketKind::ring_opened: a range of the receiver's arena, with a Queue, its data area and Crates.
 struct RingOffer {
     static constexpr Count queue_bytes = round_up(sizeof(Queue), 4 * kib);
+    static constexpr std::uint32_t crate_count = 8;
+    static constexpr std::uint32_t crate_bytes = 32 * kib;
 
-    Count bytes() const { return queue_bytes + data_bytes; }
+    Count bytes() const { return queue_bytes + data_bytes + Count{crate_count} * crate_bytes; }
     QueueView view(std::byte* mapped) const {
         return {reinterpret_cast<Queue*>(mapped), mapped + queue_bytes, static_cast<std::uint32_t>(data_bytes)};
     }

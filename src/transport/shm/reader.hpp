@@ -1,6 +1,6 @@
 #pragma once
 
-#include "transport/shm/layout.hpp"
+#include "transport/shm/shuttle.hpp"
 
 #include <bit>
 #include <optional>
@@ -12,20 +12,46 @@ class Reader {
 public:
     Reader() = default;
     /// `writer` is woken when room comes free. An inbox has none: its writers look again after a short sleep.
-    explicit Reader(QueueView view, Doorbell* writer = nullptr) : view_(view), writer_(writer) {}
+    explicit Reader(QueueView view, Doorbell* writer = nullptr, Shuttle& shuttle = no_shuttle)
+        : view_(view), shuttle_(&shuttle), writer_(writer) {}
 
     bool is_open() const { return view_.queue != nullptr; }
-    bool has_packet() const { return seal().lap == Queue::lap_of(next_); }
 
-    /// The oldest packet, which must exist.
-    [[gnu::always_inline]] Packet front() const {
+    /// The slot of the oldest packet, or null.
+    [[gnu::always_inline]] const Slot* peek() const {
+        // The ring is read first: whoever sees a packet there also sees one that the shuttle took before it.
         const Slot& slot = view_.slot_at(next_);
-        const Slot::Seal sealed = seal();
+        const bool is_sealed = slot.read_seal().lap == Queue::lap_of(next_);
+        const Slot* shuttled = shuttle_->arrival(next_);
+        return shuttled ? shuttled : is_sealed ? &slot : nullptr;
+    }
+
+    [[gnu::always_inline]] Packet packet_in(const Slot& slot) const {
+        const Slot::Seal sealed = slot.read_seal();
         const Header header{slot.context, slot.tag, sealed.digest, static_cast<PacketKind>(sealed.kind)};
-        if (sealed.length != Slot::in_data_area)
+        if (sealed.length <= Slot::capacity)
             return {header, {slot.payload.data(), sealed.length}};
-        const Slot::Extent lies = extent();
-        return {header, {view_.data_at(lies.position), lies.length}};
+        const Slot::Extent lies = slot.extent();
+        const bool is_crated = sealed.length == Slot::in_crate;
+        return {header, {is_crated ? shuttle_->crates().at(lies.position) : view_.data_at(lies.position), lies.length}};
+    }
+
+    /// Frees the slot that peek() gave.
+    [[gnu::always_inline]] void pop(const Slot& slot) {
+        const std::uint8_t length = slot.read_seal().length;
+        const bool frees_data = length == Slot::in_data_area;
+        if (frees_data) {
+            const Slot::Extent lies = slot.extent();
+            data_released_ = lies.position + round_up(lies.length, cache_line);
+        } else if (length == Slot::in_crate) {
+            shuttle_->crates().keep(slot.extent().position);
+        }
+        if ((!shuttle_->take(slot) && ++next_ % credit_batch == 0) || frees_data) {
+            // Release: the reads of the freed slots and data come before a writer's reuse of them.
+            view_.queue->released.store({next_, data_released_}, std::memory_order_release);
+            if (writer_)
+                writer_->ring();
+        }
     }
 
     /// Who wrote the oldest packet of an inbox.
@@ -35,7 +61,7 @@ public:
         return sender;
     }
 
-    /// Unlike !has_packet(), this also sees packets behind a slot that its writer has claimed and not yet sealed.
+    /// Unlike !peek(), this also sees packets behind a slot that its writer has claimed and not yet sealed.
     bool is_inbox_drained() const { return view_.queue->claimed.load(std::memory_order_acquire).slot == next_; }
 
     // For a guarded inbox.
@@ -44,7 +70,7 @@ public:
     bool has_passed(std::uint32_t slot) const { return static_cast<std::int32_t>(next_ - slot) >= 0; }
     /// Who has claimed the oldest slot, if that is not sealed yet.
     std::optional<ProcessName> unsealed_writer() const {
-        return is_inbox_drained() || has_packet() ? std::nullopt : std::optional(front_sender());
+        return is_inbox_drained() || peek() ? std::nullopt : std::optional(front_sender());
     }
     /// Passes that slot, whose writer is dead. It is sealed in the writer's place, or it would seem so on the next lap.
     void skip_unsealed() {
@@ -62,37 +88,16 @@ public:
     /// Ends the turn of a dead writer. Its claim was one store, so it is either whole or not there.
     void evict_claimer() const { view_.queue->claimer = 0; }
 
-    [[gnu::always_inline]] void pop() {
-        const bool frees_data = seal().length == Slot::in_data_area;
-        if (frees_data) {
-            const Slot::Extent lies = extent();
-            data_released_ = lies.position + round_up(lies.length, cache_line);
-        }
-        if (++next_ % credit_batch == 0 || frees_data) {
-            // Release: the reads of the freed slots and data come before a writer's reuse of them.
-            view_.queue->released.store({next_, data_released_}, std::memory_order_release);
-            if (writer_)
-                writer_->ring();
-        }
-    }
-
 private:
     /// Slots go back in batches, or a writer that polls a full queue would take the line away after each.
     static constexpr std::uint32_t credit_batch = Queue::slot_count / 8;
 
-    Slot::Seal seal() const {
-        return std::bit_cast<Slot::Seal>(view_.slot_at(next_).seal.load(std::memory_order_acquire));
-    }
-
-    Slot::Extent extent() const {
-        Slot::Extent lies{};
-        std::memcpy(&lies, view_.slot_at(next_).payload.data(), sizeof lies);
-        return lies;
-    }
+    static constinit inline Shuttle no_shuttle{Shuttle::Role::none};
 
     QueueView view_;
     std::uint32_t next_ = 0;
     std::uint32_t data_released_ = 0;
+    Shuttle* shuttle_ = &no_shuttle;
     Doorbell* writer_ = nullptr;
 };
 

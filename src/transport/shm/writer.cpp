@@ -13,7 +13,16 @@ constexpr int tries_for_turn = 64;
 Writer::Room Writer::reserve(std::size_t bytes) {
     if (offer_) [[unlikely]]
         move_to_ring();
+    if (has_ring_ && !fits_slot(bytes) && shuttle_.crates().has_one_for(bytes))
+        return claim_crate();
     return view_.is_guarded ? claim_guarded(bytes) : claim(bytes);
+}
+
+Writer::Room Writer::claim_crate() {
+    if (!has_room_until({written_.slot + 1, written_.data}))
+        return {};
+    const std::uint32_t crate = shuttle_.crates().give_up();
+    return {shuttle_.crates().at(crate), {written_.slot++, crate}, true};
 }
 
 /// The slot is marked while it is still free, so a claim never shows without its writer's name.
@@ -75,14 +84,19 @@ bool Writer::has_room_until(Position end) {
 }
 
 void Writer::commit(Room room, Header header, std::size_t bytes) {
-    std::byte* in_slot = view_.slot_at(room.start.slot).payload.data();
+    // The shuttle can point to the payload as well as the slot that was claimed, which then stays free.
+    const bool is_shuttled = has_ring_ && !fits_slot(bytes) && shuttle_.held();
+    Slot& slot = is_shuttled ? shuttle_.give_up(--written_.slot) : view_.slot_at(room.start.slot);
+    std::byte* in_slot = slot.payload.data();
     if (!fits_slot(bytes)) {
         const Slot::Extent extent{room.start.data, static_cast<std::uint32_t>(bytes)};
         std::memcpy(in_slot, &extent, sizeof extent);
     }
     if (!has_ring_ && !view_.is_guarded)
         std::memcpy(in_slot + Slot::inbox_capacity, &self_, sizeof self_);
-    seal(room.start.slot, header, fits_slot(bytes) ? bytes : Slot::in_data_area);
+    const std::uint8_t elsewhere = room.is_crate ? Slot::in_crate : Slot::in_data_area;
+    seal(slot, is_shuttled ? shuttle_.lap() : Queue::lap_of(room.start.slot), header,
+         fits_slot(bytes) ? bytes : elsewhere);
     if (!has_ring_ && ++inbox_packets_ == packets_before_ring)
         ask_for_ring();
 }
@@ -111,6 +125,7 @@ void Writer::move_to_ring() {
     std::memcpy(room.payload, &*offer_, sizeof(RingOffer));
     commit(room, {.kind = PacketKind::ring_opened}, sizeof(RingOffer));
     view_ = offer_->view(ring_.data());
+    shuttle_.note_written_ring(view_);
     released_ = {};
     has_ring_ = true;
     offer_.reset();
@@ -128,6 +143,7 @@ bool Writer::try_close_ring() {
             return false;
     }
     view_ = inbox_;
+    shuttle_.close();
     has_ring_ = false;
     written_ = {};
     inbox_packets_ = 0;

@@ -2,6 +2,7 @@
 
 #include "os/cache.hpp"
 #include "transport/shm/segment.hpp"
+#include "transport/shm/shuttle.hpp"
 
 #include <bit>
 #include <optional>
@@ -16,21 +17,29 @@ public:
     static constexpr std::size_t max_payload = Station::inbox_data_bytes / 4;
 
     /// With `ring_limit` rings already granted at the receiver, this writer stays in the inbox.
-    Writer(ProcessName self, const Address& to, int ring_limit, Count ring_bytes)
-        : view_(to.inbox), doorbell_(*to.doorbell), self_(self), arena_(to.arena), ring_limit_(ring_limit),
-          ring_bytes_(ring_bytes), inbox_(to.inbox) {}
+    Writer(ProcessName self, const Address& to, int ring_limit, Count ring_bytes,
+           Shuttle::Role role = Shuttle::Role::none)
+        : view_(to.inbox), shuttle_(role), doorbell_(*to.doorbell), self_(self), arena_(to.arena),
+          ring_limit_(ring_limit), ring_bytes_(ring_bytes), inbox_(to.inbox) {}
 
     Doorbell& doorbell() const { return doorbell_; }
+    Shuttle& shuttle() { return shuttle_; }
     /// Wraps round, so it serves only to tell whether anything has been sent since it was last read.
-    std::uint64_t packets_sent() const { return inbox_packets_ + written_.slot; }
+    std::uint64_t packets_sent() const { return inbox_packets_ + written_.slot + shuttle_.packets_sent(); }
 
     /// Sends a packet whose payload `fill` writes in place. False if there is no room now.
     template <typename Fill>
     [[gnu::always_inline]] bool try_send(Header header, std::size_t bytes, Fill fill) {
+        if (has_ring_ && bytes <= Shuttle::capacity && shuttle_.held()) {
+            fill(std::span(shuttle_.held()->payload.data(), bytes));
+            seal(shuttle_.give_up(written_.slot), shuttle_.lap(), header, bytes);
+            return true;
+        }
         if (has_ring_ && bytes <= Slot::capacity && written_.slot - released_.slot < Queue::slot_count) [[likely]] {
             const std::uint32_t position = written_.slot++;
-            fill(std::span(view_.slot_at(position).payload.data(), bytes));
-            seal(position, header, bytes);
+            Slot& slot = view_.slot_at(position);
+            fill(std::span(slot.payload.data(), bytes));
+            seal(slot, Queue::lap_of(position), header, bytes);
             os::claim_line(&view_.slot_at(position + look_ahead));
             return true;
         }
@@ -53,14 +62,15 @@ private:
     struct Room {
         std::byte* payload = nullptr;
         Position start;
+        /// If so, the crate's number is in place of the data's position.
+        bool is_crate = false;
     };
 
-    [[gnu::always_inline]] void seal(std::uint32_t position, Header header, std::uint8_t length) {
-        Slot& slot = view_.slot_at(position);
+    [[gnu::always_inline]] void seal(Slot& slot, std::uint8_t lap, Header header, std::uint8_t length) {
         slot.tag = header.tag;
         slot.context = header.context;
         // The seal is stored last, with release: a reader that sees this lap's seal sees the whole packet.
-        const Slot::Seal sealed{Queue::lap_of(position), static_cast<std::uint8_t>(header.kind), length, header.digest};
+        const Slot::Seal sealed{lap, static_cast<std::uint8_t>(header.kind), length, header.digest};
         slot.seal.store(std::bit_cast<std::uint32_t>(sealed), std::memory_order_release);
         doorbell_.ring();
     }
@@ -68,6 +78,7 @@ private:
     bool fits_slot(std::size_t bytes) const { return bytes <= (has_ring_ ? Slot::capacity : Slot::inbox_capacity); }
     Room reserve(std::size_t bytes);
     Room claim(std::size_t bytes);
+    Room claim_crate();
     Room claim_guarded(std::size_t bytes);
     /// Where a packet would lie if it came at `start`, and where it would end. Empty if there is no room.
     Room place(Position start, std::size_t bytes, Position& end);
@@ -80,6 +91,7 @@ private:
     bool has_ring_ = false;
     Position written_;
     Position released_;
+    Shuttle shuttle_;
     Doorbell& doorbell_;
 
     ProcessName self_;
