@@ -22,8 +22,7 @@ const AttributeValue* stored(int value) {
 }
 
 bool is_on_one_node() {
-    bootstrap::Job& job = bootstrap::Job::current();
-    return job.node_share(job.self().job)->size() == job.size();
+    return bootstrap::Job::current().own_share().holds_whole_job();
 }
 
 /// Every communicator has them, since one that comes from a session has no MPI_COMM_WORLD to ask.

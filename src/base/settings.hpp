@@ -45,6 +45,8 @@ struct Settings {
     Count board_flat_ranks;
     Count board_one_step;
     Count direct_ranks;
+
+    bool survives_losses() const { return fault_tolerance == "ulfm"; }
 };
 
 struct SettingInfo {

@@ -71,7 +71,7 @@ std::pair<ProcessName, NodeShare> make_job_of_one() {
     os::SharedArena arena = os::SharedArena::create(job);
     const Board board = Board::create(arena, Layout::on_one_node(1), 0);
     board.slot(0).pid = ::getpid();
-    board->survives_losses = settings().fault_tolerance == "ulfm";
+    board->survives_losses = settings().survives_losses();
     return {ProcessName{job, 0}, NodeShare(std::move(arena))};
 }
 

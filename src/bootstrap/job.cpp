@@ -3,6 +3,7 @@
 #include "base/immortal.hpp"
 #include "base/wire.hpp"
 #include "bootstrap/foreign/membership.hpp"
+#include "bootstrap/gate.hpp"
 #include "bootstrap/identity.hpp"
 #include "bootstrap/tunnel.hpp"
 #include "os/local_socket.hpp"
@@ -21,7 +22,7 @@ using registry::Verb;
 struct Job::Connections {
     struct Attachment {
         std::unique_ptr<registry::Proxy> launcher;
-        /// Missing if the launcher is reached through a tunnel.
+        /// Missing if the launcher is reached through a tunnel or a gate.
         std::optional<NodeShare> share;
         bool is_held = true;
         std::optional<registry::Ticket> finish;
@@ -88,7 +89,7 @@ NodeShare* Job::node_share(JobId job) {
     Connections::Attachment attachment{connect_to_job(job, self_)};
     if (attachment.launcher) {
         attachment.share = receive_share(*attachment.launcher, true);
-    } else if (os::Descriptor tunnel = search_stations(self_.job, job_socket_name(job))) {
+    } else if (os::Descriptor tunnel = reach_far_job(self_.job, job)) {
         attachment.launcher = std::make_unique<registry::Proxy>(std::move(tunnel), self_);
         attachment.launcher->ask(Verb::hold).wait();
     } else {
@@ -116,6 +117,7 @@ void Job::release(JobId job) {
 }
 
 void Job::detach(JobId job) {
+    forget_gate(job);
     const std::lock_guard lock(connections_->mutex);
     if (const auto node = connections_->attached.extract(job))
         node.mapped().release();
@@ -209,7 +211,8 @@ void Job::announce_finished() {
 void Job::abort(int status, std::string_view message) {
     std::fflush(stdout);
     std::fflush(stderr);
-    const std::string line = fmt::format("tutti: rank {} on {}: {}\n", self_.rank, os::host_name(), message);
+    const std::string line =
+        message.empty() ? "" : fmt::format("tutti: rank {} on {}: {}\n", self_.rank, os::host_name(), message);
     foreign::try_abort(exit_status_for(status), line);
     // A connection of its own, since this may be a signal handler that has interrupted a user of the shared one.
     try {

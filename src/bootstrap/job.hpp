@@ -73,6 +73,7 @@ public:
     JobId parent() const { return share_.board()->parent; }
     std::string parent_data() const;
 
+    NodeShare& own_share() { return share_; }
     /// This job's share of the node or, attached on first use, another job's. Null if it is not served here.
     /// A share may have no slots, and a job of another launcher's may be attached from afar, with no share.
     /// To attach is to be connected: if this process dies before it detaches or finishes, the other job is ended too.
@@ -104,7 +105,7 @@ public:
     void announce_started();
     void announce_finished();
     /// Ends the whole job with `status`. However many ranks abort, the launcher prints the first one's message alone.
-    /// It reads "tutti: rank R on HOST: <message>".
+    /// It reads "tutti: rank R on HOST: <message>". An empty message prints nothing.
     [[noreturn]] void abort(int status, std::string_view message);
 
 private:

@@ -1,5 +1,6 @@
 #include "bootstrap/picture.hpp"
 
+#include "base/rank_list.hpp"
 #include "bootstrap/source_lines.hpp"
 #include "os/procfs.hpp"
 
@@ -12,7 +13,6 @@ namespace {
 /// With more states than this, those that differ only in their arguments share a line.
 constexpr std::size_t most_exact_lines = 16;
 constexpr std::size_t most_hints = 4;
-constexpr std::size_t most_ranges = 8;
 /// A longer entry pushes the rest of its own line along, and not every line's.
 constexpr std::size_t widest_column = 64;
 
@@ -40,23 +40,6 @@ std::vector<RankGroup> group(const std::vector<Stance>& stances, bool by_argumen
     return groups;
 }
 
-/// For example "ranks 0-3,7".
-std::string fold(const std::vector<int>& ranks) {
-    std::string text = ranks.size() == 1 ? "rank " : "ranks ";
-    for (std::size_t first = 0, ranges = 0; first < ranks.size(); ++ranges) {
-        if (ranges == most_ranges)
-            return fmt::format("{} and {} more", text, ranks.size() - first);
-        std::size_t last = first;
-        while (last + 1 < ranks.size() && ranks[last + 1] == ranks[last] + 1)
-            ++last;
-        text += fmt::format("{}{}", first > 0 ? "," : "", ranks[first]);
-        if (last > first)
-            text += fmt::format("-{}", ranks[last]);
-        first = last + 1;
-    }
-    return text;
-}
-
 std::string call_of(const RankGroup& group) {
     const Stance& stance = group.stance;
     if (stance.arguments.empty())
@@ -79,15 +62,15 @@ std::string draw_groups(const std::vector<RankGroup>& groups) {
     std::size_t call_width = 0;
     for (const RankGroup& each : groups) {
         sites.try_emplace(each.stance.site);
-        ranks_width = std::max(ranks_width, fold(each.ranks).size());
+        ranks_width = std::max(ranks_width, ranks_text(each.ranks).size());
         call_width = std::max(call_width, std::min(call_of(each).size(), widest_column));
     }
     name_sites(sites);
     std::string text;
     for (const RankGroup& each : groups) {
         const std::string& remark = each.stance.remark;
-        text += as_line(fmt::format("{:<{}}  {:<{}}  {}{}", fold(each.ranks), ranks_width, call_of(each), call_width,
-                                    sites[each.stance.site], remark.empty() ? "" : "  (" + remark + ")"));
+        text += as_line(fmt::format("{:<{}}  {:<{}}  {}{}", ranks_text(each.ranks), ranks_width, call_of(each),
+                                    call_width, sites[each.stance.site], remark.empty() ? "" : "  (" + remark + ")"));
     }
     return text;
 }

@@ -1,7 +1,6 @@
 #include "bootstrap/port.hpp"
 
-#include "base/text.hpp"
-#include "base/wire.hpp"
+#include "bootstrap/gate.hpp"
 #include "bootstrap/tunnel.hpp"
 #include "os/local_socket.hpp"
 #include "os/system.hpp"
@@ -17,24 +16,24 @@ using namespace std::chrono_literals;
 using registry::Channel;
 using registry::Verb;
 
-std::string socket_name(std::uint64_t id) {
-    return fmt::format("port/{:016x}", id);
+PortName draw_port_name() {
+    Job& job = Job::current();
+    os::Contact gate = open_own_gate();
+    return {std::uint64_t{job.self().job} << 32 | os::random_bits() >> 32, os::random_bits(),
+            job.own_share().board()->station, std::move(gate)};
 }
 
-/// The high half of a port's id is its job.
-std::uint64_t draw_port_id() {
-    return std::uint64_t{Job::current().self().job} << 32 | os::random_bits() >> 32;
-}
-
-std::string port_name(std::uint64_t id, std::uint64_t secret, Station station) {
-    return fmt::format("tutti{}-{:016x}-{:016x}-{:x}-{:08x}", registry::protocol_version, id, secret, station,
-                       mix(mix(id, secret), static_cast<std::uint64_t>(station)) >> 32);
-}
-
-os::Descriptor connect_to_port(std::uint64_t id, Station station) {
-    if (os::Descriptor socket = os::connect_locally(socket_name(id)))
+os::Descriptor connect_to_port(const PortName& port) {
+    if (os::Descriptor socket = os::connect_locally(port.socket_name()))
         return socket;
-    return dig_tunnel(reach_job(Job::current().self().job, static_cast<JobId>(id >> 32)), {station, socket_name(id)});
+    os::Descriptor job = reach_job(Job::current().self().job, port.job());
+    try {
+        if (!job && !port.gate.places.empty())
+            job = pass_gate({port.job(), port.gate});
+    } catch (const Error& error) {
+        fail(ErrorClass::port, "the port is closed, or another user's on this host, or out of reach: {}", error.what());
+    }
+    return dig_tunnel(std::move(job), {port.station, port.socket_name()});
 }
 
 void wait_on(const Channel& channel, os::Deadline deadline) {
@@ -48,34 +47,21 @@ std::optional<registry::Message> exchange(Channel& channel) {
 }
 
 Channel dial(std::string_view name, std::string_view greeting) {
-    auto fields = split(name, "-");
-    fields.resize(4);
-    const std::uint64_t id = parse_integer<std::uint64_t>(fields[1], 16).value_or(0);
-    const std::uint64_t secret = parse_integer<std::uint64_t>(fields[2], 16).value_or(0);
-    const Station station = parse_integer<Station>(fields[3], 16).value_or(0);
-    if (station < 0 || name != port_name(id, secret, station))
-        fail(ErrorClass::port, "'{}' is not the name of a port", name);
-    Channel channel(connect_to_port(id, station));
+    const PortName port = PortName::parse(name);
+    Channel channel(connect_to_port(port));
     if (!channel.socket())
-        fail(ErrorClass::port,
-             "the port '{}' is closed, or belongs to another user, or to a job with no host in common", name);
+        fail(ErrorClass::port, "the port '{}' is closed, or another user's, or on a host with no network", name);
     Job::current().launcher();
-    channel.queue({Verb::hello, secret, std::string(greeting)});
+    channel.queue({Verb::hello, port.secret, std::string(greeting)});
     channel.flush();
     return channel;
 }
 
 } // namespace
 
-Port::Port() : id_(draw_port_id()), secret_(os::random_bits()), listener_(os::listen_locally(socket_name(id_))) {
+Port::Port() : name_(draw_port_name()), listener_(os::listen_locally(name_.socket_name())) {
     if (!listener_)
         fail(ErrorClass::port, "cannot open a port: its address is taken");
-    Job::current().launcher();
-}
-
-std::string Port::name() const {
-    Job& job = Job::current();
-    return port_name(id_, secret_, job.node_share(job.self().job)->board()->station);
 }
 
 void Port::close() {
@@ -102,7 +88,7 @@ std::optional<Port::Caller> Port::take_caller() {
         }
         Channel channel = std::move(*next);
         next = waiting_.erase(next);
-        if (channel.is_open() && greeting->verb == Verb::hello && greeting->ticket == secret_)
+        if (channel.is_open() && greeting->verb == Verb::hello && greeting->ticket == name_.secret)
             return Caller{std::move(channel), std::move(greeting->body)};
     }
     return {};

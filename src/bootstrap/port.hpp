@@ -1,8 +1,9 @@
 #pragma once
 
+#include "bootstrap/port_name.hpp"
 #include "registry/proxy.hpp"
 
-/// How two separately started jobs with a host in common meet, with no server and no file: one process of each swaps a
+/// How two separately started jobs meet, with no server and no file: one process of each swaps a
 /// few bytes, such as its packed processes, after which each job can attach the other. Errors are of class port.
 ///
 /// A meeting takes three messages: the caller's greeting with the secret, the answer, and the caller's confirmation.
@@ -14,8 +15,7 @@ class Port {
 public:
     Port();
 
-    /// Under 64 characters. It holds the secret that a caller must show, and a checksum.
-    std::string name() const;
+    std::string name() const { return name_.text(); }
     /// Makes those who are accepting on it give up.
     void close();
 
@@ -28,8 +28,7 @@ private:
 
     std::optional<Caller> take_caller();
 
-    std::uint64_t id_;
-    std::uint64_t secret_;
+    PortName name_;
     os::Descriptor listener_;
     std::mutex mutex_;
     bool is_closed_ = false;

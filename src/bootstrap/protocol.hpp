@@ -17,6 +17,9 @@
 ///     abort         carries an Abort, and is answered with whether it is the job's first failure.
 ///     spawn         carries a JobPlan, and is answered with the JobId once every child holds the parent.
 ///     publish       carries a Publication.
+///     open_gate     carries ListeningLimits, and is answered with the Contact of the station's gate; see gate.hpp.
+/// Whoever comes through that gate may ask only for hold (which passes no descriptor), release, await_finish, the
+/// registry's commands, and a tunnel to a port of the job.
 namespace tutti::bootstrap {
 
 /// Holds "JOB:RANK:DESCRIPTOR": the job in hexadecimal, and the number under which its arena was inherited.

@@ -1,6 +1,7 @@
 #include "bootstrap/tunnel.hpp"
 
 #include "base/wire.hpp"
+#include "bootstrap/gate.hpp"
 #include "os/local_socket.hpp"
 
 #include <poll.h>
@@ -38,9 +39,14 @@ os::Descriptor search_stations(JobId own_job, std::string_view socket_name) {
     }
 }
 
+os::Descriptor reach_far_job(JobId own_job, JobId job) {
+    os::Descriptor socket = search_stations(own_job, job_socket_name(job));
+    return socket ? std::move(socket) : search_gates(job);
+}
+
 os::Descriptor reach_job(JobId own_job, JobId job) {
     os::Descriptor socket = dial_job(job);
-    return socket ? std::move(socket) : search_stations(own_job, job_socket_name(job));
+    return socket ? std::move(socket) : reach_far_job(own_job, job);
 }
 
 std::unique_ptr<registry::Proxy> reach_launcher(ProcessName self, JobId job) {

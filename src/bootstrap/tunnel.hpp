@@ -4,7 +4,7 @@
 #include "bootstrap/tree/letter.hpp"
 
 /// A tunnel leads through a launcher's tree to a local socket on one of its stations. So a process reaches the ports,
-/// names and jobs on every host where its launcher has a station, and no launcher opens a port on the network.
+/// names and jobs on every host where its launcher has a station. For other hosts there are gates.
 namespace tutti::bootstrap {
 
 struct Tunnel {
@@ -19,7 +19,9 @@ enum class TunnelState : char { open = 'y', nobody_listens = 'n' };
 
 /// A connection to a local socket on the first station of the caller's launcher that has it; empty if none does.
 os::Descriptor search_stations(JobId own_job, std::string_view socket_name);
-/// A connection to a job on this node or, failing that, on another of the caller's launcher; empty if it is on none.
+/// A connection to a job on another node of the caller's launcher, or behind a gate; empty if there is none.
+os::Descriptor reach_far_job(JobId own_job, JobId job);
+/// The same, but first on this node.
 os::Descriptor reach_job(JobId own_job, JobId job);
 /// The same, as a proxy. Throws if the job has ended.
 std::unique_ptr<registry::Proxy> reach_launcher(ProcessName self, JobId job);

@@ -9,9 +9,8 @@ namespace {
 
 constinit Count boards_attached = 0;
 
-bootstrap::NodeShare& own_share() {
-    bootstrap::Job& job = bootstrap::Job::current();
-    return *job.node_share(job.self().job);
+os::SharedArena& own_arena() {
+    return bootstrap::Job::current().own_share().arena();
 }
 
 /// The answer is the same in every member.
@@ -45,7 +44,7 @@ Count Board::total_bytes(int size, const Plan& plan) {
 
 Board::Board(const Domain& domain, const Plan& plan)
     : rank_(domain.rank()), size_(domain.size()), plan_(plan),
-      memory_(own_share().arena().map(plan.offset, total_bytes(size_, plan))) {
+      memory_(own_arena().map(plan.offset, total_bytes(size_, plan))) {
     counters_ = reinterpret_cast<Counter*>(memory_.data());
     lines_ = reinterpret_cast<Line*>(counters_ + counters_for(size_));
     slabs_ = memory_.data() + header_bytes(size_);
@@ -59,7 +58,7 @@ Board::Board(const Domain& domain, const Plan& plan)
 Board::~Board() {
     --boards_attached;
     if (is_in_use_ && counters_[0].value.fetch_add(1) + 1 == static_cast<std::uint64_t>(size_))
-        own_share().arena().discard(plan_.offset, memory_.size());
+        own_arena().discard(plan_.offset, memory_.size());
 }
 
 Board::Plan Board::make_plan(int size) {
@@ -70,7 +69,7 @@ Board::Plan Board::make_plan(int size) {
               .has_closer = size > settings().board_flat_ranks};
     try {
         if (boards_attached < settings().board_limit)
-            plan.offset = own_share().arena().allocate(total_bytes(size, plan));
+            plan.offset = own_arena().allocate(total_bytes(size, plan));
     } catch (const Error&) {
         // Messages serve instead.
     }

@@ -17,8 +17,8 @@ Endpoint::Endpoint()
       choice_(TransportChoice::parse(settings().transports)) {
     Job& job = Job::current();
     own_.settle_in(os::current_numa_domain());
-    transport::shm::allow_pulls(doorbell(), job.self(), job.node_share(job.self().job)->board()->launcher_pid);
-    if (!choice_.uses_shared_memory || job.node_share(job.self().job)->size() < job.size())
+    transport::shm::allow_pulls(doorbell(), job.self(), job.own_share().board()->launcher_pid);
+    if (!choice_.uses_shared_memory || !job.own_share().holds_whole_job())
         open_network();
 }
 
@@ -33,7 +33,7 @@ void Endpoint::open_network() {
         return;
     Job& job = Job::current();
     static Immortal<bootstrap::Modex> modex(job.launcher(), job.self());
-    network_ = choice_.open_network(job.self(), *modex, !job.node_share(job.self().job)->holds_whole_job());
+    network_ = choice_.open_network(job.self(), *modex, !job.own_share().holds_whole_job());
     modex->commit();
 }
 
@@ -115,7 +115,7 @@ bool Endpoint::shares_arena(const ProcessSet& processes) const {
     if (!choice_.uses_shared_memory)
         return processes.size() == 1;
     Job& job = Job::current();
-    const bootstrap::NodeShare& share = *job.node_share(job.self().job);
+    const bootstrap::NodeShare& share = job.own_share();
     for (int rank = 0; rank < processes.size(); ++rank)
         if (processes[rank].job != job.self().job || share.slot_of(processes[rank].rank) < 0)
             return false;

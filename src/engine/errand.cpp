@@ -21,7 +21,7 @@ constexpr Pause answer_time = 15us;
 /// After a summons that found the program in a call, which may be its last before it computes.
 constexpr Pause retry_pause = 100us;
 constexpr int retries = 2;
-// A look costs the program about 10 microseconds. The pause doubles with each that finds nothing to do.
+// A look takes the core from the program, so the pause doubles with each that finds nothing to do.
 constexpr Pause shortest_pause = 1ms;
 constexpr Pause longest_pause = 16ms;
 constexpr int looks_before_parking = 64;

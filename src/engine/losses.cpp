@@ -140,7 +140,7 @@ Watch& watch() {
 } // namespace
 
 bool survives_losses() {
-    static const bool survives = Job::current().node_share(Job::current().self().job)->board()->survives_losses;
+    static const bool survives = Job::current().own_share().board()->survives_losses;
     return survives;
 }
 

@@ -40,7 +40,7 @@ struct Muster {
 } muster;
 
 bootstrap::NodeShare& own_share() {
-    static bootstrap::NodeShare& share = *Job::current().node_share(Job::current().self().job);
+    static bootstrap::NodeShare& share = Job::current().own_share();
     return share;
 }
 

@@ -142,7 +142,7 @@ void look_at_connected_jobs() {
 void wait_for_connected_jobs() {
     // Two processes that go on with OpenSHMEM would each wait for the other.
     const ProcessName self = Job::current().self();
-    if (Job::current().node_share(self.job)->row(self.rank).phase != bootstrap::Phase::finished)
+    if (Job::current().own_share().row(self.rank).phase != bootstrap::Phase::finished)
         return;
     std::vector<JobId> awaited;
     for (const auto& [job, relation] : relations())

@@ -109,7 +109,8 @@ class Informant final : public engine::Informant {
                     for (int rank = 0; rank < members->size(); ++rank)
                         jobs.insert((*members)[rank].job);
         });
-        jobs.erase(bootstrap::Job::current().self().job);
+        bootstrap::Job& own = bootstrap::Job::current();
+        std::erase_if(jobs, [&](JobId job) { return job == own.self().job || own.has_ended(job); });
         return {jobs.begin(), jobs.end()};
     }
 };

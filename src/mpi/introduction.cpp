@@ -1,6 +1,7 @@
 #include "mpi/introduction.hpp"
 
 #include "base/wire.hpp"
+#include "bootstrap/gate.hpp"
 #include "mpi/group_algebra.hpp"
 
 #include <algorithm>
@@ -13,14 +14,16 @@ using bootstrap::ProcessTable;
 struct Introduction {
     engine::ContextId id = 0;
     std::string packed_processes;
+    std::vector<bootstrap::Gate> gates;
 
-    static auto wire(auto& self) { return std::tie(self.id, self.packed_processes); }
+    static auto wire(auto& self) { return std::tie(self.id, self.packed_processes, self.gates); }
 };
 
 } // namespace
 
 std::string introduce(const ProcessSet& group, engine::ContextId id) {
-    return wire::encode(Introduction{id, ProcessTable::current().pack(group.names())});
+    const std::vector<ProcessName> names = group.names();
+    return wire::encode(Introduction{id, ProcessTable::current().pack(names), bootstrap::gates_to(names)});
 }
 
 std::string swap_introductions(const ProcessSet& local, const std::function<std::string(const std::string&)>& swap) {
@@ -43,6 +46,7 @@ Members unpack_group(ProcessTable& table, std::string_view packed) {
 
 Ref<Communicator> join_introduced(const Members& local, Session* session, std::string_view introduction) {
     const auto theirs = wire::decode<Introduction>(introduction);
+    bootstrap::learn_gates(theirs.gates);
     const Members remote = unpack_group(ProcessTable::current(), theirs.packed_processes);
     if (const int common = count_common(*local, *remote); common > 0)
         fail(ErrorClass::comm, "the local and remote groups have {} processes in common", common);

@@ -14,10 +14,6 @@
 namespace tutti::os {
 namespace {
 
-std::string network_stack() {
-    return fmt::format("{} {} {}", host_name(), boot_id(), namespace_id("net"));
-}
-
 /// Whether `word` is the interface's name, its address, or a subnet such as 10.1.0.0/16 that holds it.
 bool names(std::string_view word, const Interface& interface) {
     const std::size_t slash = word.find('/');
@@ -56,6 +52,10 @@ std::vector<Interface> select_interfaces(std::vector<Interface> all, std::string
     return all;
 }
 
+std::vector<Interface> chosen_interfaces(std::string_view wanted) {
+    return select_interfaces(list_interfaces(), wanted);
+}
+
 PortRange parse_ports(std::string_view text) {
     if (text.empty())
         return {};
@@ -67,12 +67,22 @@ PortRange parse_ports(std::string_view text) {
     return ports;
 }
 
-Contact start_listening(const std::vector<Interface>& interfaces, std::vector<Descriptor>& listeners) {
-    Contact contact{host_name(), network_stack(), {}, {random_bits(), random_bits()}, {random_bits(), random_bits()}};
-    const PortRange ports = parse_ports(settings().ports);
+ListeningLimits ListeningLimits::from_settings() {
+    return {settings().interfaces, settings().ports};
+}
+
+Contact this_host() {
+    return {host_name(), fmt::format("{} {} {}", host_name(), boot_id(), namespace_id("net"))};
+}
+
+Contact start_listening(const ListeningLimits& limits, std::vector<Descriptor>& listeners) {
+    Contact contact = this_host();
+    contact.knock = {random_bits(), random_bits()};
+    contact.answer = {random_bits(), random_bits()};
+    const PortRange ports = parse_ports(limits.ports);
     // Interfaces that the user has left out must have no open port.
-    const bool is_limited = !settings().interfaces.empty();
-    for (const Interface& one : interfaces) {
+    const bool is_limited = !limits.interfaces.empty();
+    for (const Interface& one : chosen_interfaces(limits.interfaces)) {
         if (is_limited || listeners.empty())
             listeners.push_back(listen_in_range(is_limited ? &one.address : nullptr, ports));
         contact.places.push_back({one.address, port_of(listeners.back())});

@@ -40,6 +40,8 @@ struct Contact {
 /// Those that `wanted` names, by name, address or subnet, separated by commas; after a "^", all but those. Empty
 /// means all.
 std::vector<Interface> select_interfaces(std::vector<Interface> all, std::string_view wanted);
+/// The same, of this host's.
+std::vector<Interface> chosen_interfaces(std::string_view wanted);
 
 struct PortRange {
     int first = 0;
@@ -48,8 +50,19 @@ struct PortRange {
 /// "FIRST-LAST", one port, or empty for any.
 PortRange parse_ports(std::string_view text);
 
-/// Opens this process's listeners, as the settings say, and describes them.
-Contact start_listening(const std::vector<Interface>& interfaces, std::vector<Descriptor>& listeners);
+/// TUTTI_INTERFACES and TUTTI_PORTS, as some process has them.
+struct ListeningLimits {
+    std::string interfaces;
+    std::string ports;
+
+    static ListeningLimits from_settings();
+    static auto wire(auto& self) { return std::tie(self.interfaces, self.ports); }
+};
+
+/// With no places and no secrets.
+Contact this_host();
+/// Opens listeners, and describes them.
+Contact start_listening(const ListeningLimits& limits, std::vector<Descriptor>& listeners);
 
 /// The places at which to try a peer, the likeliest first.
 std::vector<Listening> places_to_try(const Contact& peer, const Contact& self, const std::vector<Interface>& own);

@@ -30,6 +30,7 @@ enum class Verb : std::uint8_t {
     survey,
     await_finish,
     tunnel,
+    open_gate,
 };
 
 struct Message {

@@ -118,7 +118,7 @@ ThreadLevel thread_level(Caller caller) {
 
 void exit_job(Caller caller, int status) {
     std::fflush(nullptr);
-    Job::current().abort(status, fmt::format("{} was called with status {}", caller.name, status));
+    Job::current().abort(status, status == 0 ? "" : fmt::format("{} was called with status {}", caller.name, status));
 }
 
 } // namespace tutti::shmem

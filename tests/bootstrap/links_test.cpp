@@ -26,7 +26,7 @@ std::string failure_of_call(const Linker& caller, const os::Contact& parent) try
 }
 
 TEST_F(Links, OnlyAChildWithTheSecretIsLetIn) {
-    const Linker parent(0, {1});
+    Linker parent(0, {1});
     std::map<int, os::Descriptor> links;
     std::thread listening([&] { links = parent.await_children(); });
     const os::Listening place = parent.contact().places.at(0);
@@ -46,7 +46,7 @@ TEST_F(Links, OnlyAChildWithTheSecretIsLetIn) {
 }
 
 TEST_F(Links, AListenerWithoutTheSecretIsNotBelieved) {
-    const Linker parent(0, {1});
+    Linker parent(0, {1});
     std::thread listening([&] { parent.await_children(); });
     os::Contact other = parent.contact();
     ++other.answer.high;

@@ -23,6 +23,17 @@ for place in places:
 print("sent", flush=True)
 sys.stdin.read()
 """
+# Goes through the gate in a port's name, and prints the answer to one request: a verb's number, and its body in hex.
+ASK_GATE = """
+import socket, struct, sys
+_, port, _, _, knock, _, place, *_ = sys.argv[1].split("-")
+gate = socket.create_connection((socket.inet_ntoa(bytes.fromhex(place[4:])), int(place[:4], 16)))
+gate.sendall(struct.pack("=QQI", int(knock[:16], 16), int(knock[16:], 16), int(port[:8], 16)))
+gate.recv(20, socket.MSG_WAITALL)
+for verb, body in (3, struct.pack("=III", 2, 1, 0)), (int(sys.argv[2]), bytes.fromhex(sys.argv[3])):
+    gate.sendall(struct.pack("=BQI", verb, 1, len(body)) + body)
+print(gate.recv(999))
+"""
 
 
 class Hosts(ClusterTest):
@@ -76,10 +87,49 @@ class Hosts(ClusterTest):
     def test_separate_jobs_meet_through_a_host_in_common(self) -> None:
         a, b, _ = self.make_hosts("a", "b", "c")
         server = self.start(*self.mpiexec_on(a), "--host", "c,b", TALKER, "serve")
-        self.assertEqual(self.read_line(server), "serving")
+        self.read_line(server)
         self.assertEqual(self.output(*b.enter, TUTTI, "ps")[1].split()[3], "c")
         self.assertEqual(self.output(*self.mpiexec_on(a), "--host", "a", TALKER, "call"), ["2 on a with 1"])
         self.assertCountEqual(self.finish(server)[0], ["0 on c with 1", "1 on b with 1"])
+
+    def test_jobs_with_no_host_in_common_meet_and_spawn_together(self) -> None:
+        a, _, c, _ = self.make_hosts("a", "b", "c", "d")
+        server = self.start(*self.mpiexec_on(a), "--host", "b,a", TALKER, "serve", "grow")
+        lines = self.output(*self.mpiexec_on(c), "--host", "c,d", TALKER, "call", self.read_line(server), "grow")
+        self.assertCountEqual(lines, ["2 on c with 1", "3 on d with 1"])
+        self.assertCountEqual(self.finish(server)[0], ["0 on b with 2", "1 on a with 1", "4 on b with 2"])
+
+    def test_waiting_for_a_slow_job_on_another_host_is_no_deadlock(self) -> None:
+        a, b = self.make_hosts("a", "b", ipv6=True)
+        server = self.start(*a.enter, MPIEXEC, "-n", "1", TALKER, "serve")
+        self.finish(self.start(*b.enter, TALKER, "call", self.read_line(server), "dawdle"))
+        self.assertEqual(self.finish(server)[0], ["0 on a with 1"])
+
+    def test_a_connected_job_on_another_host_takes_this_one_with_it(self) -> None:
+        a, b = self.make_hosts("a", "b")
+        server = self.start(*a.enter, MPIEXEC, "-n", "1", TALKER, "serve")
+        client = self.start(*b.enter, MPIEXEC, "-n", "1", TALKER, "call", self.read_line(server), "dawdle")
+        self.assertEqual(self.read_line(client), "dawdling")
+        client.kill()
+        self.assertIn("connected", self.finish(server, 1)[1])
+
+    def test_a_ports_name_gives_no_more_than_a_meeting(self) -> None:
+        a, b = self.make_hosts("a", "b")
+        server = self.start(*a.enter, MPIEXEC, "-n", "1", TALKER, "serve")
+        port = self.read_line(server)
+        spawn, tunnel = "11", "15"
+        for request in (spawn, ""), (tunnel, (bytes([0, 0, 0, 0, 5, 0, 0, 0]) + b"job/0").hex()):
+            self.assertIn("only a process on a host of job", self.output(*b.enter, sys.executable, "-c", ASK_GATE, port, *request)[0])
+        self.assertEqual(self.output(*b.enter, TALKER, "call", port), ["1 on b with 1"])
+        self.finish(server)
+
+    def test_a_port_out_of_reach_is_named_with_its_addresses(self) -> None:
+        a, b = self.make_hosts("a", "b")
+        server = self.start(*a.enter, MPIEXEC, "-n", "1", TALKER, "serve")
+        b.ip(f"route add unreachable {a.address}")
+        errors = subprocess.run([*b.enter, TALKER, "call", self.read_line(server)], capture_output=True, text=True).stderr
+        self.assertRegex(errors, r"b cannot reach the port's host: tried 10.77.0.1 port \d+")
+        server.terminate()
 
 
 class Ssh(ClusterTest):

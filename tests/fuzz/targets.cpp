@@ -4,7 +4,7 @@
 #include "bootstrap/foreign/pmi_message.hpp"
 #include "bootstrap/modex.hpp"
 #include "bootstrap/picture.hpp"
-#include "bootstrap/port.hpp"
+#include "bootstrap/port_name.hpp"
 #include "bootstrap/process_table.hpp"
 #include "bootstrap/tree/branch.hpp"
 #include "bootstrap/tunnel.hpp"
@@ -86,14 +86,13 @@ void read_channel(std::string_view bytes) {
     }
 }
 
-/// Neither the seed nor any change of it has the right checksum, so nothing is ever dialled.
-void call_port(std::string_view name) {
-    try {
-        const Call call(name, "");
-    } catch (const Error& error) {
-        require(std::string_view(error.what()).find("is not the name") != std::string_view::npos ||
-                name.find('\0') < name.size());
-    }
+Inputs port_name_seeds() {
+    const os::Contact gate{"", "", {{{std::string(4, '\2')}, 80}, {{std::string(16, '\1')}, 81}}, {1, 2}, {3, 4}};
+    return {PortName{1, 2, 3}.text(), PortName{1, 2, 3, gate}.text()};
+}
+
+void parse_port_name(std::string_view text) {
+    require(PortName::parse(text).text() == text);
 }
 
 void draw_stance(std::string_view bytes) {
@@ -319,7 +318,7 @@ const Target table[] = {
      decode_record<Publication>},
     {"job_description", [] { return Inputs{encode(JobDescription{.job = 7, .ranks = {RankDescription{}}})}; },
      decode_record<JobDescription>},
-    {"port_name", [] { return Inputs{"tutti1-00000000000000a1-00000000000000b2-0-xxxxxxxx"}; }, call_port},
+    {"port_name", port_name_seeds, parse_port_name},
     {"world",
      [] {
          return Inputs{world_text(someone.job, {0, 4})};
@@ -350,6 +349,7 @@ const Target table[] = {
     plain_record<launcher::LostStation>("daemon_loss"),
     plain_record<launcher::RollCall>("daemon_roll_call"),
     plain_record<Tunnel>("tunnel"),
+    plain_record<os::ListeningLimits>("gate_limits"),
     {"pmi1", pmi_seeds<foreign::PmiVersion::one>, read_pmi<foreign::PmiVersion::one>},
     {"pmi2", pmi_seeds<foreign::PmiVersion::two>, read_pmi<foreign::PmiVersion::two>},
     // A few bytes may rightly name a million processes.

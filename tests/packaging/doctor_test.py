@@ -45,7 +45,13 @@ class Doctor(ShellTest):
         for variable in "TUTTI_FT", "TUTTI_TRANSPORTS", "TUTTI_INITIAL_ERRHANDLER":
             self.assertIn(f"{variable} is 'tpc', but must be one of", self.sh(f"{variable}=tpc tutti doctor", status=1))
         self.assertIn("unknown command 'docter'; did you mean doctor?", self.sh("tutti docter", status=1))
-        self.assertIn("'fetch'; tutti --help lists them", self.sh("tutti fetch", status=1))
+        self.assertIn("'fetch'; --help lists them", self.sh("tutti fetch", status=1))
+        self.assertIn("unknown command 'dumb'; did you mean dump?", self.sh("tutti registry dumb", status=1))
+
+    def test_ports_and_interfaces_are_held_against_this_host(self) -> None:
+        output = self.sh("TUTTI_PORTS=9-1 TUTTI_INTERFACES=absent0 tutti doctor", status=1)
+        self.assertIn("problem  TUTTI_PORTS is '9-1'", output)
+        self.assertIn("problem  TUTTI_INTERFACES is 'absent0'", output)
 
     def test_the_abi_is_found_through_libraries_and_nothing_is_run(self) -> None:
         self.compile('__attribute__((constructor)) void run() { creat("ran", 0600); MPI_Init(0, 0); }',

@@ -23,6 +23,8 @@ if(standard IN_LIST TUTTI_FACES)
         set_tests_properties(shmem/misuse/${CMAKE_MATCH_1} PROPERTIES
             TIMEOUT 60 PASS_REGULAR_EXPRESSION "tutti: rank [01] on [^\n]*: ${CMAKE_MATCH_2}")
     endforeach()
+    add_test(NAME shmem/global_exit_of_0_is_silent COMMAND ${TUTTI_STAGE}/bin/oshrun -n 2 $<TARGET_FILE:misuse> none)
+    set_tests_properties(shmem/global_exit_of_0_is_silent PROPERTIES TIMEOUT 60 FAIL_REGULAR_EXPRESSION .)
 endif()
 
 if(openmpi IN_LIST TUTTI_FACES)

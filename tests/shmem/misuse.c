@@ -35,6 +35,8 @@ int main(int argc, char** argv) {
     if (is("bad_size"))
         setenv("SHMEM_SYMMETRIC_SIZE", "12q", 1);
     shmem_init();
+    if (is("none") && shmem_my_pe() == 1)
+        shmem_global_exit(0);
     // private_target: shmem_long_put: the destination at 0x[0-9a-f]+ is not symmetric
     if (is("private_target"))
         shmem_long_put(&on_stack, &word, 1, 1);

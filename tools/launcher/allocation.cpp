@@ -33,10 +33,10 @@ HostList parse_slurm_hosts(std::string_view list) try { return HostList::parse(l
     fail(error.error_class(), "SLURM_JOB_NODELIST: {}", error.what());
 }
 
-HostList read_slurm_allocation(const Environment& environment, std::string_view list) {
+HostList read_slurm_allocation(const bootstrap::Environment& environment, std::string_view list) {
     HostList named = parse_slurm_hosts(list);
     for (const std::string_view name : {"SLURM_TASKS_PER_NODE", "SLURM_JOB_CPUS_PER_NODE"}) {
-        const std::string_view counts = get_variable(environment, name);
+        const std::string_view counts = bootstrap::get_variable(environment, name);
         if (counts.empty())
             continue;
         HostList granted;
@@ -49,20 +49,20 @@ HostList read_slurm_allocation(const Environment& environment, std::string_view 
 
 } // namespace
 
-std::optional<HostList> read_allocation(const Environment& environment) {
-    if (parse_integer<int>(get_variable(environment, "SLURM_STEP_NUM_TASKS")).value_or(1) > 1 &&
-        get_variable(environment, "SLURM_PTY_PORT").empty())
+std::optional<HostList> read_allocation(const bootstrap::Environment& environment) {
+    if (parse_integer<int>(bootstrap::get_variable(environment, "SLURM_STEP_NUM_TASKS")).value_or(1) > 1 &&
+        bootstrap::get_variable(environment, "SLURM_PTY_PORT").empty())
         return {};
     for (const std::string_view name : {"SLURM_JOB_NODELIST", "SLURM_NODELIST"})
-        if (const std::string_view list = get_variable(environment, name); !list.empty())
+        if (const std::string_view list = bootstrap::get_variable(environment, name); !list.empty())
             return read_slurm_allocation(environment, list);
-    if (const std::string_view path = get_variable(environment, "PBS_NODEFILE"); !path.empty())
+    if (const std::string_view path = bootstrap::get_variable(environment, "PBS_NODEFILE"); !path.empty())
         return HostList::read_file(std::string(path));
     return {};
 }
 
-std::vector<std::string> allocation_agent(const Environment& environment) {
-    if (get_variable(environment, "SLURM_JOB_ID").empty())
+std::vector<std::string> allocation_agent(const bootstrap::Environment& environment) {
+    if (bootstrap::get_variable(environment, "SLURM_JOB_ID").empty())
         return {};
     // One task with all that the job has on the node, beside any other step. Its streams carry the daemon's letters, so
     // srun must neither hold them back nor add to them.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "launcher/environment.hpp"
+#include "bootstrap/environment.hpp"
 #include "launcher/host_list.hpp"
 
 #include <optional>
@@ -9,8 +9,8 @@ namespace tutti::launcher {
 
 /// The hosts and slots that Slurm or PBS has granted, if this is inside one of their jobs. Where srun has started
 /// several launchers, each has its own host alone.
-std::optional<HostList> read_allocation(const Environment& environment);
+std::optional<HostList> read_allocation(const bootstrap::Environment& environment);
 /// Inside a Slurm job, the words of a launch agent that starts a step with srun. Otherwise none.
-std::vector<std::string> allocation_agent(const Environment& environment);
+std::vector<std::string> allocation_agent(const bootstrap::Environment& environment);
 
 } // namespace tutti::launcher

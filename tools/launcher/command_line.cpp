@@ -116,7 +116,7 @@ void read_segment(Words words, Request& job) {
 
 } // namespace
 
-Request read_command_line(std::span<const std::string> arguments, Environment environment) {
+Request read_command_line(std::span<const std::string> arguments, bootstrap::Environment environment) {
     Request job{.environment = std::move(environment)};
     read_foreign_variables(job);
     std::vector<Word> words;

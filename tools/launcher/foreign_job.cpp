@@ -60,7 +60,7 @@ int serve_foreign_job(const os::Descriptor& socket) {
     }
     Launcher launcher(std::move(signals));
     prepare(launcher, commission);
-    const Environment environment = os::current_environment();
+    const bootstrap::Environment environment = os::current_environment();
     launcher.supervisor().adopt_foreign(commission.census.job, {.environment = environment,
                                                                 .hosts = commission.hosts,
                                                                 .layout = commission.census.layout,

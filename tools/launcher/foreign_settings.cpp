@@ -13,8 +13,8 @@ constexpr std::string_view mca_prefix = "OMPI_MCA_";
 
 void assign(const Use& use, std::string_view setting, std::string_view value) {
     const bool is_from_option = use.name.starts_with('-');
-    if (is_from_option || get_variable(use.job.environment, setting).empty())
-        set_variable(use.job.assignments, fmt::format("{}={}", setting, value));
+    if (is_from_option || bootstrap::get_variable(use.job.environment, setting).empty())
+        bootstrap::set_variable(use.job.assignments, fmt::format("{}={}", setting, value));
 }
 
 /// A list without TCP sets nothing: Open MPI then crosses nodes by some other layer, and so must Tutti.
@@ -27,8 +27,10 @@ void choose_transports(const Use& use) {
         assign(use, "TUTTI_TRANSPORTS", "tcp");
     else if (allows({"tcp"}) && !allows({"ofi", "openib", "uct", "usnic"}) && !use.value().starts_with('^'))
         assign(use, "TUTTI_TRANSPORTS", "shm,tcp");
-    else if (!get_variable(use.job.environment, "OMPI_MCA_btl").empty()) // The option overrides the variable.
-        std::erase_if(use.job.assignments, [](const auto& entry) { return name_of(entry) == "TUTTI_TRANSPORTS"; });
+    else if (!bootstrap::get_variable(use.job.environment, "OMPI_MCA_btl")
+                  .empty()) // The option overrides the variable.
+        std::erase_if(use.job.assignments,
+                      [](const auto& entry) { return bootstrap::variable_in(entry) == "TUTTI_TRANSPORTS"; });
 }
 
 /// Open MPI takes alternatives, as in "ssh : rsh".
@@ -39,7 +41,7 @@ void choose_agent(const Use& use) {
 void export_list(const Use& use) {
     for (const std::string_view item : split(use.value(), ";"))
         if (item.find('=') != std::string_view::npos)
-            set_variable(use.job.assignments, std::string(item));
+            bootstrap::set_variable(use.job.assignments, std::string(item));
 }
 
 struct ForeignVariable {
@@ -79,7 +81,7 @@ void read_foreign_variables(Request& job) {
     ProgramRequest unused;
     for (const ForeignVariable& row : table)
         for (const std::string_view name : split(row.names, " "))
-            if (const std::string_view value = get_variable(job.environment, name); !value.empty())
+            if (const std::string_view value = bootstrap::get_variable(job.environment, name); !value.empty())
                 apply_as({name, {}, job, unused}, row.apply, std::string(value));
 }
 

@@ -1,7 +1,7 @@
 #include "launcher/hosted_job.hpp"
 
+#include "bootstrap/environment.hpp"
 #include "bootstrap/picture.hpp"
-#include "launcher/environment.hpp"
 #include "launcher/program.hpp"
 #include "launcher/worlds.hpp"
 #include "os/system.hpp"
@@ -95,7 +95,7 @@ void HostedJob::start(Output& output, std::uint64_t open_file_limit) {
         plan.streams[STDIN_FILENO] = rank == starter_.input_rank() ? STDIN_FILENO : no_input.get();
         plan.inherited = {arena().get()};
         plan.open_file_limit = open_file_limit;
-        announce_rank(plan.environment, {id_, rank}, share_);
+        bootstrap::announce_rank(plan.environment, {id_, rank}, share_);
         renumber_in_world(plan.environment, {id_, rank}, share_);
         ranks_by_pid_[starter_.start(std::move(plan), rank, slot, output)] = rank;
     }

@@ -16,7 +16,7 @@ using enum Option::Scope;
 void ignore(const Use&) {}
 
 void set_for_job(const Use& use, std::string assignment) {
-    set_variable(use.job.assignments, std::move(assignment));
+    bootstrap::set_variable(use.job.assignments, std::move(assignment));
 }
 
 std::string help_text() {

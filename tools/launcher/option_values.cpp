@@ -142,7 +142,7 @@ void set_fault_tolerance(const Use& use) {
     const bool is_on = use.value() == "ulfm" || use.value() == "mpi";
     if (!is_on && use.value() != "none")
         fail(ErrorClass::arg, "{} takes ulfm or none, not {}", use.name, in_quotes(use.value()));
-    set_variable(use.job.assignments, is_on ? "TUTTI_FT=ulfm" : "TUTTI_FT=none");
+    bootstrap::set_variable(use.job.assignments, is_on ? "TUTTI_FT=ulfm" : "TUTTI_FT=none");
 }
 
 void set_for_program(const Use& use) {
@@ -150,18 +150,20 @@ void set_for_program(const Use& use) {
 }
 
 void set_for_all(const Use& use) {
-    set_variable(use.job.assignments, assignment(use, use.values[0], use.values[1]));
+    bootstrap::set_variable(use.job.assignments, assignment(use, use.values[0], use.values[1]));
 }
 
 void export_variable(const Use& use) {
     const std::string_view text = use.value();
     const std::size_t sign = text.find('=');
     const std::string_view name = text.substr(0, sign);
-    const std::string_view value = sign != npos ? text.substr(sign + 1) : get_variable(use.job.environment, name);
+    const std::string_view value =
+        sign != npos ? text.substr(sign + 1) : bootstrap::get_variable(use.job.environment, name);
     std::string exported = assignment(use, name, value);
     // The ranks of a job must agree on their settings.
     if (sign != npos || !value.empty())
-        set_variable(name.starts_with("TUTTI_") ? use.job.assignments : use.own.exported, std::move(exported));
+        bootstrap::set_variable(name.starts_with("TUTTI_") ? use.job.assignments : use.own.exported,
+                                std::move(exported));
 }
 
 void inherit_for_program(const Use& use) {

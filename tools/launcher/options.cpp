@@ -94,24 +94,27 @@ void set_variables(const Request& request, bootstrap::JobPlan& plan) {
     const auto is_setting = [](const std::string& entry) { return entry.starts_with("TUTTI_"); };
     const bool is_restricted =
         request.inherited || std::ranges::any_of(request.programs, [](const auto& own) { return !!own.inherited; });
-    Environment withheld;
+    bootstrap::Environment withheld;
     for (const std::string& entry : request.environment)
         (is_restricted && !is_setting(entry) ? withheld : plan.environment).push_back(entry);
     for (const std::string& entry : request.assignments) {
-        set_variable(plan.environment, entry);
-        std::erase_if(withheld, [&](const std::string& other) { return name_of(other) == name_of(entry); });
+        bootstrap::set_variable(plan.environment, entry);
+        std::erase_if(withheld, [&](const std::string& other) {
+            return bootstrap::variable_in(other) == bootstrap::variable_in(entry);
+        });
     }
     for (std::size_t index = 0; const ProgramRequest& own : request.programs) {
         bootstrap::Program& program = plan.programs[index++];
         const auto& names = own.inherited ? own.inherited : request.inherited;
-        Environment first;
+        bootstrap::Environment first;
         std::ranges::copy_if(withheld, std::back_inserter(first), [&](const std::string& entry) {
-            return own.inherits_all || !names || std::ranges::count(*names, name_of(entry)) > 0;
+            return own.inherits_all || !names || std::ranges::count(*names, bootstrap::variable_in(entry)) > 0;
         });
         first.insert(first.end(), own.exported.begin(), own.exported.end());
         program.environment.insert(program.environment.begin(), first.begin(), first.end());
-        if (get_variable(program.environment, "PATH").empty() && !get_variable(withheld, "PATH").empty())
-            program.search_path.append(":").append(get_variable(withheld, "PATH"));
+        if (bootstrap::get_variable(program.environment, "PATH").empty() &&
+            !bootstrap::get_variable(withheld, "PATH").empty())
+            program.search_path.append(":").append(bootstrap::get_variable(withheld, "PATH"));
     }
 }
 
@@ -187,7 +190,7 @@ Options parse_options(std::span<const std::string> arguments) {
     options.has_debugger = std::ranges::any_of(ranks.tools, &Tool::is_interactive);
     if (options.has_debugger) {
         options.timeout = {};
-        set_variable(plan.environment, "TUTTI_DETECT_DEADLOCKS=0");
+        bootstrap::set_variable(plan.environment, "TUTTI_DETECT_DEADLOCKS=0");
     }
     plan.rank_options = wire::encode(ranks);
     if (!request.is_quiet)

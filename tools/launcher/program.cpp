@@ -31,7 +31,7 @@ void check_architecture(const bootstrap::Program& program) {
 std::string find_executable(const bootstrap::JobPlan& job, const bootstrap::Program& program,
                             const os::ProcessPlan& plan) {
     const bool is_bare = program.command.find('/') == std::string::npos;
-    const std::string_view path = get_variable(plan.environment, "PATH");
+    const std::string_view path = bootstrap::get_variable(plan.environment, "PATH");
     const std::string searched = fmt::format("{}:{}", program.search_path, path.empty() ? "/usr/bin:/bin" : path);
     std::vector<std::string_view> folders = split(is_bare ? searched : program.search_path, ":");
     folders.insert(folders.end(), {plan.directory, job.directory});
@@ -48,12 +48,12 @@ std::string find_executable(const bootstrap::JobPlan& job, const bootstrap::Prog
 
 } // namespace
 
-Environment environment_for(const bootstrap::JobPlan& job, const bootstrap::Program& program) {
-    Environment environment = job.environment;
+bootstrap::Environment environment_for(const bootstrap::JobPlan& job, const bootstrap::Program& program) {
+    bootstrap::Environment environment = job.environment;
     if (!program.directory.empty())
-        set_variable(environment, "PWD=" + resolve(job.directory, program.directory));
+        bootstrap::set_variable(environment, "PWD=" + resolve(job.directory, program.directory));
     for (const std::string& assignment : program.environment)
-        set_variable(environment, assignment);
+        bootstrap::set_variable(environment, assignment);
     return environment;
 }
 
@@ -69,7 +69,7 @@ os::ProcessPlan prepare_program(const bootstrap::JobPlan& job, const bootstrap::
     if ((!program.directory.empty() || plan.directory != os::current_directory()) && !has_type(plan.directory, S_IFDIR))
         fail(ErrorClass::spawn, "cannot run '{}' in '{}': no such directory", program.command,
              program.directory.empty() ? plan.directory : program.directory);
-    substitute_libraries(plan.environment);
+    bootstrap::substitute_libraries(plan.environment);
     plan.executable = find_executable(job, program, plan);
     // Staying needs no right to enter the folder, which a user may lack after su.
     if (plan.directory == os::current_directory())

@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "base/wire.hpp"
-#include "launcher/environment.hpp"
+#include "bootstrap/environment.hpp"
 #include "launcher/program.hpp"
 #include "os/system.hpp"
 
@@ -15,7 +15,7 @@ namespace {
 
 /// OMP_NUM_THREADS has a count for each level of nesting. 0 if it says nothing.
 int threads_of(const os::ProcessPlan* plan) {
-    const auto levels = split(get_variable(plan->environment, "OMP_NUM_THREADS"), ", ");
+    const auto levels = split(bootstrap::get_variable(plan->environment, "OMP_NUM_THREADS"), ", ");
     int threads = levels.empty() ? 0 : 1;
     for (const std::string_view level : levels)
         threads =

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "bootstrap/environment.hpp"
 #include "bootstrap/protocol.hpp"
-#include "launcher/environment.hpp"
 #include "launcher/mapping.hpp"
 #include "launcher/rank_options.hpp"
 
@@ -21,7 +21,7 @@ struct ProgramRequest {
     std::optional<std::vector<std::string>> inherited;
     bool inherits_all = false;
     /// From -x.
-    Environment exported;
+    bootstrap::Environment exported;
     std::string application_file;
 };
 
@@ -29,8 +29,8 @@ struct ProgramRequest {
 struct Request {
     std::vector<ProgramRequest> programs;
     /// The launcher's own variables, and those that options set for every program.
-    Environment environment;
-    Environment assignments;
+    bootstrap::Environment environment;
+    bootstrap::Environment assignments;
     std::optional<std::vector<std::string>> inherited;
 
     /// Each list of hosts that has been read, by its source, so that programs share it.

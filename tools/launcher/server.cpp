@@ -1,5 +1,7 @@
 #include "launcher/server.hpp"
 
+#include "base/settings.hpp"
+#include "bootstrap/port_name.hpp"
 #include "bootstrap/tunnel.hpp"
 #include "os/local_socket.hpp"
 
@@ -34,6 +36,9 @@ void Server::watch(EventLoop& loop) {
                    [this, &connection] { serve(connection); });
     }
     node_.for_each_job([&](HostedJob& job) { watch_listener(loop, job.listener(), job.id()); });
+    if (gate_)
+        for (const int descriptor : gate_->descriptors())
+            loop.watch(descriptor, POLLIN, [this] { admit_through_gate(); });
 }
 
 void Server::watch_listener(EventLoop& loop, const os::Descriptor& listener, JobId job) {
@@ -52,10 +57,20 @@ void Server::send(std::uint64_t client, const Message& message) {
 }
 
 void Server::accept(const os::Descriptor& listener, JobId job) {
-    while (os::Descriptor socket = os::accept_locally(listener)) {
-        const std::uint64_t id = bootstrap::tree_wide_id(branch_.self(), ++last_serial_);
-        serve(connections_.emplace(id, Connection{registry::Channel(std::move(socket)), job, id}).first->second);
+    while (os::Descriptor socket = os::accept_locally(listener))
+        serve(add(std::move(socket), job));
+}
+
+void Server::admit_through_gate() {
+    for (os::Door::Guest& guest : gate_->admit([this](JobId job) { return node_.find(job) != nullptr; })) {
+        os::watch_for_silence(guest.socket, std::chrono::seconds(settings().link_timeout));
+        add(std::move(guest.socket), guest.subject).came_through_gate = true;
     }
+}
+
+Server::Connection& Server::add(os::Descriptor socket, JobId job) {
+    const std::uint64_t id = bootstrap::tree_wide_id(branch_.self(), ++last_serial_);
+    return connections_.emplace(id, Connection{registry::Channel(std::move(socket)), job, id}).first->second;
 }
 
 void Server::serve(Connection& connection) {
@@ -84,10 +99,13 @@ void Server::answer(Connection& connection, const Message& request) {
 }
 
 void Server::carry_out(Connection& connection, const Message& request) {
+    if (connection.came_through_gate)
+        require_allowed_through_gate(connection, request);
     switch (request.verb) {
     case Verb::hold:
     case Verb::fetch_arena:
-        connection.channel.pass(node_.find(connection.job)->arena().duplicate());
+        if (!connection.came_through_gate)
+            connection.channel.pass(node_.find(connection.job)->arena().duplicate());
         if (request.verb == Verb::hold)
             hold(connection);
         return send(connection.id, {Verb::reply, request.ticket});
@@ -109,6 +127,11 @@ void Server::carry_out(Connection& connection, const Message& request) {
         connection.is_over = true;
         return;
     }
+    case Verb::open_gate:
+        require_member(connection);
+        if (!gate_)
+            gate_.emplace(wire::decode<os::ListeningLimits>(request.body));
+        return send(connection.id, {Verb::reply, request.ticket, wire::encode(gate_->contact())});
     case Verb::abort:
     case Verb::spawn:
     case Verb::publish:
@@ -141,6 +164,8 @@ void Server::greet(Connection& connection, const Message& request) {
     if (request.verb != Verb::hello || version != registry::protocol_version)
         fail(ErrorClass::other, "the launcher is of another version of Tutti, " TUTTI_VERSION);
     connection.process = wire::decode<registry::Hello>(request.body).process;
+    if (connection.came_through_gate && connection.process.job == connection.job)
+        fail(ErrorClass::access, "a rank of job {:08x} does not come through its gate", connection.job);
     connection.role = Role::plain;
 }
 
@@ -149,6 +174,17 @@ void Server::require_member(const Connection& connection) {
     const bootstrap::NodeShare& share = node_.find(connection.job)->share();
     if (job != connection.job || rank < 0 || rank >= share.job_size() || share.slot_of(rank) < 0)
         fail(ErrorClass::arg, "only a rank of job {:08x} can ask that of it", connection.job);
+}
+
+/// A port's name may have been read by anyone, so it must not give what the user's own sockets do, such as a spawn.
+void Server::require_allowed_through_gate(const Connection& connection, const Message& request) {
+    const Verb verb = request.verb;
+    const bool is_allowed =
+        verb == Verb::tunnel
+            ? bootstrap::is_port_of(connection.job, wire::decode<bootstrap::Tunnel>(request.body).socket_name)
+            : verb == Verb::hold || verb == Verb::release || verb == Verb::await_finish || verb == Verb::command;
+    if (!is_allowed)
+        fail(ErrorClass::access, "only a process on a host of job {:08x} can ask that of it", connection.job);
 }
 
 void Server::hold(Connection& connection) {

@@ -2,6 +2,7 @@
 
 #include "launcher/node.hpp"
 #include "launcher/streams.hpp"
+#include "os/door.hpp"
 
 namespace tutti::launcher {
 
@@ -30,11 +31,14 @@ private:
         Role role = Role::stranger;
         /// The ticket under which it waits for the job to finish, or 0.
         std::uint64_t awaits_finish = 0;
+        bool came_through_gate = false;
         bool is_known_to_head = false;
         bool is_over = false;
     };
 
     void accept(const os::Descriptor& listener, JobId job);
+    void admit_through_gate();
+    Connection& add(os::Descriptor socket, JobId job);
     void serve(Connection& connection);
     void answer(Connection& connection, const registry::Message& request);
     void carry_out(Connection& connection, const registry::Message& request);
@@ -44,12 +48,14 @@ private:
     void greet(Connection& connection, const registry::Message& request);
     /// Throws unless the other end is a rank, on this node, of the job whose socket it came to.
     void require_member(const Connection& connection);
+    static void require_allowed_through_gate(const Connection& connection, const registry::Message& request);
     void hold(Connection& connection);
 
     bootstrap::Branch& branch_;
     Node& node_;
     Streams& streams_;
     std::map<std::uint64_t, Connection> connections_;
+    std::optional<os::Door> gate_;
     std::uint64_t last_serial_ = 0;
 };
 

@@ -1,7 +1,7 @@
 #include "launcher/supervisor.hpp"
 
 #include "base/text.hpp"
-#include "launcher/environment.hpp"
+#include "bootstrap/environment.hpp"
 
 #include <algorithm>
 
@@ -56,7 +56,7 @@ Supervisor::Entry& Supervisor::announce(JobId id, bootstrap::JobPlan plan, JobId
     std::vector<Station> stations(std::exchange(plan.hosts, {}).size(), head_station);
     for (const bootstrap::Posting& posting : launch.postings)
         stations.at(static_cast<std::size_t>(posting.node)) = posting.station;
-    const bool survives_losses = equal_ignoring_case(get_variable(plan.environment, "TUTTI_FT"), "ulfm");
+    const bool survives_losses = equal_ignoring_case(bootstrap::get_variable(plan.environment, "TUTTI_FT"), "ulfm");
     launch.outline = {parent, survives_losses, std::exchange(plan.layout, {})};
     launch.orders = wire::encode(plan);
     Entry& job = add(id, launch.outline, std::move(stations));

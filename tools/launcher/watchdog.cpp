@@ -82,8 +82,7 @@ bool Watchdog::may_hear_from_strangers(const Census& census) const {
             return true;
         acquaintances.insert(rank.stance.acquaintances.begin(), rank.stance.acquaintances.end());
     }
-    return std::ranges::any_of(acquaintances,
-                               [this](JobId job) { return !supervisor_.find(job) && bootstrap::dial_job(job); });
+    return std::ranges::any_of(acquaintances, [this](JobId job) { return !supervisor_.find(job); });
 }
 
 void Watchdog::end_jobs(int status, const std::string& heading, const Census& census) {

@@ -10,20 +10,20 @@ namespace tutti::launcher {
 
 void partition_worlds(JobId job, const bootstrap::JobPlan& plan, std::vector<os::ProcessPlan>& apps) {
     const auto asks = [](const os::ProcessPlan& app) {
-        return get_variable(app.environment, "TUTTI_PARTITION_WORLDS") == "1";
+        return bootstrap::get_variable(app.environment, "TUTTI_PARTITION_WORLDS") == "1";
     };
     if (std::ranges::none_of(apps, asks))
         return;
     bootstrap::RankRange world;
     for (std::size_t app = 0; app < apps.size(); ++app) {
         world = {world.first + world.size, plan.programs[app].count};
-        set_variable(apps[app].environment,
-                     fmt::format("{}={}", bootstrap::world_variable, bootstrap::world_text(job, world)));
+        bootstrap::set_variable(apps[app].environment,
+                                fmt::format("{}={}", bootstrap::world_variable, bootstrap::world_text(job, world)));
     }
 }
 
-void renumber_in_world(Environment& environment, ProcessName process, const bootstrap::NodeShare& share) {
-    const auto world = bootstrap::parse_world(get_variable(environment, bootstrap::world_variable), process);
+void renumber_in_world(bootstrap::Environment& environment, ProcessName process, const bootstrap::NodeShare& share) {
+    const auto world = bootstrap::parse_world(bootstrap::get_variable(environment, bootstrap::world_variable), process);
     if (!world)
         return;
     const auto slots_below = [&](int rank) {
@@ -34,7 +34,7 @@ void renumber_in_world(Environment& environment, ProcessName process, const boot
     };
     const auto set_each = [&](std::string_view names, int value) {
         for (const std::string_view name : split(names, " "))
-            set_variable(environment, fmt::format("{}={}", name, value));
+            bootstrap::set_variable(environment, fmt::format("{}={}", name, value));
     };
     const int first_slot = slots_below(world->first);
     set_each("OMPI_COMM_WORLD_SIZE PMI_SIZE", world->size);

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "bootstrap/environment.hpp"
 #include "bootstrap/job.hpp"
 #include "bootstrap/protocol.hpp"
-#include "launcher/environment.hpp"
 #include "os/process.hpp"
 
 // mpiexec --partition-worlds: each of a job's programs has a world of its own.
@@ -11,6 +11,6 @@ namespace tutti::launcher {
 /// Tells each of the plan's programs, as prepared in `apps`, the ranks of its world, if any of them asks for one.
 void partition_worlds(JobId job, const bootstrap::JobPlan& plan, std::vector<os::ProcessPlan>& apps);
 /// Follows announce_rank: where a process has such a world, makes the other launchers' variables speak of that one.
-void renumber_in_world(Environment& environment, ProcessName process, const bootstrap::NodeShare& share);
+void renumber_in_world(bootstrap::Environment& environment, ProcessName process, const bootstrap::NodeShare& share);
 
 } // namespace tutti::launcher

@@ -1,5 +1,6 @@
 #include "profiler/findings.hpp"
 
+#include "base/rank_list.hpp"
 #include "profiler/words.hpp"
 
 #include <algorithm>

@@ -1,5 +1,6 @@
 #include "profiler/report.hpp"
 
+#include "base/rank_list.hpp"
 #include "profiler/findings.hpp"
 #include "profiler/words.hpp"
 

@@ -1,6 +1,7 @@
 #include "base/settings.hpp"
 #include "base/spelling.hpp"
-#include "launcher/environment.hpp"
+#include "bootstrap/environment.hpp"
+#include "os/contact.hpp"
 #include "os/descriptor.hpp"
 #include "os/hardware.hpp"
 #include "os/system.hpp"
@@ -96,9 +97,9 @@ void check_libraries(Findings& findings) {
 }
 
 void check_settings(Findings& findings) {
-    const launcher::Environment environment = os::current_environment();
+    const bootstrap::Environment environment = os::current_environment();
     for (const std::string& assignment : environment) {
-        const std::string_view name = launcher::name_of(assignment);
+        const std::string_view name = bootstrap::variable_in(assignment);
         if (!name.starts_with("TUTTI_") || is_known_variable(name))
             continue;
         if (const auto warnings = find_misspelt_settings({&assignment, 1}); !warnings.empty())
@@ -107,12 +108,14 @@ void check_settings(Findings& findings) {
             findings.note(in_quotes(name) + " is not a setting, and is ignored", "tutti info lists the settings.");
     }
     for (const SettingInfo& setting : settings_table()) {
-        const std::string_view value = launcher::get_variable(environment, setting.variable);
+        const std::string_view value = bootstrap::get_variable(environment, setting.variable);
         if (value.empty())
             continue;
         try {
             Settings trial{};
             assign_setting(trial, setting, value);
+            os::parse_ports(trial.ports);
+            os::chosen_interfaces(trial.interfaces);
             findings.good(fmt::format("{} is set to {}", setting.variable, in_quotes(value)));
         } catch (const Error& error) {
             findings.problem(error.what(), "Correct it, or unset it.");

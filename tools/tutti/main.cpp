@@ -33,15 +33,18 @@ void add_registry_commands(CLI::App& app, Query& query) {
 }
 
 /// CLI11 would say only that a command is required.
-void refuse_unknown_command(const CLI::App& app, std::string_view typed) {
-    std::vector<std::string_view> names;
-    for (const CLI::App* command : app.get_subcommands({}))
-        names.push_back(command->get_name());
-    if (typed.starts_with('-') || std::ranges::count(names, typed) > 0)
+void refuse_unknown_command(const CLI::App& app, std::span<const std::string> words) {
+    if (words.empty() || words[0].starts_with('-') || app.get_require_subcommand_min() == 0)
         return;
-    const std::string_view meant = nearest_name(typed, names);
-    fail(ErrorClass::arg, "unknown command {}; {}", in_quotes(typed),
-         meant.empty() ? "tutti --help lists them" : fmt::format("did you mean {}?", meant));
+    std::vector<std::string_view> names;
+    for (const CLI::App* command : app.get_subcommands({})) {
+        if (command->get_name() == words[0])
+            return refuse_unknown_command(*command, words.subspan(1));
+        names.push_back(command->get_name());
+    }
+    const std::string_view meant = nearest_name(words[0], names);
+    fail(ErrorClass::arg, "unknown command {}; {}", in_quotes(words[0]),
+         meant.empty() ? "--help lists them" : fmt::format("did you mean {}?", meant));
 }
 
 } // namespace
@@ -72,8 +75,7 @@ int main(int argc, char** argv) try {
     std::string program;
     CLI::App* doctor = app.add_subcommand("doctor", "Check this machine and a program, and say what to change");
     doctor->add_option("program", program, "A binary or a shared library, which is not run");
-    if (!words.empty())
-        refuse_unknown_command(app, words[0]);
+    refuse_unknown_command(app, words);
     CLI11_PARSE(app, argc, argv);
     return doctor->parsed() ? run_doctor(program) : 0;
 } catch (const std::exception& error) {

@@ -38,7 +38,7 @@ std::map<int, os::Descriptor> link_up(Exchange& exchange, const Census& census, 
         exchange.meet();
         return {};
     }
-    const Linker linker(node, children);
+    Linker linker(node, children);
     if (!children.empty())
         exchange.post("contact", linker.contact());
     exchange.meet();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "os/contact.hpp"
+#include "os/door.hpp"
 
 #include <map>
 
@@ -14,17 +14,16 @@ public:
     Linker(int node, std::vector<int> children);
 
     /// What the children need to know.
-    const os::Contact& contact() const { return contact_; }
+    os::Contact contact() const { return door_ ? door_->contact() : os::this_host(); }
     /// Each throws an error that names the hosts once TUTTI_LINK_TIMEOUT has passed.
-    os::Descriptor call(const os::Contact& parent) const;
-    std::map<int, os::Descriptor> await_children() const;
+    os::Descriptor call(const os::Contact& parent) const { return os::knock(parent, node_); }
+    std::map<int, os::Descriptor> await_children();
 
 private:
     int node_;
     std::vector<int> children_;
-    std::vector<os::Interface> interfaces_;
-    std::vector<os::Descriptor> listeners_;
-    os::Contact contact_;
+    /// Missing in a leaf.
+    std::optional<os::Door> door_;
 };
 
 } // namespace tutti::bootstrap::foreign

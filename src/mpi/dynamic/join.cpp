@@ -1,6 +1,7 @@
 #include "mpi/dynamic/join.hpp"
 
 #include "base/wire.hpp"
+#include "bootstrap/gate.hpp"
 #include "bootstrap/job.hpp"
 #include "mpi/dynamic/meeting.hpp"
 #include "mpi/introduction.hpp"
@@ -14,7 +15,7 @@ namespace tutti::mpi {
 namespace {
 
 /// The text that follows a preamble is never empty, nor near this long.
-constexpr std::uint32_t longest_text = 4 * kib;
+constexpr std::uint32_t longest_text = 64 * kib;
 
 /// The socket's own mode is left alone, and no byte is read that is the program's.
 void transfer(int socket, short direction, std::span<char> rest) {
@@ -51,7 +52,7 @@ std::string swap_over(int socket, const std::string& text) {
 
 Ref<Communicator> join(Communicator& self, int socket) {
     bootstrap::Job& job = bootstrap::Job::current();
-    job.launcher(); // Without one, nobody can attach a process that was started alone.
+    bootstrap::open_own_gate();
     const auto swap = [socket](const std::string& ours) { return swap_over(socket, ours); };
     Ref<Communicator> inter = join_introduced(self, swap_introductions(*self.local(), swap));
     const JobId other = (*inter->remote())[0].job;

@@ -1,6 +1,7 @@
 #include "mpi/dynamic/ports.hpp"
 
 #include "base/settings.hpp"
+#include "bootstrap/gate.hpp"
 #include "bootstrap/port.hpp"
 #include "mpi/dynamic/meeting.hpp"
 #include "mpi/introduction.hpp"
@@ -55,6 +56,7 @@ std::string await_answer(const Appointment& appointment, const std::string& gree
 Ref<Communicator> meet(Communicator& on, int root, const FindAppointment& find_appointment,
                        std::string (*swap)(const Appointment&, const std::string&)) {
     const auto meet_other_root = [&] {
+        bootstrap::open_own_gate();
         return swap_introductions(*on.local(), [&](const std::string& ours) { return swap(find_appointment(), ours); });
     };
     return join_introduced(on, ask_root(on, root, meet_other_root));

@@ -20,10 +20,6 @@ constexpr auto first_question = 250ms;
 /// A peer's end also shows as an error, and it takes a moment to reach the registry.
 constexpr auto time_for_news = 3s;
 
-bool outlives_peers() {
-    return settings().fault_tolerance == "ulfm";
-}
-
 } // namespace
 
 bool Channel::has_room() {
@@ -121,7 +117,7 @@ void Channel::seek() {
             return;
     } catch (const Error&) {
         // The registry may know of a death before the engine does.
-        if (!outlives_peers())
+        if (!settings().survives_losses())
             throw;
         return note_error(FI_EHOSTUNREACH);
     }
@@ -159,7 +155,7 @@ std::optional<std::string> Channel::review(os::Deadline now) {
     stall_->next_question = stalled + std::min<os::Clock::duration>(stalled, patience);
     if (has_peer_ended()) {
         close();
-    } else if (stage_ == Stage::broken && stalled >= (outlives_peers() ? patience : time_for_news)) {
+    } else if (stage_ == Stage::broken && stalled >= (settings().survives_losses() ? patience : time_for_news)) {
         close();
         return fmt::format("lost the connection {}: {}", describe(), Library::get()->describe_error(error_));
     } else if (stalled >= patience && !std::exchange(stall_->is_reported, true)) {

@@ -38,7 +38,7 @@ os::IpAddress address_of(const fi_info& info) {
 bool is_on_allowed_interface(const fi_info& info) {
     if (!has_core_among(info.fabric_attr->prov_name, {"tcp", "net", "udp", "sockets"}))
         return true;
-    return std::ranges::any_of(os::select_interfaces(os::list_interfaces(), settings().interfaces),
+    return std::ranges::any_of(os::chosen_interfaces(settings().interfaces),
                                [&](const os::Interface& one) { return one.address == address_of(info); });
 }
 

@@ -17,8 +17,8 @@ constexpr unsigned rounds_per_epoll = 4;
 class TcpNetwork final : public Network, private Watcher, private Handshake::Owner {
 public:
     TcpNetwork(ProcessName self, bootstrap::Modex& modex)
-        : site_{self, modex, select_interfaces(os::list_interfaces(), settings().interfaces)} {
-        site_.contact = start_listening(site_.interfaces, listeners_);
+        : site_{self, modex, os::chosen_interfaces(settings().interfaces)} {
+        site_.contact = start_listening(os::ListeningLimits::from_settings(), listeners_);
         for (const os::Descriptor& listener : listeners_)
             site_.poller.watch(listener, *this, EPOLLIN);
         modex.publish(Site::component(), wire::encode(site_.contact));

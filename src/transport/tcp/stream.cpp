@@ -23,7 +23,7 @@ std::array<std::byte, 16 * kib> arriving;
 
 /// Where jobs survive losses, the launcher must have its say first: it can let the job go on without a silent node.
 std::chrono::seconds silence_limit() {
-    return std::chrono::seconds(settings().link_timeout * (settings().fault_tolerance == "ulfm" ? 2 : 1));
+    return std::chrono::seconds(settings().link_timeout * (settings().survives_losses() ? 2 : 1));
 }
 
 /// Only the side that dialled has read its peer's contact data, and so knows its host already.

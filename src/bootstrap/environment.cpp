@@ -1,4 +1,4 @@
-#include "launcher/environment.hpp"
+#include "bootstrap/environment.hpp"
 
 #include "base/text.hpp"
 #include "bootstrap/foreign/detect.hpp"
@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace tutti::launcher {
+namespace tutti::bootstrap {
 namespace {
 
 bool assigns(std::string_view assignment, std::string_view name) {
@@ -37,7 +37,7 @@ void spare_valgrind(Environment& environment) {
 
 } // namespace
 
-std::string_view name_of(std::string_view assignment) {
+std::string_view variable_in(std::string_view assignment) {
     return assignment.substr(0, assignment.find('='));
 }
 
@@ -47,7 +47,7 @@ std::string_view get_variable(const Environment& environment, std::string_view n
 }
 
 void set_variable(Environment& environment, std::string assignment) {
-    const std::string_view name = name_of(assignment);
+    const std::string_view name = variable_in(assignment);
     std::erase_if(environment, [&](const auto& entry) { return assigns(entry, name); });
     environment.push_back(std::move(assignment));
 }
@@ -64,17 +64,17 @@ void substitute_libraries(Environment& environment) {
     spare_valgrind(environment);
 }
 
-void announce_rank(Environment& environment, ProcessName process, const bootstrap::NodeShare& share) {
+void announce_rank(Environment& environment, ProcessName process, const NodeShare& share) {
     // An outer launcher's invitation was to mpiexec, and not to its ranks.
-    for (const char* name : bootstrap::foreign::contact_variables)
-        std::erase_if(environment, [name](const std::string& entry) { return name_of(entry) == name; });
+    for (const char* name : foreign::contact_variables)
+        std::erase_if(environment, [name](const std::string& entry) { return variable_in(entry) == name; });
     set_each(environment, "OMPI_COMM_WORLD_SIZE OMPI_UNIVERSE_SIZE PMI_SIZE", share.job_size());
     set_each(environment, "OMPI_COMM_WORLD_RANK PMI_RANK", process.rank);
     set_each(environment, "OMPI_COMM_WORLD_LOCAL_SIZE MPI_LOCALNRANKS", share.size());
     set_each(environment, "OMPI_COMM_WORLD_LOCAL_RANK OMPI_COMM_WORLD_NODE_RANK MPI_LOCALRANKID",
              share.slot_of(process.rank));
     set_each(environment, "OMPI_MCA_orte_app_num", share.row(process.rank).app_number);
-    set_variable(environment, bootstrap::assign_rank(process, share));
+    set_variable(environment, assign_rank(process, share));
 }
 
-} // namespace tutti::launcher
+} // namespace tutti::bootstrap

@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-namespace tutti::launcher {
+namespace tutti::bootstrap {
 
 /// Each variable as NAME=VALUE.
 using Environment = std::vector<std::string>;
 
-std::string_view name_of(std::string_view assignment);
+std::string_view variable_in(std::string_view assignment);
 /// Empty if it is not set.
 std::string_view get_variable(const Environment& environment, std::string_view name);
 void set_variable(Environment& environment, std::string assignment);
@@ -18,6 +18,6 @@ void set_variable(Environment& environment, std::string assignment);
 /// Makes the loader take Tutti's libraries in place of any other MPI's.
 void substitute_libraries(Environment& environment);
 /// Sets the variable that Tutti's library reads, and those by which programs detect the other MPIs' launchers.
-void announce_rank(Environment& environment, ProcessName process, const bootstrap::NodeShare& share);
+void announce_rank(Environment& environment, ProcessName process, const NodeShare& share);
 
-} // namespace tutti::launcher
+} // namespace tutti::bootstrap
