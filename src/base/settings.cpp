@@ -33,13 +33,17 @@ constexpr std::array table{
                 "The largest message, in bytes, that is sent before its receive is posted."},
     SettingInfo{"TUTTI_UNEXPECTED_LIMIT", &Settings::unexpected_limit, "64M",
                 "The bytes of early messages that a process holds before it makes senders wait for their receives."},
-    SettingInfo{"TUTTI_SHM_FRAGMENT", &Settings::shm_fragment, "16K",
-                "The bytes of each piece of an eager message in shared memory; twice that for a larger one.", 64,
-                64 * kib},
+    SettingInfo{"TUTTI_SHM_FRAGMENT", &Settings::shm_fragment, "0",
+                "The bytes, at least 64, of each piece of a message in shared memory; twice that in a stream. "
+                "0 stands for a power of two of which the first-level cache holds two.",
+                0, 64 * kib},
     SettingInfo{"TUTTI_SHM_RINGS", &Settings::shm_rings, "16",
                 "How many busy senders get a ring of their own at each process; the others share its inbox.", 0, 1024},
-    SettingInfo{"TUTTI_SHM_RING_BYTES", &Settings::shm_ring_bytes, "256K",
-                "The bytes that one ring holds in flight, rounded up to a power of two.", 128 * kib, 256 * mib},
+    SettingInfo{"TUTTI_SHM_RING_BYTES", &Settings::shm_ring_bytes, "0",
+                "The bytes that one ring holds in flight, rounded up to a power of two of at least 128K. "
+                "0 stands for twice the second-level cache, within 256K and 2M. A process's fifth ring and later ones "
+                "have an eighth of that.",
+                0, 256 * mib},
     SettingInfo{"TUTTI_DIRECT_RANKS", &Settings::direct_ranks, "0",
                 "One-sided calls use loads and stores only within blocks of this many ranks; 0 means the whole node."},
     SettingInfo{"TUTTI_UNCACHED_BYTES", &Settings::uncached_bytes, "0",

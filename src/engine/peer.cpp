@@ -32,6 +32,20 @@ transport::shm::Shuttle::Role shuttle_role(ProcessName self, ProcessName other) 
     return self < other ? leader : follower;
 }
 
+/// A piece and the place that it is copied to both fit in the cache.
+Count shm_fragment_bytes() {
+    static const auto fitting = static_cast<Count>(std::bit_floor<std::uint64_t>(os::first_level_cache_bytes() / 2));
+    const Count wanted = settings().shm_fragment > 0 ? settings().shm_fragment : fitting;
+    return std::clamp<Count>(wanted, cache_line, transport::shm::Writer::max_payload);
+}
+
+/// A line that has left its reader's cache by the time the writer comes round again is written sooner.
+Count shm_ring_bytes() {
+    static const Count outlasting = std::clamp(2 * os::second_level_cache_bytes(), 256 * kib, 2 * mib);
+    const Count wanted = settings().shm_ring_bytes > 0 ? settings().shm_ring_bytes : outlasting;
+    return static_cast<Count>(std::bit_ceil<std::uint64_t>(std::max(wanted, 128 * kib)));
+}
+
 transport::shm::Writer writer_to(ProcessName name, transport::shm::Address address) {
     static constinit transport::shm::Doorbell unheard{};
     if (!address.doorbell)
@@ -39,15 +53,14 @@ transport::shm::Writer writer_to(ProcessName name, transport::shm::Address addre
     const bootstrap::Job& job = bootstrap::Job::current();
     // Processes that take turns on a CPU rarely meet in an inbox, and rings would only spread them over more cache.
     const int ring_limit = job.is_crowded() ? 0 : static_cast<int>(settings().shm_rings);
-    const auto ring_bytes = static_cast<Count>(std::bit_ceil<std::uint64_t>(settings().shm_ring_bytes));
-    return {job.self(), address, ring_limit, ring_bytes, shuttle_role(job.self(), name)};
+    return {job.self(), address, ring_limit, shm_ring_bytes(), shuttle_role(job.self(), name)};
 }
 
 } // namespace
 
 Peer::Peer(ProcessName name, const transport::shm::Address& address, transport::Link* link)
     : writer_(writer_to(name, address)), link_(link), congested_(link ? said_congested_ : writer_.doorbell().congested),
-      fragment_bytes_(link ? Count{transport::Link::max_payload} : settings().shm_fragment),
+      fragment_bytes_(link ? Count{transport::Link::max_payload} : shm_fragment_bytes()),
       eager_limit_(settings().eager_limit), name_(name) {}
 
 bool Peer::try_send_by_link(Header header, const Payload& payload, Count offset, Count bytes, Haste haste) {
@@ -65,10 +78,11 @@ bool Peer::try_send_by_link(Header header, const Payload& payload, Count offset,
 }
 
 /// The receiver waits for the first piece, and the sender is idle during the last, so pieces are short where they take
-/// long to pack. In a long message, twice the size halves the handshakes and delays its start by little.
+/// long to pack. In a long message, or one of a stream, twice the size halves the handshakes and delays its start by
+/// little.
 Count Peer::piece_bytes(PacketKind kind, const Payload& payload) const {
     const Count longest = std::min<Count>(transport::shm::Writer::max_payload, transport::Link::max_payload);
-    if (kind == PacketKind::data)
+    if (kind == PacketKind::data || (payload.contiguous_data() && writer_.is_streaming()))
         return std::min(2 * fragment_bytes_, longest);
     return link_ || payload.contiguous_data() ? fragment_bytes_ : fragment_bytes_ / 4;
 }

@@ -3,6 +3,8 @@
 #include "base/text.hpp"
 #include "os/descriptor.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -11,6 +13,16 @@
 #endif
 
 namespace tutti::os {
+
+Count first_level_cache_bytes() {
+    const Count bytes = ::sysconf(_SC_LEVEL1_DCACHE_SIZE);
+    return bytes > 0 ? bytes : 32 * kib;
+}
+
+Count second_level_cache_bytes() {
+    const Count bytes = ::sysconf(_SC_LEVEL2_CACHE_SIZE);
+    return bytes > 0 ? bytes : mib;
+}
 
 // sysconf adds up all of a socket's caches, of which a core may be able to use a twelfth.
 Count last_level_cache_bytes() {

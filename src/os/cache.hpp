@@ -7,7 +7,9 @@
 
 namespace tutti::os {
 
-/// A usual size, where the system does not say.
+// Each gives a usual size where the system does not say.
+Count first_level_cache_bytes();
+Count second_level_cache_bytes();
 Count last_level_cache_bytes();
 
 /// memcpy whose stores go straight to memory, where the processor can do that. It saves reading each line first.

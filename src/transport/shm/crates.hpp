@@ -20,6 +20,7 @@ public:
     }
 
     bool has_one_for(std::size_t bytes) const { return owned_ > 0 && bytes <= capacity; }
+    bool are_all_given_up() const { return memory_ && owned_ == 0; }
     /// The one that came last, whose lines are the likeliest to be in the cache.
     std::uint32_t give_up() { return stack_[--owned_]; }
     void keep(std::uint32_t crate) { stack_[owned_++ % count] = static_cast<std::uint8_t>(crate); }

@@ -37,6 +37,7 @@ public:
 
     /// They lie in the same ring, and last as long.
     Crates& crates() { return crates_; }
+    const Crates& crates() const { return crates_; }
 
     /// Null unless it is this process's turn.
     Slot* held() const { return held_; }

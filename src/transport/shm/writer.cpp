@@ -7,6 +7,8 @@ namespace {
 
 constexpr std::uint64_t packets_before_ring = 32;
 constexpr int tries_for_turn = 64;
+/// More senders than this push each other's lines out of the reader's cache, so their rings can be small.
+constexpr int full_rings = 4;
 
 } // namespace
 
@@ -102,9 +104,9 @@ void Writer::commit(Room room, Header header, std::size_t bytes) {
 }
 
 void Writer::ask_for_ring() {
-    if (doorbell_.rings_granted.fetch_add(1) < ring_limit_) {
+    if (const int earlier = doorbell_.rings_granted.fetch_add(1); earlier < ring_limit_) {
         try {
-            RingOffer offer{0, ring_bytes_};
+            RingOffer offer{0, earlier < full_rings ? ring_bytes_ : std::max<Count>(ring_bytes_ / 8, 2 * max_payload)};
             offer.offset = arena_->allocate(offer.bytes());
             ring_ = arena_->map(offer.offset, offer.bytes());
             os::prefer_numa_domain(std::span(ring_.data(), offer.bytes()), doorbell_.home - 1);

@@ -24,6 +24,8 @@ public:
 
     Doorbell& doorbell() const { return doorbell_; }
     Shuttle& shuttle() { return shuttle_; }
+    /// Whether payloads have lately gone only this way.
+    bool is_streaming() const { return shuttle_.crates().are_all_given_up(); }
     /// Wraps round, so it serves only to tell whether anything has been sent since it was last read.
     std::uint64_t packets_sent() const { return inbox_packets_ + written_.slot + shuttle_.packets_sent(); }
 
