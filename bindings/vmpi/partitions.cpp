@@ -4,9 +4,10 @@
 #include "mpi/derive.hpp"
 #include "mpi/runtime.hpp"
 #include "mpi/world.hpp"
-#include "os/descriptor.hpp"
+#include "os/procfs.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -67,11 +68,7 @@ bool is_in_force() {
 std::vector<std::string> arguments_of(const int* argc, char** const* argv) {
     if (argc && argv && *argv && *argc > 0)
         return {*argv, std::find(*argv, *argv + *argc, nullptr)};
-    std::vector<std::string> words;
-    const std::string text = os::read_file("/proc/self/cmdline");
-    for (std::size_t start = 0; start < text.size(); start += words.back().size() + 1)
-        words.emplace_back(text.c_str() + start);
-    return words;
+    return os::command_line_of(::getpid());
 }
 
 vmpi::Census own_census(const std::vector<std::string>& arguments) {

@@ -69,9 +69,8 @@ Job::Job(std::pair<ProcessName, NodeShare> identity)
 Job::~Job() = default;
 
 int Job::universe_size() const {
-    const auto cpus = static_cast<int>(os::allowed_cpus(share_.board()->launcher_pid).size());
     // Programs take a universe no larger than their job to mean that they cannot spawn, which they always can.
-    return std::max(size() + 1, std::min(cpus, os::cpu_quota()));
+    return std::max(size() + 1, os::cpu_budget(os::allowed_cpus(share_.board()->launcher_pid)));
 }
 
 std::string Job::parent_data() const {

@@ -4,10 +4,11 @@
 #include "base/text.hpp"
 #include "bootstrap/world.hpp"
 #include "mpi/memory_kinds.hpp"
-#include "os/descriptor.hpp"
+#include "os/procfs.hpp"
 #include "os/system.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 namespace tutti::mpi {
 
@@ -17,11 +18,8 @@ Info* Info::make_predefined(Index index) {
 
 Hints describe_launch(std::vector<std::string> command_line) {
     Hints hints;
-    if (command_line.empty()) {
-        const std::string words = os::read_file("/proc/self/cmdline");
-        for (const std::string_view word : split(words, {"\0", 1}))
-            command_line.emplace_back(word);
-    }
+    if (command_line.empty())
+        command_line = os::command_line_of(::getpid());
     if (!command_line.empty())
         hints.set("command", command_line.front());
     if (command_line.size() > 1)

@@ -78,4 +78,11 @@ std::string read_file(const std::string& path) {
     return contents;
 }
 
+bool write_all(const Descriptor& file, std::string_view text) {
+    for (ssize_t count = 0; !text.empty(); text.remove_prefix(static_cast<std::size_t>(count)))
+        if ((count = ::write(file.get(), text.data(), text.size())) < 0)
+            return false;
+    return true;
+}
+
 } // namespace tutti::os

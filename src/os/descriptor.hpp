@@ -53,5 +53,7 @@ bool wait_for(int descriptor, short events, Deadline deadline);
 
 /// The contents of a file; empty if it cannot be read.
 std::string read_file(const std::string& path);
+/// False, with errno set, if not all could be written.
+bool write_all(const Descriptor& file, std::string_view text);
 
 } // namespace tutti::os

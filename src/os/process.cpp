@@ -135,4 +135,8 @@ std::string describe_signal(int number) {
                 : fmt::format("signal {}", number);
 }
 
+int exit_code_of(int status) {
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
 } // namespace tutti::os

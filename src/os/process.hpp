@@ -52,4 +52,7 @@ void kill_children(const std::vector<pid_t>& spared = {});
 /// For example "signal 11 (SIGSEGV, Segmentation fault)".
 std::string describe_signal(int number);
 
+/// What a shell would give for a status from waitpid.
+int exit_code_of(int status);
+
 } // namespace tutti::os

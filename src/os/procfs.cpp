@@ -6,6 +6,7 @@
 
 #include <dirent.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <memory>
 
@@ -40,6 +41,16 @@ std::vector<pid_t> list_processes() {
 
 pid_t parent_of(pid_t process) {
     return parse_integer<pid_t>(stat_field(process, StatField::parent)).value_or(0);
+}
+
+std::vector<std::string> command_line_of(pid_t process) {
+    // The number is not this process's own in a /proc of another pid namespace.
+    const std::string folder = process == ::getpid() ? "self" : std::to_string(process);
+    const std::string text = read_file(fmt::format("/proc/{}/cmdline", folder));
+    std::vector<std::string> words;
+    for (std::size_t start = 0; start < text.size(); start += words.back().size() + 1)
+        words.emplace_back(text.c_str() + start);
+    return words;
 }
 
 bool is_stopped(pid_t process) {

@@ -12,6 +12,7 @@ namespace tutti::os {
 
 std::vector<pid_t> list_processes();
 pid_t parent_of(pid_t process);
+std::vector<std::string> command_line_of(pid_t process);
 /// By a signal or by a debugger.
 bool is_stopped(pid_t process);
 

@@ -64,4 +64,8 @@ std::optional<Message> Channel::take() {
     return message;
 }
 
+Message refusal_of(std::uint64_t ticket, const Error& error) {
+    return {Verb::refusal, ticket, wire::encode(Refusal{error.error_class(), error.what()})};
+}
+
 } // namespace tutti::registry

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/error.hpp"
 #include "base/numbers.hpp"
 #include "base/process_name.hpp"
 #include "os/descriptor.hpp"
@@ -56,6 +57,8 @@ struct Refusal {
 
     static auto wire(auto& self) { return std::tie(self.error_class, self.reason); }
 };
+
+Message refusal_of(std::uint64_t ticket, const Error& error);
 
 /// Whole messages over a local socket, or one way over a non-blocking pipe. It never blocks.
 class Channel {

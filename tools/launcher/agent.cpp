@@ -1,6 +1,7 @@
 #include "launcher/agent.hpp"
 
 #include "base/error.hpp"
+#include "base/printable.hpp"
 #include "base/text.hpp"
 #include "launcher/words.hpp"
 #include "os/local_socket.hpp"
@@ -74,12 +75,8 @@ std::string Agent::last_words(std::string_view other_output) {
         text = fmt::format("; {} was killed by {}", name_, os::describe_signal(WTERMSIG(*status_)));
     else if (status_)
         text = fmt::format("; {} exited with status {}", name_, WEXITSTATUS(*status_));
-    // The words are another program's, and must not act on the terminal.
-    for (const std::string_view line : split(error_text_.empty() ? tail_of(other_output) : error_text_, "\r\n")) {
-        text += "\n  ";
-        for (const char letter : line)
-            text += static_cast<unsigned char>(letter) < ' ' || letter == 0x7f ? '?' : letter;
-    }
+    for (const std::string_view line : split(error_text_.empty() ? tail_of(other_output) : error_text_, "\r\n"))
+        text += "\n  " + printable(std::string(line));
     return text;
 }
 

@@ -54,8 +54,7 @@ void Desk::reply(Asker asker, std::string body) {
 }
 
 void Desk::refuse(Asker asker, const Error& error) {
-    branch_.answer(asker.client,
-                   {Verb::refusal, asker.ticket, wire::encode(registry::Refusal{error.error_class(), error.what()})});
+    branch_.answer(asker.client, registry::refusal_of(asker.ticket, error));
 }
 
 void Desk::describe(Asker asker, JobId job) {

@@ -4,6 +4,7 @@
 #include "bootstrap/picture.hpp"
 #include "launcher/program.hpp"
 #include "launcher/worlds.hpp"
+#include "os/procfs.hpp"
 #include "os/system.hpp"
 #include "transport/shm/segment.hpp"
 
@@ -40,8 +41,7 @@ void hand_down(const std::string& data, bootstrap::NodeShare& share) {
 }
 
 os::ProcessPlan program_of(pid_t process) {
-    const std::string arguments = os::read_file(fmt::format("/proc/{}/cmdline", process));
-    return {.arguments = {arguments.substr(0, arguments.find('\0'))}};
+    return {.arguments = os::command_line_of(process)};
 }
 
 } // namespace
@@ -159,7 +159,7 @@ std::uint64_t HostedJob::packet_balance() const {
 }
 
 Exit HostedJob::judge_exit(int rank, pid_t process, int status) const {
-    const int code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    const int code = os::exit_code_of(status);
     const bool is_inside_mpi = phase(rank) == Phase::started;
     if (code == 0 && !is_inside_mpi)
         return {.rank = rank, .had_finalized = phase(rank) == Phase::finished};

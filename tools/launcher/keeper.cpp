@@ -70,11 +70,10 @@ void die_of_interrupt() {
     if (WIFSIGNALED(status)) {
         os::kill_children(earlier_children);
         std::fprintf(stderr, "tutti: the launcher was killed by %s\n", os::describe_signal(WTERMSIG(status)).c_str());
-        ::_exit(128 + WTERMSIG(status));
-    }
-    if (was_interrupted)
+    } else if (was_interrupted) {
         die_of_interrupt();
-    ::_exit(WEXITSTATUS(status));
+    }
+    ::_exit(os::exit_code_of(status));
 }
 
 } // namespace

@@ -80,14 +80,10 @@ std::string StreamStyle::mark_lines(std::string text) {
 }
 
 void StreamStyle::save(std::string_view text) {
-    while (file_ && !text.empty()) {
-        const ssize_t count = ::write(file_->get(), text.data(), text.size());
-        if (count < 0) {
-            file_ = nullptr;
-            fail_with_errno(ErrorClass::io, "cannot write " + path_);
-        }
-        text.remove_prefix(static_cast<std::size_t>(count));
-    }
+    if (!file_ || os::write_all(*file_, text))
+        return;
+    file_ = nullptr;
+    fail_with_errno(ErrorClass::io, "cannot write " + path_);
 }
 
 void Stylist::set(const OutputStyle& style, int job_size) {

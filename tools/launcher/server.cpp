@@ -83,7 +83,7 @@ void Server::serve(Connection& connection) {
                 answer(connection, *request);
         }
     } catch (const Error& error) {
-        refuse(connection.id, 0, error);
+        send(connection.id, registry::refusal_of(0, error));
         connection.is_over = true;
     }
     if (!connection.channel.is_open())
@@ -94,7 +94,7 @@ void Server::answer(Connection& connection, const Message& request) {
     try {
         carry_out(connection, request);
     } catch (const Error& error) {
-        refuse(connection.id, request.ticket, error);
+        send(connection.id, registry::refusal_of(request.ticket, error));
     }
 }
 
@@ -141,10 +141,6 @@ void Server::carry_out(Connection& connection, const Message& request) {
         connection.is_known_to_head = true;
         branch_.send(head_station, Topic::request, connection.job, connection.id, connection.process, request);
     }
-}
-
-void Server::refuse(std::uint64_t client, std::uint64_t ticket, const Error& error) {
-    send(client, {Verb::refusal, ticket, wire::encode(registry::Refusal{error.error_class(), error.what()})});
 }
 
 void Server::hang_up(Connection& connection) {

@@ -42,7 +42,6 @@ private:
     void serve(Connection& connection);
     void answer(Connection& connection, const registry::Message& request);
     void carry_out(Connection& connection, const registry::Message& request);
-    void refuse(std::uint64_t client, std::uint64_t ticket, const Error& error);
     void hang_up(Connection& connection);
 
     void greet(Connection& connection, const registry::Message& request);

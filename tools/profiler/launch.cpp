@@ -69,7 +69,7 @@ int run_job(const Options& options, const os::Descriptor& signals, Analysis& ana
         while (os::Descriptor socket = os::accept_locally(listener))
             analysers[connections++ % analysers.size()]->adopt(std::move(socket));
     }
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    return os::exit_code_of(status);
 }
 
 } // namespace tutti::profiler

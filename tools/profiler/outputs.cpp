@@ -45,10 +45,7 @@ void check_outputs(const Options& options) {
 
 void write_file(const std::string& path, std::string_view text) {
     os::Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-    for (ssize_t written = 0; file && !text.empty(); text.remove_prefix(static_cast<std::size_t>(written)))
-        if ((written = ::write(file.get(), text.data(), text.size())) < 0)
-            fail_to_write(path);
-    if (!file || ::close(file.release()) != 0)
+    if (!file || !os::write_all(file, text) || ::close(file.release()) != 0)
         fail_to_write(path);
 }
 

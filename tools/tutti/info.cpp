@@ -3,8 +3,8 @@
 #include "base/settings.hpp"
 #include "base/spelling.hpp"
 #include "os/system.hpp"
-#include "tutti/inspect.hpp"
 #include "tutti/installation.hpp"
+#include "tutti/json.hpp"
 
 #include <cstdlib>
 
@@ -43,28 +43,26 @@ void print_text() {
     }
 }
 
-std::string to_json(const SettingInfo& setting) {
-    const std::string range = std::holds_alternative<Count Settings::*>(setting.field)
-                                  ? fmt::format(R"(,"minimum":{},"maximum":{})", setting.minimum, setting.maximum)
-                                  : "";
-    return fmt::format(R"({{"name":"{}","value":{},"default":{},"meaning":{}{}}})", setting.variable,
-                       json_string(value_of(setting)), json_string(setting.default_value),
-                       json_string(setting.description), range);
+Json to_json(const SettingInfo& setting) {
+    Json json{{"name", setting.variable},
+              {"value", value_of(setting)},
+              {"default", setting.default_value},
+              {"meaning", setting.description}};
+    if (std::holds_alternative<Count Settings::*>(setting.field))
+        json.update({{"minimum", setting.minimum}, {"maximum", setting.maximum}});
+    return json;
 }
 
 void print_json() {
-    std::string abi_list, transport_list, setting_list;
-    const auto add = [](std::string& list, const std::string& item) { list += (list.empty() ? "" : ",") + item; };
+    Json json{{"format", 1}, {"version", TUTTI_VERSION}, {"prefix", os::install_prefix()}, {"abis", Json::array()}};
     for (const Abi& abi : abis)
         if (const std::string library = library_of(abi); !library.empty())
-            add(abi_list, fmt::format(R"({{"name":"{}","library":{}}})", abi.name, json_string(library)));
+            json["abis"].push_back({{"name", abi.name}, {"library", library}});
     for (const Transport& each : transports())
-        add(transport_list, fmt::format(R"({{"name":"{}","available":{}}})", each.name, each.is_available));
+        json["transports"].push_back({{"name", each.name}, {"available", each.is_available}});
     for (const SettingInfo& setting : settings_table())
-        add(setting_list, to_json(setting));
-    fmt::print(R"({{"format":1,"version":"{}","prefix":{},"abis":[{}],"transports":[{}],"settings":[{}]}})"
-               "\n",
-               TUTTI_VERSION, json_string(os::install_prefix()), abi_list, transport_list, setting_list);
+        json["settings"].push_back(to_json(setting));
+    fmt::print("{}\n", to_text(json));
 }
 
 } // namespace

@@ -4,8 +4,7 @@
 #include "base/wire.hpp"
 #include "bootstrap/picture.hpp"
 #include "bootstrap/protocol.hpp"
-
-#include <nlohmann/json.hpp>
+#include "tutti/json.hpp"
 
 #include <cstdio>
 
@@ -13,14 +12,9 @@ namespace tutti::command {
 namespace {
 
 using namespace std::chrono_literals;
-using Json = nlohmann::ordered_json;
 using registry::Action;
 using registry::Type;
 using registry::Verb;
-
-std::string to_text(const Json& json) {
-    return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
 
 /// Quotes text if it would otherwise break a line's columns or act on the terminal.
 std::string as_word(const std::string& text) {
@@ -126,10 +120,6 @@ std::string to_line(const registry::Entry& entry) {
 }
 
 } // namespace
-
-std::string json_string(std::string_view text) {
-    return to_text(text);
-}
 
 void list_processes(const Query& query) {
     constexpr std::string_view columns = "{:<8}  {:<8}  {:>5}  {:<12}  {:>7}  {:<11}  {}\n";

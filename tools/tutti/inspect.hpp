@@ -13,9 +13,6 @@ struct Query {
     bool as_json = false;
 };
 
-/// In quotes, with U+FFFD for whatever is not UTF-8.
-std::string json_string(std::string_view text);
-
 void list_processes(const Query& query);
 /// Prints where the ranks of a job, or of every job, stand.
 void show_whereabouts(const Query& query);
