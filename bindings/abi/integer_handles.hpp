@@ -39,10 +39,13 @@ inline constexpr auto small_handles = [] {
 template <mpi::Kind K>
 [[gnu::always_inline]] inline Index index_of(Handle<K> handle) {
     if constexpr (std::is_pointer_v<Handle<K>>) {
-        const auto bits = reinterpret_cast<std::intptr_t>(handle);
-        if (static_cast<std::size_t>(bits) < small_handles<K>.size())
+        const auto bits = reinterpret_cast<std::uintptr_t>(handle);
+        constexpr bool is_mostly_predefined = K == mpi::Kind::comm || K == mpi::Kind::datatype || K == mpi::Kind::op;
+        if (__builtin_expect(bits < small_handles<K>.size(), is_mostly_predefined))
             return small_handles<K>[bits];
-        return bits == static_cast<MPI_Fint>(bits) ? from_fortran<K>(static_cast<MPI_Fint>(bits)) : invalid_index;
+        // A pointer holds the Fortran integer with its sign, which MPICH's files have set.
+        const std::size_t index = bits - std::intptr_t{static_cast<MPI_Fint>(handle_tag<K>)};
+        return index - 1 < Pool<void>::capacity - 1 ? static_cast<Index>(index) : invalid_index;
     } else {
         return from_fortran<K>(handle);
     }

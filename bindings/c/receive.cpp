@@ -1,4 +1,5 @@
 #include "c/point_to_point.hpp"
+#include "mpi/receive_request.hpp"
 
 namespace tutti::c {
 namespace {
@@ -16,14 +17,19 @@ namespace {
 
 } // namespace
 
-int Recv(void* data, Count count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Status* status) {
-    return guarded(comm, [&](Communicator& on) {
-        const mpi::Inbound wanted = inbound(on, data, count, type, source, tag);
-        with_status(status, [&](mpi::Status& outcome) { mpi::receive(on, wanted, outcome); });
-    });
+[[gnu::always_inline]] inline int Recv(void* data, Count count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+                                       MPI_Status* status) {
+    return guarded(
+        comm, [&](Communicator & on) __attribute__((always_inline)) {
+            const mpi::Inbound wanted = inbound(on, data, count, type, source, tag);
+            with_status(
+                status, [&](mpi::Status & outcome)
+                            __attribute__((always_inline)) { mpi::receive(on, wanted, outcome); });
+        });
 }
 
-int Irecv(void* data, Count count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Request* request) {
+[[gnu::always_inline]] inline int Irecv(void* data, Count count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+                                        MPI_Request* request) {
     return receive_request(mpi::Persistence::once, data, count, type, source, tag, comm, request);
 }
 

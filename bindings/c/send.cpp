@@ -8,16 +8,19 @@ using mpi::SendMode;
 template <SendMode mode>
 [[gnu::always_inline]] inline int send(const void* data, Count count, MPI_Datatype type, int dest, int tag,
                                        MPI_Comm comm) {
-    return guarded(comm, [&](Communicator& on) { mpi::send(on, outbound(on, data, count, type, dest, tag), mode); });
+    return guarded(
+        comm, [&](Communicator & on)
+                  __attribute__((always_inline)) { mpi::send(on, outbound(on, data, count, type, dest, tag), mode); });
 }
 
 template <SendMode mode>
 [[gnu::always_inline]] inline int start_send(const void* data, Count count, MPI_Datatype type, int dest, int tag,
                                              MPI_Comm comm, MPI_Request* request) {
-    return guarded(comm, [&](Communicator& on) {
-        MPI_Request& handle = required(request, "request");
-        handle = transfer_handle(mpi::start_send(on, outbound(on, data, count, type, dest, tag), mode));
-    });
+    return guarded(
+        comm, [&](Communicator & on) __attribute__((always_inline)) {
+            MPI_Request& handle = required(request, "request");
+            handle = transfer_handle(mpi::start_send(on, outbound(on, data, count, type, dest, tag), mode));
+        });
 }
 
 int prepare_send(SendMode mode, const void* data, Count count, MPI_Datatype type, int dest, int tag, MPI_Comm comm,
@@ -31,7 +34,8 @@ int prepare_send(SendMode mode, const void* data, Count count, MPI_Datatype type
 
 } // namespace
 
-int Send(const void* data, Count count, MPI_Datatype type, int dest, int tag, MPI_Comm comm) {
+[[gnu::always_inline]] inline int Send(const void* data, Count count, MPI_Datatype type, int dest, int tag,
+                                       MPI_Comm comm) {
     return send<SendMode::standard>(data, count, type, dest, tag, comm);
 }
 
@@ -47,7 +51,8 @@ int Rsend(const void* data, Count count, MPI_Datatype type, int dest, int tag, M
     return send<SendMode::standard>(data, count, type, dest, tag, comm);
 }
 
-int Isend(const void* data, Count count, MPI_Datatype type, int dest, int tag, MPI_Comm comm, MPI_Request* request) {
+[[gnu::always_inline]] inline int Isend(const void* data, Count count, MPI_Datatype type, int dest, int tag,
+                                        MPI_Comm comm, MPI_Request* request) {
     return start_send<SendMode::standard>(data, count, type, dest, tag, comm, request);
 }
 

@@ -23,10 +23,18 @@ struct Remote {
     }
 };
 
+inline bool is_memory(const void* data) {
+    return data && data != MPI_IN_PLACE;
+}
+
 struct Local {
     const void* data;
     Count count;
     MPI_Datatype type;
+
+    [[gnu::always_inline]] bool is_like(const Remote& remote) const {
+        return type == remote.type && count == remote.count && is_memory(data);
+    }
 
     /// Both sides usually name one type, which need not be looked up again.
     [[gnu::always_inline]] Buffer checked(const char* name, const Remote& remote, const Target& target) const {
@@ -42,8 +50,17 @@ struct Local {
     return operation;
 }
 
+[[gnu::always_inline]] inline void require_predefined(const Target& target) {
+    if (!memory::is_predefined(*target.type)) [[unlikely]]
+        fail(ErrorClass::type, "the datatype must be a predefined one");
+}
+
 struct Putting {
     Local origin;
+
+    [[gnu::always_inline]] bool try_at_once(Window& window, const Remote& remote) const {
+        return origin.is_like(remote) && mpi::try_put_at_once(window, origin.data, remote.checked());
+    }
 
     [[gnu::always_inline]] void operator()(Window& window, const Remote& remote, Completion* completion) const {
         const Target target = remote.checked();
@@ -53,6 +70,10 @@ struct Putting {
 
 struct Getting {
     Local origin;
+
+    [[gnu::always_inline]] bool try_at_once(Window& window, const Remote& remote) const {
+        return origin.is_like(remote) && mpi::try_get_at_once(window, const_cast<void*>(origin.data), remote.checked());
+    }
 
     [[gnu::always_inline]] void operator()(Window& window, const Remote& remote, Completion* completion) const {
         const Target target = remote.checked();
@@ -85,12 +106,44 @@ struct Fetching {
     }
 };
 
+/// MPI_Fetch_and_op, whose buffers are like its target.
+struct FetchingOne {
+    const void* origin;
+    void* result;
+    MPI_Op op;
+
+    [[gnu::always_inline]] bool try_at_once(Window& window, const Remote& remote) const {
+        const Target target = remote.checked();
+        require_predefined(target);
+        return is_memory(origin) && is_memory(result) &&
+               mpi::try_fetch_and_op_at_once(window, origin, result, target, predefined_operation(op));
+    }
+
+    void operator()(Window& window, const Remote& remote, Completion* /*completion*/) const {
+        const Target target = remote.checked();
+        const Operation operation = predefined_operation(op);
+        const Buffer operand =
+            operation == Operation::no_op ? Buffer{} : buffer(origin, 1, *target.type, "origin_addr");
+        mpi::fetch_and_op(window, operand, buffer(result, 1, *target.type, "result_addr"), target, operation);
+    }
+};
+
+template <typename Action>
+[[gnu::noinline]] void act_out_of_line(Window& window, Remote remote, Action action) {
+    action(window, remote, nullptr);
+}
+
+/// An action may have a quick way, which so gets the registers to itself.
 template <typename Action>
 [[gnu::always_inline]] inline int perform(MPI_Win win, const Remote& remote, const Action& action) {
     return guarded(
         win, [&](Window & window) __attribute__((always_inline)) {
-            if (is_process(window, remote.rank, "target_rank"))
+            if (!is_process(window, remote.rank, "target_rank"))
+                return;
+            if constexpr (!requires { action.try_at_once(window, remote); })
                 action(window, remote, nullptr);
+            else if (!action.try_at_once(window, remote))
+                act_out_of_line(window, remote, action);
         });
 }
 
@@ -108,15 +161,10 @@ int begin(MPI_Win win, const Remote& remote, const Action& action, MPI_Request* 
     });
 }
 
-[[gnu::always_inline]] inline void require_predefined(const Target& target) {
-    if (!memory::is_predefined(*target.type)) [[unlikely]]
-        fail(ErrorClass::type, "the datatype must be a predefined one");
-}
-
 } // namespace
 
-int Put(const void* data, Count count, MPI_Datatype type, int rank, Count displacement, Count target_count,
-        MPI_Datatype target_type, MPI_Win win) {
+[[gnu::always_inline]] inline int Put(const void* data, Count count, MPI_Datatype type, int rank, Count displacement,
+                                      Count target_count, MPI_Datatype target_type, MPI_Win win) {
     return perform(win, {rank, displacement, target_count, target_type}, Putting{{data, count, type}});
 }
 
@@ -125,8 +173,8 @@ int Rput(const void* data, Count count, MPI_Datatype type, int rank, Count displ
     return begin(win, {rank, displacement, target_count, target_type}, Putting{{data, count, type}}, request);
 }
 
-int Get(void* data, Count count, MPI_Datatype type, int rank, Count displacement, Count target_count,
-        MPI_Datatype target_type, MPI_Win win) {
+[[gnu::always_inline]] inline int Get(void* data, Count count, MPI_Datatype type, int rank, Count displacement,
+                                      Count target_count, MPI_Datatype target_type, MPI_Win win) {
     return perform(win, {rank, displacement, target_count, target_type}, Getting{{data, count, type}});
 }
 
@@ -159,18 +207,9 @@ int Rget_accumulate(const void* data, Count count, MPI_Datatype type, void* resu
                  Fetching{{data, count, type}, {result, result_count, result_type}, op}, request);
 }
 
-int Fetch_and_op(const void* data, void* result, MPI_Datatype type, int rank, Count displacement, MPI_Op op,
-                 MPI_Win win) {
-    return perform(
-        win, {rank, displacement, 1, type},
-        [&](Window & window, const Remote& remote, Completion*) __attribute__((always_inline)) {
-            const Target target = remote.checked();
-            require_predefined(target);
-            const Operation operation = predefined_operation(op);
-            const Buffer operand =
-                operation == Operation::no_op ? Buffer{} : buffer(data, 1, *target.type, "origin_addr");
-            mpi::fetch_and_op(window, operand, buffer(result, 1, *target.type, "result_addr"), target, operation);
-        });
+[[gnu::always_inline]] inline int Fetch_and_op(const void* data, void* result, MPI_Datatype type, int rank,
+                                               Count displacement, MPI_Op op, MPI_Win win) {
+    return perform(win, {rank, displacement, 1, type}, FetchingOne{data, result, op});
 }
 
 int Compare_and_swap(const void* data, const void* expected, void* result, MPI_Datatype type, int rank,

@@ -17,7 +17,7 @@ def find_bindings() -> tuple[list[Path], dict[str, Path]]:
     sources = sorted(path.relative_to(folder) for path in folder.rglob("*.cpp"))
     homes: dict[str, Path] = {}
     for source in sources:
-        for name in re.findall(r"^[\w:]+ ([A-Z]\w*)\([^;{]*\{", (folder / source).read_text(), re.MULTILINE):
+        for name in re.findall(r"^(?:\[\[gnu::always_inline\]\] inline )?[\w:]+ ([A-Z]\w*)\([^;{]*\{", (folder / source).read_text(), re.MULTILINE):
             if homes.setdefault(name, source) != source:
                 raise SystemExit(f"bindings/c/{source} and bindings/c/{homes[name]} both define {name}")
     return sources, homes

@@ -39,7 +39,7 @@ public:
     }
 
     /// Null if the index names no object.
-    T* find(Index index) const { return index < end_ ? objects_[index] : nullptr; }
+    T* find(Index index) const { return __builtin_expect(index < end_, 1) ? objects_[index] : nullptr; }
 
     /// Whether it holds no object, predefined ones aside.
     bool empty() const { return vacancies_ + reserved >= end_; }

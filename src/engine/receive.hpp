@@ -24,7 +24,9 @@ public:
         queue_->push(*this);
     }
 
-    void start(Lane& from, int wanted_tag, const Payload& payload) { start(from.context, &from, wanted_tag, payload); }
+    [[gnu::always_inline]] void start(Lane& from, int wanted_tag, const Payload& payload) {
+        start(from.context, &from, wanted_tag, payload);
+    }
 
     /// Receives a message that a probe has taken out of its context.
     void start(std::unique_ptr<Arrival> arrival, const Payload& payload) {

@@ -24,9 +24,12 @@ TagEntry* TagQueue::find_in_bucket(int tag) {
     return entry;
 }
 
+/// Programs mostly count their tags up, so neighbours get neighbouring buckets. Only the higher bits are scrambled.
 TagQueue::Bucket& TagQueue::bucket_of(int tag) {
-    const std::uint64_t hash = static_cast<std::uint32_t>(tag) * 0x9e3779b97f4a7c15;
-    return buckets_[hash >> (64 - std::countr_zero(buckets_.size()))];
+    const auto bits = static_cast<std::uint32_t>(tag);
+    const int width = std::countr_zero(buckets_.size());
+    const std::uint64_t shift = (std::uint64_t{bits} >> width) * 0x9e3779b97f4a7c15 >> (64 - width);
+    return buckets_[(bits + shift) & (buckets_.size() - 1)];
 }
 
 void TagQueue::add_to_bucket(TagEntry& entry) {

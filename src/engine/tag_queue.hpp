@@ -47,7 +47,7 @@ public:
         TagEntry* oldest = entries_.front();
         if (!oldest || oldest->tag == tag || tag == any_tag) [[likely]]
             return oldest;
-        return search(tag);
+        return size_ == 1 && wildcards_ == 0 ? nullptr : search(tag);
     }
 
     template <typename Visit>

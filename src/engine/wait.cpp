@@ -21,6 +21,8 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
+/// A prompt reply comes within these. A round of progress is pause enough between two looks for it.
+constexpr std::uint64_t unpaused_rounds = 32;
 /// About 30 microseconds, well above any latency on one node.
 constexpr std::uint64_t spin_rounds = 1024;
 constexpr std::chrono::microseconds first_nap = 50us;
@@ -50,7 +52,7 @@ void Idler::idle() {
     if (rounds_ < spin_rounds) {
         if (Call::is_lock_wanted())
             yield_cpu();
-        else
+        else if (rounds_ >= unpaused_rounds)
             relax_cpu();
     } else {
         if (rounds_ == spin_rounds)

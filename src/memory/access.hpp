@@ -23,6 +23,13 @@ struct Place {
     Buffer at(std::byte* base) const { return {datatype::displace(base, offset), count, type}; }
 };
 
+/// Some bytes in a row, at least one, that are known to lie within a part.
+struct Run {
+    int rank;
+    Count offset;
+    Count bytes;
+};
+
 /// Done once an operation's local buffers are the caller's again.
 struct Completion : engine::Activity {
     /// The target had no memory attached at that place.
@@ -33,14 +40,20 @@ inline bool is_predefined(const Datatype& type) {
     return &type == &datatype::type_of(type.signature().element);
 }
 
-/// Copies all of `from`. A single word is stored once: its owner may be polling it, and change it as soon as it sees
-/// it.
-[[gnu::always_inline]] inline void transfer(const Buffer& from, const Buffer& to) {
-    const Count bytes = from.is_contiguous() && to.is_contiguous() ? from.bytes() : 0;
+/// A single word is stored once: its owner may be polling it, and change it as soon as it sees it.
+[[gnu::always_inline]] inline void transfer(const void* from, void* to, Count bytes) {
     if (bytes == 8)
-        std::memmove(to.data(), from.data(), 8);
+        std::memmove(to, from, 8);
     else if (bytes == 4)
-        std::memmove(to.data(), from.data(), 4);
+        std::memmove(to, from, 4);
+    else if (bytes > 0)
+        std::memmove(to, from, bytes);
+}
+
+/// Copies all of `from`, for which `to` has room.
+[[gnu::always_inline]] inline void transfer(const Buffer& from, const Buffer& to) {
+    if (from.is_contiguous() && to.is_contiguous())
+        transfer(from.data(), to.data(), from.bytes());
     else
         datatype::copy(from, to);
 }

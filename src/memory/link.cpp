@@ -7,6 +7,8 @@
 namespace tutti::memory {
 namespace {
 
+using datatype::raw_bytes;
+
 /// Bounds the memory that a long epoch takes at both ends.
 constexpr std::uint64_t most_unanswered = 1024;
 
@@ -94,6 +96,81 @@ Link::Link(engine::Lane& lane, Count& refusals) : lane_(lane), refusals_(refusal
     hello_.start(lane, tag::hello, {});
 }
 
+[[gnu::always_inline]] inline void Link::send(const Order& order, const Buffers& buffers, Completion* completion,
+                                              std::vector<std::byte>* type) {
+    if (reminder_.asked() - reminder_.answered() >= most_unanswered) [[unlikely]]
+        await(reminder_.asked() - most_unanswered / 2);
+    lane_.context.require_unrevoked();
+    OrderMessage message;
+    message.order = order;
+    const bool holds_operand = message.holds_operand();
+    const Count length = message.length();
+    if (const engine::Payload operand(buffers.operand); holds_operand)
+        operand.read(0, std::span(message.operand.data(), operand.size()));
+    if (buffers.expected)
+        std::memcpy(&message.operand[order.bytes], buffers.expected, order.bytes);
+    // The order leaves first, so that the rest is done while it travels. No reply is read before this returns.
+    const bool has_left = engine::try_send_at_once(lane_, tag::order, {&message, length});
+
+    const bool borrows = buffers.result.count > 0 || !holds_operand;
+    Pending& pending = *new Pending(*this, buffers.result, borrows ? completion : nullptr);
+    reminder_.count_order(order.bytes);
+    if (borrows)
+        last_borrower_ = reminder_.asked();
+    if (!has_left || type || !holds_operand)
+        send_parcel(pending, has_left ? nullptr : &message, type, holds_operand ? nullptr : &buffers.operand);
+}
+
+void Link::send_parcel(Pending& pending, const OrderMessage* unsent, std::vector<std::byte>* type,
+                       const Buffer* long_operand) {
+    Parcel& parcel = pending.parcel();
+    const auto send_kept = [&](engine::Send& send, int tag, const std::vector<std::byte>& bytes) {
+        send.start(lane_, tag, {bytes.data(), std::ssize(bytes)});
+    };
+    if (unsent) {
+        const auto* bytes = reinterpret_cast<const std::byte*>(unsent);
+        parcel.order.assign(bytes, bytes + unsent->length());
+        send_kept(parcel.order_send, tag::order, parcel.order);
+    }
+    if (type) {
+        parcel.type = std::move(*type);
+        send_kept(parcel.type_send, tag::attachment, parcel.type);
+    }
+    if (long_operand) {
+        parcel.operand_type = long_operand->type;
+        parcel.operand_send.start(lane_, tag::attachment, *long_operand);
+    }
+}
+
+void Link::access(Order order, const Place& place, const Buffers& buffers, Completion* completion) {
+    order.offset = place.offset;
+    std::vector<std::byte> type;
+    if (!describe_as_row(place, order)) {
+        type = serialise(*place.type);
+        order.type_bytes = checked_cast<std::uint32_t>(type.size());
+    }
+    send(order, buffers, completion, type.empty() ? nullptr : &type);
+}
+
+void Link::put(const void* from, const Run& to) {
+    send({.offset = to.offset, .bytes = to.bytes, .verb = Verb::put, .operation = Operation::replace},
+         {raw_bytes(from, to.bytes), {}});
+}
+
+void Link::get(void* to, const Run& from) {
+    send({.offset = from.offset, .bytes = from.bytes, .verb = Verb::get}, {{}, raw_bytes(to, from.bytes)});
+}
+
+void Link::fetch_and_update(Operation operation, datatype::Element element, const void* operand, void* result,
+                            const Run& at) {
+    send({.offset = at.offset,
+          .bytes = at.bytes,
+          .verb = Verb::fetch_and_update,
+          .operation = operation,
+          .element = element},
+         {raw_bytes(operand, at.bytes), raw_bytes(result, at.bytes)});
+}
+
 void Link::put(const Buffer& from, const Place& to, Completion* completion) {
     access({.bytes = from.bytes(), .verb = Verb::put, .operation = Operation::replace}, to, {from, {}}, completion);
 }
@@ -111,63 +188,12 @@ void Link::update(const Update& update, const Place& at, Completion* completion)
 
 void Link::lock(LockMode mode) {
     holds_lock_ = true;
-    send({.verb = mode == LockMode::shared ? Verb::lock_shared : Verb::lock}, {}, {}, nullptr);
+    send({.verb = mode == LockMode::shared ? Verb::lock_shared : Verb::lock}, {});
 }
 
 void Link::unlock() {
     holds_lock_ = false;
-    send({.verb = Verb::unlock}, {}, {}, nullptr);
-}
-
-void Link::access(Order order, const Place& place, const Buffers& buffers, Completion* completion) {
-    if (reminder_.asked() - reminder_.answered() >= most_unanswered)
-        await(reminder_.asked() - most_unanswered / 2);
-    order.offset = place.offset;
-    std::vector<std::byte> type;
-    if (!describe_as_row(place, order)) {
-        type = serialise(*place.type);
-        order.type_bytes = checked_cast<std::uint32_t>(type.size());
-    }
-    send(order, std::move(type), buffers, completion);
-}
-
-void Link::send(const Order& order, std::vector<std::byte> type, const Buffers& buffers, Completion* completion) {
-    lane_.context.require_unrevoked();
-    OrderMessage message;
-    message.order = order;
-    const engine::Payload operand(buffers.operand);
-    if (message.holds_operand())
-        operand.read(0, std::span(message.operand.data(), operand.size()));
-    if (buffers.expected)
-        std::memcpy(&message.operand[order.bytes], buffers.expected, order.bytes);
-    // The order leaves first, so that the rest is done while it travels. No reply is read before this returns.
-    const bool has_left = engine::try_send_at_once(lane_, tag::order, {&message, message.length()});
-
-    const bool borrows = buffers.result.count > 0 || !message.holds_operand();
-    Pending& pending = *new Pending(*this, buffers.result, borrows ? completion : nullptr);
-    reminder_.count_order(order.bytes);
-    if (borrows)
-        last_borrower_ = reminder_.asked();
-
-    const auto send_kept = [&](engine::Send& send, int tag, const std::vector<std::byte>& bytes) {
-        send.start(lane_, tag, {bytes.data(), std::ssize(bytes)});
-    };
-    if (!has_left) {
-        Parcel& parcel = pending.parcel();
-        const auto* bytes = reinterpret_cast<const std::byte*>(&message);
-        parcel.order.assign(bytes, bytes + message.length());
-        send_kept(parcel.order_send, tag::order, parcel.order);
-    }
-    if (!type.empty()) {
-        Parcel& parcel = pending.parcel();
-        parcel.type = std::move(type);
-        send_kept(parcel.type_send, tag::attachment, parcel.type);
-    }
-    if (!message.holds_operand()) {
-        Parcel& parcel = pending.parcel();
-        parcel.operand_type = buffers.operand.type;
-        parcel.operand_send.start(lane_, tag::attachment, operand);
-    }
+    send({.verb = Verb::unlock}, {});
 }
 
 void Link::await(std::uint64_t replies) const {

@@ -17,6 +17,11 @@ public:
     void get(const Buffer& to, const Place& from, Completion* completion);
     void update(const Update& update, const Place& at, Completion* completion);
 
+    void put(const void* from, const Run& to);
+    void get(void* to, const Run& from);
+    void fetch_and_update(Operation operation, datatype::Element element, const void* operand, void* result,
+                          const Run& at);
+
     /// Later orders wait at the target until the lock is granted.
     void lock(LockMode mode);
     void unlock();
@@ -40,7 +45,11 @@ private:
     };
 
     void access(Order order, const Place& place, const Buffers& buffers, Completion* completion);
-    void send(const Order& order, std::vector<std::byte> type, const Buffers& buffers, Completion* completion);
+    /// `type` is null for a row of predefined elements.
+    void send(const Order& order, const Buffers& buffers, Completion* completion = nullptr,
+              std::vector<std::byte>* type = nullptr);
+    void send_parcel(Pending& pending, const OrderMessage* unsent, std::vector<std::byte>* type,
+                     const Buffer* long_operand);
     void await(std::uint64_t replies) const;
 
     engine::Lane& lane_;

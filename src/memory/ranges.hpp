@@ -17,10 +17,9 @@ public:
 
     /// Whether every byte of the place lies in some range.
     bool cover(const Place& place) const;
-
-private:
     bool cover(Count start, Count end) const;
 
+private:
     std::map<Count, Count> ends_by_start_;
     std::multiset<Count> empty_;
 };

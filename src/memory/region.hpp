@@ -92,20 +92,45 @@ public:
         has_unfenced_stores_ = true;
     }
 
-    /// The quick way of an update that fetches one word. False if it is not that simple, and nothing has been done.
-    [[gnu::always_inline]] bool try_fetch_and_apply(datatype::Kernel kernel, const std::byte* operand,
-                                                    std::byte* result, const Place& at) {
-        const Count bytes = at.type->size();
-        if ((bytes != 4 && bytes != 8) || !is_direct(at) || !parts_[at.rank].locks->update.try_acquire(home_.rank))
-            return false;
-        const Part& part = parts_[at.rank];
-        std::byte* target = datatype::displace(part.base, at.offset);
-        std::array<std::byte, 8> old;
-        copy_bytes(old.data(), target, bytes);
-        kernel(operand, old.data(), target, 1);
-        part.locks->update.release();
-        copy_bytes(result, old.data(), bytes);
+    // The quick ways, for a run.
+
+    [[gnu::always_inline]] void put(const void* from, Run to) {
+        const Part& part = parts_[to.rank];
+        if (!part.locks)
+            return link(to.rank).put(from, to);
+        transfer(from, part.base + to.offset, to.bytes);
         has_unfenced_stores_ = true;
+    }
+
+    [[gnu::always_inline]] void get(void* to, Run from) {
+        const Part& part = parts_[from.rank];
+        if (!part.locks)
+            return link(from.rank).get(to, from);
+        if (has_unfenced_stores_)
+            fence_memory();
+        transfer(part.base + from.offset, to, from.bytes);
+    }
+
+    /// Updates one element. False if it is not that simple, and nothing has been done.
+    [[gnu::always_inline]] bool try_fetch_and_update(Operation operation, const Datatype& type, const void* operand,
+                                                     void* result, Run at) {
+        const datatype::Kernel kernel = datatype::Reduction::known_kernel_of(operation, type);
+        const Part& part = parts_[at.rank];
+        if (!kernel || (at.bytes != 4 && at.bytes != 8))
+            return false;
+        if (!part.locks) {
+            link(at.rank).fetch_and_update(operation, type.signature().element, operand, result, at);
+            return true;
+        }
+        UpdateLock& lock = part.locks->update;
+        if (!lock.try_acquire(home_.rank))
+            return false;
+        has_unfenced_stores_ = true;
+        std::array<std::byte, 8> old;
+        transfer(part.base + at.offset, old.data(), at.bytes);
+        kernel(static_cast<const std::byte*>(operand), old.data(), part.base + at.offset, 1);
+        lock.release();
+        transfer(old.data(), result, at.bytes);
         return true;
     }
 

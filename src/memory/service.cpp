@@ -59,6 +59,8 @@ Task Service::serve() {
             // GCC 12 miscompiles co_await on a conditional expression.
             if (message_.order.verb >= Verb::lock_shared)
                 co_await change_lock();
+            else if (try_access_at_once())
+                co_await send_;
             else
                 co_await access();
         }
@@ -92,6 +94,47 @@ Task Service::change_lock() {
         lock.record_holder(origin_rank_);
     }
     co_await reply();
+}
+
+/// The quick way, for a run that is read, written from the order itself, or updated as one word. Only the reply may
+/// remain to be waited for. False if it is not that simple, and nothing has been done.
+bool Service::try_access_at_once() {
+    const Order& order = message_.order;
+    const Datatype& type = type_of(order.element);
+    Count end = 0;
+    if (order.type_bytes > 0 || !message_.holds_operand() || !type.is_contiguous(2) ||
+        __builtin_add_overflow(order.offset, order.bytes, &end) || !home_.ranges.cover(order.offset, end))
+        return false;
+    std::byte* target = datatype::displace(home_.base, order.offset);
+    if (order.verb == Verb::get) {
+        reply({target, order.bytes});
+    } else if (order.verb == Verb::put) {
+        transfer(message_.operand.data(), target, order.bytes);
+        reply();
+    } else {
+        if (order.bytes != type.size() || order.bytes > std::ssize(old_))
+            return false;
+        const Update update =
+            update_for(type, {}, raw_bytes(old_.data(), order.verb == Verb::update ? 0 : order.bytes));
+        if (!home_.locks.own->update.try_acquire(home_.rank))
+            return false;
+        update.apply_piece_atomically(target, 0);
+        home_.locks.own->update.release();
+        reply({old_.data(), update.result.count});
+    }
+    return true;
+}
+
+inline Update Service::update_for(const Datatype& type, const Buffer& long_operand, const Buffer& old) {
+    const Order& order = message_.order;
+    const Buffer operand = message_.holds_operand() ? raw_bytes(message_.operand.data(),
+                                                                order.operation == Operation::no_op ? 0 : order.bytes)
+                                                    : long_operand;
+    return {{order.operation, type},
+            order.bytes,
+            operand,
+            old,
+            order.verb == Verb::compare_and_swap ? &message_.operand[order.bytes] : nullptr};
 }
 
 Task Service::access() {
@@ -134,13 +177,9 @@ Task Service::update(Buffer target) {
         fail(ErrorClass::type, "its target type overlaps itself, or its data ends inside an element");
     Bytes old(order.verb == Verb::update ? 0 : order.bytes);
     Bytes long_operand(message_.holds_operand() ? 0 : order.bytes);
-    Update update{{order.operation, *target.type}, order.bytes, long_operand.buffer(), old.buffer()};
+    const Update update = update_for(*target.type, long_operand.buffer(), old.buffer());
     if (!message_.holds_operand())
         co_await receive_attachment(update.operand);
-    else if (order.operation != Operation::no_op)
-        update.operand = raw_bytes(message_.operand.data(), order.bytes);
-    if (order.verb == Verb::compare_and_swap)
-        update.expected = &message_.operand[order.bytes];
 
     UpdateLock& lock = home_.locks.own->update;
     for (Count done = 0; done < update.bytes;) {

@@ -32,6 +32,8 @@ private:
     engine::Task update(Buffer target);
 
     void check_order() const;
+    bool try_access_at_once();
+    Update update_for(const Datatype& type, const Buffer& long_operand, const Buffer& old);
     engine::Task receive_attachment(engine::Payload payload);
     engine::Activity& reply(const engine::Payload& payload = {}, Verdict verdict = Verdict::done);
 
@@ -44,6 +46,8 @@ private:
     engine::Send send_;
     engine::Routine routine_;
     OrderMessage message_;
+    /// What the quick way has fetched, until the reply has left.
+    std::array<std::byte, 8> old_{};
 };
 
 } // namespace tutti::memory

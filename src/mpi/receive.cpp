@@ -3,52 +3,9 @@
 #include "engine/losses.hpp"
 #include "engine/wait.hpp"
 #include "mpi/account.hpp"
+#include "mpi/receive_request.hpp"
 
 namespace tutti::mpi {
-namespace {
-
-class ReceiveRequest final : public Request, public engine::Subject {
-public:
-    [[gnu::always_inline]] ReceiveRequest(Communicator& on, const Inbound& wanted, Persistence persistence)
-        : Request(transfer_, &on, persistence), layout_(wanted.buffer.type) {
-        // Field by field, as the caller has just stored them: a wider load would wait for those stores to finish.
-        wanted_ = {{wanted.buffer.base, wanted.buffer.count, wanted.buffer.type}, wanted.rank, wanted.tag};
-    }
-
-    void cancel() override { transfer_.cancel(); }
-    std::optional<ProcessName> stalled_by() const override { return stall_of(transfer_, communicator(), wanted_); }
-    void report(Status& status) override {
-        // Most messages come from a known source and fill their buffer, which leaves nothing to check.
-        if (const engine::Envelope& came = transfer_.envelope();
-            wanted_.rank >= 0 && came.bytes == transfer_.capacity())
-            status = {wanted_.rank, came.tag, came.bytes};
-        else
-            report_receive(transfer_, communicator(), wanted_, status);
-    }
-    Account account() const override {
-        return labelled("receive", account_of_receive(communicator(), wanted_.rank, wanted_.tag));
-    }
-
-    /// As start() does, with no virtual call.
-    [[gnu::always_inline]] void start_inline() {
-        launch();
-        activate();
-    }
-
-private:
-    [[gnu::always_inline]] void launch() override {
-        begin_receive(transfer_, communicator(), wanted_);
-        if (transfer_.capacity() > engine::errand_bytes) [[unlikely]]
-            overlap();
-    }
-    Communicator& communicator() const { return static_cast<Communicator&>(*error_sink()); }
-
-    engine::Receive transfer_;
-    Inbound wanted_;
-    Ref<const datatype::Datatype> layout_;
-};
-
-} // namespace
 
 void give_up(engine::Receive& transfer, Communicator& on, const Inbound& wanted) {
     transfer.lose(*stall_of(transfer, on, wanted));
@@ -101,12 +58,12 @@ void receive_and_wait(Communicator& on, const Inbound& wanted, Status& status) {
     report_receive(transfer, on, wanted, status);
 }
 
+Account ReceiveRequest::account() const {
+    return labelled("receive", account_of_receive(communicator(), wanted_.rank, wanted_.tag));
+}
+
 Ref<Request> make_receive_request(Communicator& on, const Inbound& wanted, Persistence persistence) {
-    auto* made = new ReceiveRequest(on, wanted, persistence);
-    Ref<Request> request(made);
-    if (persistence == Persistence::once)
-        made->start_inline();
-    return request;
+    return make_request<ReceiveRequest>(on, wanted, persistence);
 }
 
 } // namespace tutti::mpi

@@ -45,13 +45,6 @@ void check_short_message(const Buffer& buffer, const Status& status);
     }
 }
 
-[[gnu::always_inline]] inline Ref<Request> request_receive(Communicator& on, const Inbound& wanted,
-                                                           Persistence persistence) {
-    if (!on.is_direct(wanted.rank) && on.is_checked()) [[unlikely]]
-        return check::request_receive(on, wanted, persistence);
-    return make_receive_request(on, wanted, persistence);
-}
-
 /// Starts `transfer`, or leaves it done if the message has no sender.
 [[gnu::always_inline]] inline void begin_receive(engine::Receive& transfer, Communicator& on, const Inbound& wanted) {
     if (wanted.rank != proc_null)

@@ -167,6 +167,18 @@ void watch_for_silence(const Descriptor& socket, std::chrono::seconds limit) {
     set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, probes);
 }
 
+void avoid_pacing(const Descriptor& socket) {
+    std::array<char, 32> present{};
+    socklen_t length = present.size() - 1;
+    getsockopt(socket.get(), IPPROTO_TCP, TCP_CONGESTION, present.data(), &length);
+    if (!std::string_view(present.data()).starts_with("bbr"))
+        return;
+    // Only the last is always open to every user.
+    for (const std::string_view name : {"cubic", "reno"})
+        if (setsockopt(socket.get(), IPPROTO_TCP, TCP_CONGESTION, name.data(), name.size()) == 0)
+            return;
+}
+
 bool resends_in_vain(const Descriptor& socket, std::chrono::seconds limit) {
     tcp_info info{};
     socklen_t size = sizeof info;

@@ -230,6 +230,8 @@ WINDOW_TEST(bad_arguments_are_named_and_change_nothing, 2 * sizeof(long)) {
     CHECK_ERROR_CLASS(get_and_flush(win, at + 1, 2, MPI_LONG), MPI_ERR_RMA_RANGE);
     CHECK_ERROR_CLASS(get_and_flush(win, INT64_MAX, 1, MPI_LONG), MPI_ERR_RMA_RANGE);
     CHECK_ERROR_CLASS(get_and_flush(win, -8, 1, MPI_LONG), w->flavor == dynamic ? MPI_ERR_RMA_RANGE : MPI_ERR_DISP);
+    CHECK_ERROR_CLASS(MPI_Put(NULL, 1, MPI_LONG, to, at, 1, MPI_LONG, win), MPI_ERR_BUFFER);
+    CHECK_ERROR_CLASS(MPI_Fetch_and_op(ones, NULL, MPI_LONG, to, at, MPI_SUM, win), MPI_ERR_BUFFER);
     CHECK_ERROR_CLASS(MPI_Put(ones, 1, MPI_LONG, world_size, at, 1, MPI_LONG, win), MPI_ERR_RANK);
     CHECK_ERROR_CLASS(MPI_Put(ones, 1, MPI_LONG, to, at, -1, MPI_LONG, win), MPI_ERR_COUNT);
     CHECK_ERROR_CLASS(MPI_Put(ones, 2, MPI_LONG, to, at, 1, MPI_LONG, win), MPI_ERR_TRUNCATE);

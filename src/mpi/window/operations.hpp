@@ -54,7 +54,47 @@ void fetch_more_than_updated(Window& window, memory::Update update, const memory
     if (local.type != target.type || target.type->signature().mixture) [[unlikely]]
         require_same_element(*local.type, *target.type, name);
 }
+
+/// False unless the target is sound, and one run of bytes.
+[[gnu::always_inline]] inline bool locate_run(Window& window, const Target& target, memory::Run& run) {
+    window.epochs().admit(target.rank);
+    const datatype::Datatype& type = *target.type;
+    const memory::Region::Part& part = window.region().part(target.rank);
+    run.rank = target.rank;
+    return type.is_contiguous(target.count) && type.true_lower_bound() == 0 &&
+           !__builtin_mul_overflow(target.count, type.size(), &run.bytes) && run.bytes > 0 &&
+           !__builtin_mul_overflow(target.displacement, part.unit, &run.offset) && run.offset >= 0 &&
+           run.bytes <= part.size - run.offset && window.region().storage() != memory::Storage::attached;
+}
 } // namespace detail
+
+// The quick ways, for buffers that have the target's count and type. False if the general way must be taken.
+
+[[gnu::always_inline]] inline bool try_put_at_once(Window& window, const void* origin, const Target& target) {
+    memory::Run run{};
+    if (!detail::locate_run(window, target, run)) [[unlikely]]
+        return false;
+    window.region().put(origin, run);
+    return true;
+}
+
+[[gnu::always_inline]] inline bool try_get_at_once(Window& window, void* origin, const Target& target) {
+    memory::Run run{};
+    if (!detail::locate_run(window, target, run)) [[unlikely]]
+        return false;
+    window.region().get(origin, run);
+    return true;
+}
+
+/// The target is one element of a predefined type.
+[[gnu::always_inline]] inline bool try_fetch_and_op_at_once(Window& window, const void* origin, void* result,
+                                                            const Target& target, Operation operation) {
+    memory::Run run{};
+    return detail::locate_run(window, target, run) &&
+           window.region().try_fetch_and_update(operation, *target.type, origin, result, run);
+}
+
+// The general ways.
 
 [[gnu::always_inline]] inline void put(Window& window, const Buffer& origin, const Target& target,
                                        Completion* completion) {
@@ -105,9 +145,7 @@ void fetch_more_than_updated(Window& window, memory::Update update, const memory
 [[gnu::always_inline]] inline void fetch_and_op(Window& window, const Buffer& origin, const Buffer& result,
                                                 const Target& target, Operation operation) {
     const memory::Place place = detail::locate(window, target);
-    const datatype::Kernel kernel = datatype::Reduction::known_kernel_of(operation, *target.type);
-    if (!kernel || !window.region().try_fetch_and_apply(kernel, origin.base, result.base, place))
-        window.region().update({{operation, *target.type}, place.bytes(), origin, result}, place);
+    window.region().update({{operation, *target.type}, place.bytes(), origin, result}, place);
 }
 
 /// All three buffers hold one element of the target's type.

@@ -38,6 +38,7 @@ std::string with_host_of(ProcessName peer, const std::string& description) {
 Stream::Stream(Poller& poller, os::Descriptor socket, ProcessName peer, std::string description)
     : poller_(poller), socket_(std::move(socket)), reader_(peer), peer_(peer), description_(std::move(description)) {
     os::watch_for_silence(socket_, silence_limit());
+    os::avoid_pacing(socket_);
     poller_.watch(socket_, *this, EPOLLIN);
     poller_.patrol(*this, silence_limit() / 4);
 }
