@@ -26,16 +26,17 @@ public:
 
     /// Makes the call whose operation `convert(communicator)` gives.
     template <typename Convert>
-    int call(MPI_Comm comm, Convert convert) const {
-        return guarded(comm, [&](Communicator& on) {
-            auto operation = convert(on);
-            if (is_blocking_)
-                return mpi::run_collective(on, operation);
-            MPI_Request& handle = required(request_, "request");
-            if (is_persistent())
-                hints(info_); // No hint applies, but the handle must be valid.
-            handle = new_handle(mpi::make_collective_request(on, std::move(operation), persistence_));
-        });
+    [[gnu::always_inline]] int call(MPI_Comm comm, Convert convert) const {
+        return guarded(
+            comm, [&](Communicator & on) __attribute__((always_inline)) {
+                auto operation = convert(on);
+                if (is_blocking_)
+                    return mpi::run_collective(on, operation);
+                MPI_Request& handle = required(request_, "request");
+                if (is_persistent())
+                    hints(info_); // No hint applies, but the handle must be valid.
+                handle = new_handle(mpi::make_collective_request(on, std::move(operation), persistence_));
+            });
     }
 
 private:

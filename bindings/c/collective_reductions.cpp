@@ -38,7 +38,9 @@ int reduce(Reducing given, Count count, int root_rank, MPI_Comm comm, Form form)
 }
 
 [[gnu::always_inline]] inline int allreduce(Reducing given, Count count, MPI_Comm comm, Form form) {
-    return form.call(comm, [&](Communicator& on) { return mpi::Allreduce{given.checked(on, count, count)}; });
+    return form.call(
+        comm, [&](Communicator & on)
+                  __attribute__((always_inline)) { return mpi::Allreduce{given.checked(on, count, count)}; });
 }
 
 int reduce_scatter_block(Reducing given, Count count, MPI_Comm comm, Form form) {

@@ -3,7 +3,7 @@
 namespace tutti::c {
 namespace {
 
-int synchronize(MPI_Comm comm, Form form) {
+[[gnu::always_inline]] inline int synchronize(MPI_Comm comm, Form form) {
     return form.call(comm, [](Communicator& /*on*/) { return mpi::Barrier{}; });
 }
 

@@ -37,8 +37,8 @@ void Board::wait(Team& team) {
             all_agree &= agrees(seat, team);
         }
         // All have done with the line of the step before, whose trip can overlap the way out and back in. After a step
-        // with data, that was measured to slow the reading of it.
-        if (team.purpose().collective == Collective::barrier)
+        // with data in a seat, that was measured to slow the reading of it.
+        if (team.purpose().bytes <= Line::capacity)
             os::claim_line(&line_at(step_ + 1, rank_));
         wake_members();
     } else if (is_closing_) {
@@ -65,11 +65,11 @@ void Board::wait(Team& team) {
 
 /// Watching the one line for a moment is quicker than rounds of progress.
 inline void Board::await_seat(int seat, Team& team) const {
-    constexpr int patience = 64;
+    constexpr int patience = 128;
     for (int round = 0; !has_arrived(seat); ++round) {
         if (round == patience || plan_.is_crowded)
             return await_seat_patiently(seat, team);
-        engine::relax_cpu();
+        engine::relax_cpu_briefly();
     }
 }
 

@@ -12,7 +12,7 @@ namespace tutti::engine {
 /// from it if that is the whole message wanted. False if the message must be received the general way.
 [[gnu::always_inline]] inline bool try_receive_at_once(Lane& from, int tag, const Payload& payload,
                                                        Envelope& envelope) {
-    constexpr int patience = 64;
+    constexpr int patience = 128;
     // The general way is taken now and then regardless, since only it serves the other senders.
     constexpr unsigned longest_streak = 256;
     static constinit unsigned streak = 0;
@@ -27,7 +27,7 @@ namespace tutti::engine {
     for (int rounds = 0; !slot; ++rounds) {
         if (rounds == patience)
             return false;
-        relax_cpu();
+        relax_cpu_briefly();
         slot = ring.peek();
     }
     const auto [header, data] = ring.packet_in(*slot);

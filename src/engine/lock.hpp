@@ -1,21 +1,12 @@
 #pragma once
 
+#include "engine/relax.hpp"
+
 #include <atomic>
 
 namespace tutti::engine {
 
 class Call;
-
-/// Passes a moment between two looks at memory.
-inline void relax_cpu() {
-#if defined(__x86_64__)
-    // Without the fence, a pause begun by speculation would delay the way out of a wait that has just ended.
-    __builtin_ia32_lfence();
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    asm volatile("yield");
-#endif
-}
 
 /// What the lock knows of one thread.
 struct Presence {
