@@ -7,13 +7,17 @@
 namespace tutti::coll {
 namespace {
 
+Count segment_of(const Buffer& vector) {
+    return elements_in(settings().coll_segment, *vector.type);
+}
+
 /// Up the tree of order.hpp: ceil(log2 p) (L + nT). Long vectors go in segments, so that one is combined while the
-/// next travels.
+/// next travels. The last is never full, which is how a parent finds that a child's vector has another length.
 Task reduce_by_tree(Team& team, Buffer send, Buffer receive, const Reduction& reduction, int root) {
     const Family family(team.size(), team.rank(), root);
-    const Count segment = elements_in(settings().coll_segment, *send.type);
+    const Count segment = segment_of(send);
     const Workspace work(family.child_count > 0 ? std::min(segment, send.count) : 0, *send.type, 2);
-    for (Count first = 0; first == 0 || first < send.count; first += segment) {
+    for (Count first = 0; first <= send.count; first += segment) {
         Buffer partial = piece_of(send, first, segment);
         const Buffer theirs = work[0].slice(0, partial.count);
         const Buffer result =
@@ -29,22 +33,33 @@ Task reduce_by_tree(Team& team, Buffer send, Buffer receive, const Reduction& re
     }
 }
 
-/// Each process is sent every operand of its own part, and combines them: one step of pL + nT.
+/// Each process is sent every operand of its own part, and combines them: pL + nT. Long parts go in segments, which
+/// bound the workspace and keep it in cache. In place, a segment's result covers only what has been sent by then.
 Task reduce_scatter_directly(Team& team, Blocks parts, Buffer receive, const Reduction& reduction) {
-    const Workspace operands(receive.count, *receive.type, team.size());
-    Buffer own = parts[team.rank()];
-    if (parts[0].base == receive.base) {
-        datatype::copy(own, operands[team.rank()]);
-        own = operands[team.rank()];
+    const Count segment = segment_of(receive);
+    const Workspace operands(std::min(segment, receive.count), *receive.type, team.size());
+    Count longest = receive.count;
+    for (Count first = 0; first == 0 || first < longest; first += segment) {
+        const Buffer result = piece_of(receive, first, segment);
+        const auto room_for = [&](int rank) { return operands[rank].slice(0, result.count); };
+        Buffer own = piece_of(parts[team.rank()], first, segment);
+        if (parts[0].base == receive.base) {
+            datatype::copy(own, room_for(team.rank()));
+            own = room_for(team.rank());
+        }
+        Batch batch(team);
+        for (int distance = 1; distance < team.size(); ++distance) {
+            const Buffer part = parts[team.ahead(distance)];
+            longest = std::max(longest, part.count);
+            if (first == 0 || first < part.count)
+                batch.send(piece_of(part, first, segment), team.ahead(distance));
+            if (first == 0 || first < receive.count)
+                batch.receive(room_for(team.behind(distance)), team.behind(distance));
+        }
+        co_await batch.finish();
+        const auto operand = [&](int rank) { return rank == team.rank() ? own.base : operands[rank].base; };
+        combine(reduction, team.size(), operand, result);
     }
-    Batch batch(team);
-    for (int distance = 1; distance < team.size(); ++distance) {
-        batch.send(parts[team.ahead(distance)], team.ahead(distance));
-        batch.receive(operands[team.behind(distance)], team.behind(distance));
-    }
-    co_await batch.finish();
-    const auto operand = [&](int rank) { return rank == team.rank() ? own.base : operands[rank].base; };
-    combine(reduction, team.size(), operand, receive);
 }
 
 /// Each process keeps its part of an allreduce: log2 p (L + nT).
@@ -77,39 +92,50 @@ Task reduce_scatter(Team& team, const Buffer& send, const Blocks& parts, const B
     return reduce_scatter_directly(team, parts, receive, reduction);
 }
 
-/// Hillis and Steele's: ceil(log2 p) (L + nT). Each step doubles the run of ranks that a result covers.
+/// Hillis and Steele's, a segment at a time: ceil(log2 p) (L + nT). Each step doubles the run of ranks that a result
+/// covers.
 Task scan(Team& team, Buffer send, Buffer receive, const Reduction& reduction) {
-    const Workspace incoming(send.count, *send.type);
-    Buffer partial = send;
-    for (int distance = 1; distance < team.size(); distance *= 2) {
-        const int below = rank_below(team, distance);
-        co_await team.exchange(partial, rank_above(team, distance), incoming[0], below);
-        if (below == nobody)
-            continue;
-        merge(reduction, team.rank(), partial, below, incoming[0], receive);
-        partial = receive;
+    const Count segment = segment_of(send);
+    const Workspace incoming(std::min(segment, send.count), *send.type);
+    for (Count first = 0; first == 0 || first < send.count; first += segment) {
+        Buffer partial = piece_of(send, first, segment);
+        const Buffer theirs = incoming[0].slice(0, partial.count);
+        const Buffer result = piece_of(receive, first, segment);
+        for (int distance = 1; distance < team.size(); distance *= 2) {
+            const int below = rank_below(team, distance);
+            co_await team.exchange(partial, rank_above(team, distance), theirs, below);
+            if (below == nobody)
+                continue;
+            merge(reduction, team.rank(), partial, below, theirs, result);
+            partial = result;
+        }
+        datatype::copy(partial, result);
     }
-    datatype::copy(partial, receive);
 }
 
 /// As scan, which it runs in the workspace, while `receive` collects all that comes in.
 Task exscan(Team& team, Buffer send, Buffer receive, const Reduction& reduction) {
-    const Workspace work(send.count, *send.type, 2);
-    const Buffer theirs = work[0];
-    Buffer partial = send;
-    for (int distance = 1; distance < team.size(); distance *= 2) {
-        const int below = rank_below(team, distance);
-        co_await team.exchange(partial, rank_above(team, distance), theirs, below);
-        if (below == nobody)
-            continue;
-        if (rank_above(team, 2 * distance) != nobody) {
-            merge(reduction, team.rank(), partial, below, theirs, work[1]);
-            partial = work[1];
+    const Count segment = segment_of(send);
+    const Workspace work(std::min(segment, send.count), *send.type, 2);
+    for (Count first = 0; first == 0 || first < send.count; first += segment) {
+        Buffer partial = piece_of(send, first, segment);
+        const Buffer theirs = work[0].slice(0, partial.count);
+        const Buffer inclusive = work[1].slice(0, partial.count);
+        const Buffer result = piece_of(receive, first, segment);
+        for (int distance = 1; distance < team.size(); distance *= 2) {
+            const int below = rank_below(team, distance);
+            co_await team.exchange(partial, rank_above(team, distance), theirs, below);
+            if (below == nobody)
+                continue;
+            if (rank_above(team, 2 * distance) != nobody) {
+                merge(reduction, team.rank(), partial, below, theirs, inclusive);
+                partial = inclusive;
+            }
+            if (distance == 1)
+                datatype::copy(theirs, result);
+            else
+                merge(reduction, team.rank(), result, below, theirs, result);
         }
-        if (distance == 1)
-            datatype::copy(theirs, receive);
-        else
-            merge(reduction, team.rank(), receive, below, theirs, receive);
     }
 }
 

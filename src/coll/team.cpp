@@ -1,5 +1,6 @@
 #include "coll/team.hpp"
 
+#include "base/settings.hpp"
 #include "coll/strays.hpp"
 
 namespace tutti::coll {
@@ -20,6 +21,13 @@ bool Team::accepts_own(Count sent, Count room) {
     return false;
 }
 
+/// Size chooses among algorithms for many ranks or nodes, and sets the number of pieces of a long vector.
+bool Team::pattern_depends_on_size() const {
+    return purpose_.needs_exact_sizes() &&
+           (size_ > settings().coll_flat_ranks || domain_.may_span_nodes() ||
+            purpose_.bytes >= std::min(settings().coll_segment, settings().coll_long_message));
+}
+
 void Team::examine(const engine::Envelope& envelope, Count expected_bytes) {
     if (domain_.context().is_revoked()) {
         is_abandoned_ = true;
@@ -27,8 +35,9 @@ void Team::examine(const engine::Envelope& envelope, Count expected_bytes) {
     }
     if (envelope.digest == digest_ && envelope.bytes < expected_bytes && !purpose_.needs_exact_sizes())
         return;
-    is_abandoned_ |= !purpose_.has_same_pattern(envelope.digest);
-    note_mismatch(!is_abandoned_ && envelope.bytes > expected_bytes ? ErrorClass::truncate : ErrorClass::not_same,
+    const bool is_same_call = purpose_.has_same_pattern(envelope.digest);
+    is_abandoned_ |= !is_same_call || pattern_depends_on_size();
+    note_mismatch(is_same_call && envelope.bytes > expected_bytes ? ErrorClass::truncate : ErrorClass::not_same,
                   domain_.members().rank_of(envelope.source),
                   fmt::format("{} and sent {} bytes where {} were expected", Purpose::of(envelope.digest).describe(),
                               envelope.bytes, expected_bytes));

@@ -119,6 +119,7 @@ private:
     /// The rank by which the program knows this process.
     int public_rank() const { return domain_.rank() - first_; }
     bool accepts_own(Count sent, Count room);
+    bool pattern_depends_on_size() const;
     void examine(const engine::Envelope& envelope, Count expected_bytes);
     void note_failure(ErrorClass error_class, std::string message);
     void collect_strays();

@@ -76,6 +76,25 @@ TEST(a_long_message_is_truncated_and_writes_nothing_beyond_the_buffer) {
     MPI_Comm_free(&comm);
 }
 
+TEST(a_long_vector_does_not_wait_for_segments_that_a_shorter_one_lacks) {
+    enum { segment = 16384, most = 4 * segment };
+    static int operands[most], results[most];
+    const int shorter[] = {1, segment, 2 * segment};
+    for (int i = 0; i < 3; ++i) {
+        MPI_Comm comm = fresh_communicator();
+        const int count = world_rank ? most : shorter[i];
+        const int reduced = MPI_Reduce(operands, results, count, MPI_INT, MPI_SUM, 1, comm);
+        if (world_rank == 1)
+            expect_both_sides(reduced, "MPI_Reduce(root=1, op=MPI_SUM, 262144 bytes)", "rank 0 called MPI_Reduce");
+        MPI_Comm_free(&comm);
+    }
+    MPI_Comm comm = fresh_communicator();
+    const int scanned = MPI_Scan(operands, results, world_rank ? most : 1, MPI_INT, MPI_SUM, comm);
+    if (world_rank == 1)
+        expect_both_sides(scanned, "262144 bytes", "sent 4 bytes");
+    MPI_Comm_free(&comm);
+}
+
 TEST(two_roots_are_found_out_by_the_next_collective) {
     MPI_Comm comm = fresh_communicator();
     int code = MPI_Bcast(in, 1, MPI_INT, world_rank, comm);
