@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 namespace tutti::datatype {
 
@@ -13,7 +12,7 @@ void pack(const Datatype& type, const std::byte* base, Count offset, std::span<s
     if (packed.empty())
         return;
     if (type.is_contiguous(unbounded))
-        std::memcpy(packed.data(), displace(base, type.true_lower_bound() + offset), packed.size());
+        move_bytes(packed.data(), displace(base, type.true_lower_bound() + offset), packed.size());
     else
         Cursor(type, offset).pack(base, packed);
 }
@@ -36,7 +35,7 @@ void unpack(const Datatype& type, std::byte* base, Count offset, std::span<const
     if (packed.empty())
         return;
     if (type.is_contiguous(unbounded))
-        std::memcpy(displace(base, type.true_lower_bound() + offset), packed.data(), packed.size());
+        move_bytes(displace(base, type.true_lower_bound() + offset), packed.data(), packed.size());
     else
         Cursor(type, offset).unpack(base, packed);
 }
@@ -64,7 +63,7 @@ void copy(const Buffer& from, const Buffer& to) {
     if (bytes == 0 || (from.base == to.base && from.type == to.type))
         return;
     if (from.is_contiguous() && to.is_contiguous())
-        std::memmove(to.data(), from.data(), bytes);
+        move_bytes(to.data(), from.data(), bytes);
     else if (from.is_contiguous())
         unpack(*to.type, to.base, 0, std::span(from.data(), bytes));
     else if (to.is_contiguous())

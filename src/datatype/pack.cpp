@@ -1,4 +1,5 @@
 // The inner loops of packing and unpacking, one for each class of run length.
+#include "base/copy_bytes.hpp"
 #include "datatype/buffer.hpp"
 #include "datatype/cursor.hpp"
 
@@ -34,7 +35,7 @@ struct CopyBothEnds {
 };
 
 struct CopyLong {
-    void operator()(std::byte* to, const std::byte* from, Count length) const { std::memcpy(to, from, length); }
+    void operator()(std::byte* to, const std::byte* from, Count length) const { move_bytes(to, from, length); }
 };
 
 /// Calls `use` with the way to copy runs of a length. Up to 64 bytes, a call to memcpy costs more than its moves.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/copy_bytes.hpp"
 #include "datatype/reduction.hpp"
 #include "engine/activity.hpp"
 
@@ -47,7 +48,7 @@ inline bool is_predefined(const Datatype& type) {
     else if (bytes == 4)
         std::memmove(to, from, 4);
     else if (bytes > 0)
-        std::memmove(to, from, bytes);
+        move_bytes(to, from, bytes);
 }
 
 /// Copies all of `from`, for which `to` has room.

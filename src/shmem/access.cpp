@@ -1,4 +1,5 @@
 // Puts, gets and updates. Where the target is mapped, they touch nothing of the core's and take no lock.
+#include "base/copy_bytes.hpp"
 #include "engine/wait.hpp"
 #include "shmem/atomics.hpp"
 #include "shmem/runtime.hpp"
@@ -39,7 +40,7 @@ void check_local(const void* address, const char* role) {
     else if (bytes == 2)
         std::memmove(to, from, 2);
     else
-        std::memmove(to, from, bytes);
+        move_bytes(to, from, bytes);
 }
 
 void put_blocks(Runtime& runtime, const Comb& to, const Comb& from, int pe, Mode mode) {

@@ -1,4 +1,5 @@
 // The collectives are those of MPI, so they need neither pSync nor pWrk.
+#include "base/copy_bytes.hpp"
 #include "coll/blocking.hpp"
 #include "coll/tasks.hpp"
 #include "shmem/runtime.hpp"
@@ -69,7 +70,7 @@ int broadcast(Caller caller, const Party& party, void* to, const void* from, std
         const bool is_root = domain.rank() == root;
         coll::broadcast(domain, is_root ? source(from, bytes) : destination(to, bytes), root);
         if (is_root && !party.is_active_set && bytes > 0)
-            std::memmove(destination(to, bytes).base, from, bytes);
+            move_bytes(destination(to, bytes).base, from, bytes);
     });
 }
 
