@@ -85,7 +85,7 @@ SUITES = {
     "memory": Suite(own("memory", 64)),
     "shmem": Suite(own("", 2), ("shmem_bench.c",)),
     "io": Suite(own("io", 2, 4, 8), ("io_bench.c",)),
-    "sweep": Suite(own("sweep", 2), ("sweep_bench.c",), seconds=120, most_rounds=3),
+    "sweep": Suite(own("sweep", 2), ("sweep_bench.c",), seconds=120),
     "sweep-crowd": Suite(own("sweep", 3, 5, 8), ("sweep_bench.c",), seconds=300, most_rounds=2),
     "imb": Suite((Launch(2, ("-iter_policy", "auto"), imb_figures, PEERS / "impi/bin/IMB-MPI1"),), (), "intel", 120),
     "apps": Suite((*application_launches(2), *application_launches(8)), (), "openmpi4", 120),
