@@ -27,12 +27,12 @@ requirements:
   host:
     - cli11
     - fmt 9.*
-    - libfabric-devel
+    - libfabric 1.* # Its headers serve for later versions too.
     - libhwloc
-    - libpmix-devel
+    - libiconv
     - nlohmann_json
   ignore_run_exports:
-    by_name: [fmt] # Its code is built in.
+    from_package: [fmt, libfabric] # One is built in, and the other is loaded only when used.
 
 tests:
   - script:

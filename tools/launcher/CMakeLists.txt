@@ -1,1 +1,2 @@
-tutti_tool(mpiexec ALIASES mpirun oshrun tutti-daemon LIBRARIES tutti_bootstrap)
+find_package(Iconv REQUIRED)
+tutti_tool(mpiexec ALIASES mpirun oshrun tutti-daemon LIBRARIES tutti_bootstrap Iconv::Iconv)

@@ -2,6 +2,8 @@
 #include "bootstrap/foreign/client.hpp"
 #include "os/thread.hpp"
 
+#if __has_include(<pmix.h>)
+
 #include <dlfcn.h>
 #include <pmix.h>
 
@@ -139,3 +141,11 @@ std::unique_ptr<Client> connect_by_pmix() {
 }
 
 } // namespace tutti::bootstrap::foreign
+
+#else
+
+std::unique_ptr<tutti::bootstrap::foreign::Client> tutti::bootstrap::foreign::connect_by_pmix() {
+    fail(ErrorClass::other, "this Tutti was built without PMIx; under Slurm, use srun --mpi=pmi2");
+}
+
+#endif
