@@ -16,7 +16,10 @@ constexpr std::uint64_t for_data = 2;
 } // namespace
 
 Crew::Crew(Ref<const engine::ProcessSet> members, engine::ContextId id)
-    : domain_(std::move(members), mix(id, for_collectives)), context_(mix(id, for_data)) {}
+    : domain_(std::move(members), mix(id, for_collectives)), context_(mix(id, for_data)) {
+    // A member that hears of a loss early leaves the call before the exchange, so none may wait for it there.
+    context_->depend_on(domain_.members());
+}
 
 engine::Task Crew::gather_in_place(void* all, Count bytes_each) {
     coll::Team team(domain_);
