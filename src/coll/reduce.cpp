@@ -77,6 +77,50 @@ int rank_below(const Team& team, int distance) {
     return team.rank() >= distance ? team.rank() - distance : nobody;
 }
 
+/// Hillis and Steele's: ceil(log2 p) (L + nT). Each step doubles the run of ranks that a result covers.
+Task scan_segment(Team& team, Buffer send, Buffer receive, const Reduction& reduction) {
+    const Workspace incoming(send.count, *send.type);
+    Buffer partial = send;
+    for (int distance = 1; distance < team.size(); distance *= 2) {
+        const int below = rank_below(team, distance);
+        co_await team.exchange(partial, rank_above(team, distance), incoming[0], below);
+        if (below == nobody)
+            continue;
+        merge(reduction, team.rank(), partial, below, incoming[0], receive);
+        partial = receive;
+    }
+    datatype::copy(partial, receive);
+}
+
+/// As scan, which it runs in the workspace, while `receive` collects all that comes in.
+Task exscan_segment(Team& team, Buffer send, Buffer receive, const Reduction& reduction) {
+    const Workspace work(send.count, *send.type, 2);
+    const Buffer theirs = work[0];
+    Buffer partial = send;
+    for (int distance = 1; distance < team.size(); distance *= 2) {
+        const int below = rank_below(team, distance);
+        co_await team.exchange(partial, rank_above(team, distance), theirs, below);
+        if (below == nobody)
+            continue;
+        if (rank_above(team, 2 * distance) != nobody) {
+            merge(reduction, team.rank(), partial, below, theirs, work[1]);
+            partial = work[1];
+        }
+        if (distance == 1)
+            datatype::copy(theirs, receive);
+        else
+            merge(reduction, team.rank(), receive, below, theirs, receive);
+    }
+}
+
+/// Segments bound the workspace and keep it in cache. A short vector skips this, to save the coroutine.
+Task in_segments(decltype(scan_segment)* algorithm, Team& team, Buffer send, Buffer receive,
+                 const Reduction& reduction) {
+    const Count segment = segment_of(send);
+    for (Count first = 0; first < send.count; first += segment)
+        co_await algorithm(team, piece_of(send, first, segment), piece_of(receive, first, segment), reduction);
+}
+
 } // namespace
 
 Task reduce(Team& team, const Buffer* send, const Buffer& receive, const Reduction& reduction, int root) {
@@ -92,51 +136,16 @@ Task reduce_scatter(Team& team, const Buffer& send, const Blocks& parts, const B
     return reduce_scatter_directly(team, parts, receive, reduction);
 }
 
-/// Hillis and Steele's, a segment at a time: ceil(log2 p) (L + nT). Each step doubles the run of ranks that a result
-/// covers.
 Task scan(Team& team, Buffer send, Buffer receive, const Reduction& reduction) {
-    const Count segment = segment_of(send);
-    const Workspace incoming(std::min(segment, send.count), *send.type);
-    for (Count first = 0; first == 0 || first < send.count; first += segment) {
-        Buffer partial = piece_of(send, first, segment);
-        const Buffer theirs = incoming[0].slice(0, partial.count);
-        const Buffer result = piece_of(receive, first, segment);
-        for (int distance = 1; distance < team.size(); distance *= 2) {
-            const int below = rank_below(team, distance);
-            co_await team.exchange(partial, rank_above(team, distance), theirs, below);
-            if (below == nobody)
-                continue;
-            merge(reduction, team.rank(), partial, below, theirs, result);
-            partial = result;
-        }
-        datatype::copy(partial, result);
-    }
+    if (send.count <= segment_of(send))
+        return scan_segment(team, send, receive, reduction);
+    return in_segments(scan_segment, team, send, receive, reduction);
 }
 
-/// As scan, which it runs in the workspace, while `receive` collects all that comes in.
 Task exscan(Team& team, Buffer send, Buffer receive, const Reduction& reduction) {
-    const Count segment = segment_of(send);
-    const Workspace work(std::min(segment, send.count), *send.type, 2);
-    for (Count first = 0; first == 0 || first < send.count; first += segment) {
-        Buffer partial = piece_of(send, first, segment);
-        const Buffer theirs = work[0].slice(0, partial.count);
-        const Buffer inclusive = work[1].slice(0, partial.count);
-        const Buffer result = piece_of(receive, first, segment);
-        for (int distance = 1; distance < team.size(); distance *= 2) {
-            const int below = rank_below(team, distance);
-            co_await team.exchange(partial, rank_above(team, distance), theirs, below);
-            if (below == nobody)
-                continue;
-            if (rank_above(team, 2 * distance) != nobody) {
-                merge(reduction, team.rank(), partial, below, theirs, inclusive);
-                partial = inclusive;
-            }
-            if (distance == 1)
-                datatype::copy(theirs, result);
-            else
-                merge(reduction, team.rank(), result, below, theirs, result);
-        }
-    }
+    if (send.count <= segment_of(send))
+        return exscan_segment(team, send, receive, reduction);
+    return in_segments(exscan_segment, team, send, receive, reduction);
 }
 
 } // namespace tutti::coll
