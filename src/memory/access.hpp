@@ -47,6 +47,8 @@ inline bool is_predefined(const Datatype& type) {
         std::memmove(to, from, 8);
     else if (bytes == 4)
         std::memmove(to, from, 4);
+    else if (bytes == 2)
+        std::memmove(to, from, 2);
     else if (bytes > 0)
         move_bytes(to, from, bytes);
 }

@@ -1,5 +1,5 @@
 // Puts, gets and updates. Where the target is mapped, they touch nothing of the core's and take no lock.
-#include "base/copy_bytes.hpp"
+#include "memory/access.hpp"
 #include "engine/wait.hpp"
 #include "shmem/atomics.hpp"
 #include "shmem/runtime.hpp"
@@ -29,18 +29,6 @@ void check_target(const void* address, std::size_t bytes, int pe, const char* ro
 void check_local(const void* address, const char* role) {
     if (!address)
         fail(ErrorClass::buffer, "the {} is null", role);
-}
-
-/// A single word is stored once, since its owner may change it as soon as it sees it.
-[[gnu::always_inline]] inline void copy(void* to, const void* from, std::size_t bytes) {
-    if (bytes == 8)
-        std::memmove(to, from, 8);
-    else if (bytes == 4)
-        std::memmove(to, from, 4);
-    else if (bytes == 2)
-        std::memmove(to, from, 2);
-    else
-        move_bytes(to, from, bytes);
 }
 
 void put_blocks(Runtime& runtime, const Comb& to, const Comb& from, int pe, Mode mode) {
@@ -87,14 +75,14 @@ using Transfer = decltype(put_blocks);
 
 void put(Caller caller, void* to, const void* from, std::size_t bytes, int pe, Mode mode) {
     if (std::byte* view = addresses.view(to, bytes, pe); view && from) [[likely]]
-        copy(view, from, bytes);
+        memory::transfer(from, view, static_cast<Count>(bytes));
     else
         transfer(caller, put_blocks, to, from, {0, 0, bytes, 1, 1}, pe, mode);
 }
 
 void get(Caller caller, void* to, const void* from, std::size_t bytes, int pe, Mode mode) {
     if (const std::byte* view = addresses.view(from, bytes, pe); view && to) [[likely]]
-        copy(to, view, bytes);
+        memory::transfer(view, to, static_cast<Count>(bytes));
     else
         transfer(caller, get_blocks, to, from, {0, 0, bytes, 1, 1}, pe, mode);
 }
