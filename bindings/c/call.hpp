@@ -1,11 +1,13 @@
 #pragma once
 
 #include "engine/call.hpp"
+#include "engine/progress.hpp"
 #include "profile/recording.hpp"
 
 // Each generated export opens one of these before it calls the binding.
 namespace tutti::c {
 
 using engine::Call;
+using engine::count_call;
 
 } // namespace tutti::c

@@ -10,8 +10,8 @@
 namespace tutti::c {
 namespace {
 
-Ref<Communicator> duplicate_with(Communicator& parent, MPI_Info info) {
-    return with_hints(info, [&] { return mpi::duplicate(parent); });
+Ref<Communicator> duplicate_with(Communicator& parent, MPI_Info info, mpi::Blocking blocking) {
+    return with_hints(info, [&] { return mpi::duplicate(parent, blocking); });
 }
 
 Ref<Communicator> split_by_type(Communicator& parent, int type, int key, MPI_Info info) {
@@ -51,19 +51,20 @@ int from_groups(const char* tag, MPI_Info info, MPI_Errhandler errhandler, MPI_C
 
 } // namespace
 
-int Comm_dup(MPI_Comm comm, MPI_Comm* result) {
-    return derive_communicator(comm, result, mpi::duplicate);
-}
-
 int Comm_dup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm* result) {
-    return derive_communicator(comm, result, [&](Communicator& parent) { return duplicate_with(parent, info); });
+    return derive_communicator(comm, result,
+                               [&](Communicator& parent) { return duplicate_with(parent, info, mpi::Blocking::yes); });
 }
 
-// A duplication sends nothing, so it is over at once.
+int Comm_dup(MPI_Comm comm, MPI_Comm* result) {
+    return Comm_dup_with_info(comm, MPI_INFO_NULL, result);
+}
+
+// It sends nothing, so it is over at once.
 int Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm* result, MPI_Request* request) {
     return derive_communicator(comm, result, [&](Communicator& parent) {
         required(request, "request") = MPI_REQUEST_NULL;
-        Ref<Communicator> copy = duplicate_with(parent, info);
+        Ref<Communicator> copy = duplicate_with(parent, info, mpi::Blocking::no);
         *request = new_handle(Ref(&mpi::Request::already_done()));
         return copy;
     });

@@ -36,21 +36,30 @@ struct Failure {
         return code_of(error);
     }
 
-    /// The request stays as it is. Progress comes last, so that a program that only asks again sees it matched.
+    /// The request stays as it is.
     [[gnu::cold]] int note_stall(const Request& request) try {
         fail(ErrorClass::proc_failed_pending, "a process that could have sent the message has died; acknowledge that "
                                               "with MPIX_Comm_ack_failed to wait for the others");
     } catch (const Error& error) {
-        const int code = note(error, request);
-        engine::poll();
-        return code;
+        return note(error, request);
     }
 
-    [[gnu::cold]] int raise_as(std::optional<ErrorClass> error_class) const {
+    [[gnu::cold]] int raise() const {
         try {
             std::rethrow_exception(exception);
         } catch (const Error& error) {
-            return error_class ? raise(Error(*error_class, error.what()), sink.get()) : raise(error, sink.get());
+            return c::raise(error, sink.get());
+        }
+    }
+
+    /// The handler is given the request's own code all the same (MPI 5.0, section 9.3.1).
+    [[gnu::cold]] int raise_in_status() const {
+        try {
+            std::rethrow_exception(exception);
+        } catch (const Error& error) {
+            remember(Error(ErrorClass::in_status, error.what()));
+            const int code = c::raise(error, sink.get());
+            return code == code_of(error) ? abi::error_code(ErrorClass::in_status) : code;
         }
     }
 
@@ -93,7 +102,7 @@ template <typename Handle>
 [[gnu::always_inline]] inline int conclude_one(Request* request, Handle& handle, MPI_Status* status) {
     Failure failure;
     conclude(request, handle, status, failure);
-    return failure.exception ? failure.raise_as({}) : MPI_SUCCESS;
+    return failure.exception ? failure.raise() : MPI_SUCCESS;
 }
 
 /// Concludes requests into an array of statuses, and sets their MPI_ERROR. The standard asks for that only if one of
@@ -115,7 +124,7 @@ public:
     }
 
     int size() const { return size_; }
-    int result() const { return failure_.exception ? failure_.raise_as(ErrorClass::in_status) : MPI_SUCCESS; }
+    int result() const { return failure_.exception ? failure_.raise_in_status() : MPI_SUCCESS; }
 
 private:
     MPI_Status* statuses_;

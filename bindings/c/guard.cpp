@@ -1,6 +1,7 @@
 #include "c/guard.hpp"
 
 #include "engine/call.hpp"
+#include "engine/wait.hpp"
 #include "mpi/error_text.hpp"
 #include "mpi/world.hpp"
 #include "quirks.hpp"
@@ -26,11 +27,20 @@ int code_of(const std::exception& error) {
     return programs ? programs->code() : abi::error_code(class_of(error));
 }
 
+std::string remember(const std::exception& error) {
+    const engine::Call* call = engine::Call::current();
+    std::string message = fmt::format("{}: {}", call ? call->name() : "MPI", error.what());
+    mpi::remember_error(class_of(error), message);
+    return message;
+}
+
 int raise(const std::exception& error, mpi::ErrorSink* sink) {
     const ErrorClass error_class = class_of(error);
-    const engine::Call* call = engine::Call::current();
-    const std::string message = fmt::format("{}: {}", call ? call->name() : "MPI", error.what());
-    mpi::remember_error(error_class, message);
+    const std::string message = remember(error);
+    // A program tries again on these, until it hears from the survivors.
+    if (error_class == ErrorClass::proc_failed || error_class == ErrorClass::proc_failed_pending ||
+        error_class == ErrorClass::revoked)
+        engine::poll();
 
     const int code = code_of(error);
     if (!sink || (abi::quirks.unset_handlers_follow_world && !sink->has_own_errhandler()))

@@ -10,6 +10,8 @@ namespace tutti::c {
 
 /// Raises an error on `sink`, or where errors with no object go if that is null. Gives the code for the call to return.
 [[gnu::cold]] int raise(const std::exception& error, mpi::ErrorSink* sink);
+/// Keeps an error's text for MPI_Error_string, and gives it with the call's name in front.
+[[gnu::cold]] std::string remember(const std::exception& error);
 /// The code that an error stands for.
 [[gnu::cold]] int code_of(const std::exception& error);
 

@@ -42,7 +42,7 @@ std::size_t place_of(MPI_T_cb_safety safety) {
 
 /// What a callback must promise to be called now.
 MPI_T_cb_safety needed_safety() {
-    return engine::Call::is_threaded() ? MPI_T_CB_REQUIRE_THREAD_SAFE : MPI_T_CB_REQUIRE_NONE;
+    return engine::Call::has_concurrent_callers() ? MPI_T_CB_REQUIRE_THREAD_SAFE : MPI_T_CB_REQUIRE_NONE;
 }
 
 struct Callback {

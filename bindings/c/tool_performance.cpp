@@ -1,6 +1,6 @@
 #include "c/tool.hpp"
-#include "engine/arrival.hpp"
 #include "engine/counters.hpp"
+#include "engine/flow_control.hpp"
 
 namespace tutti::c {
 namespace {
@@ -27,7 +27,7 @@ constexpr std::array variables{
              "Messages sent whose data had to wait for the receive."},
     Variable{"tutti_messages_unexpected", MPI_T_PVAR_CLASS_COUNTER, counter<&engine::Counters::messages_unexpected>,
              "Messages that were read before their receive was posted."},
-    Variable{"tutti_unexpected_bytes", MPI_T_PVAR_CLASS_LEVEL, engine::Arrival::total_held,
+    Variable{"tutti_unexpected_bytes", MPI_T_PVAR_CLASS_LEVEL, engine::flow_control::held_bytes,
              "The bytes of early messages that count against TUTTI_UNEXPECTED_LIMIT now."},
     Variable{"tutti_sleeps", MPI_T_PVAR_CLASS_COUNTER, counter<&engine::Counters::sleeps>,
              "Times that a wait has put its thread to sleep."},

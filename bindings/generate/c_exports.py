@@ -9,6 +9,8 @@ from c_header import signature
 from tables import Function
 
 PREAMBLE = '#include "abi/abi.hpp"\n#include "abi/caller.hpp"\n#include "c/call.hpp"\n#include "c/guard.hpp"\n'
+# A program may loop on these until a peer has acted, as on the calls that the profiler records.
+ALSO_POLLED = r"Request_get_status\w*|Cancel|Buffer_iflush|\w+flush_buffer|File_get_(size|position_shared)|Comm_ack_failed"
 
 
 def find_bindings() -> tuple[list[Path], dict[str, Path]]:
@@ -38,7 +40,10 @@ def body(function: Function, binding: str | None) -> list[str]:
             [record, "tutti::c::unsupported();", "return {};"] if fails else [record, "return tutti::c::unsupported();"]
         )
     result = f"return tutti::c::{binding}({', '.join(parameter.name for parameter in function.parameters)});"
-    return [result] if "bare" in function.options else [record, result]
+    if "bare" in function.options:
+        return [result]
+    communicates = c_recorded.category_of(function) or c_recorded.fits(ALSO_POLLED, function)
+    return [record, "tutti::c::count_call();", result] if communicates else [record, result]
 
 
 def export(function: Function, binding: str | None, face: str) -> str:

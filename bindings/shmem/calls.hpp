@@ -85,8 +85,10 @@ T get_value(Caller caller, const T* from, int pe) {
 }
 
 /// Messages to one PE keep their order by themselves.
-inline void order_stores() {
+inline void order_stores(Caller caller) {
     std::atomic_thread_fence(std::memory_order_release);
+    if (addresses.mixes_paths) [[unlikely]]
+        flush(caller);
 }
 
 inline void fence_memory() {

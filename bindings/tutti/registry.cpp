@@ -1,6 +1,8 @@
 #include "conversions.hpp"
 
 #include "bootstrap/job.hpp"
+#include "engine/descriptor_wait.hpp"
+#include "engine/lifetime.hpp"
 #include "registry/proxy.hpp"
 
 #include <array>
@@ -50,8 +52,22 @@ os::Deadline deadline_after(double seconds) {
     return os::Clock::now() + std::chrono::ceil<os::Clock::duration>(std::chrono::duration<double>(seconds));
 }
 
+/// The rank that is to write the value may first need this one's messages to move. Other threads keep out of the
+/// engine, where one that only watches the registry would slow down those that communicate.
+std::optional<registry::Event> next_event(registry::Watch& watch, os::Deadline deadline) {
+    if (!engine::is_running_from_this_thread())
+        return watch.next(deadline);
+    const engine::Call call("a wait in the registry", nullptr);
+    std::optional<registry::Event> event;
+    engine::wait_on_descriptor([&](os::Deadline nap_end) {
+        event = watch.next(std::min(nap_end, deadline));
+        return event || os::Clock::now() >= deadline;
+    });
+    return event;
+}
+
 tutti_entry* next_entry(registry::Watch& watch, double timeout) {
-    const std::optional<registry::Event> event = watch.next(deadline_after(timeout));
+    const std::optional<registry::Event> event = next_event(watch, deadline_after(timeout));
     if (!event)
         fail(ErrorClass::pending, "nothing came for '{}' before the timeout", watch.operation().key.name);
     return to_c({*event}).release();

@@ -31,8 +31,11 @@ constexpr std::array table{
                 "The error handler that a program starts with; also mpi_errors_abort or mpi_errors_return."},
     SettingInfo{"TUTTI_EAGER_LIMIT", &Settings::eager_limit, "64K",
                 "The largest message, in bytes, that is sent before its receive is posted."},
-    SettingInfo{"TUTTI_UNEXPECTED_LIMIT", &Settings::unexpected_limit, "64M",
-                "The bytes of early messages that a process holds before it makes senders wait for their receives."},
+    SettingInfo{"TUTTI_UNEXPECTED_LIMIT", &Settings::unexpected_limit, "-1",
+                "The bytes that a process spends on early messages before it makes senders wait for their receives. "
+                "-1 stands for 64M, which doubles whenever the process cannot go on without more, up to a third of "
+                "its share of the node's memory.",
+                -1},
     SettingInfo{"TUTTI_SHM_FRAGMENT", &Settings::shm_fragment, "0",
                 "The bytes, at least 64, of each piece of a message in shared memory; twice that in a stream. "
                 "0 stands for a power of two of which the first-level cache holds two.",

@@ -50,6 +50,8 @@ public:
         std::atomic<bool> is_crowded;
         /// The ranks' own count, which also sees a wrapper such as taskset.
         std::atomic<bool> is_confined;
+        /// Whether a rank has forked a child that shares the symmetric heap.
+        std::atomic<bool> has_forked;
         std::atomic<std::int32_t> arrivals;
         /// The latest questions to the ranks: whether they are stuck, and where they stand.
         std::atomic<Serial> roll_call;

@@ -114,8 +114,11 @@ Board* Board::consider(Team& team) {
     const Reduction conjunction(datatype::Operation::band, datatype::byte_type());
     engine::run(allreduce(team, nullptr, datatype::raw_bytes(&all_attached, 1), conjunction));
     team.finish();
-    if (!all_attached)
-        return nullptr; // No page has been touched, so there is nothing to give back.
+    if (!all_attached) {
+        if (team.rank() == 0)
+            own_arena().discard(plan.offset, total_bytes(team.size(), plan));
+        return nullptr;
+    }
     board->seating_ = seating;
     board->is_in_use_ = true;
     domain.board_ = std::move(board);

@@ -17,7 +17,7 @@ public:
     Exchange(Team& team, const Buffer& sent, int to, const Buffer& received, int from);
 
     bool await_ready() { return (!send_ && !receive_) || settle(); }
-    void await_suspend(std::coroutine_handle<> task) {
+    void await_suspend(engine::Task::Handle task) {
         suspended = task;
         observe_unfinished();
     }

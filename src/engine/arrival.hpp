@@ -11,6 +11,7 @@
 namespace tutti::engine {
 
 class Peer;
+class Prefetch;
 struct Lane;
 
 /// What is known of a message before its data.
@@ -21,36 +22,46 @@ struct Envelope {
     Count bytes = 0;
 };
 
+/// Tells a communicator's nonblocking barriers apart; 0 stands for none.
+using BarrierId = std::int32_t;
+
 struct LaneEntry : TagEntry {};
 struct ContextEntry : TagEntry {};
 
 /// A message that came before its receive. It waits in its sender's lane and, for wildcards, in its context.
 struct Arrival : LaneEntry, ContextEntry, Recycled {
     /// If the notice has a token, the message is only announced; otherwise its data follows and is kept here.
-    Arrival(Peer& from, const Envelope& envelope, const Notice& notice);
+    Arrival(Lane& lane, const Envelope& envelope, const Notice& notice);
     Arrival(const Arrival&) = delete;
     Arrival& operator=(const Arrival&) = delete;
     ~Arrival();
 
+    /// Turns a message that was held back into one whose data follows.
+    void make_room();
     void append(std::span<const std::byte> piece);
-    std::span<const std::byte> held() const { return {data_, static_cast<std::size_t>(arrived_)}; }
+    std::span<const std::byte> held() const {
+        return {large_ ? large_.get() : small_.data(), static_cast<std::size_t>(arrived_)};
+    }
     bool is_whole() const { return arrived_ == envelope.bytes; }
     bool lacks_data() const { return send_token || !is_whole(); }
 
-    /// The bytes that all arrivals hold.
-    static Count total_held();
-    /// Precedes the end of a peer, which is then owed no news of congestion.
-    static void forget_sender(Peer& sender);
-
     Peer& from;
     const Envelope envelope;
-    const Index send_token;
     const std::uint64_t address;
+    Index send_token;
+    /// The last barrier whose end the sender had seen.
+    const BarrierId after_barrier;
     Lane* lane = nullptr;
+    /// Set while that is bringing the data.
+    Prefetch* prefetch = nullptr;
+    ListLink<Arrival> held_back_link;
 
 private:
+    void allocate();
+    Count large_bytes() const;
+
+    bool is_held_back_;
     Count arrived_ = 0;
-    std::byte* data_ = nullptr;
     std::unique_ptr<std::byte[]> large_;
     std::array<std::byte, 32> small_;
 };

@@ -19,6 +19,11 @@ void Call::allow_threads() {
     threaded.store(true, std::memory_order_relaxed);
 }
 
+void Call::allow_concurrent_callers() {
+    allow_threads();
+    concurrent_callers.store(true, std::memory_order_relaxed);
+}
+
 Unlocked::Unlocked() : outermost_(Call::outermost()), innermost_(Call::innermost()) {
     if (!outermost_)
         return;

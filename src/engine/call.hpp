@@ -28,10 +28,14 @@ public:
     static const Call* current() { return innermost(); }
     /// Whether several threads may be in the midst of calls at once.
     static bool is_threaded() { return threaded.load(std::memory_order_relaxed); }
+    /// Whether they may be threads of the program's.
+    static bool has_concurrent_callers() { return concurrent_callers.load(std::memory_order_relaxed); }
     static bool is_lock_wanted() { return Lock::is_wanted(); }
 
     /// No other thread may be inside the library.
     static void allow_threads();
+    /// The same, for threads of the program's.
+    static void allow_concurrent_callers();
 
 private:
     friend class Unlocked;
@@ -45,6 +49,7 @@ private:
     bool holds_lock_ = false;
 
     static inline constinit std::atomic<bool> threaded = false;
+    static inline constinit std::atomic<bool> concurrent_callers = false;
 };
 
 /// Leaves the library for a while: to sleep, for a slow system call, or to run a callback of the program's, which

@@ -25,6 +25,9 @@ struct Lane : Recycled {
     Peer& peer;
     TagQueue posted;
     TagQueue arrived;
+    /// The last barrier that this process has told the peer that it has passed, and the other way round.
+    BarrierId barrier_told = 0;
+    BarrierId barrier_heard = 0;
 };
 
 /// A space in which messages are matched with receives. It exists from the moment that it is opened or a message for

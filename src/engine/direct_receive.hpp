@@ -13,13 +13,10 @@ namespace tutti::engine {
 [[gnu::always_inline]] inline bool try_receive_at_once(Lane& from, int tag, const Payload& payload,
                                                        Envelope& envelope) {
     constexpr int patience = 128;
-    // The general way is taken now and then regardless, since only it serves the other senders.
-    constexpr unsigned longest_streak = 256;
-    static constinit unsigned streak = 0;
 
     transport::shm::Reader& ring = from.peer.ring();
     if (!ring.is_open() || !from.arrived.empty() || !from.posted.empty() || !from.context.posted_for_any().empty() ||
-        ++streak % longest_streak == 0)
+        is_round_due())
         return false;
     const transport::shm::Slot* slot = ring.peek();
     if (!slot && !is_at_rest())

@@ -4,7 +4,8 @@
 #include "base/settings.hpp"
 #include "bootstrap/job.hpp"
 #include "bootstrap/modex.hpp"
-#include "engine/arrival.hpp"
+#include "engine/flow_control.hpp"
+#include "engine/lifetime.hpp"
 #include "engine/losses.hpp"
 #include "transport/shm/pull.hpp"
 
@@ -38,7 +39,8 @@ void Endpoint::open_network() {
 }
 
 bool Endpoint::ring_on_network_activity() {
-    if (!network_)
+    // The waits that follow finalize take short naps, and must start no thread.
+    if (!network_ || !is_running())
         return true;
     const int descriptor = network_->prepare_to_sleep();
     if (descriptor < 0)
@@ -71,8 +73,8 @@ void Endpoint::accept_ring(Peer& from, const transport::shm::RingOffer& offer) {
     ring_senders_.push_back(&from);
 }
 
-void Endpoint::free_ring(Peer& from) {
-    from.free_ring(*own_.arena);
+void Endpoint::free_ring(Peer& from, RingEnd end) {
+    from.free_ring(*own_.arena, end);
     std::erase(ring_senders_, &from);
     doorbell().rings_granted.fetch_sub(1);
 }
@@ -101,12 +103,12 @@ bool Endpoint::try_forget(JobId job) {
 
 void Endpoint::forget(Peer& peer) {
     if (peer.ring().is_open())
-        free_ring(peer);
+        free_ring(peer, RingEnd::abandoned);
     if (peer.is_on_network())
         network_->drop_link(peer.name());
     if (survives_losses())
         peer.write_off_packets();
-    Arrival::forget_sender(peer);
+    flow_control::forget_sender(peer);
     peers_.erase(peer.name().bits());
     delete &peer;
 }

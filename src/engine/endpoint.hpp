@@ -41,7 +41,7 @@ public:
     /// The peers that send through a ring. They are few, so polling costs the same in a job of any size.
     const std::vector<Peer*>& ring_senders() const { return ring_senders_; }
     void accept_ring(Peer& from, const transport::shm::RingOffer& offer);
-    void free_ring(Peer& from);
+    void free_ring(Peer& from, RingEnd end);
 
     /// Frees all that is kept for another job, or else as much as it can and returns false: a lane may still lead
     /// there, or a ring come from there.
@@ -57,6 +57,7 @@ public:
     void open_network();
     /// Precedes a sleep on the doorbell. False if the network has work now.
     bool ring_on_network_activity();
+    void stop_sentry() { sentry_.reset(); }
 
 private:
     Endpoint();

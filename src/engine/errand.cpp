@@ -27,7 +27,7 @@ constexpr Pause longest_pause = 16ms;
 constexpr int looks_before_parking = 64;
 
 constinit long errands = 0;
-constinit bool is_running = false;
+constinit bool is_visiting = false;
 
 enum class Visit : std::uint8_t { refused, idle, useful };
 
@@ -35,16 +35,16 @@ Visit visit(ErrandBell& bell) {
     if (Unlocked::is_any_call_away() || !Lock::try_visit())
         return Visit::refused;
     Clock::time_point leave_at;
-    if (!ProgramThreadsOnly::is_in_force() && !Unlocked::is_any_call_away()) {
-        is_running = true;
+    if (!Unlocked::is_any_call_away()) {
+        is_visiting = true;
         bell.is_computing.store(true, std::memory_order_relaxed);
         do {
-            if (progress())
+            if (progress_in_background())
                 leave_at = Clock::now() + answer_time;
             else
                 relax_cpu();
         } while (!Lock::is_wanted() && Clock::now() < leave_at);
-        is_running = false;
+        is_visiting = false;
     }
     Lock::end_visit();
     return leave_at == Clock::time_point{} ? Visit::idle : Visit::useful;
@@ -145,7 +145,7 @@ void Errand::close() {
 }
 
 bool is_running_errands() {
-    return is_running;
+    return is_visiting;
 }
 
 void summon_absent_peers() {

@@ -41,20 +41,6 @@ private:
     bool is_open_ = false;
 };
 
-/// While one lives, the errand thread stays out: progress may call the program, which expects that on its own threads.
-class ProgramThreadsOnly {
-public:
-    ProgramThreadsOnly() { ++alive; }
-    ProgramThreadsOnly(const ProgramThreadsOnly&) = delete;
-    ProgramThreadsOnly& operator=(const ProgramThreadsOnly&) = delete;
-    ~ProgramThreadsOnly() { --alive; }
-
-    static bool is_in_force() { return alive > 0; }
-
-private:
-    static inline constinit int alive = 0;
-};
-
 /// Whether this is the errand thread, so that the program is computing.
 bool is_running_errands();
 /// For a process that is idle: wakes the errand threads of the peers that it has sent to since it last did so.

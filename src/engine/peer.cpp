@@ -3,6 +3,7 @@
 #include "base/recycled.hpp"
 #include "base/settings.hpp"
 #include "bootstrap/job.hpp"
+#include "engine/losses.hpp"
 #include "engine/roll_call.hpp"
 #include "transport/shm/pull.hpp"
 
@@ -115,8 +116,12 @@ void Peer::open_ring(const transport::shm::RingOffer& offer, os::SharedArena& ar
     ring_offset_ = offer.offset;
 }
 
-void Peer::free_ring(os::SharedArena& arena) {
-    arena.discard(ring_offset_, ring_memory_.size());
+void Peer::free_ring(os::SharedArena& arena, RingEnd end) {
+    // The ranks of a job that has lost its launcher count as lost while they are still being killed.
+    if (end == RingEnd::abandoned && survives_losses())
+        arena.release_pages(ring_offset_, ring_memory_.size());
+    else
+        arena.discard(ring_offset_, ring_memory_.size());
     writer_.shuttle().close();
     ring_ = {};
     ring_memory_ = {};

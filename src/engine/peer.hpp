@@ -13,6 +13,9 @@ class Receive;
 struct Arrival;
 struct Lane;
 
+/// Whether a ring's writer has said that it is done, or has just gone.
+enum class RingEnd : std::uint8_t { closed, abandoned };
+
 /// Something that waits for room on the way to a peer.
 class Outgoing {
 public:
@@ -60,8 +63,8 @@ public:
     /// The ring through which the peer sends to us, once it has opened one.
     transport::shm::Reader& ring() { return ring_; }
     void open_ring(const transport::shm::RingOffer& offer, os::SharedArena& arena);
-    /// Frees that ring, which has been read to its end or has lost its writer.
-    void free_ring(os::SharedArena& arena);
+    /// Frees that ring.
+    void free_ring(os::SharedArena& arena, RingEnd end);
     /// Gives up the ring to the peer. False if anything here still needs the peer.
     bool try_close(bool has_ended);
 
@@ -92,7 +95,8 @@ public:
     /// The largest payload that travels as one packet.
     Count fragment_bytes() const { return fragment_bytes_; }
     /// Whether a message of this size may leave before its receive is posted.
-    bool takes_eagerly(Count bytes) const { return bytes <= eager_limit_ && !is_congested(); }
+    bool takes_eagerly(Count bytes) const { return is_within_eager_limit(bytes) && !is_congested(); }
+    bool is_within_eager_limit(Count bytes) const { return bytes <= eager_limit_; }
     bool is_in_order_queue_empty() const { return in_order_.empty(); }
 
     /// Sends `item` after every earlier one: now, or as progress finds room.

@@ -5,9 +5,11 @@
 #include "engine/call.hpp"
 #include "engine/endpoint.hpp"
 #include "engine/inflow.hpp"
+#include "engine/lifetime.hpp"
 #include "engine/receive.hpp"
 #include "engine/send.hpp"
 #include "engine/tie.hpp"
+#include "engine/wait.hpp"
 
 namespace tutti::engine {
 namespace {
@@ -18,7 +20,7 @@ constexpr int packets_per_turn = 64;
 using Chores = IntrusiveList<Chore, &Chore::link>;
 Chores chores;
 
-void close_ring(Peer& from);
+void close_ring(Peer& from, RingEnd end);
 
 void deliver(Peer& from, const Packet& packet) {
     switch (packet.header.kind) {
@@ -50,6 +52,9 @@ void deliver(Peer& from, const Packet& packet) {
         return Context::with_id(packet.header.context).revoke();
     case PacketKind::agreement:
         return Agreement::on_packet(from, packet);
+    case PacketKind::barrier_passed:
+        Context::with_id(packet.header.context).lane(from.name()).barrier_heard = packet.header.tag;
+        return;
     case PacketKind::congestion:
         return from.set_congested(packet.header.tag != 0);
     case PacketKind::ring_opened:
@@ -57,7 +62,7 @@ void deliver(Peer& from, const Packet& packet) {
             break;
         return Endpoint::get().accept_ring(from, packet.body<transport::shm::RingOffer>());
     case PacketKind::ring_closed:
-        return close_ring(from);
+        return close_ring(from, RingEnd::closed);
     }
     fail(ErrorClass::intern, "rank {} sent a packet of unknown kind", from.name().rank);
 }
@@ -101,12 +106,12 @@ bool drain_ring(Peer& from) {
     return drain(from.ring(), [&](PacketKind /*kind*/) { return &from; });
 }
 
-void close_ring(Peer& from) {
+void close_ring(Peer& from, RingEnd end) {
     if (!from.ring().is_open())
         return;
     while (drain_ring(from)) {
     }
-    Endpoint::get().free_ring(from);
+    Endpoint::get().free_ring(from, end);
     forget_parted_jobs_soon();
 }
 
@@ -120,31 +125,29 @@ class NetworkRecipient final : public transport::Recipient {
 };
 
 /// A chore may let other threads in, which change the list, so the search starts afresh after each.
-bool run_chores() {
+bool run_chores(bool is_in_background) {
     int ran = 0;
+    bool needs_program = false;
     for (Chore* chore = chores.front(); chore && ran < packets_per_turn;) {
-        if (chore->is_ready()) {
+        if (!chore->is_ready()) {
+            chore = Chores::next(*chore);
+        } else if (is_in_background && chore->runner() == Runner::program_thread) {
+            needs_program = true;
+            chore = Chores::next(*chore);
+        } else {
             chores.erase(*chore);
             chore->run();
             ++ran;
             chore = chores.front();
-        } else {
-            chore = Chores::next(*chore);
         }
     }
-    // One of those threads may have gone to sleep on what a chore has now finished.
-    if (ran > 0 && Call::is_threaded())
+    // A thread may have gone to sleep on what a chore has now finished, or on one that is left to it.
+    if (needs_program || (ran > 0 && Call::is_threaded()))
         Endpoint::get().doorbell().ring();
     return ran > 0;
 }
 
-} // namespace
-
-void schedule(Chore& chore) {
-    chores.push_back(chore);
-}
-
-bool progress() noexcept {
+bool run_round(bool is_in_background) noexcept {
     try {
         Endpoint& endpoint = Endpoint::get();
         bool moved = drain(endpoint.inbox(), [&](PacketKind kind) { return endpoint.inbox_sender(kind); });
@@ -157,15 +160,36 @@ bool progress() noexcept {
         if (Peer::is_any_waiting())
             moved |= Peer::flush_all();
         if (!chores.empty())
-            moved |= run_chores();
+            moved |= run_chores(is_in_background);
         return moved || (Inflow::is_any_unfinished() && Inflow::pull_from_absent_senders());
     } catch (const std::exception& error) {
         bootstrap::Job::current().abort(1, fmt::format("cannot go on moving messages: {}", error.what()));
     }
 }
 
+} // namespace
+
+void schedule(Chore& chore) {
+    chores.push_back(chore);
+}
+
+bool progress() noexcept {
+    detail::calls_until_round = detail::calls_per_round;
+    return run_round(false);
+}
+
+bool progress_in_background() noexcept {
+    return run_round(true);
+}
+
+void detail::run_overdue_round() {
+    calls_until_round = calls_per_round;
+    if (is_running())
+        poll_without_yield();
+}
+
 void read_last_packets(Peer& from) {
-    close_ring(from);
+    close_ring(from, RingEnd::abandoned);
     if (NetworkRecipient recipient; from.is_on_network())
         Endpoint::get().network()->lose(from.name(), recipient);
 }

@@ -1,7 +1,6 @@
 #include "engine/progress_thread.hpp"
 
-#include "base/immortal.hpp"
-#include "bootstrap/outside_help.hpp"
+#include "bootstrap/job.hpp"
 #include "engine/call.hpp"
 #include "engine/endpoint.hpp"
 #include "engine/progress.hpp"
@@ -32,11 +31,9 @@ struct Outlook {
 
 Outlook take_turn() {
     const Call inside("the progress thread", nullptr);
-    // A chore may let a waiting thread in, which cannot see that this one is at work.
-    const bootstrap::OutsideHelp at_work;
     Clock::time_point leave_at;
     do {
-        if (progress())
+        if (progress_in_background())
             leave_at = Clock::now() + linger;
         else
             relax_cpu();
@@ -68,16 +65,27 @@ ProgressThread::ProgressThread() : doorbell_(Endpoint::get().doorbell()) {
     thread_ = os::start_thread(os::Duty::progress, [this] { run(); });
 }
 
+void ProgressThread::stop() {
+    if (const Ref<ProgressThread> running = instance)
+        running->join();
+}
+
 ProgressThread::~ProgressThread() {
+    join();
+}
+
+void ProgressThread::join() {
+    if (stopping_.exchange(true))
+        return;
     instance = nullptr;
-    stopping_ = true;
     doorbell_.summon();
     const Unlocked outside;
     pthread_join(thread_, nullptr);
 }
 
-void ProgressThread::run() const {
+void ProgressThread::run() const try {
     const std::atomic<std::uint32_t>& summonses = doorbell_.summonses;
+    std::optional<Sentry> sentry;
     for (std::uint32_t seen = summonses; !stopping_; seen = summonses) {
         const Outlook outlook = take_turn();
         if (outlook.pauses)
@@ -85,12 +93,15 @@ void ProgressThread::run() const {
         if (outlook.has_work)
             continue;
         if (outlook.descriptor >= 0) {
-            static Immortal<Sentry> sentry(doorbell_, &Doorbell::summon);
+            if (!sentry)
+                sentry.emplace(doorbell_, &Doorbell::summon);
             sentry->watch(outlook.descriptor);
         }
         while (summonses == seen)
             os::futex_wait(summonses, seen, 24h);
     }
+} catch (const Error& error) {
+    bootstrap::Job::current().abort(1, fmt::format("cannot go on serving one-sided calls: {}", error.what()));
 }
 
 } // namespace tutti::engine

@@ -16,11 +16,14 @@ class ProgressThread final : public RefCounted {
 public:
     /// The process's one thread: started for the first holder, and joined when the last lets go.
     static Ref<ProgressThread> share();
+    /// Joins it though holders are left, as windows that were never freed are.
+    static void stop();
     ~ProgressThread() override;
 
 private:
     ProgressThread();
     void run() const;
+    void join();
 
     transport::shm::Doorbell& doorbell_;
     std::atomic<bool> stopping_ = false;

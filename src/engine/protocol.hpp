@@ -18,6 +18,7 @@
 //   cancellation   withdraw ---------------------->   of an announced message
 //                  <--------------------- withdrawn   unless a receive has matched it
 //   flow control   <-------------------- congestion   over a network; on one node it is a flag in the doorbell
+//   barriers       barrier_passed ---------------->   ahead of the first message since; see mpi::PendingBarrier
 //   revocation     revoke ------------------------>   of the context in its header
 //   agreement      see Agreement
 //
@@ -40,6 +41,11 @@ inline constexpr Count kernel_copy_bytes = 256 * kib;
 
 /// The body of every packet that carries no user data. Each kind uses the fields that it needs.
 struct Notice {
+    /// In an announcement's receive_token: the message would have been sent eagerly but for congestion.
+    static constexpr Index held_back = 1;
+
+    bool is_held_back() const { return send_token && receive_token == held_back; }
+
     Count bytes = 0;
     Index send_token = 0;
     Index receive_token = 0;

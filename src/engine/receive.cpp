@@ -4,6 +4,7 @@
 #include "engine/inflow.hpp"
 #include "engine/losses.hpp"
 #include "engine/peer.hpp"
+#include "engine/prefetch.hpp"
 
 namespace tutti::engine {
 namespace {
@@ -16,7 +17,8 @@ constexpr Count largest_message = Count{1} << 48;
 /// Of a message that takes more than one packet. Room is made at once for all of an eager one.
 Notice opening_notice(const Peer& from, const Packet& packet) {
     const auto notice = packet.body<Notice>();
-    const Count most = notice.send_token ? largest_message : std::max(largest_foreign_eager, settings().eager_limit);
+    const bool is_eager = !notice.send_token || notice.is_held_back();
+    const Count most = is_eager ? std::max(largest_foreign_eager, settings().eager_limit) : largest_message;
     if (notice.bytes < 0 || notice.bytes > most)
         fail(ErrorClass::intern, "rank {} began a message of {} bytes", from.name().rank, notice.bytes);
     return notice;
@@ -31,13 +33,13 @@ Notice notice_in(const Peer& from, const Packet& packet) {
 [[gnu::noinline]] void Receive::keep_early(Peer& from, const Packet& packet) {
     const Header& header = packet.header;
     const Notice notice = notice_in(from, packet);
+    Lane& lane = lane_of(from, header.context);
     auto arrival =
-        std::make_unique<Arrival>(from, Envelope{from.name(), header.tag, header.digest, notice.bytes}, notice);
+        std::make_unique<Arrival>(lane, Envelope{from.name(), header.tag, header.digest, notice.bytes}, notice);
     if (header.kind == PacketKind::whole)
         arrival->append(packet.payload);
     else if (!notice.send_token && !arrival->is_whole())
         from.filling_arrival = arrival.get();
-    Lane& lane = lane_of(from, header.context);
     lane.context.add_arrival(lane, std::move(arrival));
 }
 
@@ -54,10 +56,23 @@ Notice notice_in(const Peer& from, const Packet& packet) {
     envelope_ = arrival->envelope;
     if (arrival->lacks_data() && arrival->from.is_lost())
         lose(arrival->from.name());
+    else if (arrival->prefetch)
+        arrival->prefetch->pass_to(*this);
     else if (arrival->send_token)
         Inflow::start(*this, arrival->from, {envelope_.bytes, arrival->send_token, 0, arrival->address});
     else
         accept_eager(arrival->from, arrival->held());
+}
+
+void Receive::start(Peer& from, const Notice& announcement, const Payload& payload) {
+    prepare(payload);
+    envelope_ = {.source = from.name(), .bytes = announcement.bytes};
+    Inflow::start(*this, from, announcement);
+}
+
+void Receive::finish_with(std::span<const std::byte> data) {
+    store(data);
+    finish();
 }
 
 void Receive::accept_eager(Peer& from, std::span<const std::byte> first_piece) {

@@ -34,6 +34,11 @@ public:
         accept(std::move(arrival));
     }
 
+    /// Receives an announced message that stays in its context; see Prefetch.
+    void start(Peer& from, const Notice& announcement, const Payload& payload);
+    /// For a receive that has matched a message: here is all of its data.
+    void finish_with(std::span<const std::byte> data);
+
     /// Finishes the receive at once, unless it has been matched.
     void cancel();
     static void cancel_all(TagQueue& posted);

@@ -6,6 +6,9 @@
 #include "bootstrap/stance.hpp"
 #include "engine/call.hpp"
 #include "engine/endpoint.hpp"
+#include "engine/flow_control.hpp"
+#include "engine/lifetime.hpp"
+#include "os/signals.hpp"
 #include "os/thread.hpp"
 
 #include <unistd.h>
@@ -50,7 +53,9 @@ bootstrap::Board::Rank& own_row() {
 
 /// The program's threads that could end a wait; 0 if there is no telling.
 int count_callers(Wakeup wakeup) {
-    if (wakeup == Wakeup::doorbell && !Call::is_threaded() && informant && informant->has_one_caller())
+    // What MPI was promised does not bind the threads that use OpenSHMEM.
+    if (wakeup == Wakeup::doorbell && !Call::has_concurrent_callers() && model_count() == 1 && informant &&
+        informant->has_one_caller())
         return 1;
     return os::count_program_threads();
 }
@@ -59,6 +64,12 @@ int count_callers(Wakeup wakeup) {
 std::string_view excuse(Wakeup wakeup) {
     if (wakeup == Wakeup::timeout || bootstrap::OutsideHelp::may_come())
         return "may be ended from outside";
+    if (wakeup == Wakeup::variable && own_share().board()->has_forked)
+        return "a forked child may write the variable";
+    if (wakeup == Wakeup::variable && os::handles_asynchronous_signals())
+        return "a signal handler may write the variable";
+    if (flow_control::may_raise_limit())
+        return "is about to take more messages";
     if (const transport::Network* network = Endpoint::get().network(); network && network->has_backlog())
         return "the network is busy";
     return settings().detect_deadlocks ? "" : "TUTTI_DETECT_DEADLOCKS is 0";
@@ -81,7 +92,7 @@ bool has_new_survey() {
     else if (informant)
         account = informant->account_of(stance.call);
     stance.arguments = std::move(account.arguments);
-    stance.hint = std::move(account.hint);
+    stance.hint = flow_control::holds_senders_back() ? flow_control::hint() : std::move(account.hint);
     if (informant)
         stance.acquaintances = informant->acquaintances();
     bootstrap::post_stance(own_share(), Job::current().self().rank, surveyed, stance);

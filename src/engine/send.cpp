@@ -40,6 +40,7 @@ void Send::start(Lane& to, int tag, const Payload& payload, SendMode mode, std::
     next_ = {to.id, tag, digest, payload.size() <= peer_->fragment_bytes() ? PacketKind::whole : PacketKind::begin};
     if (mode == SendMode::synchronous || !peer_->takes_eagerly(payload.size())) {
         next_.kind = PacketKind::announce;
+        is_held_back_ = mode == SendMode::standard && peer_->is_within_eager_limit(payload.size());
         token_ = awaiting_clearance->insert(this);
         ++counters.messages_announced;
     }
@@ -54,7 +55,7 @@ bool Send::try_flush(Peer& peer) {
         return peer.try_send(next_, payload_, 0, payload_.size());
     case PacketKind::announce:
         return peer.try_send(
-            next_, Notice{payload_.size(), token_, 0,
+            next_, Notice{payload_.size(), token_, is_held_back_ ? Notice::held_back : 0,
                           peer.is_on_network() ? 0 : reinterpret_cast<std::uintptr_t>(payload_.contiguous_data())});
     case PacketKind::begin:
         if (!peer.try_send(next_, Notice{payload_.size()}))

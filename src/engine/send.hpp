@@ -71,6 +71,7 @@ private:
     std::uint64_t address_ = 0;
     Index token_ = 0;
     bool cancelled_ = false;
+    bool is_held_back_ = false;
 };
 
 } // namespace tutti::engine

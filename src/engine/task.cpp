@@ -11,4 +11,11 @@ void run(Task task) {
     routine.rethrow_failure();
 }
 
+Runner Suspension::runner() const {
+    Task::Handle outermost = suspended;
+    while (outermost.promise().caller)
+        outermost = outermost.promise().caller;
+    return outermost.promise().routine->runner();
+}
+
 } // namespace tutti::engine

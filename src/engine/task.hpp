@@ -9,6 +9,8 @@
 
 namespace tutti::engine {
 
+class Routine;
+
 /// A coroutine that progress drives. It runs when it is awaited or given to a Routine, and may await other tasks,
 /// any Activity, and until(condition). What it throws reaches whoever awaits it. It must never call wait_until.
 class [[nodiscard]] Task {
@@ -18,12 +20,7 @@ public:
 
     struct promise_type : Recycled {
         struct End : std::suspend_always {
-            std::coroutine_handle<> await_suspend(Handle ended) const noexcept {
-                const std::coroutine_handle<> caller = ended.promise().caller;
-                if (Activity* routine = ended.promise().routine)
-                    routine->finish();
-                return caller ? caller : std::noop_coroutine();
-            }
+            std::coroutine_handle<> await_suspend(Handle ended) const noexcept;
         };
 
         Task get_return_object() { return Task(Handle::from_promise(*this)); }
@@ -32,8 +29,8 @@ public:
         void return_void() const {}
         void unhandled_exception() { failure = std::current_exception(); }
 
-        std::coroutine_handle<> caller;
-        Activity* routine = nullptr;
+        Handle caller;
+        Routine* routine = nullptr;
         std::exception_ptr failure;
     };
 
@@ -53,7 +50,7 @@ public:
         handle_.resume();
         return handle_.done();
     }
-    void await_suspend(std::coroutine_handle<> caller) const { handle_.promise().caller = caller; }
+    void await_suspend(Handle caller) const { handle_.promise().caller = caller; }
     void await_resume() const {
         if (handle_ && handle_.promise().failure) [[unlikely]]
             std::rethrow_exception(handle_.promise().failure);
@@ -71,7 +68,8 @@ private:
 class Routine final : public Activity {
 public:
     /// Runs the task until it first has to wait.
-    void start(Task task) {
+    void start(Task task, Runner runner = Runner::program_thread) {
+        runner_ = runner;
         task_ = std::move(task);
         task_.handle_.promise().routine = this;
         begin();
@@ -80,10 +78,19 @@ public:
 
     /// Throws what the finished task threw, if anything.
     void rethrow_failure() const { task_.await_resume(); }
+    Runner runner() const { return runner_; }
 
 private:
     Task task_;
+    Runner runner_ = Runner::program_thread;
 };
+
+inline std::coroutine_handle<> Task::promise_type::End::await_suspend(Handle ended) const noexcept {
+    const std::coroutine_handle<> caller = ended.promise().caller;
+    if (Routine* routine = ended.promise().routine)
+        routine->finish();
+    return caller ? caller : std::noop_coroutine();
+}
 
 /// Runs a task to its end, and throws what it throws.
 void run(Task task);
@@ -96,8 +103,9 @@ public:
 protected:
     ~Suspension() = default;
     void run() override { suspended.resume(); }
+    Runner runner() const override;
 
-    std::coroutine_handle<> suspended;
+    Task::Handle suspended;
 };
 
 class ActivityAwaiter final : public Suspension, private Observer {
@@ -105,7 +113,7 @@ public:
     explicit ActivityAwaiter(Activity& activity) : activity_(activity) {}
 
     bool await_ready() const { return activity_.is_done(); }
-    void await_suspend(std::coroutine_handle<> task) {
+    void await_suspend(Task::Handle task) {
         suspended = task;
         activity_.observe(*this);
     }
@@ -126,7 +134,7 @@ public:
     explicit ConditionAwaiter(Condition condition) : condition_(std::move(condition)) {}
 
     bool await_ready() { return condition_(); }
-    void await_suspend(std::coroutine_handle<> task) {
+    void await_suspend(Task::Handle task) {
         suspended = task;
         schedule(*this);
     }

@@ -6,6 +6,7 @@
 #include "engine/counters.hpp"
 #include "engine/endpoint.hpp"
 #include "engine/errand.hpp"
+#include "engine/flow_control.hpp"
 #include "engine/inflow.hpp"
 #include "engine/roll_call.hpp"
 #include "engine/tie.hpp"
@@ -57,6 +58,7 @@ void Idler::idle() {
     } else {
         if (rounds_ == spin_rounds)
             begin_spell();
+        flow_control::note_idleness(flow_control::Idleness::waiting);
         // In a crowd a peer is most likely waiting for a CPU, so it is summoned only before a sleep.
         if (!is_crowded() && std::has_single_bit(rounds_ - spin_rounds + 1))
             summon_absent_peers();
@@ -99,12 +101,17 @@ void Idler::sleep() {
     os::futex_wait(armed, 1, nap_);
 }
 
-void poll() {
+bool poll_without_yield() {
     if (progress())
-        return;
+        return true;
+    flow_control::note_idleness(flow_control::Idleness::polling);
     answer_from_poll();
     look_at_connected_jobs();
-    if (is_crowded())
+    return false;
+}
+
+void poll() {
+    if (!poll_without_yield() && is_crowded())
         yield_cpu();
 }
 

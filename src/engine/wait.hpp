@@ -12,6 +12,7 @@ namespace tutti::engine {
 enum class Wakeup : std::uint8_t {
     doorbell, ///< by a packet, Peer::wake() or wake_own_threads()
     memory,   ///< it does not: a process of the job writes plain memory, so it looks again after a short sleep
+    variable, ///< likewise, but it is the program's, so a forked child or a signal handler may write it too
     timeout,  ///< likewise, but the cause may lie outside the job, so the wait is never taken for a deadlock
 };
 
@@ -53,6 +54,8 @@ inline void wait(const Activity& activity) {
 /// One round of progress for a call that must not block. Programs spin on such calls, so where processes outnumber
 /// CPUs a round that found nothing gives the CPU away.
 void poll();
+/// For a call that has other work to do. True if anything happened.
+bool poll_without_yield();
 
 /// Follows a change, made by a call and not by a packet, that another thread of this process may be waiting for.
 void wake_own_threads();

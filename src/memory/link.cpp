@@ -186,9 +186,9 @@ void Link::update(const Update& update, const Place& at, Completion* completion)
     access(order, at, {update.operand, update.result, update.expected}, completion);
 }
 
-void Link::lock(LockMode mode) {
+void Link::lock(LockMode mode, Nesting nesting) {
     holds_lock_ = true;
-    send({.verb = mode == LockMode::shared ? Verb::lock_shared : Verb::lock}, {});
+    send({.verb = mode == LockMode::shared ? Verb::lock_shared : Verb::lock, .nesting = nesting}, {});
 }
 
 void Link::unlock() {

@@ -23,7 +23,7 @@ public:
                           const Run& at);
 
     /// Later orders wait at the target until the lock is granted.
-    void lock(LockMode mode);
+    void lock(LockMode mode, Nesting nesting);
     void unlock();
     bool holds_lock() const { return holds_lock_; }
 

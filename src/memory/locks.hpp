@@ -2,8 +2,11 @@
 
 #include "base/numbers.hpp"
 #include "base/process_name.hpp"
+#include "bootstrap/outside_help.hpp"
 
 #include <atomic>
+#include <chrono>
+#include <optional>
 #include <span>
 
 // The locks of one process's part of a region. They may lie in shared memory, and are valid as zeros.
@@ -28,34 +31,37 @@ private:
 
 enum class LockMode : std::uint8_t { none, shared, exclusive };
 
-/// A readers-writer lock that is granted in the order asked (Mellor-Crummey and Scott's fair ticket lock), so a process
-/// that polls under it starves nobody. Each counter has the writers in its low half and the readers in its high half.
+/// A readers-writer lock that is granted in the order asked, so a process that polls under it starves nobody. But a
+/// reader may overtake writers that are waiting for other readers, since those may in turn be waiting for it.
 class EpochLock {
 public:
+    /// How many have asked before: the writers in its low half, and the readers in its high half.
     using Ticket = std::uint64_t;
 
     Ticket request(LockMode mode) { return requests_.fetch_add(weight(mode)); }
-    bool is_granted(LockMode mode, Ticket ticket) const {
-        return ((releases_.load() ^ ticket) & counted_by(mode)) == 0;
-    }
-    void record_holder(int rank) { last_holder_.store(rank, std::memory_order_relaxed); }
-    /// The rank that holds it exclusively, or the last to join those that share it.
-    int last_holder() const { return last_holder_.load(std::memory_order_relaxed); }
-
+    /// Whether those who asked before, and conflict, have had their turn.
+    bool is_turn_of(LockMode mode, Ticket ticket) const;
+    /// Whether no holder conflicts.
+    bool admits(LockMode mode) const { return admits(mode, holders_); }
+    bool try_enter(LockMode mode);
     /// True if a request may have been waiting for this.
-    bool release(LockMode mode) {
-        const Ticket released = releases_.fetch_add(weight(mode)) + weight(mode);
-        return ((requests_.load() ^ released) & counted_by(mode)) != 0;
-    }
+    bool release(LockMode mode);
+
+    /// How often in a row readers have run out of patience since a writer last got in.
+    std::atomic<int>& overtakings() { return overtakings_; }
 
 private:
+    static constexpr int one_writer = -1;
+
     static Ticket weight(LockMode mode) { return mode == LockMode::shared ? Ticket{1} << 32 : 1; }
-    /// A reader conflicts with writers only.
-    static Ticket counted_by(LockMode mode) { return mode == LockMode::shared ? UINT32_MAX : UINT64_MAX; }
+    static bool admits(LockMode mode, int holders) { return mode == LockMode::shared ? holders >= 0 : holders == 0; }
 
     std::atomic<Ticket> requests_;
-    std::atomic<Ticket> releases_;
-    std::atomic<int> last_holder_;
+    /// The writers that have left, and the readers that have entered.
+    std::atomic<Ticket> served_;
+    /// The number of readers, or one_writer. This alone excludes; the tickets only order.
+    std::atomic<int> holders_;
+    std::atomic<int> overtakings_;
 };
 
 struct Locks {
@@ -75,20 +81,39 @@ struct LockTable {
     Locks* own = nullptr;
 };
 
+/// Whether the process that asks for a lock holds another, and so is likely to be waited for.
+enum class Nesting : std::uint8_t { outermost, nested };
+
 /// A place in the queue for an epoch lock. While it lives, releases wake this process.
+///
+/// A reader overtakes once its patience has run out. That doubles with each overtaking, so it comes to outlast the
+/// readers' epochs, and the writer gets in.
 class LockRequest {
 public:
-    LockRequest(const LockTable& table, EpochLock& lock, LockMode mode);
+    LockRequest(const LockTable& table, EpochLock& lock, LockMode mode, Nesting nesting);
     LockRequest(const LockRequest&) = delete;
     LockRequest& operator=(const LockRequest&) = delete;
     ~LockRequest();
 
-    bool is_granted() const { return lock_.is_granted(mode_, ticket_); }
+    /// True from the first time that it succeeds.
+    bool try_acquire();
+    bool may_succeed();
+    /// Whether the passing of time may yet let it in, which nothing announces.
+    bool is_patient() const { return patience_.has_value(); }
 
 private:
+    struct Patience {
+        std::chrono::steady_clock::time_point end;
+        bootstrap::OutsideHelp from_the_clock;
+    };
+
     EpochLock& lock_;
     LockMode mode_;
     EpochLock::Ticket ticket_;
+    bool is_held_ = false;
+    bool may_overtake_ = false;
+    int overtakings_ = 0;
+    std::optional<Patience> patience_;
     Locks* waiter_ = nullptr;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "memory/access.hpp"
+#include "memory/locks.hpp"
 
 // One-sided operations as messages, in the region's own context.
 //
@@ -30,7 +31,8 @@ struct Order {
     Verb verb = Verb::put;
     Operation operation = Operation::no_op;
     datatype::Element element = datatype::Element::byte;
-    std::uint8_t unused = 0;
+    /// For a lock.
+    Nesting nesting = Nesting::outermost;
 
     /// A comparison's operand is the new value and then the expected one.
     Count operand_bytes() const {

@@ -18,6 +18,13 @@ struct Card {
     Count direct_ranks;
 };
 
+/// In all regions.
+constinit Count locks_held = 0;
+
+Nesting count_lock() {
+    return locks_held++ > 0 ? Nesting::nested : Nesting::outermost;
+}
+
 } // namespace
 
 Count direct_ranks_setting() {
@@ -103,7 +110,7 @@ Link& Region::link(int rank) {
         linked_.push_back(rank);
     }
     if (locks_on_first_use_ && !link->holds_lock())
-        link->lock(LockMode::shared);
+        link->lock(LockMode::shared, count_lock());
     return *link;
 }
 
@@ -111,19 +118,19 @@ Link& Region::link(int rank) {
 void Region::flush_all() {
     for (std::size_t index = 0; index < linked_.size(); ++index) // NOLINT(modernize-loop-convert)
         flush(linked_[index]);
-    publish_stores();
+    complete_stores();
 }
 
 void Region::flush_locally(int rank) {
     if (const Link* link = parts_[rank].link.get())
         link->flush_locally();
-    publish_stores();
+    count_flush();
 }
 
 void Region::flush_all_locally() {
     for (std::size_t index = 0; index < linked_.size(); ++index) // NOLINT(modernize-loop-convert)
         parts_[linked_[index]].link->flush_locally();
-    publish_stores();
+    count_flush();
 }
 
 void Region::barrier() {
@@ -132,7 +139,7 @@ void Region::barrier() {
 }
 
 void Region::synchronise_memory() {
-    publish_stores();
+    count_flush();
     fence_memory();
 }
 
@@ -148,12 +155,13 @@ void Region::lock(int rank, LockMode mode) {
     require_unbroken();
     Part& part = parts_[rank];
     if (!part.locks) {
-        link(rank).lock(mode);
+        link(rank).lock(mode, count_lock());
         return flush(rank);
     }
-    const LockRequest request(home_.locks, part.locks->epoch, mode);
-    engine::wait_until([&] { return request.is_granted() || (require_unbroken(), false); });
-    part.locks->epoch.record_holder(home_.rank);
+    LockRequest request(home_.locks, part.locks->epoch, mode, count_lock());
+    const auto is_held = [&] { return request.try_acquire() || (require_unbroken(), false); };
+    engine::wait_until([&] { return is_held() || !request.is_patient(); }, engine::Wakeup::timeout);
+    engine::wait_until(is_held);
     part.held = mode;
 }
 
@@ -181,6 +189,9 @@ void Region::release_lock(Part& part) const {
         home_.locks.release(part.locks->epoch, std::exchange(part.held, LockMode::none));
     else if (part.link && part.link->holds_lock())
         part.link->unlock();
+    else
+        return;
+    --locks_held;
 }
 
 void Region::contend_for(UpdateLock& lock) const {

@@ -73,8 +73,6 @@ public:
     [[gnu::always_inline]] void get(const Buffer& to, const Place& from, Completion* completion = nullptr) {
         if (!is_direct(from))
             return link(from.rank).get(to, from, completion);
-        if (has_unfenced_stores_)
-            fence_memory();
         transfer(from.at(parts_[from.rank].base), to);
     }
 
@@ -106,8 +104,6 @@ public:
         const Part& part = parts_[from.rank];
         if (!part.locks)
             return link(from.rank).get(to, from);
-        if (has_unfenced_stores_)
-            fence_memory();
         transfer(part.base + from.offset, to, from.bytes);
     }
 
@@ -139,7 +135,7 @@ public:
         if (const Link* link = parts_[rank].link.get())
             link->flush();
         else
-            publish_stores();
+            complete_stores();
     }
     void flush_all();
     /// Waits until those operations have done with their local buffers.
@@ -147,6 +143,11 @@ public:
     void flush_all_locally();
     /// Collective. Afterwards every member's operations have taken effect.
     void barrier();
+    /// For each call that completes operations. Polls now and then.
+    [[gnu::always_inline]] void count_flush() {
+        if (--flushes_until_poll_ == 0) [[unlikely]]
+            poll();
+    }
     /// Orders this process's own loads and stores against others' operations.
     void synchronise_memory();
 
@@ -177,12 +178,11 @@ private:
         return true;
     }
 
-    /// Whoever learns of anything that this process does later also sees its stores. Only a later load of its own could
-    /// overtake them, so the costly full fence waits for the next get or synchronise_memory().
-    [[gnu::always_inline]] void publish_stores() {
-        std::atomic_thread_fence(std::memory_order_release);
-        if (--flushes_until_poll_ == 0) [[unlikely]]
-            poll();
+    /// It takes a full fence: any later load, of whatever window or plain memory, could overtake the stores.
+    [[gnu::always_inline]] void complete_stores() {
+        if (has_unfenced_stores_)
+            fence_memory();
+        count_flush();
     }
 
     void fence_memory() {

@@ -5,7 +5,7 @@
 namespace tutti::memory {
 
 Server::Server(const Home& home, engine::Context& context, const engine::ProcessSet& members) {
-    routine_.start(greet(home, context, members));
+    routine_.start(greet(home, context, members), engine::Runner::any_thread);
 }
 
 Server::~Server() {

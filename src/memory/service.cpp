@@ -39,7 +39,7 @@ private:
 
 Service::Service(const Home& home, engine::Lane& origin, int origin_rank)
     : home_(home), origin_(origin), origin_rank_(origin_rank) {
-    routine_.start(serve());
+    routine_.start(serve(), engine::Runner::any_thread);
 }
 
 Service::~Service() {
@@ -88,10 +88,11 @@ Task Service::change_lock() {
         home_.locks.release(lock, std::exchange(held_, LockMode::none));
     if (message_.order.verb != Verb::unlock) {
         held_ = message_.order.verb == Verb::lock ? LockMode::exclusive : LockMode::shared;
-        const LockRequest request(home_.locks, lock, held_);
-        co_await engine::until([&] { return request.is_granted() || origin_.context.is_revoked(); });
-        origin_.context.require_unrevoked();
-        lock.record_holder(origin_rank_);
+        LockRequest request(home_.locks, lock, held_, message_.order.nesting);
+        while (!request.try_acquire()) {
+            co_await engine::until([&] { return request.may_succeed() || origin_.context.is_revoked(); });
+            origin_.context.require_unrevoked();
+        }
     }
     co_await reply();
 }

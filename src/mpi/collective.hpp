@@ -56,12 +56,13 @@ public:
     CollectiveRequest(Communicator& on, Operation operation, Persistence persistence)
         : Request(routine_, &on, persistence), operation_(std::move(operation)),
           team_(on, on.request_domain(), operation_.purpose(on),
-                is_persistent() ? coll::Starts::repeatedly : coll::Starts::once) {
-        if (team_.purpose().operation == datatype::Operation::user) [[unlikely]]
-            calls_back_.emplace();
-    }
+                is_persistent() ? coll::Starts::repeatedly : coll::Starts::once) {}
 
     void report(Status& /*status*/) override {
+        // An allreduce ends few exchanges, so the others are spared the notices that follow a barrier.
+        if (barrier_ && (team_.purpose().collective == coll::Collective::barrier || order().has_been_probed()))
+            order().pass(*barrier_);
+        barrier_.reset();
         routine_.rethrow_failure();
         team_.finish();
     }
@@ -72,14 +73,21 @@ public:
 private:
     void launch() override {
         team_.forget_failure();
-        routine_.start(operation_.start(team_));
+        const coll::Purpose& purpose = team_.purpose();
+        if (purpose.collective == coll::Collective::barrier || purpose.collective == coll::Collective::allreduce)
+            barrier_.emplace(order(), PendingBarrier::id_of(team_.tag(), starts_++), routine_);
+        const bool calls_program = purpose.operation == datatype::Operation::user;
+        routine_.start(operation_.start(team_),
+                       calls_program ? engine::Runner::program_thread : engine::Runner::any_thread);
         overlap();
     }
+    BarrierOrder& order() const { return static_cast<Communicator&>(*error_sink()).barrier_order(); }
 
     Operation operation_;
     CommunicatorTeam team_;
     engine::Routine routine_;
-    std::optional<engine::ProgramThreadsOnly> calls_back_;
+    std::uint64_t starts_ = 0;
+    std::optional<PendingBarrier> barrier_;
 };
 
 template <typename Operation>

@@ -5,6 +5,7 @@
 #include "engine/task.hpp"
 #include "engine/tie.hpp"
 #include "mpi/attributes.hpp"
+#include "mpi/barrier_order.hpp"
 #include "mpi/failures.hpp"
 #include "mpi/group.hpp"
 #include "mpi/hints.hpp"
@@ -28,6 +29,8 @@ enum class SideContext : std::int64_t {
     checking = -8,
     agreements = -9,
 };
+
+enum class Blocking : std::uint8_t { no, yes };
 
 class Communicator final : public Object<Communicator, Kind::comm, ErrorSink>, public Recycled {
 public:
@@ -120,6 +123,7 @@ public:
     /// Those, and the defaults of the rest.
     Hints hints_in_use() const;
 
+    BarrierOrder& barrier_order() { return barrier_order_; }
     Attributes& attributes() { return attributes_; }
     SendBuffer& send_buffer() { return send_buffer_; }
     /// How many partitioned requests have been made, for each direction, peer and tag.
@@ -147,6 +151,7 @@ private:
     unsigned direct_ranks_ = is_checked_ ? 0 : remote_->size();
     /// Saves most lookups. A lane lasts as long as its context.
     mutable std::array<RecentLane, 8> recent_lanes_;
+    BarrierOrder barrier_order_;
     std::uint64_t derived_ = 0;
     std::uint64_t agreements_ = 0;
     std::uint64_t meetings_ = 0;

@@ -54,13 +54,26 @@ Ref<Communicator> make_child(const Communicator& parent, Members local, Members 
     return child;
 }
 
-Ref<Communicator> clone(Communicator& parent) {
+void wait_for_members(Communicator& of) {
+    const engine::Awaiting awaiting([&] { return account_of(of); });
+    try {
+        coll::barrier(of.whole_domain());
+    } catch (const Error&) {
+        // A member that has left may die or revoke at once, and the result does not depend on it.
+        if (!of.whole_domain().context().is_revoked())
+            throw;
+    }
+}
+
+Ref<Communicator> clone(Communicator& parent, Blocking blocking) {
     parent.require_intact();
+    if (blocking == Blocking::yes)
+        wait_for_members(parent);
     return make_child(parent, parent.local(), parent.is_inter() ? parent.remote() : nullptr, parent.next_derived_id());
 }
 
-Ref<Communicator> duplicate(Communicator& parent) {
-    Ref<Communicator> copy = clone(parent);
+Ref<Communicator> duplicate(Communicator& parent, Blocking blocking) {
+    Ref<Communicator> copy = clone(parent, blocking);
     copy->set_topology(parent.topology());
     try {
         parent.attributes().copy_to(copy->attributes(), parent.index());
@@ -91,6 +104,7 @@ Ref<Communicator> split_by_colour(Communicator& parent, std::int64_t colour, int
 Ref<Communicator> make_subset(Communicator& parent, const Members& subset) {
     parent.require_intact();
     const engine::ContextId id = mix(parent.next_derived_id(), subset->hash());
+    wait_for_members(parent);
     return subset->own_rank() == ProcessSet::absent ? nullptr : make_child(parent, subset, nullptr, id);
 }
 
@@ -106,15 +120,20 @@ Ref<Communicator> create_among(Communicator& parent, const Members& subset, int 
     require_subset(parent, *subset);
     if (subset->own_rank() == ProcessSet::absent)
         return nullptr;
-    return make_child(parent, subset, nullptr,
-                      agree_on_id(*subset, mix(parent.id_for(SideContext::create_group), tag), &parent));
+    Ref<Communicator> child = make_child(
+        parent, subset, nullptr, agree_on_id(*subset, mix(parent.id_for(SideContext::create_group), tag), &parent));
+    wait_for_members(*child);
+    return child;
 }
 
 Ref<Communicator> create_from_group(const Group& group, std::string_view tag) {
     const Members& members = group.members();
     if (members->own_rank() == ProcessSet::absent)
         return nullptr;
-    return make_ref<Communicator>(members, nullptr, agree_on_id(*members, hash_tag(tag), nullptr), group.session());
+    auto made =
+        make_ref<Communicator>(members, nullptr, agree_on_id(*members, hash_tag(tag), nullptr), group.session());
+    wait_for_members(*made);
+    return made;
 }
 
 std::uint64_t hash_tag(std::string_view tag) {

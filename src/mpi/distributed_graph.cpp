@@ -83,7 +83,7 @@ Ref<Communicator> create_distributed_graph(Communicator& parent, const Edges& in
                                            bool is_weighted) {
     check_edges(parent, incoming);
     check_edges(parent, outgoing);
-    Ref<Communicator> graph = clone(parent);
+    Ref<Communicator> graph = clone(parent, Blocking::yes);
     graph->set_topology(make_ref<DistributedGraph>(incoming, outgoing, is_weighted));
     return graph;
 }

@@ -30,7 +30,9 @@ Ref<Communicator> join_groups(const Members& local, Session* session, int leader
                               const FindBridge& find_bridge) {
     leader_of(*local, leader, "local_leader");
     const auto meet = [&] { return meet_other_leader(*local, find_bridge); };
-    return join_introduced(local, session, among_local.share(*local, leader, meet));
+    Ref<Communicator> inter = join_introduced(local, session, among_local.share(*local, leader, meet));
+    wait_for_members(*inter);
+    return inter;
 }
 
 } // namespace

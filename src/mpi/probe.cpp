@@ -52,9 +52,17 @@ engine::Arrival* find_arrival(Communicator& on, int rank, int tag, Blocking bloc
     if (blocking == Blocking::yes) {
         const engine::Awaiting awaiting([&] { return account_of_receive(on, rank, tag); });
         engine::wait_until(look);
-    } else if (!look()) {
-        engine::poll();
-        look();
+    } else {
+        const bool was_there = look();
+        if (!was_there) {
+            engine::poll();
+            look();
+        }
+        const bool is_hidden = on.barrier_order().hides(arrival);
+        if (is_hidden && was_there)
+            engine::progress(); // for the barrier
+        if (is_hidden)
+            return nullptr;
     }
     if (arrival)
         status = {on.remote()->rank_of(arrival->envelope.source), arrival->envelope.tag, arrival->envelope.bytes};

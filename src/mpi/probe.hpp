@@ -24,8 +24,6 @@ private:
     std::unique_ptr<engine::Arrival> arrival_;
 };
 
-enum class Blocking : std::uint8_t { no, yes };
-
 /// Looks for a message that a receive from `rank` with `tag` would match. False if there is none yet.
 bool probe(Communicator& on, int rank, int tag, Blocking blocking, Status& status);
 /// The same, and takes the message. Null if there is none yet.

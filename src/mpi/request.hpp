@@ -98,7 +98,6 @@ public:
 private:
     void launch() override { routine_.start(make_task_(status_)); }
 
-    engine::ProgramThreadsOnly may_call_back_;
     MakeTask make_task_;
     Status status_;
     engine::Routine routine_;

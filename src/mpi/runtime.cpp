@@ -2,8 +2,7 @@
 
 #include "bootstrap/job.hpp"
 #include "bootstrap/world.hpp"
-#include "engine/endpoint.hpp"
-#include "engine/errand.hpp"
+#include "engine/lifetime.hpp"
 #include "mpi/account.hpp"
 
 namespace tutti::mpi::runtime {
@@ -16,19 +15,16 @@ bool has_run = false;
 
 void acquire() {
     if (users == 0) {
-        engine::Endpoint::get();
         inform_engine();
-        bootstrap::Job::current().announce_started();
+        engine::start();
     }
     ++users;
     has_run = true;
 }
 
 void release() {
-    if (users == 1)
-        engine::stop_errand_thread();
     if (--users == 0)
-        bootstrap::Job::current().announce_finished();
+        engine::finish();
 }
 
 bool is_running() {

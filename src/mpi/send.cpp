@@ -55,6 +55,8 @@ void begin_send(engine::Send& transfer, Communicator& on, const Outbound& messag
     if (message.rank == proc_null)
         return;
     engine::Lane& to = on.lane(message.rank);
+    if (!to.context.is_revoked())
+        on.barrier_order().tell(to);
     if (mode == SendMode::buffered && !to.context.is_revoked() && !to.peer.is_lost())
         buffer_for(on).send(to, message.tag, message.buffer, digest);
     else

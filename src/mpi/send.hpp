@@ -32,8 +32,10 @@ Ref<Request> make_send_request(Communicator& on, const Outbound& message, SendMo
 /// The message's rank must be direct.
 [[gnu::always_inline]] inline bool try_send_at_once(Communicator& on, const Outbound& message, SendMode mode,
                                                     engine::Haste haste = engine::Haste::now) {
-    return mode == SendMode::standard && !on.context().is_revoked() &&
-           engine::try_send_at_once(on.lane(message.rank), message.tag, message.buffer, 0, haste);
+    if (mode != SendMode::standard || on.context().is_revoked())
+        return false;
+    engine::Lane& to = on.lane(message.rank);
+    return on.barrier_order().has_told(to) && engine::try_send_at_once(to, message.tag, message.buffer, 0, haste);
 }
 
 [[gnu::always_inline]] inline void send(Communicator& on, const Outbound& message, SendMode mode) {

@@ -42,7 +42,7 @@ void Session::start(const Hints& hints) {
     hints_.set(memory_kinds_key, granted_memory_kinds(hints.get(memory_kinds_key).value_or("")));
     // A session's level says nothing of what other threads do in other sessions, unless there are no other threads.
     if (level != thread_level_names.front())
-        engine::Call::allow_threads();
+        engine::Call::allow_concurrent_callers();
     runtime::acquire();
     is_running_ = true;
 }

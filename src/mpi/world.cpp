@@ -54,7 +54,7 @@ void initialize(ThreadLevel level) {
              "MPI has already been initialised, which a process can do once; use sessions to start again");
     runtime::acquire();
     if (level == ThreadLevel::multiple)
-        engine::Call::allow_threads();
+        engine::Call::allow_concurrent_callers();
     granted_level = level;
     main_thread = pthread_self();
     predefine(PredefinedComm::mpi_comm_world, "MPI_COMM_WORLD", runtime::world_members());

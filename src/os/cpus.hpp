@@ -16,8 +16,6 @@ CpuList allowed_cpus(int pid = 0);
 std::vector<CpuList> group_by_core(const CpuList& cpus);
 /// How many CPUs' worth of time, rounded up, the cgroups allow; INT_MAX with no quota.
 int cpu_quota();
-/// The same, given the text of /proc/self/cgroup and where the cgroups are mounted.
-int cpu_quota(const std::string& memberships, const std::string& mount);
 /// How many processes can run at once on `cpus`: as many, or fewer under a quota, unless TUTTI_CPUS says otherwise.
 int cpu_budget(const CpuList& cpus);
 

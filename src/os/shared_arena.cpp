@@ -1,5 +1,7 @@
 #include "os/shared_arena.hpp"
 
+#include "os/free_ranges.hpp"
+
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -20,7 +22,7 @@ Count whole_pages(Count bytes) {
 }
 
 std::uint64_t stamp_for(std::uint64_t label) {
-    constexpr std::uint64_t layout_version = 1;
+    constexpr std::uint64_t layout_version = 2;
     return mix(layout_version, label);
 }
 
@@ -56,6 +58,7 @@ struct SharedArena::Header {
     std::uint64_t stamp;
     std::atomic<Count> end;
     std::atomic<Count> fixed_offset;
+    FreeRanges free;
 };
 
 SharedArena SharedArena::create(std::uint64_t label) {
@@ -101,6 +104,9 @@ Count SharedArena::allocate(Count bytes) {
     if (bytes < 0 || bytes > largest_range)
         fail(ErrorClass::no_mem, "cannot allocate {} bytes of shared memory", bytes);
     const Count size = whole_pages(bytes);
+    const Count page = ::getpagesize();
+    if (const std::optional<Count> first = header().free.take(size / page))
+        return *first * page;
     const Count offset = header().end.fetch_add(size);
     try {
         grow(file_, offset + size);
@@ -129,7 +135,17 @@ Mapping SharedArena::map(Count offset, Count bytes) const {
 }
 
 void SharedArena::discard(Count offset, Count bytes) noexcept {
-    ::fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, whole_pages(bytes));
+    if (!release_pages(offset, bytes))
+        return;
+    const Count page = ::getpagesize();
+    const FreeRanges::Range range = header().free.join_neighbours({offset / page, whole_pages(bytes) / page});
+    // At the end of the file, it can become the start of a larger range.
+    if (Count end = range.end() * page; !header().end.compare_exchange_strong(end, range.first * page))
+        header().free.add(range);
+}
+
+bool SharedArena::release_pages(Count offset, Count bytes) noexcept {
+    return ::fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, whole_pages(bytes)) == 0;
 }
 
 } // namespace tutti::os

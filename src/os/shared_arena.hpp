@@ -42,11 +42,13 @@ public:
     /// The range for the transport's queues, which each process maps with no agreement. All must ask for one size.
     Mapping map_fixed_range(Count bytes);
 
-    /// Reserves a fresh, page-aligned range and returns its offset. Lock-free between processes.
+    /// Reserves a page-aligned range of zeros and returns its offset. Lock-free between processes.
     Count allocate(Count bytes);
     Mapping map(Count offset, Count bytes) const;
-    /// Gives a range's pages back to the system. Offsets are never reused.
+    /// Gives a range back, to be allocated again. No process may write it any more.
     void discard(Count offset, Count bytes) noexcept;
+    /// Gives only its pages back to the system, which is safe even if a process still writes it. True if that worked.
+    bool release_pages(Count offset, Count bytes) noexcept;
 
 private:
     struct Header;

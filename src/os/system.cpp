@@ -1,13 +1,16 @@
 #include "os/system.hpp"
 
 #include "base/error.hpp"
+#include "os/cgroup.hpp"
 
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <cstdlib>
@@ -41,6 +44,15 @@ std::string host_name() {
 
 std::string machine_name() {
     return kernel_names().machine;
+}
+
+std::int64_t memory_share(int processes) {
+    const Count installed = Count{::sysconf(_SC_PHYS_PAGES)} * ::getpagesize();
+    auto share = static_cast<rlim_t>(std::min(installed, Cgroups::of_this_process().memory_limit()) / processes);
+    for (const auto resource : {RLIMIT_AS, RLIMIT_DATA})
+        if (rlimit limit{}; ::getrlimit(resource, &limit) == 0)
+            share = std::min(share, limit.rlim_cur);
+    return static_cast<std::int64_t>(share);
 }
 
 std::uint64_t random_bits() {

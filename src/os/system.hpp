@@ -10,6 +10,9 @@ namespace tutti::os {
 std::string host_name();
 /// The kind of processor, as `uname -m` has it.
 std::string machine_name();
+/// The bytes that one of so many processes on this host can count on: its share of the memory that the machine and
+/// its cgroups have, within its own limits.
+std::int64_t memory_share(int processes);
 /// Bits that nobody can guess.
 std::uint64_t random_bits();
 std::string current_directory();

@@ -28,6 +28,28 @@ void* run_and_free(void* body) {
     return nullptr;
 }
 
+/// The default attributes, with a larger stack. glibc takes the program's thread-local data out of each stack, and its
+/// default size only just holds that if it is large. A small `ulimit -s` leaves as little.
+class RoomyStack {
+public:
+    RoomyStack() {
+        constexpr std::size_t room = std::size_t{1} << 20;
+        pthread_getattr_default_np(&attributes_);
+        pthread_attr_getstacksize(&attributes_, &default_bytes_);
+        pthread_attr_setstacksize(&attributes_, default_bytes_ + room);
+    }
+    RoomyStack(const RoomyStack&) = delete;
+    RoomyStack& operator=(const RoomyStack&) = delete;
+    ~RoomyStack() { pthread_attr_destroy(&attributes_); }
+
+    pthread_attr_t* attributes() { return &attributes_; }
+    std::size_t default_bytes() const { return default_bytes_; }
+
+private:
+    pthread_attr_t attributes_{};
+    std::size_t default_bytes_ = 0;
+};
+
 long membarrier(membarrier_cmd command) {
     return syscall(SYS_membarrier, command, 0, 0);
 }
@@ -43,7 +65,7 @@ pthread_t start_thread(Duty duty, std::function<void()> run) {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t thread{};
-    const int error = pthread_create(&thread, nullptr, run_and_free, body);
+    const int error = pthread_create(&thread, RoomyStack().attributes(), run_and_free, body);
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
     if (error != 0) {
         delete body;
@@ -58,13 +80,21 @@ pthread_t start_thread(Duty duty, std::function<void()> run) {
 LibraryThreads::LibraryThreads() {
     pthread_getname_np(pthread_self(), own_name_.data(), own_name_.size());
     pthread_setname_np(pthread_self(), duty_names[static_cast<std::size_t>(Duty::library)]);
+    RoomyStack stack;
+    default_stack_bytes_ = stack.default_bytes();
+    pthread_setattr_default_np(stack.attributes());
 }
 
 LibraryThreads::~LibraryThreads() {
     pthread_setname_np(pthread_self(), own_name_.data());
+    RoomyStack stack;
+    pthread_attr_setstacksize(stack.attributes(), default_stack_bytes_);
+    pthread_setattr_default_np(stack.attributes());
 }
 
 int count_program_threads() {
+    if (__libc_single_threaded)
+        return 1;
     int threads = 0;
     for (const std::string& name : thread_names())
         threads += std::ranges::count(duty_names, name) == 0;

@@ -13,7 +13,8 @@ enum class Duty : std::uint8_t { progress, sentry, errands, courier, library };
 
 /// Starts a thread of the library's own. It has every signal blocked: the program's must go to the program's threads.
 pthread_t start_thread(Duty duty, std::function<void()> run);
-/// While one lives, the threads that a library of Tutti's choosing starts from this thread count as Tutti's own.
+/// While one lives, the threads that a library of Tutti's choosing starts from this thread count as Tutti's own,
+/// and get stacks as large.
 class LibraryThreads {
 public:
     LibraryThreads();
@@ -23,6 +24,7 @@ public:
 
 private:
     std::array<char, 16> own_name_{};
+    std::size_t default_stack_bytes_ = 0;
 };
 
 /// The threads of this process that are not Tutti's own; 0 if there is no telling.

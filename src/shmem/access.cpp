@@ -112,6 +112,8 @@ void update_by_message(Caller caller, const void* word, const Atomic& atomic, in
 }
 
 void signal(Caller caller, std::uint64_t* word, std::uint64_t value, SignalOperation operation, int pe) {
+    if (addresses.mixes_paths) [[unlikely]]
+        flush(caller, pe);
     if (operation == SignalOperation::set)
         return start_update<Operation::replace, std::uint64_t>(caller, nullptr, word, value, pe);
     if (operation == SignalOperation::add)

@@ -3,11 +3,12 @@
 #include "bootstrap/job.hpp"
 #include "bootstrap/world.hpp"
 #include "coll/blocking.hpp"
-#include "engine/endpoint.hpp"
+#include "engine/lifetime.hpp"
 #include "engine/wait.hpp"
 #include "shmem/environment.hpp"
 #include "shmem/statics.hpp"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -33,11 +34,11 @@ void finalize_at_exit(int status, void* /*unused*/) {
 }
 
 void start() {
-    engine::Endpoint::get();
-    Job::current().announce_started();
+    engine::start();
     if (starts++ == 0) {
         starter = ::getpid();
         ::on_exit(finalize_at_exit, nullptr);
+        ::pthread_atfork([] { Job::current().own_share().board()->has_forked = true; }, nullptr, nullptr);
     }
     const ProcessName first{Job::current().self().job, bootstrap::world_ranks().first};
     Runtime::instance = new Runtime(mix(mix(salt, first.bits()), starts));
@@ -54,13 +55,14 @@ void stop(Runtime& runtime) {
         engine::finish_transfers();
     }
     delete std::exchange(Runtime::instance, nullptr);
-    Job::current().announce_finished();
+    engine::finish();
 }
 
 } // namespace
 
 Runtime::Runtime(engine::ContextId id)
-    : teams(mix(id, 0)), space(world(), mix(id, 1)), heap(space, coll::broadcast_value(world(), symmetric_size(), 0)) {
+    : teams(mix(id, 0)), space(world(), mix(id, 1), can_share_statics(world())),
+      heap(space, coll::broadcast_value(world(), symmetric_size(), 0)) {
     std::vector<ProcessName> near;
     for (int pe = 0; pe < world().size(); ++pe)
         if (space.is_near(pe))
@@ -84,7 +86,7 @@ ThreadLevel initialize(Caller caller, ThreadLevel requested) {
         if (requested < ThreadLevel::single || requested > ThreadLevel::multiple)
             fail(ErrorClass::arg, "{} is not one of the SHMEM_THREAD_ levels", static_cast<int>(requested));
         if (requested == ThreadLevel::multiple)
-            engine::Call::allow_threads();
+            engine::Call::allow_concurrent_callers();
         if (!Runtime::instance)
             start();
         Runtime& runtime = Runtime::get();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/call.hpp"
+#include "engine/progress.hpp"
 #include "shmem/heap.hpp"
 #include "shmem/teams.hpp"
 
@@ -44,6 +45,7 @@ inline const void* site_of(Caller caller) {
 template <typename Body>
 auto guarded(Caller caller, Body body) noexcept {
     const engine::Call call(caller.name, site_of(caller));
+    engine::count_call();
     try {
         return body(Runtime::get());
     } catch (const std::exception& error) {

@@ -9,11 +9,15 @@ namespace tutti::shmem {
 
 constinit AddressMap addresses{};
 
-Space::Space(coll::Domain& world, engine::ContextId id)
+Space::Space(coll::Domain& world, engine::ContextId id, bool can_share_statics)
     : world_(world), direct_ranks_(coll::broadcast_value(world, memory::direct_ranks_setting(), 0)) {
+    const bool may_be_near = direct_ranks_ > 1 && world.size() > 1;
+    shares_statics_ = may_be_near && can_share_statics;
+    addresses.mixes_paths = may_be_near && !can_share_statics;
     addresses.pe_count = world.size();
     addresses.own_pe = world.rank();
-    addresses.uses_messages = direct_ranks_ < world.size() || !engine::Endpoint::get().shares_arena(world.members());
+    addresses.uses_messages =
+        addresses.mixes_paths || direct_ranks_ < world.size() || !engine::Endpoint::get().shares_arena(world.members());
     addresses.must_poll = addresses.uses_messages || bootstrap::Job::current().is_crowded();
     if (addresses.uses_messages) {
         region_ = std::make_unique<memory::Region>(world, id, memory::Offer{memory::Storage::attached});
@@ -25,7 +29,7 @@ void Space::close() {
     if (region_)
         region_->close();
     addresses.segment_count = 0;
-    addresses.uses_messages = false;
+    addresses.uses_messages = addresses.mixes_paths = false;
 }
 
 bool Space::is_near(int pe) const {

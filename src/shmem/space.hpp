@@ -18,15 +18,15 @@ struct Block {
 class Space {
 public:
     /// Collective.
-    Space(coll::Domain& world, engine::ContextId id);
+    Space(coll::Domain& world, engine::ContextId id, bool can_share_statics);
     /// Collective. Afterwards nothing is symmetric.
     void close();
 
     coll::Domain& world() const { return world_; }
     /// Whether loads and stores reach that PE.
     bool is_near(int pe) const;
-    /// Whether any two PEs may be near each other.
-    bool shares_memory() const { return direct_ranks_ > 1 && world_.size() > 1; }
+    /// Whether near PEs reach each other's variables in that way too, and not only the heap.
+    bool shares_statics() const { return shares_statics_; }
 
     /// Collective. Makes a block of fresh shared memory; if one PE cannot, all throw ErrorClass::no_mem.
     Block allocate(Count bytes, Count alignment) const;
@@ -36,7 +36,7 @@ public:
     /// The block must last until close(). Others may use it after the next barrier.
     void add(const Block& block);
 
-    /// Only if some PE is not near.
+    /// Only if `addresses` uses messages.
     memory::Region& region() { return *region_; }
     /// An address's offset in that PE's part of the region. The `bytes` there must have been checked.
     Count offset_of(const void* address, int pe) const;
@@ -45,6 +45,7 @@ public:
 private:
     coll::Domain& world_;
     Count direct_ranks_;
+    bool shares_statics_;
     std::vector<const Block*> blocks_;
     std::unique_ptr<memory::Region> region_;
 };

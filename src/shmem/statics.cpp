@@ -2,6 +2,8 @@
 
 #include "base/immortal.hpp"
 #include "coll/blocking.hpp"
+#include "engine/inflow.hpp"
+#include "os/thread.hpp"
 
 #include <link.h>
 #include <pthread.h>
@@ -113,7 +115,7 @@ void make_blocks(const Space& space) {
     ranges.resize(*std::min_element(counts.begin(), counts.end()));
     for (const Pages pages : ranges) {
         Block& block = blocks->emplace_back();
-        if (space.shares_memory()) {
+        if (space.shares_statics()) {
             block = space.allocate(std::ssize(pages), 1);
             move_to(pages, block.base);
         }
@@ -122,6 +124,15 @@ void make_blocks(const Space& space) {
 }
 
 } // namespace
+
+bool can_share_statics(coll::Domain& world) {
+    static const bool can = [&] {
+        // A peer may be writing a message straight into a variable, too.
+        const bool is_sole_writer = os::count_program_threads() == 1 && !engine::Inflow::is_any_unfinished();
+        return std::ranges::count(coll::allgather_value<char>(world, is_sole_writer ? 1 : 0), 0) == 0;
+    }();
+    return can;
+}
 
 void add_statics(Space& space) {
     if (blocks->empty())

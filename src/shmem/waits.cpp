@@ -43,7 +43,7 @@ bool await(Caller caller, const Watch& watch, Mode mode, Look look) {
         if (mode == Mode::nonblocking)
             engine::poll();
         else if (!is_empty(watch))
-            engine::wait_until(look, engine::Wakeup::memory);
+            engine::wait_until(look, engine::Wakeup::variable);
         return mode == Mode::blocking;
     });
 }

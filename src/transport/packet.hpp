@@ -26,6 +26,7 @@ enum class PacketKind : std::uint8_t {
     revoke,
     agreement,
     invite,
+    barrier_passed,
     ring_opened, ///< the transport's own: later packets of this sender come through a ring
     ring_closed, ///< and through the inbox again, once those in the ring have been read
 };

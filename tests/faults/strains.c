@@ -78,6 +78,45 @@ static void flood(void) {
     CHECK(usage().ru_maxrss - peak_before < 32L * kib);
 }
 
+/// Each would fit a cache line, but costs its receiver far more. The test sets the limit to 8 MiB.
+static void empty_flood(void) {
+    enum { count = 1000000 };
+    const long peak_before = usage().ru_maxrss;
+    for (int round = 0, found = 0; rank == 0 && round < count; ++round)
+        MPI_Iprobe(1, 1, WORLD, &found, MPI_STATUS_IGNORE);
+    for (int number = 0; number < count; ++number) {
+        if (rank == 1)
+            MPI_Send(NULL, 0, MPI_BYTE, 0, 0, WORLD);
+        else
+            MPI_Recv(NULL, 0, MPI_BYTE, 1, 0, WORLD, MPI_STATUS_IGNORE);
+    }
+    CHECK(usage().ru_maxrss - peak_before < 16L * kib);
+}
+
+static void endless_sends(void) {
+    static char message[kib];
+    for (;;)
+        MPI_Send(message, sizeof message, MPI_BYTE, 1 - rank, 0, WORLD);
+}
+
+/// Windows and collectives' shared memory, of far more in all than the limit on file size.
+static void shared_memory_again_and_again(void) {
+    const struct rlimit limit = {64L * mib, 64L * mib};
+    CHECK(setrlimit(RLIMIT_FSIZE, &limit) == 0);
+    for (int round = 0; round < 200; ++round) {
+        char* memory = NULL;
+        MPI_Comm copy;
+        MPI_Win win;
+        MPI_Comm_dup(WORLD, &copy);
+        for (int calls = 0; calls < 40; ++calls)
+            MPI_Barrier(copy);
+        MPI_Win_allocate_shared(4L * mib + round * 16L * kib, 1, MPI_INFO_NULL, copy, &memory, &win);
+        CHECK_EQ(memory[0]++, 0);
+        MPI_Win_free(&win);
+        MPI_Comm_free(&copy);
+    }
+}
+
 /// The same MiB of memory lies at every MiB of each buffer, so the message's size costs none.
 static void huge_message(void) {
     const MPI_Count bytes = (MPI_Count)2049 * mib;
@@ -174,8 +213,19 @@ static void endless_traffic(void) {
 }
 
 const struct Scenario scenarios[] = {
-    SCENARIO(server),       SCENARIO(stalling_client),       SCENARIO(small_blocks),
-    SCENARIO(large_blocks), SCENARIO(no_cross_memory_calls), SCENARIO(flood),
-    SCENARIO(huge_message), SCENARIO(many_communicators),    SCENARIO(many_requests),
-    SCENARIO(long_wait),    SCENARIO(endless_traffic),       {NULL, NULL},
+    SCENARIO(server),
+    SCENARIO(stalling_client),
+    SCENARIO(small_blocks),
+    SCENARIO(large_blocks),
+    SCENARIO(no_cross_memory_calls),
+    SCENARIO(flood),
+    SCENARIO(huge_message),
+    SCENARIO(many_communicators),
+    SCENARIO(many_requests),
+    SCENARIO(long_wait),
+    SCENARIO(endless_traffic),
+    SCENARIO(empty_flood),
+    SCENARIO(endless_sends),
+    SCENARIO(shared_memory_again_and_again),
+    {NULL, NULL},
 };

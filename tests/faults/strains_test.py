@@ -35,6 +35,18 @@ class Strains(ToolTest):
         for transport in "shm", "tcp":
             self.output(*job(2, "flood"), env={"TUTTI_UNEXPECTED_LIMIT": "1M", "TUTTI_TRANSPORTS": transport})
 
+    def test_a_flood_of_empty_messages_takes_bounded_memory(self) -> None:
+        self.output(*job(2, "empty_flood"), env={"TUTTI_UNEXPECTED_LIMIT": "8M"})
+
+    def test_a_report_names_the_limit_that_holds_senders_back(self) -> None:
+        given = self.start(*job(2, "endless_sends"), env={"TUTTI_UNEXPECTED_LIMIT": "1M"})
+        from_memory = self.start("prlimit", f"--data={300 << 20}", *job(2, "endless_sends"))
+        for running, kib in (given, r"1\d{3}"), (from_memory, r"10\d{4}"):
+            self.assertRegex(self.finish(running, 1)[1], rf"hint: rank 0 holds {kib} KiB .* TUTTI_UNEXPECTED_LIMIT")
+
+    def test_shared_memory_that_is_freed_is_used_again(self) -> None:
+        self.output(*job(2, "shared_memory_again_and_again"))
+
     def test_a_message_may_exceed_2_gib(self) -> None:
         self.output(*job(2, "huge_message"))
 

@@ -285,6 +285,22 @@ static void first_message_to_the_dead(void) {
     FAILS(MPI_Ssend(NULL, 0, MPI_INT, victim, 0, WORLD));
 }
 
+static void retries(void) {
+    MPI_Comm team;
+    return_errors();
+    MPI_Comm_dup(WORLD, &team);
+    lose(victim);
+    await_loss(victim);
+    if (rank == 0) {
+        usleep(100000);
+        MPIX_Comm_revoke(team);
+    }
+    int code = MPIX_ERR_PROC_FAILED;
+    while (code == MPIX_ERR_PROC_FAILED)
+        code = MPI_Barrier(team);
+    CHECK_EQ(code, MPIX_ERR_REVOKED);
+}
+
 static void deadlock(void) {
     return_errors();
     check_works(WORLD, size);
@@ -306,6 +322,7 @@ const struct Scenario scenarios[] = {
     SCENARIO(death_in_an_eager_message),
     SCENARIO(death_in_a_long_message),
     SCENARIO(first_message_to_the_dead),
+    SCENARIO(retries),
     SCENARIO(deadlock),
     {NULL, NULL},
 };

@@ -21,6 +21,9 @@ class Survival(ToolTest):
             for transport in "shm", "tcp":
                 self.assert_survives(SURVIVAL, scenario, TUTTI_TRANSPORTS=transport)
 
+    def test_a_rank_that_retries_a_failing_collective_hears_of_a_revocation(self) -> None:
+        self.assert_survives(SURVIVAL, "retries")
+
     def test_a_sender_may_die_with_a_packet_half_written(self) -> None:
         for scenario in "death_in_a_packet", "death_in_an_eager_message", "death_in_a_long_message":
             self.assert_survives(SURVIVAL, scenario, TUTTI_SHM_RINGS="0")

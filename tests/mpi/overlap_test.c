@@ -1,10 +1,8 @@
 // ranks: 2
 // faces: standard
-#define _GNU_SOURCE
 #include "harness.h"
+#include "shared_flag.h"
 
-#include <sched.h>
-#include <stdatomic.h>
 #include <unistd.h>
 
 enum { COUNT = 300000, ROUNDS = 60 };
@@ -22,31 +20,17 @@ static void check_filled(long seed) {
     CHECK_EQ(at, COUNT);
 }
 
-static MPI_Win flag_window;
-
-/// A flag that both ranks reach without calling MPI.
-static atomic_int* share_flag(void) {
-    MPI_Aint size = 0;
-    int unit = 0;
-    atomic_int* flag = NULL;
-    MPI_Win_allocate_shared(sizeof *flag, 1, MPI_INFO_NULL, MPI_COMM_WORLD, (void*)&flag, &flag_window);
-    *flag = 0;
-    MPI_Win_shared_query(flag_window, 0, &size, &unit, (void*)&flag);
-    MPI_Barrier(MPI_COMM_WORLD);
-    return flag;
-}
-
 /// The absent rank does not call MPI again until the other's request has completed.
-static void complete_in_absence_of(int absent, MPI_Request* request, atomic_int* is_done) {
-    while (world_rank == absent && !*is_done)
-        sched_yield();
+static void complete_in_absence_of(int absent, MPI_Request* request, Flag is_done) {
+    if (world_rank == absent)
+        await_flag(is_done, 1);
     MPI_Wait(request, MPI_STATUS_IGNORE);
-    *is_done = 1;
-    MPI_Win_free(&flag_window);
+    *is_done.value = 1;
+    free_flag(&is_done);
 }
 
 static void transfer_in_absence_of(int absent) {
-    atomic_int* is_done = share_flag();
+    Flag is_done = share_flag();
     MPI_Request request;
     fill(world_rank == 0 ? 5 : 0);
     if (world_rank == 0)
@@ -66,7 +50,7 @@ TEST(a_large_message_leaves_while_its_receiver_stays_out_of_mpi) {
 }
 
 TEST(a_large_message_leaves_when_its_receiver_matches_it_and_then_stays_out_of_mpi) {
-    atomic_int* is_done = share_flag();
+    Flag is_done = share_flag();
     MPI_Request request;
     fill(world_rank == 0 ? 6 : 0);
     if (world_rank == 0) {
@@ -80,33 +64,13 @@ TEST(a_large_message_leaves_when_its_receiver_matches_it_and_then_stays_out_of_m
 }
 
 TEST(a_nonblocking_collective_ends_while_a_member_stays_out_of_mpi) {
-    atomic_int* is_done = share_flag();
+    Flag is_done = share_flag();
     MPI_Request request;
     for (int i = 0; i < COUNT; i++)
         data[i] = world_rank == 0 ? 7 : i;
     MPI_Iallreduce(MPI_IN_PLACE, data, COUNT, MPI_LONG, MPI_SUM, MPI_COMM_WORLD, &request);
     complete_in_absence_of(1, &request, is_done);
     check_filled(7);
-}
-
-static atomic_int calls_on_other_threads;
-
-static void add_and_note_thread(void* in, void* in_out, int* count, MPI_Datatype* type) {
-    (void)type;
-    calls_on_other_threads += gettid() != getpid();
-    for (int i = 0; i < *count; i++)
-        ((long*)in_out)[i] += ((const long*)in)[i];
-}
-
-TEST(a_user_operation_runs_only_on_the_programs_threads) {
-    MPI_Op add;
-    MPI_Request request;
-    MPI_Op_create(add_and_note_thread, 1, &add);
-    MPI_Iallreduce(MPI_IN_PLACE, data, COUNT, MPI_LONG, add, MPI_COMM_WORLD, &request);
-    usleep(world_rank * 50000);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
-    CHECK_EQ(calls_on_other_threads, 0);
-    MPI_Op_free(&add);
 }
 
 TEST(a_receiver_may_come_back_and_reuse_its_buffer_at_any_moment) {

@@ -73,6 +73,39 @@ TEST(one_failure_among_many_is_reported_in_the_statuses) {
     }
 }
 
+static int class_given_to_handler;
+
+static void note_class(MPI_Comm* comm, int* code, ...) {
+    CHECK(*comm != MPI_COMM_NULL);
+    MPI_Error_class(*code, &class_given_to_handler);
+}
+
+TEST(a_handler_is_given_the_code_that_is_in_the_status) {
+    MPI_Comm comm;
+    MPI_Errhandler handler;
+    MPI_Comm_dup(WORLD, &comm);
+    MPI_Comm_create_errhandler(note_class, &handler);
+    MPI_Comm_set_errhandler(comm, handler);
+    for (int call = 0; call < 4; ++call) {
+        MPI_Request request;
+        MPI_Status status;
+        int code = MPI_SUCCESS, done = 0, index = 0, returned = 0;
+        MPI_Irecv(in, 1, MPI_INT, PREVIOUS, 0, comm, &request);
+        MPI_Send(out, 2, MPI_INT, NEXT, 0, comm);
+        class_given_to_handler = MPI_SUCCESS;
+        while (request != MPI_REQUEST_NULL)
+            code = call == 0   ? MPI_Waitall(1, &request, &status)
+                   : call == 1 ? MPI_Waitsome(1, &request, &done, &index, &status)
+                   : call == 2 ? MPI_Testall(1, &request, &done, &status)
+                               : MPI_Testsome(1, &request, &done, &index, &status);
+        MPI_Error_class(code, &returned);
+        CHECK_EQ(returned, MPI_ERR_IN_STATUS);
+        CHECK_EQ(class_given_to_handler, MPI_ERR_TRUNCATE);
+    }
+    MPI_Errhandler_free(&handler);
+    MPI_Comm_free(&comm);
+}
+
 TEST(a_persistent_request_sends_what_the_buffer_holds_at_each_start) {
     MPI_Request requests[2];
     MPI_Recv_init(in, LARGE, MPI_INT, PREVIOUS, 0, WORLD, requests);

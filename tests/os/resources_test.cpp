@@ -1,3 +1,4 @@
+#include "os/cgroup.hpp"
 #include "os/cpus.hpp"
 #include "os/local_socket.hpp"
 #include "os/shared_arena.hpp"
@@ -9,6 +10,7 @@
 #include <sys/stat.h>
 
 #include <fstream>
+#include <random>
 #include <set>
 #include <thread>
 
@@ -52,6 +54,46 @@ TEST(SharedArena, DiscardedPagesReadAsZero) {
     EXPECT_EQ(range.data()[3], std::byte{0});
 }
 
+TEST(SharedArena, RangesOfAnySizeAreUsedAgainAsZerosAndNeverOverlap) {
+    SharedArena first = SharedArena::create(1);
+    SharedArena second(first.descriptor().duplicate());
+    constexpr int held = 8;
+    constexpr Count largest = 256 * kib;
+    const auto churn = [](SharedArena* arena, std::byte mark) {
+        std::mt19937 random(static_cast<unsigned>(mark));
+        std::array<std::pair<Count, Mapping>, held> ranges{};
+        for (int round = 0; round < 2000; ++round) {
+            auto& [offset, memory] = ranges[random() % held];
+            for (Count at = 0; at < memory.size(); at += 16 * kib)
+                ASSERT_EQ(memory.data()[at], mark);
+            if (memory.data())
+                arena->discard(offset, memory.size());
+            const Count bytes = 1 + static_cast<Count>(random() % largest);
+            offset = arena->allocate(bytes);
+            memory = arena->map(offset, bytes);
+            for (Count at = 0; at < bytes; at += 16 * kib)
+                ASSERT_EQ(std::exchange(memory.data()[at], mark), std::byte{0});
+        }
+        for (const auto& [offset, memory] : ranges)
+            arena->discard(offset, memory.size());
+    };
+    std::thread other(churn, &second, std::byte{1});
+    churn(&first, std::byte{2});
+    other.join();
+    struct stat file {};
+    ::fstat(first.descriptor().get(), &file);
+    EXPECT_LT(file.st_size, largest * held * 2 * 4);
+}
+
+TEST(SharedArena, EverLargerRangesTakeThePlaceOfTheLast) {
+    SharedArena arena = SharedArena::create(1);
+    for (Count bytes = mib; bytes < 20 * mib; bytes += mib) {
+        const Count offset = arena.allocate(bytes);
+        EXPECT_EQ(offset, SharedArena::first_offset());
+        arena.discard(offset, bytes);
+    }
+}
+
 TEST(SharedArena, NamesTheFileSizeLimitAndRecovers) {
     SharedArena arena = SharedArena::create(1);
     rlimit before{};
@@ -87,6 +129,8 @@ TEST(CpuQuota, TheTightestAncestorCountsInEitherVersionOfCgroups) {
                                                                 {"/a/b", ""},
                                                                 {"/cpu", ""},
                                                                 {"/a/cpu.max", "250000 100000\n"},
+                                                                {"/a/memory.max", "4096\n"},
+                                                                {"/a/b/memory.max", "max\n"},
                                                                 {"/a/b/cpu.max", "max 100000\n"},
                                                                 {"/cpu/cpu.cfs_quota_us", "50000\n"},
                                                                 {"/cpu/cpu.cfs_period_us", "100000\n"}};
@@ -96,10 +140,12 @@ TEST(CpuQuota, TheTightestAncestorCountsInEitherVersionOfCgroups) {
         else
             std::ofstream(mount + path) << text;
     }
-    EXPECT_EQ(cpu_quota("0::/a/b\n", mount), 3);
-    EXPECT_EQ(cpu_quota("0::/\n", mount), INT_MAX);
-    EXPECT_EQ(cpu_quota("5:cpuset:/\n4:cpu,cpuacct:/docker/x\n", mount), 1);
-    EXPECT_EQ(cpu_quota("5:cpuset:/\n", mount), INT_MAX);
+    EXPECT_EQ(Cgroups("0::/a/b\n", mount).cpu_quota(), 3);
+    EXPECT_EQ(Cgroups("0::/\n", mount).cpu_quota(), INT_MAX);
+    EXPECT_EQ(Cgroups("5:cpuset:/\n4:cpu,cpuacct:/docker/x\n", mount).cpu_quota(), 1);
+    EXPECT_EQ(Cgroups("5:cpuset:/\n", mount).cpu_quota(), INT_MAX);
+    EXPECT_EQ(Cgroups("0::/a/b\n", mount).memory_limit(), 4096);
+    EXPECT_EQ(Cgroups("0::/\n", mount).memory_limit(), INT64_MAX);
     for (auto entry = tree.rbegin(); entry != tree.rend(); ++entry)
         std::remove((mount + entry->first).c_str());
     std::remove(mount.c_str());

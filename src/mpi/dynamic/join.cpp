@@ -19,7 +19,7 @@ constexpr std::uint32_t longest_text = 64 * kib;
 
 /// The socket's own mode is left alone, and no byte is read that is the program's.
 void transfer(int socket, short direction, std::span<char> rest) {
-    wait_on_descriptor([&](os::Deadline until) {
+    engine::wait_on_descriptor([&](os::Deadline until) {
         const ssize_t moved = direction == POLLIN
                                   ? ::recv(socket, rest.data(), rest.size(), MSG_DONTWAIT)
                                   : ::send(socket, rest.data(), rest.size(), MSG_DONTWAIT | MSG_NOSIGNAL);

@@ -43,14 +43,14 @@ os::Deadline deadline_in(const Hints& hints, std::string_view by_default) {
 std::string await_caller(const Appointment& appointment, const std::string& answer) {
     const std::shared_ptr<Port> port = find_port(appointment.port)->second;
     bootstrap::Acceptance acceptance(*port, answer, deadline_in(appointment.hints, "0"));
-    return *wait_on_descriptor([&](os::Deadline until) { return acceptance.test(until); });
+    return *engine::wait_on_descriptor([&](os::Deadline until) { return acceptance.test(until); });
 }
 
 std::string await_answer(const Appointment& appointment, const std::string& greeting) {
     // A call that nobody accepts must time out in the end (MPI 5.0, section 11.9.3).
     const os::Deadline deadline = deadline_in(appointment.hints, std::to_string(settings().connect_timeout));
     bootstrap::Call call(appointment.port, greeting, deadline);
-    return *wait_on_descriptor([&](os::Deadline until) { return call.test(until); });
+    return *engine::wait_on_descriptor([&](os::Deadline until) { return call.test(until); });
 }
 
 Ref<Communicator> meet(Communicator& on, int root, const FindAppointment& find_appointment,

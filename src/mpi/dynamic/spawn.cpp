@@ -16,7 +16,7 @@ engine::ContextId parent_id = 0;
 Birth start_children(const engine::ProcessSet& parents, const std::vector<bootstrap::SpawnItem>& programs) {
     const engine::ContextId id = engine::fresh_context_id();
     bootstrap::Spawn start(programs, introduce(parents, id));
-    return {id, *wait_on_descriptor([&](os::Deadline until) { return start.test(until); })};
+    return {id, *engine::wait_on_descriptor([&](os::Deadline until) { return start.test(until); })};
 }
 
 } // namespace

@@ -43,9 +43,10 @@ void compare_and_swap(Window& window, const Buffer& origin, const Buffer& expect
 }
 
 void WindowRequest::report(Status& /*status*/) {
+    memory::Region& region = static_cast<Window&>(*error_sink()).region();
     if (!completion_.refused)
-        return;
-    static_cast<Window&>(*error_sink()).region().require_unbroken();
+        return region.count_flush();
+    region.require_unbroken();
     fail(ErrorClass::rma_range, "the operation named memory that its target had not attached to the window");
 }
 
