@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <list>
+#include <optional>
 
 // Connections between launchers and to them, in which each end first proves a secret to the other.
 namespace tutti::os {
