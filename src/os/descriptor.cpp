@@ -1,6 +1,7 @@
 #include "os/descriptor.hpp"
 
 #include "base/error.hpp"
+#include "os/descriptor_limit.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -31,7 +32,8 @@ Descriptor Descriptor::checked(int number, std::string_view action) {
 }
 
 Descriptor Descriptor::duplicate() const {
-    return checked(::fcntl(number_, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "copy a descriptor");
+    return checked(open_past_soft_limit([this] { return ::fcntl(number_, F_DUPFD_CLOEXEC, STDERR_FILENO + 1); }),
+                   "copy a descriptor");
 }
 
 Pipe make_pipe() {

@@ -1,6 +1,8 @@
 #include "os/inet_socket.hpp"
 
 #include "base/numbers.hpp"
+#include "base/text.hpp"
+#include "os/descriptor_limit.hpp"
 
 #include <arpa/inet.h>
 #include <ifaddrs.h>
@@ -16,6 +18,9 @@
 
 namespace tutti::os {
 namespace {
+
+/// A host whose reader computes still answers the probes of its full window, which resets their count.
+constexpr int unanswered = 3;
 
 union SocketAddress {
     sockaddr any;
@@ -49,7 +54,8 @@ void set_option(const Descriptor& socket, int level, int option, Count value) {
 
 /// No descriptor if this host lacks the address's family.
 Descriptor open_socket(const IpAddress& address) {
-    const int number = socket(address.is_v6() ? AF_INET6 : AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    const int number = open_past_soft_limit(
+        [&] { return socket(address.is_v6() ? AF_INET6 : AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0); });
     if (number < 0 && errno == EAFNOSUPPORT)
         return {};
     Descriptor opened = Descriptor::checked(number, "open a TCP socket");
@@ -129,7 +135,8 @@ std::uint16_t port_of(const Descriptor& socket) {
 }
 
 Descriptor accept_connection(const Descriptor& listener) {
-    const int number = accept4(listener.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    const int number =
+        open_past_soft_limit([&] { return accept4(listener.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC); });
     if (number < 0 && errno != EMFILE && errno != ENFILE)
         return {};
     return Descriptor::checked(number, "accept a connection");
@@ -184,10 +191,21 @@ bool resends_in_vain(const Descriptor& socket, std::chrono::seconds limit) {
     socklen_t size = sizeof info;
     if (getsockopt(socket.get(), IPPROTO_TCP, TCP_INFO, &info, &size) != 0)
         return false;
-    // A host whose reader computes still answers the probes of its full window, which resets their count.
-    constexpr int unanswered = 3;
     return (info.tcpi_retransmits >= unanswered || info.tcpi_probes >= unanswered) &&
            std::chrono::milliseconds(std::min(info.tcpi_last_ack_recv, info.tcpi_last_data_recv)) >= limit;
+}
+
+bool resends_in_vain(std::uint16_t own_port, std::uint16_t far_port) {
+    constexpr std::size_t own_end = 1, far_end = 2, retransmits = 6, probes = 8;
+    const std::string table = read_file("/proc/net/tcp") + read_file("/proc/net/tcp6");
+    for (const std::string_view line : split(table, "\n")) {
+        const auto columns = split(line, " ");
+        if (columns.size() > probes && columns[own_end].ends_with(fmt::format(":{:04X}", own_port)) &&
+            columns[far_end].ends_with(fmt::format(":{:04X}", far_port)))
+            return parse_integer<int>(columns[retransmits], 16) >= unanswered ||
+                   parse_integer<int>(columns[probes]) >= unanswered;
+    }
+    return false;
 }
 
 void push_held_bytes(const Descriptor& socket) {

@@ -48,6 +48,8 @@ int pending_error(const Descriptor& socket);
 void watch_for_silence(const Descriptor& socket, std::chrono::seconds limit);
 /// Whether the kernel is asking the other host again and again, and has heard nothing from it for this long.
 bool resends_in_vain(const Descriptor& socket, std::chrono::seconds limit);
+/// The same, over the last few tries, for a connection of any process on this host.
+bool resends_in_vain(std::uint16_t own_port, std::uint16_t far_port);
 /// Replaces BBR, whose pacing suits the Internet and only slows a cluster. Any other choice of the system's stays.
 void avoid_pacing(const Descriptor& socket);
 /// Sends what MSG_MORE has held back.

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "os/descriptor_limit.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -14,6 +15,7 @@
 #include <csignal>
 #include <cstddef>
 #include <cstring>
+#include <memory>
 
 namespace tutti::os {
 namespace {
@@ -36,7 +38,8 @@ private:
 };
 
 Descriptor make_socket(int flags) {
-    Descriptor socket = Descriptor::checked(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0), "make a socket");
+    const int number = open_past_soft_limit([&] { return ::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0); });
+    Descriptor socket = Descriptor::checked(number, "make a socket");
     return socket.get() > STDERR_FILENO ? std::move(socket) : socket.duplicate();
 }
 
@@ -84,7 +87,8 @@ Descriptor connect_locally(std::string_view name) {
 
 Descriptor accept_locally(const Descriptor& listener) {
     for (;;) {
-        const int number = ::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC);
+        const int number =
+            open_past_soft_limit([&] { return ::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC); });
         if (number < 0 && (errno == EAGAIN || errno == EINTR || errno == ECONNABORTED))
             return {};
         Descriptor socket = Descriptor::checked(number, "accept a connection");
@@ -95,8 +99,9 @@ Descriptor accept_locally(const Descriptor& listener) {
 
 std::array<Descriptor, 2> socket_pair() {
     std::array ends{-1, -1};
-    ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
-    return {Descriptor::checked(ends[0], "make a socket"), Descriptor(ends[1])};
+    const int first = open_past_soft_limit(
+        [&] { return ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0 ? ends[0] : -1; });
+    return {Descriptor::checked(first, "make a socket"), Descriptor(ends[1])};
 }
 
 std::vector<std::string> list_local_names(std::string_view prefix) {
@@ -140,19 +145,20 @@ bool send_all(const Descriptor& socket, std::string_view bytes) {
 }
 
 long receive_some(const Descriptor& socket, std::string& bytes, Descriptor& passed) {
-    std::array<char, 16384> piece; // NOLINT(cppcoreguidelines-pro-type-member-init): the kernel fills it
-    Envelope envelope(piece.data(), piece.size());
+    constexpr std::size_t size = 16384;
+    const auto piece = std::make_unique_for_overwrite<std::array<char, size>>(); // The caller's stack may be small.
+    Envelope envelope(piece->data(), size);
     long count = ::recvmsg(socket.get(), &envelope.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
     if (count < 0 && errno == ENOTSOCK)
-        count = ::read(socket.get(), piece.data(), piece.size());
+        count = ::read(socket.get(), piece->data(), size);
     if (count <= 0)
         return count == 0 ? -1 : nothing_or_gone();
     if (cmsghdr* control = CMSG_FIRSTHDR(&envelope.header); control && control->cmsg_type == SCM_RIGHTS) {
         int number = -1;
         std::memcpy(&number, CMSG_DATA(control), sizeof number);
-        passed = Descriptor(number);
+        passed = Descriptor(open_past_soft_limit([number] { return number; }));
     }
-    bytes.append(piece.data(), static_cast<std::size_t>(count));
+    bytes.append(piece->data(), static_cast<std::size_t>(count));
     return count;
 }
 

@@ -7,6 +7,7 @@
 #include <gtest/gtest.h>
 
 #include <sys/resource.h>
+#include <sys/select.h>
 #include <sys/stat.h>
 
 #include <fstream>
@@ -149,6 +150,27 @@ TEST(CpuQuota, TheTightestAncestorCountsInEitherVersionOfCgroups) {
     for (auto entry = tree.rbegin(); entry != tree.rend(); ++entry)
         std::remove((mount + entry->first).c_str());
     std::remove(mount.c_str());
+}
+
+TEST(OpenFiles, SocketsPassTheSoftLimitAndLeaveTheProgramNumbersForSelect) {
+    rlimit before{};
+    ::getrlimit(RLIMIT_NOFILE, &before);
+    if (before.rlim_max < 4 * FD_SETSIZE)
+        GTEST_SKIP() << "the hard limit is too low";
+    rlimit limit{FD_SETSIZE, before.rlim_max};
+    ::setrlimit(RLIMIT_NOFILE, &limit);
+    const Pipe pipe = make_pipe();
+    std::vector<Descriptor> held;
+    const auto soft_limit_with = [&](std::size_t count) {
+        while (held.size() < count)
+            held.push_back(pipe.reader.duplicate());
+        ::getrlimit(RLIMIT_NOFILE, &limit);
+        return limit.rlim_cur;
+    };
+    EXPECT_EQ(soft_limit_with(400), FD_SETSIZE);
+    EXPECT_EQ(soft_limit_with(1500), 2 * FD_SETSIZE);
+    EXPECT_LT(make_pipe().writer.get(), FD_SETSIZE);
+    ::setrlimit(RLIMIT_NOFILE, &before);
 }
 
 } // namespace

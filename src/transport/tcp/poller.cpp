@@ -1,13 +1,20 @@
 #include "transport/tcp/poller.hpp"
 
+#include "os/descriptor_limit.hpp"
+
 #include <sys/timerfd.h>
 #include <unistd.h>
 
 namespace tutti::transport::tcp {
 
+Poller::Poller()
+    : set_(os::Descriptor::checked(os::open_past_soft_limit([] { return epoll_create1(EPOLL_CLOEXEC); }),
+                                   "watch the network")) {}
+
 void Poller::patrol(Watcher& watcher, std::chrono::seconds interval) {
     if (!timer_) {
-        timer_ = os::Descriptor::checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), "make a timer");
+        const auto make_timer = [] { return timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK); };
+        timer_ = os::Descriptor::checked(os::open_past_soft_limit(make_timer), "make a timer");
         const itimerspec times{.it_interval = {interval.count(), 0}, .it_value = {interval.count(), 0}};
         epoll_event event{EPOLLIN, {nullptr}};
         if (timerfd_settime(timer_.get(), 0, &times, nullptr) != 0 ||

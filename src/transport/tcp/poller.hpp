@@ -23,7 +23,7 @@ protected:
 /// The set of this process's TCP sockets.
 class Poller {
 public:
-    Poller() : set_(os::Descriptor::checked(epoll_create1(EPOLL_CLOEXEC), "watch the network")) {}
+    Poller();
 
     int descriptor() const { return set_.get(); }
 
