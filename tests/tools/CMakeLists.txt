@@ -16,7 +16,7 @@ tutti_python_tests(tools PROPERTIES TIMEOUT 180)
 add_library(static_tls SHARED static_tls.c)
 add_executable(static_tls_user static_tls_user.c)
 target_link_libraries(static_tls_user PRIVATE static_tls)
-add_test(NAME tools/static_tls COMMAND mpiexec -n 1 $<TARGET_FILE:static_tls_user>)
+add_test(NAME tools/static_tls COMMAND mpiexec -n 1 $<TARGET_FILE:static_tls_user> word)
 
 include(${PROJECT_SOURCE_DIR}/tests/mpi/harness.cmake)
 foreach(face ${TUTTI_FACES})

@@ -1,6 +1,7 @@
 // Named in LD_AUDIT, this makes the loader take Tutti's library wherever a program asks for another MPI's. Unlike
 // LD_LIBRARY_PATH it beats DT_RPATH and absolute paths. It has no hook on symbols, so calls cost what they did.
 #include "system_call.hpp"
+#include "text.hpp"
 
 #include <fcntl.h>
 #include <link.h>
@@ -9,22 +10,6 @@
 
 namespace tutti::audit {
 namespace {
-
-/// What follows `prefix` in `text`, or null if it does not start so.
-const char* after(const char* text, const char* prefix) {
-    for (; *prefix; ++text, ++prefix)
-        if (*text != *prefix)
-            return nullptr;
-    return text;
-}
-
-/// What follows the first `part` in `text`, or null.
-const char* after_first(const char* text, const char* part) {
-    for (; *text; ++text)
-        if (const char* rest = after(text, part))
-            return rest;
-    return nullptr;
-}
 
 const char* file_name(const char* path) {
     while (const char* rest = after_first(path, "/"))
@@ -40,7 +25,7 @@ struct Path {
             text[size++] = *more;
         text[size] = '\0';
     }
-    bool exists() const { return system_call(SYS_faccessat, AT_FDCWD, text, nullptr, 0) == 0; }
+    bool exists() const { return system_call(SYS_faccessat, AT_FDCWD, text, F_OK, 0) == 0; }
 
     long size;
     char text[PATH_MAX]; // NOLINT(modernize-avoid-c-arrays): no C++ library is at hand
