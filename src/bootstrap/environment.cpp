@@ -6,6 +6,7 @@
 #include "os/system.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace tutti::bootstrap {
 namespace {
@@ -19,8 +20,8 @@ void set_each(Environment& environment, std::string_view names, int value) {
         set_variable(environment, fmt::format("{}={}", name, value));
 }
 
-/// Under LD_AUDIT, glibc fixes the size of static thread-local storage before it has seen the program's libraries. This
-/// is enough for allocators such as jemalloc, and little enough for the smallest thread stack, which has to hold it.
+/// Under LD_AUDIT, glibc fixes the size of static thread-local storage before it has seen the program's libraries. The
+/// audit library restarts a program that needs more than this, which is little enough for the smallest thread stack.
 void reserve_static_tls(Environment& environment) {
     constexpr std::string_view tunable = "glibc.rtld.optional_static_tls";
     const std::string_view own = get_variable(environment, "GLIBC_TUNABLES");
@@ -50,6 +51,16 @@ void set_variable(Environment& environment, std::string assignment) {
     const std::string_view name = variable_in(assignment);
     std::erase_if(environment, [&](const auto& entry) { return assigns(entry, name); });
     environment.push_back(std::move(assignment));
+}
+
+void set_variables(Environment& environment, const Environment& assignments) {
+    std::unordered_map<std::string_view, const std::string*> last;
+    for (const std::string& assignment : assignments)
+        last[variable_in(assignment)] = &assignment;
+    std::erase_if(environment, [&](const std::string& entry) { return last.contains(variable_in(entry)); });
+    for (const std::string& assignment : assignments)
+        if (last.at(variable_in(assignment)) == &assignment)
+            environment.push_back(assignment);
 }
 
 void substitute_libraries(Environment& environment) {

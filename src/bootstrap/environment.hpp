@@ -14,6 +14,8 @@ std::string_view variable_in(std::string_view assignment);
 /// Empty if it is not set.
 std::string_view get_variable(const Environment& environment, std::string_view name);
 void set_variable(Environment& environment, std::string assignment);
+/// The same for each in turn, in linear time.
+void set_variables(Environment& environment, const Environment& assignments);
 
 /// Makes the loader take Tutti's libraries in place of any other MPI's.
 void substitute_libraries(Environment& environment);

@@ -1,13 +1,14 @@
 #include "bootstrap/spawn.hpp"
 
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "base/wire.hpp"
 #include "bootstrap/job.hpp"
 #include "os/system.hpp"
-
-#include <unistd.h>
+#include "os/text_file.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 namespace tutti::bootstrap {
@@ -15,25 +16,58 @@ namespace {
 
 using Keys = std::map<std::string, std::string>;
 
+/// Text that is copied from a web page has no-break spaces.
+constexpr std::array<std::string_view, 6> blanks{" ", "\t", "\r", "\v", "\f", "\xc2\xa0"};
+
 std::string_view trimmed(std::string_view text) {
-    constexpr std::string_view blanks = " \t\r";
-    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-    return text.substr(0, text.find_last_not_of(blanks) + 1);
+    for (std::size_t before = npos; std::exchange(before, text.size()) != text.size();) {
+        for (const std::string_view blank : blanks) {
+            text.remove_prefix(text.starts_with(blank) ? blank.size() : 0);
+            text.remove_suffix(text.ends_with(blank) ? blank.size() : 0);
+        }
+    }
+    return text;
 }
 
-/// Keys that were given directly beat the file's.
-void add_keys_from_file(Keys& keys, const std::string& path) {
-    if (::access(path.c_str(), R_OK) != 0)
-        fail_with_errno(ErrorClass::spawn, fmt::format("cannot read '{}', which the info key 'file' names", path));
-    const std::string text = os::read_file(path);
-    for (const std::string_view line : split(text, "\n")) {
-        if (trimmed(line).empty() || trimmed(line).starts_with('#'))
-            continue;
-        const std::size_t sign = line.find('=');
-        if (sign == std::string_view::npos)
-            fail(ErrorClass::spawn, "{}: '{}' is not of the form KEY=VALUE", path, trimmed(line));
-        keys.emplace(trimmed(line.substr(0, sign)), trimmed(line.substr(sign + 1)));
+/// What stands in quotes, or else before a '#' that follows a blank.
+std::string_view value_in(std::string_view text) {
+    if (const std::string_view word = trimmed(text); word.starts_with('"') || word.starts_with('\'')) {
+        const std::size_t end = word.find(word.front(), 1);
+        if (const std::string_view rest = trimmed(word.substr(end + 1));
+            end != npos && (rest.empty() || rest[0] == '#'))
+            return word.substr(1, end - 1);
     }
+    for (std::size_t sign = 0; (sign = text.find('#', sign)) != npos; ++sign)
+        if (std::ranges::any_of(blanks, [&](auto blank) { return text.substr(0, sign).ends_with(blank); }))
+            return trimmed(text.substr(0, sign));
+    return trimmed(text);
+}
+
+/// The two sides of the first '='.
+std::pair<std::string_view, std::string_view> sides_of(std::string_view text, std::string_view form) {
+    const std::size_t sign = text.find('=');
+    if (sign == npos || trimmed(text.substr(0, sign)).empty())
+        fail(ErrorClass::spawn, "{} is not of the form {}", in_quotes(text), form);
+    return {trimmed(text.substr(0, sign)), text.substr(sign + 1)};
+}
+
+/// The first line for a key counts, but each line for `env` sets a variable.
+Keys read_keys(const std::string& path) {
+    Keys keys;
+    os::for_each_line("spawn file", path, [&](std::string_view line) {
+        line = trimmed(line);
+        if (line.empty() || line.starts_with('#') || line.starts_with("//"))
+            return;
+        const auto [key, rest] = sides_of(line, "KEY=VALUE");
+        if (!equal_ignoring_case(key, "env") || value_in(rest).empty()) {
+            keys.emplace(lower_case(key), value_in(rest));
+            return;
+        }
+        const bool is_quoted = trimmed(rest).find_first_of("\"'") == 0;
+        const auto [name, value] = sides_of(is_quoted ? value_in(rest) : rest, "NAME=VALUE");
+        keys["env"] += fmt::format("{}={}\n", name, is_quoted ? value : value_in(value));
+    });
+    return keys;
 }
 
 /// The largest number up to `most` in "FIRST[:LAST[:STEP]]", or a negative one.
@@ -83,7 +117,7 @@ void attach_unless_ended(JobId children) {
 Program program_for(const SpawnItem& item) {
     Keys keys(item.info.begin(), item.info.end());
     if (keys.contains("file"))
-        add_keys_from_file(keys, keys["file"]);
+        keys.merge(read_keys(keys["file"])); // Keys that were given directly stay.
     Program program{.command = item.command,
                     .arguments = item.arguments,
                     .count = keys.contains("soft") ? soft_count(keys["soft"], item.max_count) : item.max_count,

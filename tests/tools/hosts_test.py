@@ -4,7 +4,7 @@ import unittest
 from collections.abc import Iterator
 from pathlib import Path
 
-from support import MPIEXEC, ToolTest
+from support import ACTOR, MPIEXEC, ToolTest
 
 
 def as_editors_save(text: str) -> Iterator[tuple[str, bytes]]:
@@ -192,6 +192,37 @@ class ApplicationFiles(DryRun):
             with self.subTest(line):
                 self.write(f"good\n\n{line}\n")
                 self.refused(f"file:3: .*{reason}", "--app", "file")
+
+    def test_long_files_take_linear_time(self) -> None:
+        """Each would take minutes, and so outlast the test's patience, if a line cost more for those before it."""
+        lines = 40000
+        for first, line in [("", "-genv V{0} {0} -genvlist W{0} -x TUTTI_CHEC{0}=1 -n 1 app"),
+                            ("-hosts n[1-40000] app", "app"), ("-hosts a app", "-host a -n 9 app"),
+                            ("", "--valgrind {0} -n 1 app")]:
+            with self.subTest(line):
+                self.write("\n".join([first, *map(line.format, range(lines))]))
+                self.assertGreaterEqual(len(self.output(MPIEXEC, "-q", "--dry-run", "--app", "file")), lines)
+
+    def test_too_many_variables_for_too_many_programs_are_refused(self) -> None:
+        self.write("".join(f"-genv V{number} {number:0200} true\n" for number in range(2000)))
+        self.assert_fails(1, "the variables of the 2000 programs .* limit of 256 MiB", MPIEXEC, "--app", "file")
+
+
+class SpawnFiles(DryRun):
+    def spawn(self, path: str | Path) -> list[str]:
+        return self.output(MPIEXEC, ACTOR, f'spawn=self,3,shell=echo "$A/$B/$(pwd)"+finish,file,{path}', "finish")
+
+    def test_what_editors_do_changes_nothing(self) -> None:
+        (self.folder / "sub").mkdir()
+        for name, content in as_editors_save("wdir=sub\nenv=A=a#1\nenv=B='b'\nsoft=1\n"):
+            with self.subTest(name):
+                self.assertCountEqual(self.spawn(self.write(content)),
+                                      ["spawned 1 +-- ", f"a#1/b/{self.folder}/sub", "shell 0"])
+
+    def test_an_endless_file_or_a_bad_line_fails_the_spawn(self) -> None:
+        self.assertEqual(self.spawn("/dev/zero"),
+                         ["spawned 0 --- the spawn file /dev/zero is larger than the limit of 16 MiB"])
+        self.assertRegex(self.spawn(self.write("soft=1\nwdir sub\n"))[0], "spawned 0 --- .*file:2: .* KEY=VALUE")
 
 
 if __name__ == "__main__":

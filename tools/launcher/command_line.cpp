@@ -4,8 +4,8 @@
 #include "base/text.hpp"
 #include "launcher/foreign_settings.hpp"
 #include "launcher/option_table.hpp"
-#include "launcher/text_file.hpp"
 #include "launcher/words.hpp"
+#include "os/text_file.hpp"
 
 #include <algorithm>
 
@@ -78,6 +78,8 @@ void read_application_file(Request& job, ProgramRequest defaults) {
     const std::string path = std::exchange(defaults.application_file, {});
     const std::size_t earlier = job.programs.size();
     const auto read_segment = [&](Words words) {
+        if (words.empty())
+            return;
         ProgramRequest own = defaults;
         own.chosen_hosts = nullptr;
         const bool needs_program = take_options(words, job, own);
@@ -94,8 +96,8 @@ void read_application_file(Request& job, ProgramRequest defaults) {
         else if (own.listed_hosts)
             defaults.listed_hosts = own.listed_hosts;
     };
-    for_each_line("application file", path,
-                  [&](std::string_view line) { for_each_segment(split_words(line), read_segment); });
+    os::for_each_line("application file", path,
+                      [&](std::string_view line) { for_each_segment(split_words(line), read_segment); });
     if (job.programs.size() == earlier)
         fail(ErrorClass::arg, "the application file {} names no program", path);
 }

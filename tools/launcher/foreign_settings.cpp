@@ -14,7 +14,7 @@ constexpr std::string_view mca_prefix = "OMPI_MCA_";
 void assign(const Use& use, std::string_view setting, std::string_view value) {
     const bool is_from_option = use.name.starts_with('-');
     if (is_from_option || bootstrap::get_variable(use.job.environment, setting).empty())
-        bootstrap::set_variable(use.job.assignments, fmt::format("{}={}", setting, value));
+        use.job.assignments[std::string(setting)] = value;
 }
 
 /// A list without TCP sets nothing: Open MPI then crosses nodes by some other layer, and so must Tutti.
@@ -29,8 +29,7 @@ void choose_transports(const Use& use) {
         assign(use, "TUTTI_TRANSPORTS", "shm,tcp");
     else if (!bootstrap::get_variable(use.job.environment, "OMPI_MCA_btl")
                   .empty()) // The option overrides the variable.
-        std::erase_if(use.job.assignments,
-                      [](const auto& entry) { return bootstrap::variable_in(entry) == "TUTTI_TRANSPORTS"; });
+        use.job.assignments.erase("TUTTI_TRANSPORTS");
 }
 
 /// Open MPI takes alternatives, as in "ssh : rsh".
@@ -41,7 +40,7 @@ void choose_agent(const Use& use) {
 void export_list(const Use& use) {
     for (const std::string_view item : split(use.value(), ";"))
         if (item.find('=') != std::string_view::npos)
-            bootstrap::set_variable(use.job.assignments, std::string(item));
+            use.job.assign(item);
 }
 
 struct ForeignVariable {

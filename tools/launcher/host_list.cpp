@@ -4,7 +4,7 @@
 #include "base/text.hpp"
 #include "bootstrap/board.hpp"
 #include "launcher/host_names.hpp"
-#include "launcher/text_file.hpp"
+#include "os/text_file.hpp"
 
 #include <algorithm>
 #include <array>
@@ -106,7 +106,7 @@ HostList HostList::parse(std::string_view list) {
 
 HostList HostList::read_file(const std::string& path) {
     HostList list;
-    for_each_line("host file", path, [&](std::string_view line) { list.add_line(line); });
+    os::for_each_line("host file", path, [&](std::string_view line) { list.add_line(line); });
     if (list.hosts_.empty())
         fail(ErrorClass::arg, "the host file {} names no host", path);
     return list;

@@ -22,6 +22,17 @@ using bootstrap::Phase;
 
 constexpr std::chrono::milliseconds patience_with_absent_rank{400};
 
+/// Each program gets a copy of the variables that all share.
+void check_variables(const bootstrap::Environment& shared, Count programs) {
+    constexpr Count most_bytes = 256 * mib;
+    Count bytes = 0;
+    for (const std::string& entry : shared)
+        bytes += std::ssize(entry) + 1;
+    if (bytes * programs > most_bytes)
+        fail(ErrorClass::spawn, "the variables of the {} programs on one host together pass the limit of {} MiB",
+             programs, most_bytes / mib);
+}
+
 os::SharedArena make_arena(JobId id, const bootstrap::Outline& outline, int node) {
     os::SharedArena arena = os::SharedArena::create(id);
     const auto board = bootstrap::Board::create(arena, outline.layout, node);
@@ -64,15 +75,17 @@ HostedJob::HostedJob(JobId id, os::Descriptor arena, os::Descriptor listener)
 void HostedJob::prepare(const bootstrap::JobPlan& plan) {
     hand_down(plan.data, share_);
     starter_ = RankStarter(plan);
-    int slot = 0;
-    for (int end = 0; const bootstrap::Program& program : plan.programs) {
+    std::vector<bool> runs_here;
+    for (int slot = 0, end = 0; const bootstrap::Program& program : plan.programs) {
         const int first_slot = slot;
         for (end += program.count; slot < slots() && share_.rank_at(slot) < end; ++slot)
-            board().slot(slot).app_number = static_cast<int>(apps_.size());
-        // A program for other nodes need not exist here.
-        apps_.push_back(slot > first_slot ? prepare_program(plan, program)
-                                          : os::ProcessPlan{.environment = environment_for(plan, program)});
+            board().slot(slot).app_number = static_cast<int>(runs_here.size());
+        runs_here.push_back(slot > first_slot);
     }
+    check_variables(plan.environment, std::ranges::count(runs_here, true));
+    // A program for other nodes need not exist here.
+    for (const bootstrap::Program& program : plan.programs)
+        apps_.push_back(runs_here[apps_.size()] ? prepare_program(plan, program) : os::ProcessPlan());
     if (board()->parent == 0)
         partition_worlds(id_, plan, apps_);
 }

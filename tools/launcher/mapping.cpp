@@ -41,12 +41,15 @@ public:
         }
     }
 
-    Count free_slots() const {
+    Count free_slots() {
         if (order_ == Mapping::Order::sequence)
             return std::ssize(open_);
+        if (is_full_)
+            return 0;
         Count free = 0;
         for (const Seat& seat : open_)
             free += std::max(std::min(seat.slots, seat.limit) - seat.load->ranks, 0);
+        is_full_ = free == 0;
         return free;
     }
 
@@ -74,8 +77,12 @@ public:
 
 private:
     void start_round() {
-        ++round_;
         std::erase_if(open_, [](const Seat& seat) { return seat.load->ranks >= seat.limit; });
+        // Other lists may have filled many rounds of these hosts.
+        Count filled = bootstrap::most_ranks;
+        for (const Seat& seat : open_)
+            filled = std::min<Count>(filled, seat.load->ranks / seat.slots);
+        round_ = std::max(round_, filled) + 1;
         waiting_.assign(open_.begin(), open_.end());
     }
 
@@ -86,6 +93,7 @@ private:
 
     Mapping::Order order_;
     Count round_ = 0;
+    bool is_full_ = false;
     /// The hosts below their limits, and those of them that may still have room in this round.
     std::vector<Seat> open_;
     std::list<Seat> waiting_;

@@ -15,10 +15,6 @@ using enum Option::Scope;
 
 void ignore(const Use&) {}
 
-void set_for_job(const Use& use, std::string assignment) {
-    bootstrap::set_variable(use.job.assignments, std::move(assignment));
-}
-
 std::string help_text() {
     constexpr std::size_t column = 30;
     std::string text = "Usage: mpiexec [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM [ARGUMENT...]]...\n"
@@ -53,7 +49,7 @@ constexpr std::array programs{
            "Start with mpi_errors_are_fatal, mpi_errors_abort or mpi_errors_return.",
            [](const Use& use) { use.own.program.environment.push_back("TUTTI_INITIAL_ERRHANDLER=" + use.value()); }},
     Option{"partition-worlds", "", job, "Give each program an MPI_COMM_WORLD of its own.",
-           [](const Use& use) { set_for_job(use, "TUTTI_PARTITION_WORLDS=1"); }},
+           [](const Use& use) { use.job.assign("TUTTI_PARTITION_WORLDS=1"); }},
     Option{"with-ft", "ulfm|none", job, "With ulfm, go on when a rank is lost.", set_fault_tolerance},
 };
 
@@ -77,7 +73,7 @@ constexpr std::array hosts{
     Option{"launcher bootstrap", "ssh|rsh|slurm|fork", job, "With ssh or rsh, reach other hosts by that.",
            set_launcher},
     Option{"iface", "NAME", job, "Use that network interface, as TUTTI_INTERFACES does.",
-           [](const Use& use) { set_for_job(use, "TUTTI_INTERFACES=" + use.value()); }},
+           [](const Use& use) { use.job.assign("TUTTI_INTERFACES=" + use.value()); }},
 };
 
 constexpr std::array placement{
@@ -142,7 +138,7 @@ constexpr std::array faults{
            [](const Use& use) { use.job.shows_map = true; }},
     Option{"timeout", "SECONDS", job, "End the job after that long, and show where its ranks stood.", set_timeout},
     Option{"check", "", job, "Look for the mistakes that are costly to find.",
-           [](const Use& use) { set_for_job(use, "TUTTI_CHECK=1"); }},
+           [](const Use& use) { use.job.assign("TUTTI_CHECK=1"); }},
     Option{"gdb", "RANK", job, "Run RANK under gdb, which gets the terminal.", add_debugger},
     Option{"valgrind", "RANK", job, "Run RANK under valgrind.", add_valgrind},
     Option{"wrap", "RANK COMMAND", job, "Run RANK under COMMAND, such as 'strace -o log'.", add_tool},
@@ -177,12 +173,20 @@ std::span<const OptionGroup> option_groups() {
 const Option& option_named(std::string_view name) {
     const std::string_view dashes = name.substr(0, name.starts_with("--") ? 2 : 1);
     const std::string_view typed = name.substr(dashes.size());
+    static const auto by_name = [] {
+        std::map<std::string_view, const Option*> options;
+        for (const OptionGroup& group : groups)
+            for (const Option& option : group.options)
+                for (const std::string_view known : split(option.names, " "))
+                    options.emplace(known, &option);
+        return options;
+    }();
+    if (const auto found = by_name.find(typed); found != by_name.end())
+        return *found->second;
     std::vector<std::string_view> names;
     for (const OptionGroup& group : groups)
         for (const Option& option : group.options)
-            for (const std::string_view known : split(option.names, " "))
-                if (names.emplace_back(known) == typed)
-                    return option;
+            std::ranges::copy(split(option.names, " "), std::back_inserter(names));
     if (const std::string_view meant = nearest_name(typed, names); !meant.empty())
         fail(ErrorClass::arg, "unknown option {}; did you mean {}{}?", in_quotes(name), dashes, meant);
     fail(ErrorClass::arg, "unknown option {}; mpiexec --help lists them", in_quotes(name));

@@ -19,17 +19,16 @@ std::string assignment(const Use& use, std::string_view name, std::string_view v
     return fmt::format("{}={}", name, value);
 }
 
-void add_names(const Use& use, std::optional<std::vector<std::string>>& names) {
+void add_names(const Use& use, std::optional<VariableNames>& names) {
     if (!names)
         names.emplace();
     for (const std::string& list : use.values)
         for (const std::string_view name : split(list, ", "))
-            names->emplace_back(name);
+            names->emplace(name);
 }
 
-std::shared_ptr<const HostList> shared_list(const Use& use, std::string_view kind,
-                                            const std::function<HostList()>& read) {
-    std::shared_ptr<const HostList>& list = use.job.host_lists[fmt::format("{} {}", kind, use.value())];
+std::shared_ptr<HostList> shared_list(const Use& use, std::string_view kind, const std::function<HostList()>& read) {
+    std::shared_ptr<HostList>& list = use.job.host_lists[fmt::format("{} {}", kind, use.value())];
     if (!list)
         list = std::make_shared<HostList>(read());
     if ((use.job.listed_host_count += list->mentions().size()) > bootstrap::most_ranks)
@@ -37,7 +36,7 @@ std::shared_ptr<const HostList> shared_list(const Use& use, std::string_view kin
     return list;
 }
 
-std::shared_ptr<const HostList> parse_hosts(const Use& use) {
+std::shared_ptr<HostList> parse_hosts(const Use& use) {
     return shared_list(use, "list", [&] {
         try {
             return HostList::parse(use.value());
@@ -113,11 +112,14 @@ void add_tool_for_rank(const Use& use, std::string_view command, bool is_interac
     const int rank = parse_integer<int>(use.value()).value_or(-1);
     if (rank < 0)
         fail(ErrorClass::arg, "{} needs the number of a rank, not {}", use.name, in_quotes(use.value()));
-    for (const Tool& other : use.job.ranks.tools)
-        if (other.rank == rank || (other.is_interactive && is_interactive))
-            fail(ErrorClass::arg, "{} {}: rank {} has {} already", use.name, rank, other.rank,
-                 other.rank == rank ? "a tool" : "the terminal");
-    use.job.ranks.tools.push_back({rank, command_words(use, command), is_interactive});
+    std::map<int, Tool>& tools = use.job.tools;
+    if (tools.contains(rank))
+        fail(ErrorClass::arg, "{} {}: rank {} has a tool already", use.name, rank, rank);
+    if (is_interactive)
+        for (const auto& [other, tool] : tools)
+            if (tool.is_interactive)
+                fail(ErrorClass::arg, "{} {}: rank {} has the terminal already", use.name, rank, other);
+    tools[rank] = {rank, command_words(use, command), is_interactive};
 }
 
 } // namespace
@@ -142,7 +144,7 @@ void set_fault_tolerance(const Use& use) {
     const bool is_on = use.value() == "ulfm" || use.value() == "mpi";
     if (!is_on && use.value() != "none")
         fail(ErrorClass::arg, "{} takes ulfm or none, not {}", use.name, in_quotes(use.value()));
-    bootstrap::set_variable(use.job.assignments, is_on ? "TUTTI_FT=ulfm" : "TUTTI_FT=none");
+    use.job.assign(is_on ? "TUTTI_FT=ulfm" : "TUTTI_FT=none");
 }
 
 void set_for_program(const Use& use) {
@@ -150,7 +152,7 @@ void set_for_program(const Use& use) {
 }
 
 void set_for_all(const Use& use) {
-    bootstrap::set_variable(use.job.assignments, assignment(use, use.values[0], use.values[1]));
+    use.job.assign(assignment(use, use.values[0], use.values[1]));
 }
 
 void export_variable(const Use& use) {
@@ -160,10 +162,13 @@ void export_variable(const Use& use) {
     const std::string_view value =
         sign != npos ? text.substr(sign + 1) : bootstrap::get_variable(use.job.environment, name);
     std::string exported = assignment(use, name, value);
+    if (sign == npos && value.empty())
+        return;
     // The ranks of a job must agree on their settings.
-    if (sign != npos || !value.empty())
-        bootstrap::set_variable(name.starts_with("TUTTI_") ? use.job.assignments : use.own.exported,
-                                std::move(exported));
+    if (name.starts_with("TUTTI_"))
+        use.job.assign(exported);
+    else
+        use.own.exported.push_back(std::move(exported));
 }
 
 void inherit_for_program(const Use& use) {
@@ -175,14 +180,16 @@ void inherit_for_all(const Use& use) {
 }
 
 void choose_hosts(const Use& use) {
-    auto hosts = parse_hosts(use);
-    if (use.own.chosen_hosts) {
-        auto both = std::make_shared<HostList>(*use.own.chosen_hosts);
-        for (const Host& host : hosts->hosts())
-            both->add(host);
-        hosts = std::move(both);
+    const std::shared_ptr<HostList> hosts = parse_hosts(use);
+    std::shared_ptr<HostList>& chosen = use.own.chosen_hosts;
+    if (!chosen) {
+        chosen = hosts;
+        return;
     }
-    use.own.chosen_hosts = std::move(hosts);
+    if (chosen.use_count() > 1)
+        chosen = std::make_shared<HostList>(*chosen);
+    for (const Host& host : hosts->hosts())
+        chosen->add(host);
 }
 
 void list_hosts(const Use& use) {

@@ -57,10 +57,12 @@ std::vector<std::string> name_hosts(const RankMap& map, const std::vector<Shared
     std::vector<std::string> names(map.hosts.size());
     std::ranges::transform(map.hosts, names.begin(), &Host::login);
     std::set<std::string> known(names.begin(), names.end());
+    std::set<const HostList*> seen{nullptr};
     for (const SharedHosts& list : lists)
-        for (const Host& host : list ? std::span(list->hosts()) : std::span<const Host>())
-            if (known.insert(host.login()).second)
-                names.push_back(host.login());
+        if (seen.insert(list.get()).second)
+            for (const Host& host : list->hosts())
+                if (known.insert(host.login()).second)
+                    names.push_back(host.login());
     return names;
 }
 
@@ -96,22 +98,20 @@ void set_variables(const Request& request, bootstrap::JobPlan& plan) {
         request.inherited || std::ranges::any_of(request.programs, [](const auto& own) { return !!own.inherited; });
     bootstrap::Environment withheld;
     for (const std::string& entry : request.environment)
-        (is_restricted && !is_setting(entry) ? withheld : plan.environment).push_back(entry);
-    for (const std::string& entry : request.assignments) {
-        bootstrap::set_variable(plan.environment, entry);
-        std::erase_if(withheld, [&](const std::string& other) {
-            return bootstrap::variable_in(other) == bootstrap::variable_in(entry);
-        });
-    }
+        if (!request.assignments.contains(bootstrap::variable_in(entry)))
+            (is_restricted && !is_setting(entry) ? withheld : plan.environment).push_back(entry);
+    for (const auto& [name, value] : request.assignments)
+        plan.environment.push_back(fmt::format("{}={}", name, value));
     for (std::size_t index = 0; const ProgramRequest& own : request.programs) {
         bootstrap::Program& program = plan.programs[index++];
         const auto& names = own.inherited ? own.inherited : request.inherited;
         bootstrap::Environment first;
         std::ranges::copy_if(withheld, std::back_inserter(first), [&](const std::string& entry) {
-            return own.inherits_all || !names || std::ranges::count(*names, bootstrap::variable_in(entry)) > 0;
+            return own.inherits_all || !names || names->contains(bootstrap::variable_in(entry));
         });
-        first.insert(first.end(), own.exported.begin(), own.exported.end());
-        program.environment.insert(program.environment.begin(), first.begin(), first.end());
+        bootstrap::set_variables(first, own.exported);
+        bootstrap::set_variables(first, program.environment);
+        program.environment = std::move(first);
         if (bootstrap::get_variable(program.environment, "PATH").empty() &&
             !bootstrap::get_variable(withheld, "PATH").empty())
             program.search_path.append(":").append(bootstrap::get_variable(withheld, "PATH"));
@@ -126,7 +126,8 @@ RankOptions settle_rank_options(const Request& request, const RankMap& map) {
             fail(ErrorClass::arg, "{} is for rank {}, but the job's last is {}", user, rank, size - 1);
     };
     check("--stdin", ranks.input_rank);
-    for (const Tool& tool : ranks.tools) {
+    for (const auto& [rank, tool] : request.tools) {
+        ranks.tools.push_back(tool);
         check(tool.words.front(), tool.rank);
         if (!tool.is_interactive)
             continue;
@@ -140,7 +141,7 @@ RankOptions settle_rank_options(const Request& request, const RankMap& map) {
 }
 
 /// A line for each rank: its number, its host and its command.
-std::string describe_ranks(const bootstrap::JobPlan& plan, const RankMap& map, const std::vector<Tool>& tools) {
+std::string describe_ranks(const bootstrap::JobPlan& plan, const RankMap& map, const RankOptions& ranks) {
     const auto display = [](std::span<const std::string> words) {
         std::string text;
         for (const std::string& word : words)
@@ -151,22 +152,29 @@ std::string describe_ranks(const bootstrap::JobPlan& plan, const RankMap& map, c
     for (int rank = 0; const bootstrap::Program& program : plan.programs) {
         const std::string command = display({&program.command, 1}) + display(program.arguments);
         for (const int end = rank + program.count; rank < end; ++rank) {
-            const auto tool = std::ranges::find(tools, rank, &Tool::rank);
+            const Tool* tool = ranks.tool_for(rank);
             lines += fmt::format("{} {}{}{}\n", rank, map.hosts[map.host_of_rank[rank]].name,
-                                 tool != tools.end() ? display(tool->words) : "", command);
+                                 tool ? display(tool->words) : "", command);
         }
     }
     return lines;
 }
 
 std::string find_warnings(const bootstrap::JobPlan& plan) {
-    std::vector<std::string> warnings = find_misspelt_settings(plan.environment);
+    constexpr std::size_t most_examined = 1000;
+    std::set<std::string_view> seen;
+    std::vector<std::string> names;
+    const auto gather = [&](const bootstrap::Environment& environment) {
+        for (const std::string& entry : environment)
+            if (entry.starts_with("TUTTI_") && names.size() < most_examined &&
+                seen.insert(bootstrap::variable_in(entry)).second)
+                names.push_back(entry);
+    };
+    gather(plan.environment);
     for (const bootstrap::Program& program : plan.programs)
-        for (std::string& warning : find_misspelt_settings(program.environment))
-            if (std::ranges::count(warnings, warning) == 0)
-                warnings.push_back(std::move(warning));
+        gather(program.environment);
     std::string text;
-    for (const std::string& warning : warnings)
+    for (const std::string& warning : find_misspelt_settings(names))
         text += fmt::format("tutti: {}\n", warning);
     return text;
 }
@@ -196,7 +204,7 @@ Options parse_options(std::span<const std::string> arguments) {
     if (!request.is_quiet)
         options.remarks = find_warnings(plan);
     if (request.is_dry_run || request.shows_map)
-        (request.is_dry_run ? options.answer : options.remarks) += describe_ranks(plan, map, ranks.tools);
+        (request.is_dry_run ? options.answer : options.remarks) += describe_ranks(plan, map, ranks);
     return options;
 }
 

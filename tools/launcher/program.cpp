@@ -46,16 +46,15 @@ std::string find_executable(const bootstrap::JobPlan& job, const bootstrap::Prog
     fail(ErrorClass::spawn, "cannot run '{}': {}", program.command, reason);
 }
 
-} // namespace
-
 bootstrap::Environment environment_for(const bootstrap::JobPlan& job, const bootstrap::Program& program) {
     bootstrap::Environment environment = job.environment;
     if (!program.directory.empty())
         bootstrap::set_variable(environment, "PWD=" + resolve(job.directory, program.directory));
-    for (const std::string& assignment : program.environment)
-        bootstrap::set_variable(environment, assignment);
+    bootstrap::set_variables(environment, program.environment);
     return environment;
 }
+
+} // namespace
 
 os::ProcessPlan prepare_program(const bootstrap::JobPlan& job, const bootstrap::Program& program) {
     check_architecture(program);

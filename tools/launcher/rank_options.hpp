@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <tuple>
@@ -64,7 +65,14 @@ struct RankOptions {
     BindingPolicy binding;
     OutputStyle output;
     std::int32_t input_rank = 0;
+    /// In the order of their ranks.
     std::vector<Tool> tools;
+
+    /// Null if it has none.
+    const Tool* tool_for(int rank) const {
+        const auto found = std::ranges::lower_bound(tools, rank, {}, &Tool::rank);
+        return found != tools.end() && found->rank == rank ? &*found : nullptr;
+    }
 
     static auto wire(auto& self) { return std::tie(self.binding, self.output, self.input_rank, self.tools); }
 };

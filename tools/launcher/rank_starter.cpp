@@ -52,7 +52,7 @@ pid_t RankStarter::start(os::ProcessPlan plan, int rank, int slot, Output& outpu
         plan.cpus = placement_.value().cpus_of(slot);
         if (options_->binding.is_reported)
             output.report(fmt::format("rank {} on {} {}", rank, os::host_name(), placement_.value().describe(slot)));
-        if (const auto tool = std::ranges::find(options_->tools, rank, &Tool::rank); tool != options_->tools.end()) {
+        if (const Tool* tool = options_->tool_for(rank)) {
             put_under(*tool, plan);
             if (tool->is_interactive)
                 return os::start_process(plan);

@@ -58,11 +58,13 @@ void Roster::place(bootstrap::JobPlan& plan, Station home) const {
         return;
     }
     std::vector<int> node_of_rank;
+    std::map<std::string, int> nodes;
     const auto add_ranks = [&](const std::string& host, int count) {
-        const auto known = std::ranges::find(plan.hosts, key_of(host), key_of);
-        node_of_rank.insert(node_of_rank.end(), static_cast<std::size_t>(count),
-                            static_cast<int>(known - plan.hosts.begin()));
-        if (known == plan.hosts.end() && count > 0)
+        if (count == 0)
+            return;
+        const auto [known, is_new] = nodes.emplace(key_of(host), plan.hosts.size());
+        node_of_rank.insert(node_of_rank.end(), static_cast<std::size_t>(count), known->second);
+        if (is_new)
             plan.hosts.push_back(host);
     };
     for (const bootstrap::Program& program : plan.programs) {

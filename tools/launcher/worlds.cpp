@@ -9,10 +9,13 @@
 namespace tutti::launcher {
 
 void partition_worlds(JobId job, const bootstrap::JobPlan& plan, std::vector<os::ProcessPlan>& apps) {
-    const auto asks = [](const os::ProcessPlan& app) {
-        return bootstrap::get_variable(app.environment, "TUTTI_PARTITION_WORLDS") == "1";
+    constexpr std::string_view variable = "TUTTI_PARTITION_WORLDS";
+    const std::string_view for_all = bootstrap::get_variable(plan.environment, variable);
+    const auto asks = [&](const bootstrap::Program& program) {
+        const std::string_view own = bootstrap::get_variable(program.environment, variable);
+        return (own.empty() ? for_all : own) == "1";
     };
-    if (std::ranges::none_of(apps, asks))
+    if (std::ranges::none_of(plan.programs, asks))
         return;
     bootstrap::RankRange world;
     for (std::size_t app = 0; app < apps.size(); ++app) {

@@ -1,6 +1,7 @@
 #include "tutti/elf_file.hpp"
 
 #include "base/error.hpp"
+#include "base/numbers.hpp"
 #include "base/spelling.hpp"
 
 #include <link.h>
@@ -29,14 +30,17 @@ public:
     template <typename T>
     std::vector<T> array(std::uint64_t offset, std::uint64_t bytes) {
         check(offset <= size_ && bytes <= size_ - offset);
+        spend(bytes);
         std::vector<T> items(bytes / sizeof(T));
         check(file_.seekg(offset).read(reinterpret_cast<char*>(items.data()), items.size() * sizeof(T)).good());
         return items;
     }
 
-    std::string text(const std::vector<char>& strings, std::uint64_t offset) const {
+    std::string text(const std::vector<char>& strings, std::uint64_t offset) {
         check(offset < strings.size());
-        return {&strings[offset], ::strnlen(&strings[offset], strings.size() - offset)};
+        const std::size_t length = ::strnlen(&strings[offset], strings.size() - offset);
+        spend(length);
+        return {&strings[offset], length};
     }
 
     void check(bool is_sound) const {
@@ -45,9 +49,18 @@ public:
     }
 
 private:
+    /// Tables and names may overlap, so the file's size is no bound.
+    void spend(std::uint64_t bytes) {
+        constexpr std::uint64_t most_bytes = 1024 * mib;
+        if ((spent_ += bytes) > most_bytes)
+            fail(ErrorClass::io, "the symbols of {} pass the limit of {} MiB; strip a copy of it", in_quotes(path_),
+                 most_bytes / mib);
+    }
+
     std::string path_;
     std::ifstream file_;
     std::uint64_t size_ = 0;
+    std::uint64_t spent_ = 0;
 };
 
 void read_segments(Reader& reader, const ElfW(Ehdr) & header, ElfFile& file) {

@@ -1,4 +1,4 @@
-#include "launcher/text_file.hpp"
+#include "os/text_file.hpp"
 
 #include "base/error.hpp"
 #include "base/numbers.hpp"
@@ -10,9 +10,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 
-namespace tutti::launcher {
+namespace tutti::os {
 namespace {
 
 constexpr std::size_t largest_file = 16 * mib;
@@ -21,12 +20,16 @@ constexpr std::chrono::seconds patience_with_pipe{10};
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
 std::string read_bytes(const std::string& name, const std::string& path) {
-    const auto file = os::Descriptor::checked(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC), "read " + name);
-    const os::Deadline deadline = os::Clock::now() + patience_with_pipe;
-    std::array<char, 16 * kib> buffer{};
+    const auto file = Descriptor::checked(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC), "read " + name);
+    const Deadline deadline = Clock::now() + patience_with_pipe;
+    const bool is_pipe = ::lseek(file.get(), 0, SEEK_CUR) < 0;
+    std::string buffer(64 * kib, '\0');
     for (std::string bytes; bytes.size() <= largest_file;) {
-        if (!os::wait_for(file.get(), POLLIN, deadline))
+        const bool is_ready = wait_for(file.get(), POLLIN, deadline);
+        if (Clock::now() >= deadline && (!is_ready || is_pipe))
             fail(ErrorClass::arg, "{} has not ended within the limit of {} s", name, patience_with_pipe.count());
+        if (!is_ready) // A signal's handler has run.
+            continue;
         const ssize_t count = ::read(file.get(), buffer.data(), buffer.size());
         if (count == 0)
             return bytes;
@@ -83,4 +86,4 @@ void for_each_line(std::string_view kind, const std::string& path, const std::fu
     }
 }
 
-} // namespace tutti::launcher
+} // namespace tutti::os
