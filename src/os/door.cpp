@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/settings.hpp"
 #include "base/wire.hpp"
+#include "os/countdown.hpp"
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -122,11 +123,11 @@ Descriptor knock(const Contact& door, Subject subject) {
     const Contact self = this_host();
     const std::vector<Listening> places = places_to_try(door, self, chosen_interfaces(settings().interfaces));
     const std::chrono::seconds patience(settings().link_timeout);
-    const Deadline deadline = Clock::now() + patience;
+    Countdown countdown(patience);
     std::list<Attempt> attempts;
     std::string failures;
     Deadline next_dial{};
-    for (auto place = places.begin(); (place != places.end() || !attempts.empty()) && Clock::now() < deadline;) {
+    for (auto place = places.begin(); (place != places.end() || !attempts.empty()) && !countdown.has_run_out();) {
         if (place != places.end() && (attempts.empty() || Clock::now() >= next_dial)) {
             attempts.emplace_back(*place++, patience);
             next_dial = Clock::now() + head_start;
@@ -138,7 +139,7 @@ Descriptor knock(const Contact& door, Subject subject) {
                 failures += attempt.failure();
         }
         if (attempts.remove_if([](const Attempt& attempt) { return attempt.error != 0; }) == 0)
-            wait_for_any(attempts, place == places.end() ? deadline : next_dial);
+            wait_for_any(attempts, place == places.end() ? countdown.next_look() : next_dial);
     }
     for (const Attempt& attempt : attempts)
         failures += attempt.failure();

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/settings.hpp"
+#include "os/countdown.hpp"
 
 #include <poll.h>
 
@@ -16,16 +17,16 @@ Linker::Linker(int node, std::vector<int> children) : node_(node), children_(std
 
 std::map<int, os::Descriptor> Linker::await_children() {
     // The children know which addresses failed, so they get the time to say so first.
-    const os::Deadline deadline = os::Clock::now() + 2 * std::chrono::seconds(settings().link_timeout);
+    os::Countdown countdown(2 * std::chrono::seconds(settings().link_timeout));
     std::map<int, os::Descriptor> links;
     for (std::set<os::Subject> missing(children_.begin(), children_.end()); door_ && !missing.empty();) {
-        if (os::Clock::now() >= deadline)
+        if (countdown.has_run_out())
             fail(ErrorClass::other, "only {} of the {} nodes that should call {} have done so; see TUTTI_INTERFACES",
                  links.size(), children_.size(), door_->contact().host);
         std::vector<pollfd> watched;
         for (const int descriptor : door_->descriptors())
             watched.push_back({descriptor, POLLIN, 0});
-        ::poll(watched.data(), watched.size(), os::poll_timeout(deadline));
+        ::poll(watched.data(), watched.size(), os::poll_timeout(countdown.next_look()));
         for (os::Door::Guest& child : door_->admit([&](os::Subject node) { return missing.erase(node) > 0; }))
             links.emplace(child.subject, std::move(child.socket));
     }
