@@ -200,6 +200,7 @@ void Job::announce_started() {
 void Job::announce_finished() {
     if (--connections_->models_running > 0)
         return;
+    foreign::outlive_daemon();
     share_.row(self_.rank).phase = Phase::finished;
     foreign::announce_finished();
     const std::lock_guard lock(connections_->mutex);

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <memory>
 
 namespace tutti::os {
@@ -23,7 +24,7 @@ std::vector<pid_t> ids_in(const char* path) {
 }
 
 /// In the order in which they follow the program's name.
-enum class StatField : std::uint8_t { state, parent };
+enum class StatField : std::uint8_t { state, parent, user_time = 11, system_time };
 
 std::string stat_field(pid_t process, StatField field) {
     // The program's name, in brackets, may hold anything.
@@ -51,6 +52,33 @@ std::vector<std::string> command_line_of(pid_t process) {
     for (std::size_t start = 0; start < text.size(); start += words.back().size() + 1)
         words.emplace_back(text.c_str() + start);
     return words;
+}
+
+std::string program_name_of(pid_t process) {
+    const std::string line = read_file(fmt::format("/proc/{}/comm", process));
+    return line.substr(0, line.rfind('\n'));
+}
+
+bool reads_own_pipe(pid_t process) {
+    struct stat input {};
+    ::fstat(STDIN_FILENO, &input);
+    const std::string folder = fmt::format("/proc/{}/fd", process);
+    return std::ranges::any_of(ids_in(folder.c_str()), [&](int number) {
+        // The link has the descriptor's permissions, and leads to a path only if the pipe has a name.
+        const std::string path = fmt::format("{}/{}", folder, number);
+        struct stat link {};
+        struct stat file {};
+        char first = 0;
+        return ::lstat(path.c_str(), &link) == 0 && (link.st_mode & S_IRWXU) == (S_IRUSR | S_IXUSR) &&
+               ::stat(path.c_str(), &file) == 0 && S_ISFIFO(file.st_mode) &&
+               (file.st_ino != input.st_ino || file.st_dev != input.st_dev) &&
+               (number == STDIN_FILENO || (::readlink(path.c_str(), &first, 1) == 1 && first == '/'));
+    });
+}
+
+std::string activity_of(pid_t process) {
+    return fmt::format("{} {} {}", stat_field(process, StatField::user_time),
+                       stat_field(process, StatField::system_time), read_file(fmt::format("/proc/{}/io", process)));
 }
 
 bool is_stopped(pid_t process) {

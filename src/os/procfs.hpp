@@ -13,6 +13,12 @@ namespace tutti::os {
 std::vector<pid_t> list_processes();
 pid_t parent_of(pid_t process);
 std::vector<std::string> command_line_of(pid_t process);
+/// The kernel's short name for its program.
+std::string program_name_of(pid_t process);
+/// Whether its standard input is a pipe other than this process's, or it has a named pipe open for reading.
+bool reads_own_pipe(pid_t process);
+/// A text that changes whenever it computes, reads or writes.
+std::string activity_of(pid_t process);
 /// By a signal or by a debugger.
 bool is_stopped(pid_t process);
 

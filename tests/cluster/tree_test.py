@@ -3,6 +3,7 @@ import os
 import pty
 import signal
 import subprocess
+import time
 import unittest
 from pathlib import Path
 
@@ -67,6 +68,12 @@ class Streams(ToolTest):
         self.addCleanup(os.close, inside)
         self.finish(self.start(*THREE_NODES, "test", "-t", "1", stdout=inside))
 
+    def test_a_far_ranks_prompt_is_shown_and_its_filter_finishes(self) -> None:
+        job = self.start(*CHAIN, "--host", "b", "bash", "-c", 'printf "name? "; read -r name; echo $name > >(sleep 1; cat)')
+        assert job.stdout
+        self.assertEqual(os.read(job.stdout.fileno(), 100), b"name? ")
+        self.assertEqual(self.finish(job, stdin="Ann\n"), (["Ann"], ""))
+
     def test_a_reader_that_has_seen_enough_ends_the_job(self) -> None:
         job = self.start(*CHAIN, "--host", "b,c", "yes")
         self.assertEqual(self.read_line(job), "y")
@@ -111,6 +118,21 @@ class Ending(ToolTest):
         self.wait_until(lambda: "stopped" in status.read_text())
         os.killpg(group, signal.SIGCONT)
         self.wait_until(lambda: "stopped" not in status.read_text())
+
+    def test_a_stopped_launcher_or_job_goes_on_where_it_was(self) -> None:
+        command = [*THREE_NODES, ACTOR, "barrier", "0:say=up", "0:input", "barrier", "3:say=done", "finish"]
+        whole = self.start(*command, env={"TUTTI_LINK_TIMEOUT": "4"})
+        self.assertEqual(self.read_line(whole), "up")
+        everyone = list(self.processes())
+        launcher_only = self.start(*command, env={"TUTTI_LINK_TIMEOUT": "4"})
+        self.assertEqual(self.read_line(launcher_only), "up")
+        for number, pause in (signal.SIGSTOP, 7), (signal.SIGCONT, 0):
+            os.killpg(launcher_only.pid, number)
+            for pid in everyone:
+                os.kill(pid, number)
+            time.sleep(pause)
+        for job in whole, launcher_only:
+            self.assertEqual(self.finish(job, stdin="\n"), (["done"], ""))
 
     def test_a_killed_launcher_leaves_nothing(self) -> None:
         self.running_job()[0].kill()

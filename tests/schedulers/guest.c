@@ -49,6 +49,22 @@ static void fail_after_finalize(void) {
     exit(rank == size - 1 ? 5 : 0);
 }
 
+/// One rank works on for a while after the others have skipped their exit handlers.
+static void leave_abruptly(int last) {
+    MPI_Finalize();
+    if (rank == last && sleep(2) == 0 && puts("finished") >= 0)
+        fflush(stdout);
+    _exit(0);
+}
+
+static void first_leaves_last(void) {
+    leave_abruptly(0);
+}
+
+static void last_leaves_last(void) {
+    leave_abruptly(size - 1);
+}
+
 static void deadlock(void) {
     MPI_Recv(NULL, 0, MPI_INT, (rank + 1) % size, 0, WORLD, MPI_STATUS_IGNORE);
 }
@@ -86,6 +102,27 @@ static void names(void) {
     printf("%s\n", port);
 }
 
-const struct Scenario scenarios[] = {
-    SCENARIO(introduce), SCENARIO(give_up), SCENARIO(crash), SCENARIO(fail_after_finalize),
-    SCENARIO(deadlock),  SCENARIO(spawn),   SCENARIO(names), {0}};
+/// Talks to every rank, and must still be able to open files.
+static void meet_everyone(void) {
+    for (int distance = 1; distance < size; ++distance) {
+        int heard = -1;
+        const int from = (rank + size - distance) % size;
+        MPI_Sendrecv(&rank, 1, MPI_INT, (rank + distance) % size, 0, &heard, 1, MPI_INT, from, 0, WORLD,
+                     MPI_STATUS_IGNORE);
+        CHECK(heard == from);
+    }
+    for (int files = 0; files < 8; ++files)
+        CHECK(dup(STDOUT_FILENO) >= 0);
+}
+
+const struct Scenario scenarios[] = {SCENARIO(introduce),
+                                     SCENARIO(give_up),
+                                     SCENARIO(crash),
+                                     SCENARIO(fail_after_finalize),
+                                     SCENARIO(deadlock),
+                                     SCENARIO(spawn),
+                                     SCENARIO(names),
+                                     SCENARIO(meet_everyone),
+                                     SCENARIO(first_leaves_last),
+                                     SCENARIO(last_leaves_last),
+                                     {0}};

@@ -1,6 +1,7 @@
 """Jobs under launchers that are not Tutti's. Each class is one launcher, and a test of its own in CTest."""
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import unittest
@@ -101,6 +102,11 @@ class Hydra(Launched):
         self.assert_prints([f"{rank}/4 app {rank // 3}" for rank in range(4)],
                            ACTOR, "who", "finish", ":", "-n", "1", ACTOR, "who", "finish")
 
+    def test_more_peers_than_the_soft_limit_on_descriptors(self) -> None:
+        for launcher in self.launcher[0], MPIEXEC:
+            self.output(launcher, "-n", "26", "prlimit", "--nofile=24:", GUEST, "meet_everyone",
+                        env={"TUTTI_TRANSPORTS": "tcp", "TUTTI_INTERFACES": "lo"})
+
     def test_a_signal_that_the_ranks_ignore_ends_nothing(self) -> None:
         self.assert_prints(["shell 0"], ACTOR, "ignore-term", "barrier", "0:shell=kill -TERM 0", "barrier", "finish")
 
@@ -116,11 +122,19 @@ class HydraNodes(Served):
 
     def setUp(self) -> None:
         super().setUp()
-        first, *_ = self.make_hosts("n1", "n2", "n3")
+        first, _, last = self.make_hosts("n1", "n2", "n3")
+        self.last_network = os.readlink(f"/proc/{last.pid}/ns/net")
         self.first_host = first.enter
         self.launcher = [*first.enter, "env", f"CLUSTER={self.folder}", self.find("mpiexec.hydra"), "-launcher", "rsh",
                          "-launcher-exec", ENTER_HOST, "-localhost", first.address, "-hosts", "n1,n2,n3",
                          "-genv", "TUTTI_LAUNCH_FANOUT", "1", "-n", "3"]
+
+    def test_a_lost_daemon_ends_a_job_that_is_still_in_mpi(self) -> None:
+        job = self.start(*self.launcher, ACTOR, "barrier", "2:finish", "2:say=up", "hang")
+        self.assertEqual(self.read_line(job), "up")
+        daemons = [pid for pid, name in self.processes().items() if name == "tutti-launcher"]
+        os.kill(next(pid for pid in daemons if os.readlink(f"/proc/{pid}/ns/net") == self.last_network), signal.SIGKILL)
+        self.assertIn("lost the node n3", job.communicate("", PATIENCE)[1])
 
     def test_a_node_out_of_reach_is_named(self) -> None:
         status, _, errors = self.run_job("-genv", "TUTTI_INTERFACES", "lo", GUEST, "introduce")
@@ -147,7 +161,8 @@ class SlurmPmix(Launched):
 
     def setUp(self) -> None:
         super().setUp()
-        self.launcher = [*start_slurm(self, self.make_hosts("n1", "n2")), "srun", f"--mpi={self.plugin}", "-N2", "-n3"]
+        self.launcher = [*start_slurm(self, self.make_hosts("n1", "n2")), "srun", "--quiet", f"--mpi={self.plugin}",
+                         "-N2", "-n3"]
 
     def test_ranks_dealt_in_turn(self) -> None:
         self.assert_prints([f"{rank}/3 app 0, {2 - rank % 2} on the node" for rank in range(3)],
@@ -204,6 +219,15 @@ class SlurmAllocation(ClusterTest):
     def test_each_task_may_run_an_mpiexec_on_its_own_host(self) -> None:
         lines = self.output(*self.slurm, "srun", "-N2", "-n2", MPIEXEC, "-n", "1", "hostname")
         self.assertEqual(sorted(lines), ["n1", "n2"])
+
+
+class SlurmCleanUp(ClusterTest):
+    def test_a_node_whose_ranks_skip_their_exit_handlers_takes_no_other_with_it(self) -> None:
+        # Like cgroup, and unlike linuxproc, this tracker finds the daemon that a step leaves behind, and kills it.
+        srun = [*start_slurm(self, self.make_hosts("n1", "n2"), "pgid"), "srun", "--quiet", "--mpi=pmi2", "-N2", "-n3"]
+        for scenario in "first_leaves_last", "last_leaves_last":
+            with self.subTest(scenario):
+                self.assertEqual(self.output(*srun, GUEST, scenario), ["finished"])
 
 
 class Unreachable(ClusterTest):

@@ -18,7 +18,7 @@ SlurmUser=root
 AuthType=auth/munge
 AuthInfo=socket={folder}/munge.socket
 CredType=cred/munge
-ProctrackType=proctrack/linuxproc
+ProctrackType=proctrack/{tracker}
 TaskPlugin=task/none
 MpiDefault=none
 SelectType=select/cons_tres
@@ -50,7 +50,7 @@ def kill_processes_on(hosts: list[Host]) -> None:
                 os.kill(int(folder.name), signal.SIGKILL)
 
 
-def start_slurm(test: ClusterTest, hosts: list[Host]) -> list[str]:
+def start_slurm(test: ClusterTest, hosts: list[Host], tracker: str = "linuxproc") -> list[str]:
     """The first host is the controller too. Returns what to put before a command such as srun."""
     programs = "munged", "slurmctld", "slurmd", "srun"
     if missing := [name for name in programs if not shutil.which(name, path=SEARCH_PATH)]:
@@ -59,7 +59,8 @@ def start_slurm(test: ClusterTest, hosts: list[Host]) -> list[str]:
     folder = test.folder / "slurm"
     folder.mkdir()
     nodes = "\n".join(f"NodeName={host.name} NodeAddr={host.address} CPUs={CPUS_PER_NODE}" for host in hosts)
-    (folder / "slurm.conf").write_text(CONFIGURATION.format(controller=hosts[0], folder=folder, nodes=nodes))
+    (folder / "slurm.conf").write_text(
+        CONFIGURATION.format(controller=hosts[0], folder=folder, nodes=nodes, tracker=tracker))
     (folder / "munge.key").touch(mode=0o600)
     (folder / "munge.key").write_bytes(os.urandom(128))
     settings = ["env", f"SLURM_CONF={folder}/slurm.conf", f"PATH={SEARCH_PATH}"]

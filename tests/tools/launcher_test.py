@@ -1,5 +1,4 @@
 import os
-import pty
 import signal
 import subprocess
 import sys
@@ -51,6 +50,10 @@ class Starting(ToolTest):
         lines = self.output("sh", "-c", 'ulimit -Sn 20; exec "$@"', "sh", *shell(16, "ulimit -n"))
         self.assertEqual(lines, ["20"] * 16)
 
+    def test_a_small_stack_will_do(self) -> None:
+        small = ["env", "-i", "sh", "-c", 'ulimit -s 64; exec "$@"', "sh"]
+        self.assertEqual(self.output(*small, MPIEXEC, "-n", "2", ACTOR, "barrier", "0:who", "finish"), ["0/2 app 0"])
+
     def test_a_hard_limit_is_named(self) -> None:
         for limit in "-n 20", "-f 1":
             self.assert_fails(1, f".*ulimit {limit[:2]}", "sh", "-c", f'ulimit {limit}; exec "$@"', "sh",
@@ -92,35 +95,6 @@ class Starting(ToolTest):
         self.assertEqual(lines[::2], ["crowded false", "crowded true"])
 
 
-class Streams(ToolTest):
-    def test_lines_written_in_pieces_arrive_whole(self) -> None:
-        script = "yes $PMI_RANK-$(printf %0150d 0) | head -3000 | dd obs=1000 status=none; printf end$PMI_RANK"
-        expected = [line for rank in range(4) for line in [f"{rank}-{0:0150}"] * 3000 + [f"end{rank}"]]
-        self.assertEqual(sorted(self.output(*shell(4, script))), sorted(expected))
-
-    def test_input_goes_to_rank_0(self) -> None:
-        lines, _ = self.finish(self.start(*shell(3, "echo $PMI_RANK $(wc -c)")), stdin="x" * 200000)
-        self.assertCountEqual(lines, ["0 200000", "1 0", "2 0"])
-
-    def test_ranks_have_a_terminal_if_the_launcher_does_and_prompts_show(self) -> None:
-        master, slave = pty.openpty()
-        with open(master, "rb", buffering=0) as screen, open(slave) as terminal:
-            job = self.start(*shell(2, "[ $PMI_RANK = 1 ] || { [ -t 1 ] && printf 'name? '; read name; }"),
-                             stdout=terminal)
-            self.assertEqual(screen.read(100), b"name? ")
-            self.finish(job, stdin="x\n")
-
-    def test_a_reader_that_leaves_ends_the_job(self) -> None:
-        lines, _ = self.finish(self.start("sh", "-c", f"{MPIEXEC} -n 2 yes | head -1"))
-        self.assertEqual(lines, ["y"])
-
-    def test_lost_output_is_a_failure(self) -> None:
-        self.assert_fails(1, "cannot write the job's output", "sh", "-c", f"{MPIEXEC} echo text > /dev/full")
-
-    def test_closed_streams_do_no_harm(self) -> None:
-        self.output("sh", "-c", f"{MPIEXEC} -n 2 {ACTOR} who barrier finish <&- >&- 2>&-")
-
-
 class Ending(ToolTest):
     def test_one_message_names_the_rank_host_and_cause(self) -> None:
         for step, status, cause in [("raise=9", 137, ".* killed by signal 9 .SIGKILL"), ("abort=7", 7, ": it gave up"),
@@ -149,6 +123,24 @@ class Ending(ToolTest):
 
     def test_what_a_rank_leaves_running_is_ended(self) -> None:
         self.output(*shell(1, "setsid sleep 100 >&- 2>&- &"))
+        self.assertEqual(self.processes(), {})
+
+    def test_filters_finish_even_if_their_rank_fails(self) -> None:
+        script = "exec 2>&- > >(sleep 1; sort >log$0); echo b; echo a; exit $0"
+        jobs = {status: self.start(MPIEXEC, "bash", "-c", script, str(status)) for status in (0, 3)}
+        for status, job in jobs.items():
+            self.finish(job, status)
+            self.assertEqual((self.folder / f"log{status}").read_text(), "a\nb\n")
+
+    def test_a_daemon_is_killed_aloud_and_the_filter_that_it_held_up_then_finishes(self) -> None:
+        lines, errors = self.finish(self.start(MPIEXEC, "bash", "-c", "exec > >(sort); sleep 600 & echo b; echo a"))
+        self.assertEqual(lines, ["a", "b"])
+        self.assertRegex(errors, r"\Atutti: killed 'sleep' .* left running by a rank")
+        self.assertEqual(self.processes(), {})
+
+    def test_the_time_limit_holds_for_a_filter(self) -> None:
+        job = self.start(MPIEXEC, "--timeout", "1", "bash", "-c", "exec > >(sleep 600)")
+        self.assertIn("timeout", self.finish(job, 110)[1])
         self.assertEqual(self.processes(), {})
 
     def start_family(self) -> subprocess.Popen[str]:

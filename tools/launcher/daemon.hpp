@@ -6,7 +6,7 @@ namespace tutti::launcher {
 
 /// Serves this node for the launcher, or daemon, at the other end of standard input and output.
 int serve_as_daemon();
-/// The same over any link. `prepare` is called before the first letter is read.
-int serve_under(os::Descriptor signals, Link parent, const std::function<void(Launcher&)>& prepare);
+/// The same over any link. `run` gets the launcher before the first letter is read.
+int serve_under(os::Descriptor signals, Link parent, const std::function<int(Launcher&)>& run);
 
 } // namespace tutti::launcher

@@ -5,6 +5,7 @@
 #include "launcher/daemon.hpp"
 #include "launcher/keeper.hpp"
 #include "launcher/launcher.hpp"
+#include "os/countdown.hpp"
 #include "os/local_socket.hpp"
 #include "os/system.hpp"
 
@@ -42,6 +43,33 @@ void prepare(Launcher& launcher, const Commission& commission) {
             launcher.neighbours().expect(node, os::Descriptor(socket));
 }
 
+/// Whether every rank here finishes within a moment, and none is this daemon's own child.
+bool await_finish(Node& node) {
+    for (os::Countdown countdown(std::chrono::seconds(2)); !countdown.has_run_out(); ::poll(nullptr, 0, 10)) {
+        bool is_needed = false;
+        bool is_finished = true;
+        node.for_each_job([&](HostedJob& job) {
+            is_needed |= job.is_failing() || (!job.is_foreign() && job.running() > 0);
+            for (int slot = 0; job.is_foreign() && slot < job.slots(); ++slot)
+                is_finished &= job.phase(job.share().rank_at(slot)) == bootstrap::Phase::finished;
+        });
+        if (is_needed || is_finished)
+            return !is_needed;
+    }
+    return false;
+}
+
+/// The other launcher kills a daemon once the ranks of its node have left by _exit. The link to it is no loss if the
+/// ranks here are only a little behind those, so they must not die with this daemon meanwhile.
+int run_daemon(Launcher& launcher, const Commission& commission) try {
+    prepare(launcher, commission);
+    return launcher.run();
+} catch (const Error&) {
+    if (!await_finish(launcher.node()))
+        throw;
+    return 0;
+}
+
 } // namespace
 
 int serve_foreign_job(const os::Descriptor& socket) {
@@ -56,7 +84,7 @@ int serve_foreign_job(const os::Descriptor& socket) {
         os::Descriptor parent(commission.links.at(0).socket);
         os::Descriptor copy = parent.duplicate();
         return serve_under(std::move(signals), Link(Link::End::daemon, std::move(parent), std::move(copy)),
-                           [&](Launcher& launcher) { prepare(launcher, commission); });
+                           [&](Launcher& launcher) { return run_daemon(launcher, commission); });
     }
     Launcher launcher(std::move(signals));
     prepare(launcher, commission);

@@ -69,7 +69,7 @@ void die_of_interrupt() {
     }
     if (WIFSIGNALED(status)) {
         os::kill_children(earlier_children);
-        std::fprintf(stderr, "tutti: the launcher was killed by %s\n", os::describe_signal(WTERMSIG(status)).c_str());
+        print_last_words("the launcher was killed by " + os::describe_signal(WTERMSIG(status)));
     } else if (was_interrupted) {
         die_of_interrupt();
     }
@@ -97,6 +97,17 @@ os::Descriptor fork_as_helper() {
     if (checked_fork() > 0)
         ::_exit(0);
     return become_launcher(signals);
+}
+
+void print_last_words(std::string_view message) {
+    sigset_t ending{};
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, keeper_died})
+        ::sigaddset(&ending, signal);
+    const timespec at_once{}; // Those that came earlier must not cost the message.
+    while (::sigtimedwait(&ending, nullptr, &at_once) > 0) {
+    }
+    ::sigprocmask(SIG_UNBLOCK, &ending, nullptr);
+    std::fputs(fmt::format("tutti: {}\n", message).c_str(), stderr);
 }
 
 void close_all_but(std::vector<int> kept) {

@@ -18,6 +18,8 @@ inline constexpr int keeper_died = SIGPWR;
 os::Descriptor fork_from_keeper(bool ignores_interrupts = false);
 /// The same for the launcher of a process that was started alone, which has no keeper: the parent exits at once.
 os::Descriptor fork_as_helper();
+/// Prints "tutti: <message>" as the last act of a process, which signals can end meanwhile.
+void print_last_words(std::string_view message);
 /// For a helper: closes the other files of the program that started it, whom a pipe or lock that lived on here would
 /// surprise. Standard output and error stay.
 void close_all_but(std::vector<int> kept);

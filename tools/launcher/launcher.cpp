@@ -36,7 +36,7 @@ Launcher::Head::Head(Launcher& launcher)
       watchdog(launcher.loop_, launcher.branch_, launcher.census_, supervisor) {}
 
 Launcher::Launcher(os::Descriptor signals, const Welcome& self, std::optional<Link> parent)
-    : signals_(std::move(signals)), neighbours_(loop_, self, std::move(parent)),
+    : signals_(std::move(signals)), output_(self), neighbours_(loop_, self, std::move(parent)),
       branch_(self.station, {self.fanout}, neighbours_), node_(loop_, output_, branch_, self.host, [this] {
           if (input_)
               streams_.fetch_input(std::move(input_));
@@ -46,54 +46,62 @@ Launcher::Launcher(os::Descriptor signals) : Launcher(std::move(signals), own_we
     head_ = std::make_unique<Head>(*this);
 }
 
-Launcher::Launcher(os::Descriptor signals, const Welcome& self, Link parent, StandardStreams streams)
+Launcher::Launcher(os::Descriptor signals, const Welcome& self, Link parent, os::Descriptor input)
     : Launcher(std::move(signals), self, std::move(parent)) {
-    input_ = std::move(streams[STDIN_FILENO]);
-    streams_.send_output(STDOUT_FILENO, std::move(streams[STDOUT_FILENO]));
-    streams_.send_output(STDERR_FILENO, std::move(streams[STDERR_FILENO]));
+    input_ = std::move(input);
 }
 
 int Launcher::run() {
-    if (head_) {
-        serve_while([this] { return supervisor().has_jobs(); });
-        branch_.send(every_station, Topic::dismiss, 0, supervisor().exit_status());
-    }
     serve_while([this] { return !dismissal_; });
-    dismiss_daemons();
-    flush_output(dismissal_ == 0);
-    if (!head_) {
-        take_leave();
-        return 0;
-    }
-    return supervisor().exit_status() == 0 && output_.has_failed() ? 1 : supervisor().exit_status();
-}
-
-void Launcher::dismiss_daemons() {
-    neighbours_.abandon_latecomers(branch_);
-    const auto is_more_to_come = [this] { return neighbours_.has_children() || streams_.receives_output(); };
-    serve_while([&] { return is_more_to_come() && !was_interrupted_; });
-    serve_while(is_more_to_come, os::Clock::now() + 2s);
+    wind_down();
     if (head_)
-        supervisor().flush_reports();
-}
-
-void Launcher::flush_output(bool may_have_filters) {
-    // A process that a rank left behind may be a filter, such as tee, that is still passing its output on.
-    if (may_have_filters && os::has_children())
-        serve_while([this] { return output_.has_writers(); }, os::Clock::now() + 500ms);
-    os::kill_children();
-    output_.close_all();
-    serve_while([this] { return !output_.is_flushed() && !was_interrupted_; });
-    // After an interrupt, a reader that has stalled is not waited for.
-    serve_while([this] { return !output_.is_flushed(); }, os::Clock::now() + 500ms);
-}
-
-void Launcher::take_leave() {
-    ::dup2(STDIN_FILENO, STDOUT_FILENO);
-    ::dup2(STDIN_FILENO, STDERR_FILENO);
-    serve_while([this] { return streams_.sends_output(); });
+        return supervisor().exit_status() == 0 && output_.has_failed() ? 1 : supervisor().exit_status();
     neighbours_.take_leave();
     serve_while([this] { return neighbours_.has_backlog(); });
+    return 0;
+}
+
+void Launcher::wind_down() {
+    Leftovers leftovers(output_);
+    neighbours_.abandon_latecomers(branch_);
+    wait_while([this] { return neighbours_.has_children(); }, 2s);
+    if (head_)
+        supervisor().flush_reports();
+    await_leftovers(leftovers);
+    os::kill_children();
+    output_.close_all();
+    if (head_)
+        supervisor().flush_reports();
+    wait_while([this] { return !output_.sinks().is_flushed(); }, 500ms);
+}
+
+/// No event tells of a grandchild's end, or of idleness, so they are looked at in intervals.
+void Launcher::await_leftovers(Leftovers& leftovers) {
+    os::Deadline next_look;
+    auto interval = 5ms;
+    wait_while(
+        [&] {
+            const bool is_due = os::Clock::now() >= next_look;
+            if (is_due)
+                next_look = os::Clock::now() + (interval = std::min(2 * interval, 250ms));
+            loop_.wake_by(next_look);
+            return is_due ? leftovers.are_awaited(job_end()) : os::has_children();
+        },
+        2s);
+}
+
+JobEnd Launcher::job_end() const {
+    const Dismissal dismissal = dismissal_.value_or(Dismissal{});
+    if (dismissal.is_hurried || (dismissal.has_failed && node_.has_ended_ranks()))
+        return JobEnd::cut_short;
+    return dismissal.has_failed ? JobEnd::failed : JobEnd::good;
+}
+
+void Launcher::wait_while(const std::function<bool()>& condition, std::chrono::milliseconds after_interrupt) {
+    bool holds = true;
+    serve_while([&] { return (holds = condition()) && !was_interrupted_; });
+    if (holds)
+        serve_while(condition, os::Clock::now() + after_interrupt);
 }
 
 void Launcher::serve_while(const std::function<bool()>& condition, os::Deadline deadline) {
@@ -135,11 +143,20 @@ void Launcher::settle() {
             supervisor().retire_jobs();
             // Names go before any reply does, so that whoever hears that one is gone can publish it again.
             head_->desk.settle();
+            update_dismissal();
         }
         server_.settle();
     } while (deliver_letters());
     streams_.settle();
+    output_.settle();
+    relay_.settle();
     neighbours_.flush();
+}
+
+void Launcher::update_dismissal() {
+    const Dismissal due{supervisor().exit_status() != 0, was_interrupted_ || watchdog().is_time_up()};
+    if (!supervisor().has_jobs() && dismissal_ != due)
+        branch_.send(every_station, Topic::dismiss, 0, due);
 }
 
 bool Launcher::deliver_letters() {
@@ -151,7 +168,9 @@ bool Launcher::deliver_letters() {
 
 void Launcher::deliver(const Letter& letter) {
     if (letter.topic == Topic::dismiss) {
-        dismissal_ = wire::decode<std::int32_t>(letter.body);
+        dismissal_ = wire::decode<Dismissal>(letter.body);
+        if (dismissal_->is_hurried)
+            output_.sinks().limit_patience(2s);
     } else if (letter.to == every_station) {
         node_.handle(letter);
     } else if (letter.topic == Topic::inquiry || letter.topic == Topic::census) {
@@ -159,6 +178,8 @@ void Launcher::deliver(const Letter& letter) {
     } else if (letter.topic == Topic::answer) {
         const auto answer = wire::decode<bootstrap::Answer>(letter.body);
         server_.send(answer.client, answer.message);
+    } else if (OutputRelay::takes(letter.topic)) {
+        relay_.handle(letter);
     } else if (letter.topic >= Topic::stream_open) {
         streams_.handle(letter);
     } else if (letter.topic == Topic::lost_station) {

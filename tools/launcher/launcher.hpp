@@ -1,7 +1,9 @@
 #pragma once
 
 #include "launcher/desk.hpp"
+#include "launcher/leftovers.hpp"
 #include "launcher/neighbours.hpp"
+#include "launcher/output_relay.hpp"
 #include "launcher/server.hpp"
 #include "launcher/suspension.hpp"
 #include "launcher/watchdog.hpp"
@@ -11,16 +13,14 @@ namespace tutti::launcher {
 /// The parts of a station, be it mpiexec or a daemon, and the one loop that drives them.
 class Launcher {
 public:
-    /// A daemon's ends of the pipes that it has for standard input, output and error.
-    using StandardStreams = std::array<os::Descriptor, 3>;
-
     /// The head.
     explicit Launcher(os::Descriptor signals);
-    /// A daemon.
-    Launcher(os::Descriptor signals, const Welcome& self, Link parent, StandardStreams streams);
+    /// A daemon. `input` leads to its own standard input.
+    Launcher(os::Descriptor signals, const Welcome& self, Link parent, os::Descriptor input);
     /// However the launcher comes to end, nothing that it started is left.
     ~Launcher() { os::kill_children(); }
 
+    Output& output() { return output_; }
     Node& node() { return node_; }
     Neighbours& neighbours() { return neighbours_; }
     /// For the head.
@@ -42,9 +42,11 @@ private:
     };
 
     Launcher(os::Descriptor signals, const Welcome& self, std::optional<Link> parent);
-    void dismiss_daemons();
-    void flush_output(bool may_have_filters);
-    void take_leave();
+    void wind_down();
+    void await_leftovers(Leftovers& leftovers);
+    JobEnd job_end() const;
+    void wait_while(const std::function<bool()>& condition, std::chrono::milliseconds after_interrupt);
+    void update_dismissal();
     void serve_while(const std::function<bool()>& condition, os::Deadline deadline = os::never);
     void watch_for_head();
     void settle();
@@ -55,13 +57,13 @@ private:
     os::Descriptor signals_;
     os::Descriptor input_;
     bool was_interrupted_ = false;
-    /// The launcher's exit status, once the head has said that all jobs are over.
-    std::optional<int> dismissal_;
+    std::optional<Dismissal> dismissal_;
     EventLoop loop_;
     Output output_;
     Neighbours neighbours_;
     bootstrap::Branch branch_;
-    Streams streams_{branch_, output_};
+    OutputRelay relay_{branch_, output_};
+    Streams streams_{branch_};
     Node node_;
     Server server_{branch_, node_, streams_};
     CensusTaker census_{branch_, [this](const Inquiry& inquiry) { return node_.count(inquiry); },

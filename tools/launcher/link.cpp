@@ -1,10 +1,13 @@
 #include "launcher/link.hpp"
 
+#include "base/text.hpp"
+#include "os/inet_socket.hpp"
 #include "os/local_socket.hpp"
 
 #include <fcntl.h>
 
 #include <csignal>
+#include <cstdlib>
 
 namespace tutti::launcher {
 namespace {
@@ -19,6 +22,14 @@ std::string own_version() {
 os::Descriptor without_blocking(os::Descriptor descriptor) {
     ::fcntl(descriptor.get(), F_SETFL, O_NONBLOCK);
     return descriptor;
+}
+
+/// sshd describes its connection as "CLIENT PORT SERVER PORT".
+bool is_login_unanswered() {
+    const char* text = std::getenv("SSH_CONNECTION");
+    const auto words = split(text ? text : "", " ");
+    const auto port = [&](std::size_t index) { return parse_integer<std::uint16_t>(words[index]).value_or(0); };
+    return words.size() == 4 && os::resends_in_vain(port(3), port(1));
 }
 
 } // namespace
@@ -68,13 +79,13 @@ std::optional<Letter> Link::take() {
     return {};
 }
 
-Letter Link::await(os::Deadline deadline) {
+Letter Link::await() {
     for (;; read()) {
         if (std::optional<Letter> letter = take())
             return std::move(*letter);
-        if (!is_open() || os::Clock::now() >= deadline)
+        if (!is_open())
             fail(ErrorClass::other, "no launcher speaks to this daemon; it is for mpiexec to start");
-        os::wait_for(input_.socket().get(), POLLIN, deadline);
+        os::wait_for(input_.socket().get(), POLLIN, os::never);
     }
 }
 
@@ -99,6 +110,10 @@ int Link::beat() {
     if (is_up_ && !has_backlog())
         send({Topic::heartbeat});
     return is_suspended_ ? 0 : silent_beats_++;
+}
+
+bool Link::is_cut_off(std::chrono::seconds limit) const {
+    return os::resends_in_vain(output_.socket(), limit) || is_login_unanswered();
 }
 
 } // namespace tutti::launcher

@@ -25,12 +25,15 @@ public:
     void watch(EventLoop& loop);
     /// The next letter that has arrived. Throws if what arrives is not from this version of Tutti.
     std::optional<Letter> take();
-    /// The same, but it waits. Throws if the link closes or the deadline passes.
-    Letter await(os::Deadline deadline);
+    /// The same, but it waits. Throws if the link closes.
+    Letter await();
 
     /// Sends a sign of life. Returns how often it has been called since the neighbour's last one, which is a better
     /// measure than the clock where this process itself has been held up.
     int beat();
+    /// For a daemon: whether the connection to its parent's host has had no answer for that long. A parent that has
+    /// merely been stopped is as silent as one that is cut off, but its kernel still answers.
+    bool is_cut_off(std::chrono::seconds limit) const;
 
 private:
     void read();

@@ -29,10 +29,12 @@ int run(const std::vector<std::string>& arguments) {
     if (arguments.size() == 2 && arguments[0] == bootstrap::foreign::daemon_option)
         return serve_foreign_job(os::Descriptor(parse_integer<int>(arguments[1]).value_or(-1)));
     const Options options = parse_options(arguments);
-    std::fputs(options.remarks.c_str(), stderr);
-    if (!options.answer.empty())
+    if (!options.answer.empty()) {
+        std::fputs(options.remarks.c_str(), stderr);
         return std::fputs(options.answer.c_str(), stdout) < 0;
+    }
     Launcher launcher(fork_from_keeper(options.has_debugger));
+    launcher.output().remark(options.remarks);
     launcher.supervisor().launch(options.plan);
     if (options.timeout.count() > 0)
         launcher.watchdog().limit_time(options.timeout);
@@ -47,6 +49,6 @@ int main(int argc, char** argv) try {
         return tutti::launcher::serve_as_daemon();
     return tutti::launcher::run({argv + 1, argv + argc});
 } catch (const std::exception& error) {
-    std::fprintf(stderr, "tutti: %s\n", error.what());
+    tutti::launcher::print_last_words(error.what());
     return 1;
 }

@@ -51,7 +51,7 @@ void Neighbours::carry(Station neighbour, const Letter& letter) {
 
 void Neighbours::beat() {
     is_beating_ = true;
-    is_parent_silent_ = parent_ && parent_->beat() >= self_.patience;
+    is_cut_off_ = parent_ && parent_->beat() >= self_.patience && parent_->is_cut_off(self_.patience * 1s);
     for (auto& [station, child] : children_) {
         const int limit = self_.patience * (child.link.is_up() ? 1 : login_allowance);
         if (child.link.beat() >= limit && child.trouble.empty())
@@ -81,7 +81,7 @@ void Neighbours::note_exit(pid_t process, int status) {
 std::vector<LostStation> Neighbours::settle(bootstrap::Branch& branch) {
     while (std::optional<Letter> letter = parent_ ? parent_->take() : std::nullopt)
         branch.route(std::move(*letter));
-    if (parent_ && (!parent_->is_open() || is_parent_silent_) && (!has_left_ || has_backlog()))
+    if (parent_ && (!parent_->is_open() || is_cut_off_) && (!has_left_ || has_backlog()))
         fail(ErrorClass::other, "the daemon on {} has lost its link to the launcher", self_.host);
     std::vector<LostStation> lost;
     for (auto next = children_.begin(); next != children_.end();) {

@@ -50,7 +50,7 @@ private:
     EventLoop& loop_;
     Welcome self_;
     std::optional<Link> parent_;
-    bool is_parent_silent_ = false;
+    bool is_cut_off_ = false;
     std::map<Station, Child> children_;
     std::map<Station, os::Descriptor> expected_;
     bool is_beating_ = false;

@@ -122,7 +122,10 @@ void Node::stop(HostedJob& job) {
     job.board()->outcome = Outcome::failed;
     // Another launcher takes the first end that it sees for the cause, so it gets time to see the true one.
     const auto delay = job.is_foreign() ? 4 * last_words : last_words;
-    later(delay, job.id(), [](HostedJob& failed) { failed.send_signal(SIGTERM); });
+    later(delay, job.id(), [this](HostedJob& failed) {
+        has_ended_ranks_ |= failed.running() > 0;
+        failed.send_signal(SIGTERM);
+    });
     later(delay + time_to_clean_up, job.id(), [](HostedJob& failed) { failed.send_signal(SIGKILL); });
 }
 

@@ -25,6 +25,9 @@ public:
     void for_each_job(const std::function<void(HostedJob&)>& visit);
     Census count(const Inquiry& inquiry);
 
+    /// Whether a rank here had to be ended, since its job had failed.
+    bool has_ended_ranks() const { return has_ended_ranks_; }
+
     void note_exit(pid_t process, int status);
     /// A process that is not this one's child has ended: a singleton, or a rank behind a wrapper.
     void note_singleton_end(JobId id);
@@ -59,6 +62,7 @@ private:
     /// Found out with the first job.
     std::optional<bool> is_second_on_host_;
     int visitors_ = 0;
+    bool has_ended_ranks_ = false;
     /// The sum of HostedJob::packet_balance() over the jobs that have ended.
     std::uint64_t retired_packet_balance_ = 0;
 };

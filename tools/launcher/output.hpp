@@ -1,74 +1,74 @@
 #pragma once
 
-#include "launcher/event_loop.hpp"
 #include "launcher/output_style.hpp"
+#include "launcher/reports.hpp"
+#include "launcher/sinks.hpp"
 
-#include <array>
-#include <deque>
-#include <list>
+#include <algorithm>
 
 namespace tutti::launcher {
 
-/// Passes the ranks' standard output and error on to the launcher's, in whole lines. A slow reader holds the ranks
-/// back, but never the launcher, which must stay free to end the job.
+/// Reads the ranks' standard output and error, and passes them on in whole lines. A slow reader holds the ranks back,
+/// but never the launcher, which must stay free to end the job.
 class Output {
 public:
-    Output();
+    explicit Output(const Welcome& self);
 
     /// Holds for the streams that are opened from now on.
-    void set_style(const OutputStyle& style, int job_size) { stylist_.set(style, job_size); }
-    /// Returns what a new rank should write `stream` (1 or 2) to. What has no rank is passed on as it is.
-    os::Descriptor open(int stream, int rank = RankOptions::no_rank);
-    /// Prints "tutti: <message>" after what the ranks have written so far.
-    void report(std::string_view message);
+    void set_style(const OutputStyle& style, int job_size);
+    /// Returns what a new rank should write `stream` (1 or 2) to.
+    os::Descriptor open(int stream, int rank);
+    /// Prints lines of the launcher's own, after what the ranks have written so far.
+    void remark(std::string lines);
+    void report(std::string_view message) { remark(fmt::format("tutti: {}\n", message)); }
+    /// Passes on a piece from another node.
+    void relay(int stream, OutputPiece piece);
 
+    Sinks& sinks() { return sinks_; }
+    /// Whether a sink has so much to write that no more should be read for it.
+    static bool is_full(const Sink& sink);
+    /// Acts on sinks that have failed. Not to be called during a turn of the loop.
+    void settle();
     void watch(EventLoop& loop);
     /// Takes what is left in every pipe, and closes it.
     void close_all();
 
     bool has_writers() const;
-    bool is_flushed() const { return queue_.empty(); }
+    /// Whether some process may be waiting for a slow reader.
+    bool holds_back() const { return std::ranges::any_of(sources_, &Source::is_held_back); }
     /// Whether output was lost for a reason other than a reader that had seen enough.
     bool has_failed() const { return has_failed_; }
 
 private:
     struct Source {
         os::Descriptor pipe;
-        int stream = 0;
         std::uint64_t id = 0;
         StreamStyle style;
+        /// Either may be null.
+        Sink* shown = nullptr;
+        Sink* file = nullptr;
         std::string unfinished_line;
-        os::Deadline last_read;
-    };
-    struct Sink {
-        bool is_terminal = false;
-        bool is_file = false;
-        bool is_broken = false;
-        /// The source that has left a line unfinished here, or 0.
-        std::uint64_t open_line = 0;
-    };
-    struct Piece {
-        int stream = 0;
-        std::string text;
-        std::size_t written = 0;
+        /// Since when it has been watched in vain, and how much had come without a pause until then.
+        os::Deadline quiet_since;
+        std::size_t burst = 0;
+        bool is_held_back = false;
     };
 
-    Sink& sink(int stream) { return sinks_.at(static_cast<std::size_t>(stream)); }
     bool read(Source& source);
-    void drain();
-    void close(Source& source);
-    void show_prompt(Source& source, EventLoop& loop);
-    void pass_on(Source& source, std::string text);
-    void enqueue(int stream, std::uint64_t source, std::string text);
-    void write();
-    void break_sink(int stream, int error);
+    void drain(std::size_t most_backlog);
+    static void close(Source& source);
+    void show_prompt(Source& source, EventLoop& loop) const;
+    static void pass_on(Source& source, std::string text);
 
+    Station station_;
+    Sinks sinks_;
     Stylist stylist_;
-    std::array<Sink, 3> sinks_;
     std::list<Source> sources_;
-    std::deque<Piece> queue_;
-    std::size_t queued_bytes_ = 0;
-    std::uint64_t last_id_ = 0;
+    std::string buffer_;
+    /// The first is the launcher's own.
+    std::uint64_t last_serial_ = 1;
+    /// Whether no rank but the first here can have output.
+    bool is_alone_;
     bool has_failed_ = false;
 };
 

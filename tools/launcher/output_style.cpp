@@ -3,8 +3,6 @@
 #include "base/error.hpp"
 #include "os/system.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -56,13 +54,6 @@ std::string expand(std::string_view pattern, const PatternValues& values) {
     return text;
 }
 
-os::Descriptor create_file(const std::string& path) {
-    for (std::size_t slash = 0; (slash = path.find('/', slash + 1)) != std::string::npos;)
-        ::mkdir(path.substr(0, slash).c_str(), 0777);
-    return os::Descriptor::checked(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666),
-                                   "write " + path);
-}
-
 } // namespace
 
 std::string StreamStyle::mark_lines(std::string text) {
@@ -79,30 +70,17 @@ std::string StreamStyle::mark_lines(std::string text) {
     return marked;
 }
 
-void StreamStyle::save(std::string_view text) {
-    if (!file_ || os::write_all(*file_, text))
-        return;
-    file_ = nullptr;
-    fail_with_errno(ErrorClass::io, "cannot write " + path_);
-}
-
 void Stylist::set(const OutputStyle& style, int job_size) {
     style_ = style;
     rank_digits_ = static_cast<int>(std::to_string(job_size).size());
 }
 
-StreamStyle Stylist::style_for(int stream, int rank) {
+StreamStyle Stylist::style_for(int stream, int rank) const {
     StreamStyle style;
     style.values_ = {rank, rank_digits_, stream, os::host_name()};
     style.prefix_ = style_.prefix;
     style.path_ = expand(stream == STDOUT_FILENO ? style_.output_file : style_.error_file, style.values_);
-    if (!style.path_.empty()) {
-        std::shared_ptr<os::Descriptor>& file = files_[style.path_];
-        if (!file)
-            file = std::make_shared<os::Descriptor>(create_file(style.path_));
-        style.file_ = file;
-        style.is_shown_ = style_.copies;
-    }
+    style.is_shown_ = style.path_.empty() || style_.copies;
     return style;
 }
 

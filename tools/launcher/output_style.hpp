@@ -1,10 +1,6 @@
 #pragma once
 
 #include "launcher/rank_options.hpp"
-#include "os/descriptor.hpp"
-
-#include <map>
-#include <memory>
 
 namespace tutti::launcher {
 
@@ -21,10 +17,10 @@ struct PatternValues {
 class StreamStyle {
 public:
     bool is_shown() const { return is_shown_; }
+    /// Empty if it goes to no file.
+    const std::string& path() const { return path_; }
     /// Puts the prefix before each line that starts in `text`.
     std::string mark_lines(std::string text);
-    /// Adds `text` to the file, if there is one. Throws if it cannot, once.
-    void save(std::string_view text);
 
 private:
     friend class Stylist;
@@ -34,20 +30,17 @@ private:
     bool is_within_line_ = false;
     bool is_shown_ = true;
     std::string path_;
-    std::shared_ptr<os::Descriptor> file_;
 };
 
 /// Gives each stream its style.
 class Stylist {
 public:
     void set(const OutputStyle& style, int job_size);
-    /// Makes the stream's file, with its folders. Streams whose files have one name share it.
-    StreamStyle style_for(int stream, int rank);
+    StreamStyle style_for(int stream, int rank) const;
 
 private:
     OutputStyle style_;
     int rank_digits_ = 1;
-    std::map<std::string, std::shared_ptr<os::Descriptor>> files_;
 };
 
 } // namespace tutti::launcher

@@ -68,6 +68,16 @@ struct LostStation {
     static auto wire(auto& self) { return std::tie(self.station, self.was_up, self.message); }
 };
 
+/// The head's word that all jobs are over. It comes again if the wait for the rest is cut short.
+struct Dismissal {
+    bool has_failed = false;
+    /// Whether the user has interrupted the launcher, or its time is up.
+    bool is_hurried = false;
+
+    bool operator==(const Dismissal&) const = default;
+    static auto wire(auto& self) { return std::tie(self.has_failed, self.is_hurried); }
+};
+
 struct RollCall {
     Serial serial = 0;
     /// The jobs all of whose ranks had finished at the last census.

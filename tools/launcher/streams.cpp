@@ -6,8 +6,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <algorithm>
-
 namespace tutti::launcher {
 namespace {
 
@@ -27,11 +25,6 @@ bool may_read_input() {
 
 } // namespace
 
-void Streams::send_output(int stream, os::Descriptor source) {
-    open({stream == STDOUT_FILENO ? Purpose::output : Purpose::errors, branch_.shape().parent_of(branch_.self()),
-          std::move(source), true});
-}
-
 void Streams::fetch_input(os::Descriptor sink) {
     open({Purpose::input, head_station, std::move(sink)});
 }
@@ -49,20 +42,16 @@ void Streams::open(End end, const std::string& socket_name) {
 
 void Streams::accept(std::uint64_t id, Purpose purpose, const std::string& socket_name) {
     End& end = ends_[id] = {purpose, bootstrap::station_of(id)};
-    end.reads = purpose == Purpose::input || purpose == Purpose::tunnel;
+    end.reads = true;
     if (purpose == Purpose::input) {
         // It is shared with other processes, so it stays blocking, and is read only when poll has found something.
         end.descriptor = os::Descriptor::checked(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "pass on the input");
         return;
     }
-    if (purpose == Purpose::tunnel) {
-        end.descriptor = os::connect_locally(socket_name);
-        const TunnelState state = end.descriptor ? TunnelState::open : TunnelState::nobody_listens;
-        branch_.send(end.peer, Topic::stream_data, 0, other_end(id), wire::encode(state));
-        end.in_flight = sizeof state;
-    } else {
-        end.descriptor = output_.open(purpose == Purpose::output ? STDOUT_FILENO : STDERR_FILENO);
-    }
+    end.descriptor = os::connect_locally(socket_name);
+    const TunnelState state = end.descriptor ? TunnelState::open : TunnelState::nobody_listens;
+    branch_.send(end.peer, Topic::stream_data, 0, other_end(id), wire::encode(state));
+    end.in_flight = sizeof state;
     if (end.descriptor)
         ::fcntl(end.descriptor.get(), F_SETFL, O_NONBLOCK);
     else
@@ -118,20 +107,13 @@ void Streams::watch(EventLoop& loop) {
     }
 }
 
-bool Streams::carries_output(bool reads) const {
-    return std::ranges::any_of(ends_, [reads](const auto& entry) {
-        const End& end = entry.second;
-        return end.reads == reads && (end.purpose == Purpose::output || end.purpose == Purpose::errors);
-    });
-}
-
 void Streams::read(std::uint64_t id, End& end) {
-    std::array<char, 64 * kib> buffer; // NOLINT(cppcoreguidelines-pro-type-member-init): the kernel fills it
-    const ssize_t count = ::read(end.descriptor.get(), buffer.data(), buffer.size());
+    buffer_.resize(64 * kib);
+    const ssize_t count = ::read(end.descriptor.get(), buffer_.data(), buffer_.size());
     if (count > 0) {
         end.in_flight += count;
         branch_.send(end.peer, Topic::stream_data, 0, other_end(id),
-                     std::string_view(buffer.data(), static_cast<std::size_t>(count)));
+                     std::string_view(buffer_.data(), static_cast<std::size_t>(count)));
     } else if (count == 0 || (errno != EAGAIN && errno != EINTR)) {
         close(id, end);
     }

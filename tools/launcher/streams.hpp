@@ -1,19 +1,16 @@
 #pragma once
 
 #include "launcher/event_loop.hpp"
-#include "launcher/output.hpp"
 #include "launcher/reports.hpp"
 
 namespace tutti::launcher {
 
-/// Bytes that pass between descriptors on two stations: output, standard input and tunnels. Only so many are on their
+/// Bytes that pass between descriptors on two stations: standard input and tunnels. Only so many are on their
 /// way at a time, so a slow reader holds back its writer, and never the links that they share with the job's control.
 class Streams {
 public:
-    Streams(bootstrap::Branch& branch, Output& output) : branch_(branch), output_(output) {}
+    explicit Streams(bootstrap::Branch& branch) : branch_(branch) {}
 
-    /// Makes what is read from `source` part of the parent's `stream` (1 or 2).
-    void send_output(int stream, os::Descriptor source);
     /// Writes the launcher's standard input to `sink`.
     void fetch_input(os::Descriptor sink);
     /// Joins `socket` to a local socket on a station; see bootstrap/tunnel.hpp.
@@ -25,11 +22,9 @@ public:
     /// Drops the streams that are over. Not to be called during a turn of the loop.
     void settle();
     void watch(EventLoop& loop);
-    bool sends_output() const { return carries_output(true); }
-    bool receives_output() const { return carries_output(false); }
 
 private:
-    enum class Purpose : std::uint8_t { output, errors, input, tunnel };
+    enum class Purpose : std::uint8_t { input, tunnel };
 
     struct End {
         Purpose purpose{};
@@ -43,7 +38,6 @@ private:
         bool is_over = false;
     };
 
-    bool carries_output(bool reads) const;
     void open(End end, const std::string& socket_name = {});
     void accept(std::uint64_t id, Purpose purpose, const std::string& socket_name);
     void read(std::uint64_t id, End& end);
@@ -51,10 +45,10 @@ private:
     void close(std::uint64_t id, End& end);
 
     bootstrap::Branch& branch_;
-    Output& output_;
     /// The opener's end has an even id and the other the next one, since both may be here.
     std::map<std::uint64_t, End> ends_;
     std::uint64_t last_serial_ = 0;
+    std::string buffer_;
 };
 
 } // namespace tutti::launcher

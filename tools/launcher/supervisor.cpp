@@ -37,7 +37,7 @@ void Supervisor::adopt(JobId id, os::Descriptor arena, os::Descriptor listener) 
 
 void Supervisor::adopt_foreign(JobId id, const bootstrap::JobPlan& plan) {
     roster_.learn_from(plan);
-    announce(id, plan, 0, head_station);
+    announce(id, plan, 0, head_station).is_foreign = true;
 }
 
 void Supervisor::spawn(bootstrap::JobPlan plan, JobId parent, Station home, SpawnHandler handler) {
@@ -190,11 +190,20 @@ void Supervisor::note_lost_station(const LostStation& lost) {
     roster_.note_loss(lost.station);
     bool is_reported = false;
     bool is_survived = false;
+    bool is_expected = false;
     for (auto& [id, job] : jobs_) {
         std::vector<int> ranks;
         for (int rank = 0; rank < std::ssize(job.has_exited); ++rank)
             if (branch_.shape().is_under(station_of(job, rank), lost.station) && note_end(job, rank))
                 ranks.push_back(rank);
+        // Another launcher kills the daemon of a node whose ranks have all left by _exit, which may be after the end
+        // of MPI_Finalize there, and just before it here.
+        if (job.is_foreign && !job.outline.survives_losses && lost.was_up) {
+            if (!ranks.empty() && !job.pending_loss)
+                job.pending_loss.emplace(os::Clock::now() + time_to_clean_up, lost.message);
+            is_expected = true;
+            continue;
+        }
         if (ranks.empty() || job.is_failing)
             continue;
         if (job.on_spawned || !job.outline.survives_losses || !lost.was_up) {
@@ -207,15 +216,20 @@ void Supervisor::note_lost_station(const LostStation& lost) {
         is_survived = true;
     }
     // Its output may be missing even if all its ranks had ended. Of several daemons that cannot start, one is named.
-    if (!is_reported && (lost.was_up || !exit_status_))
+    if (!is_reported && (is_survived || !is_expected) && (lost.was_up || !exit_status_))
         report(is_survived ? lost.message + "; the job goes on without its ranks" : lost.message);
 }
 
 void Supervisor::judge_absences(const Census& census) {
-    for (const JobCensus& job : census.jobs)
-        if (job.absent >= 0 && job.inside_mpi > 0 && jobs_.contains(job.job))
+    for (const JobCensus& job : census.jobs) {
+        if (job.inside_mpi == 0 || !jobs_.contains(job.job))
+            continue;
+        if (const auto& loss = jobs_.at(job.job).pending_loss; loss && os::Clock::now() >= loss->first)
+            fail_job(job.job, {1, loss->second});
+        if (job.absent >= 0)
             fail_job(job.job, {1, fmt::format("{} exited without calling MPI_Init, which other ranks have called",
                                               name_of({job.job, job.absent}))});
+    }
 }
 
 void Supervisor::retire_jobs() {
@@ -257,7 +271,7 @@ void Supervisor::fail_job(JobId id, const Failure& failure) {
 }
 
 void Supervisor::fail_all(const Failure& failure) {
-    if (std::ranges::all_of(jobs_, [](const auto& each) { return each.second.is_failing; }))
+    if (has_jobs() && std::ranges::all_of(jobs_, [](const auto& each) { return each.second.is_failing; }))
         return;
     report(failure.message);
     for (auto& [id, job] : jobs_)

@@ -47,6 +47,7 @@ public:
     /// Takes a station's report.
     void handle(const Letter& letter);
     /// Ends a job in which some ranks use MPI and another has left without, since they would wait for it for ever.
+    /// The same for one that is still in MPI after the loss of a node that another launcher serves.
     void judge_absences(const Census& census);
     /// Drops the jobs whose processes have all ended. Not to be called during a turn of the loop.
     void retire_jobs();
@@ -66,6 +67,9 @@ private:
         std::set<int> arrived;
         /// A spawned job that its parent has not attached yet ends if the parent does.
         bool awaits_parent = false;
+        bool is_foreign = false;
+        /// The loss of a node, which is a failure if a rank is still inside MPI at that time.
+        std::optional<std::pair<os::Deadline, std::string>> pending_loss;
     };
 
     Entry& start(bootstrap::JobPlan plan, JobId parent, Station home);

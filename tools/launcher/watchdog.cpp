@@ -14,6 +14,7 @@ constexpr auto period = 250ms;
 /// The first round shows that all wait, and the second that nobody outside is left who could send. The third shows
 /// that all have looked since, and the fourth that they have seen what that look did.
 constexpr int rounds_for_proof = 4;
+constexpr auto patience_with_census = 2s;
 constexpr int deadlock_status = 1;
 constexpr int timeout_status = ETIMEDOUT;
 
@@ -26,12 +27,15 @@ Watchdog::Watchdog(EventLoop& loop, bootstrap::Branch& branch, CensusTaker& cens
 
 void Watchdog::limit_time(std::chrono::seconds limit) {
     const auto end = [this, limit](const Census& census) {
-        end_jobs(timeout_status, fmt::format("timeout: the job has run for its {} s", limit.count()), census);
+        if (!std::exchange(has_timed_out_, true))
+            end_jobs(timeout_status, fmt::format("timeout: the job has run for its {} s", limit.count()), census);
     };
     loop_.after(limit, [this, end] {
-        is_time_up_ = true;
+        is_timing_out_ = true;
         branch_.send(every_station, Topic::survey, 0, Surveyor::watchdog);
         loop_.after(bootstrap::survey_time, [this, end] { census_.take({.wants_ranks = true}, end); });
+        // A daemon that is silent, or has left, never answers.
+        loop_.after(bootstrap::survey_time + patience_with_census, [end] { end({}); });
     });
 }
 
@@ -47,7 +51,7 @@ void Watchdog::call_roll(const Census& census) {
 
 void Watchdog::count_answers() {
     census_.take({roll_call_, quiet_rounds_ > 0}, [this](const Census& census) {
-        if (is_time_up_)
+        if (is_timing_out_)
             return;
         supervisor_.judge_absences(census);
         judge_answers(census);

@@ -10,7 +10,9 @@ class Watchdog {
 public:
     Watchdog(EventLoop& loop, bootstrap::Branch& branch, CensusTaker& census, Supervisor& supervisor);
 
+    /// The limit also holds for the wait for readers and filters after the last rank's end.
     void limit_time(std::chrono::seconds limit);
+    bool is_time_up() const { return has_timed_out_; }
 
 private:
     void count_answers();
@@ -27,7 +29,8 @@ private:
     Tally last_tally_;
     /// How many roll calls in a row have found every rank in the same spell.
     int quiet_rounds_ = 0;
-    bool is_time_up_ = false;
+    bool is_timing_out_ = false;
+    bool has_timed_out_ = false;
 };
 
 } // namespace tutti::launcher

@@ -107,12 +107,15 @@ bool is_member() {
     return membership != nullptr;
 }
 
+void outlive_daemon() {
+    if (membership)
+        ::fcntl(membership->lifeline->socket().get(), F_SETFL, 0);
+}
+
 void announce_finished() {
     if (!membership)
         return;
     membership->has_finished = true;
-    // What the program does from here on must survive the daemon, which the launcher may kill with another rank.
-    ::fcntl(membership->lifeline->socket().get(), F_SETFL, 0);
     if (let_go())
         client->finish();
 }

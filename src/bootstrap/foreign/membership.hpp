@@ -15,6 +15,8 @@ void give_up_joining();
 /// Whether it has joined one. Its daemon then knows of it already.
 bool is_member();
 
+/// What the program does after this survives the daemon, which the launcher may kill with another rank.
+void outlive_daemon();
 /// Tells the launcher that an exit is now in order, and lets go of it.
 void announce_finished();
 /// Prints the message and has the launcher end the job, unless that is failing already. Returns only if there is no

@@ -48,7 +48,7 @@ enum class Topic : std::uint8_t {
     signal,    ///< A signal's number.
     roll_call, ///< A RollCall.
     survey,    ///< A Surveyor.
-    dismiss,   ///< The launcher's exit status.
+    dismiss,   ///< A Dismissal.
     // Down the tree and back, merged on the way.
     inquiry,
     census,
@@ -62,6 +62,10 @@ enum class Topic : std::uint8_t {
     hold,        ///< A process of another job that has attached this one.
     lost_holder, ///< One that has died attached.
     lost_station,
+    // Between a child and its parent.
+    output,        ///< A stream's number, and OutputPieces.
+    output_credit, ///< A stream's number, and how many of its bytes the parent has found room for.
+    output_closed, ///< A stream that nobody reads any more.
     // Between any two.
     answer,
     stream_open,
