@@ -2,8 +2,10 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
+import time
 import unittest
 from pathlib import Path
 
@@ -88,7 +90,9 @@ class Hosts(ClusterTest):
         a, b, _ = self.make_hosts("a", "b", "c")
         server = self.start(*self.mpiexec_on(a), "--host", "c,b", TALKER, "serve")
         self.read_line(server)
-        self.assertEqual(self.output(*b.enter, TUTTI, "ps")[1].split()[3], "c")
+        # MPI_Init waits for no other node, so rank 0 may have opened its port before b's daemon has the job.
+        self.wait_until(lambda: self.output(*b.enter, TUTTI, "ps")[1:])
+        self.assertEqual([line.split()[3] for line in self.output(*b.enter, TUTTI, "ps")[1:]], ["c", "b"])
         self.assertEqual(self.output(*self.mpiexec_on(a), "--host", "a", TALKER, "call"), ["2 on a with 1"])
         self.assertCountEqual(self.finish(server)[0], ["0 on c with 1", "1 on b with 1"])
 
@@ -171,6 +175,17 @@ class Ssh(ClusterTest):
     def test_a_refused_login_says_why(self) -> None:
         _, errors = self.finish(self.start(*self.mpiexec("stranger"), "--host", "a,b", ACTOR, "hang"), 1)
         self.assertRegex(errors, r"\Atutti: cannot start a daemon on b: .*ssh exited with status 255\n.*Permission denied")
+
+    def test_a_launcher_that_is_stopped_with_its_ssh_is_waited_for(self) -> None:
+        job = self.start(*self.mpiexec(), "--host", "b", ACTOR, "say=up", "input", "barrier", "say=done", "finish",
+                         env={"TUTTI_LINK_TIMEOUT": "4"})
+        self.assertEqual(self.read_line(job), "up")
+        ssh = next(pid for pid, name in self.processes().items() if name == "ssh")
+        for number, pause in (signal.SIGSTOP, 7), (signal.SIGCONT, 0):
+            os.kill(ssh, number)
+            os.killpg(job.pid, number)
+            time.sleep(pause)
+        self.assertEqual(self.finish(job, stdin="\n"), (["done"], ""))
 
     def test_a_link_that_falls_silent_ends_the_job_on_both_sides(self) -> None:
         job = self.start(*self.mpiexec(), *HOSTS, ACTOR, "barrier", "0:say=up", "hang", env={"TUTTI_LINK_TIMEOUT": "4"})
