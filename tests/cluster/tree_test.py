@@ -62,6 +62,16 @@ class Streams(ToolTest):
         job = self.start(*CHAIN, "--host", "b,c", "--stdin", "1", "sh", "-c", "echo $PMI_RANK $(wc -c)")
         self.assertCountEqual(self.finish(job, stdin=2_000_000 * "x")[0], ["0 0", "1 2000000"])
 
+    def test_a_launcher_in_the_background_leaves_the_terminals_input_until_it_is_in_front(self) -> None:
+        terminal, inside = pty.openpty()
+        self.addCleanup(os.close, terminal)
+        self.addCleanup(os.close, inside)
+        script = 'exec <>"$0" 2>&0; set -m; "$@" & read -r line; echo "shell $line"; fg >/dev/null'
+        job = self.start("bash", "-c", script, os.ttyname(inside), *CHAIN, "--host", "b", "sh", "-c", "echo up; head -1")
+        self.assertEqual(self.read_line(job), "up")
+        os.write(terminal, b"one\ntwo\n")
+        self.assertEqual(self.finish(job)[0], ["shell one", "two"])
+
     def test_a_terminal_is_one_on_every_node(self) -> None:
         terminal, inside = pty.openpty()
         self.addCleanup(os.close, terminal)

@@ -53,6 +53,7 @@ class Starting(ToolTest):
     def test_a_small_stack_will_do(self) -> None:
         small = ["env", "-i", "sh", "-c", 'ulimit -s 64; exec "$@"', "sh"]
         self.assertEqual(self.output(*small, MPIEXEC, "-n", "2", ACTOR, "barrier", "0:who", "finish"), ["0/2 app 0"])
+        self.assert_fails(1, ".*ulimit -s", "env", "-i", "prlimit", "--stack=24576", MPIEXEC, "true")
 
     def test_a_hard_limit_is_named(self) -> None:
         for limit in "-n 20", "-f 1":

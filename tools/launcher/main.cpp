@@ -6,10 +6,21 @@
 #include "launcher/launcher.hpp"
 #include "launcher/options.hpp"
 
+#include <sys/auxv.h>
+#include <sys/resource.h>
+
 #include <cstdio>
 
 namespace tutti::launcher {
 namespace {
+
+/// The arguments and the environment lie at the top of the stack, and count against its limit.
+bool has_enough_stack() {
+    constexpr std::uintptr_t needed = 24 * kib;
+    const std::uintptr_t used = ::getauxval(AT_EXECFN) - reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+    rlimit limit{};
+    return ::getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur >= used + needed;
+}
 
 int serve_singleton(const std::vector<std::string>& arguments) {
     const JobId job = parse_integer<JobId>(arguments[1]).value_or(0);
@@ -45,6 +56,10 @@ int run(const std::vector<std::string>& arguments) {
 } // namespace tutti::launcher
 
 int main(int argc, char** argv) try {
+    if (!tutti::launcher::has_enough_stack()) {
+        std::fputs("tutti: the launcher has too little stack; raise the limit with ulimit -s\n", stderr);
+        return 1;
+    }
     if (argc == 1 && std::string_view(argv[0]).ends_with(tutti::launcher::daemon_name))
         return tutti::launcher::serve_as_daemon();
     return tutti::launcher::run({argv + 1, argv + argc});

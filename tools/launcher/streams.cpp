@@ -2,6 +2,7 @@
 
 #include "bootstrap/tunnel.hpp"
 #include "os/local_socket.hpp"
+#include "os/thread.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -17,10 +18,29 @@ constexpr std::uint64_t other_end(std::uint64_t id) {
     return id ^ 1;
 }
 
-/// A read of the terminal would stop a launcher that runs in the background.
-bool may_read_input() {
-    const pid_t foreground = ::tcgetpgrp(STDIN_FILENO);
-    return foreground <= 0 || foreground == ::getpgrp();
+/// Returns at the end of the input, or when nobody wants more.
+void copy_input(const os::Descriptor& to) {
+    constexpr int background_pause_ms = 250;
+    for (std::string buffer(64 * kib, '\0');;) {
+        const ssize_t count = ::read(STDIN_FILENO, buffer.data(), buffer.size());
+        if (count > 0 && os::write_all(to, {buffer.data(), static_cast<std::size_t>(count)}))
+            continue;
+        // With SIGTTIN blocked, a terminal refuses a reader in the background, and does not stop it.
+        if (count < 0 && errno == EIO && ::tcgetpgrp(STDIN_FILENO) > 0)
+            ::poll(nullptr, 0, background_pause_ms);
+        else if (count < 0 && (errno == EAGAIN || errno == EINTR))
+            os::wait_for(STDIN_FILENO, POLLIN, os::never);
+        else
+            return;
+    }
+}
+
+/// Standard input is shared, so it cannot be made non-blocking, and a pager may take what poll has found in it.
+os::Descriptor input_without_blocking() {
+    os::Pipe pipe = os::make_pipe();
+    const auto writer = std::make_shared<os::Descriptor>(std::move(pipe.writer));
+    ::pthread_detach(os::start_thread(os::Duty::streams, [writer] { copy_input(*writer); }));
+    return std::move(pipe.reader);
 }
 
 } // namespace
@@ -44,8 +64,7 @@ void Streams::accept(std::uint64_t id, Purpose purpose, const std::string& socke
     End& end = ends_[id] = {purpose, bootstrap::station_of(id)};
     end.reads = true;
     if (purpose == Purpose::input) {
-        // It is shared with other processes, so it stays blocking, and is read only when poll has found something.
-        end.descriptor = os::Descriptor::checked(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "pass on the input");
+        end.descriptor = input_without_blocking();
         return;
     }
     end.descriptor = os::connect_locally(socket_name);
@@ -99,8 +118,7 @@ void Streams::settle() {
 void Streams::watch(EventLoop& loop) {
     for (auto& entry : ends_) {
         End& end = entry.second;
-        if (end.reads && !end.has_peer_closed && end.in_flight < window &&
-            (end.purpose != Purpose::input || may_read_input()))
+        if (end.reads && !end.has_peer_closed && end.in_flight < window)
             loop.watch(end.descriptor.get(), POLLIN, [this, &entry] { read(entry.first, entry.second); });
         if (!end.pending.empty())
             loop.watch(end.descriptor.get(), POLLOUT, [this, &entry] { write(entry.first, entry.second); });

@@ -71,8 +71,8 @@ struct Writer::Queue {
 };
 
 Writer::Writer(std::shared_ptr<const os::Descriptor> wake_up) : queue_(std::make_shared<Queue>()) {
-    ::pthread_detach(
-        os::start_thread(os::Duty::output, [queue = queue_, wake_up = std::move(wake_up)] { queue->serve(*wake_up); }));
+    ::pthread_detach(os::start_thread(os::Duty::streams,
+                                      [queue = queue_, wake_up = std::move(wake_up)] { queue->serve(*wake_up); }));
 }
 
 Writer::~Writer() {
