@@ -47,7 +47,11 @@ endfunction()
 function(tutti_face_dependant target face)
     set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
     target_link_libraries(${target} PRIVATE abi_${face} face_${face})
-    target_link_options(${target} PRIVATE -static-libstdc++ LINKER:--version-script=${exports} LINKER:-O1)
+    # One that throws to the program must share the program's libstdc++, which counts the exceptions in flight.
+    target_link_options(${target} PRIVATE $<$<NOT:$<BOOL:$<TARGET_PROPERTY:TUTTI_THROWS>>>:-static-libstdc++>
+                        LINKER:--version-script=${exports} LINKER:-O1)
+    # The C library keeps callbacks into it, whichever plugin has been closed since.
+    target_link_options(${target} PRIVATE LINKER:-z,nodelete)
     set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports} LINK_DEPENDS_NO_SHARED ON INSTALL_RPATH $ORIGIN)
     tutti_face_library(${target} ${face} ${ARGN})
 endfunction()

@@ -10,19 +10,12 @@ inline const void* call_site(const void* return_address) {
     return tutti_internal_caller != nullptr ? tutti_internal_caller : return_address;
 }
 
+/// Sets the site of the calls that are made while it lasts. Null leaves each to find its own.
 class Caller {
 public:
-    explicit Caller(const void* return_address) { tutti_internal_caller = return_address; }
+    explicit Caller(const void* site) { tutti_internal_caller = site; }
     Caller(const Caller&) = delete;
-    ~Caller() { tutti_internal_caller = nullptr; }
-};
-
-/// The same for an export that calls itself, under the profiler, which a Fortran procedure may have called.
-class RepeatedCaller {
-public:
-    explicit RepeatedCaller(const void* site) { tutti_internal_caller = site; }
-    RepeatedCaller(const RepeatedCaller&) = delete;
-    ~RepeatedCaller() { tutti_internal_caller = outer_; }
+    ~Caller() { tutti_internal_caller = outer_; }
 
 private:
     const void* outer_ = tutti_internal_caller;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "abi/fortran_attributes.hpp"
 #include "c/arguments.hpp"
 #include "mpi/attributes.hpp"
 
@@ -46,11 +47,32 @@ Keyval::Delete delete_thunk(int (*function)(HandleOf<T>, int, void*, void*), voi
     };
 }
 
+template <typename T>
+int create_fortran_keyval(int (*on_copy)(HandleOf<T>, int, void*, void*, void*, int*),
+                          int (*on_delete)(HandleOf<T>, int, void*, void*), abi::FortranClosure closure) {
+    const auto copy_value = [=](Index owner, int key, const AttributeValue& value,
+                                std::optional<AttributeValue>& copy) mutable {
+        void* original = reinterpret_cast<void*>(value.for_fortran());
+        void* copied = nullptr;
+        int keeps = 0;
+        const int code = on_copy(abi::handle_of<T::kind>(owner), key, &closure, original, &copied, &keeps);
+        if (keeps != 0)
+            copy = copied == original ? value : AttributeValue::from_address(reinterpret_cast<Count>(copied));
+        return code;
+    };
+    return Keyval::create(T::kind, copy_value, [=](Index owner, int key, const AttributeValue& value) mutable {
+        return on_delete(abi::handle_of<T::kind>(owner), key, reinterpret_cast<void*>(value.for_fortran()), &closure);
+    });
+}
+
 template <typename T, typename Copy, typename Delete>
 int create_keyval(Copy* on_copy, Delete* on_delete, int* key, void* state) {
     return guarded([&] {
         required(key, "keyval");
-        *key = Keyval::create(T::kind, copy_thunk<T>(on_copy, state), delete_thunk<T>(on_delete, state));
+        if (abi::is_from_fortran(state))
+            *key = create_fortran_keyval<T>(on_copy, on_delete, *static_cast<const abi::FortranClosure*>(state));
+        else
+            *key = Keyval::create(T::kind, copy_thunk<T>(on_copy, state), delete_thunk<T>(on_delete, state));
     });
 }
 
@@ -69,6 +91,8 @@ int set_attribute(HandleOf<T> handle, int key, AttributeValue value) {
 
 template <typename T>
 int set_attribute(HandleOf<T> handle, int key, void* value) {
+    if (abi::is_from_fortran(value))
+        return set_attribute<T>(handle, key, AttributeValue::from_address(*static_cast<const MPI_Aint*>(value)));
     return set_attribute<T>(handle, key, AttributeValue::from_c(value));
 }
 
@@ -78,7 +102,9 @@ int get_attribute(HandleOf<T> handle, int key, void* value, int* flag) {
         void*& pointer = required(static_cast<void**>(value), "attribute_val");
         const AttributeValue* found = find_attribute(on, key);
         required(flag, "flag") = found != nullptr;
-        if (found)
+        if (found && abi::is_from_fortran(value))
+            *static_cast<MPI_Aint*>(value) = found->for_fortran();
+        else if (found)
             pointer = found->for_c();
     });
 }

@@ -1,6 +1,7 @@
 #include "mpi/partitioned.hpp"
 #include "c/point_to_point.hpp"
 #include "c/request.hpp"
+#include "c/staging.hpp"
 #include "mpi/info.hpp"
 
 namespace tutti::c {
@@ -14,7 +15,8 @@ Count whole_count(int partitions, Count count, MPI_Info info) {
 
 template <typename Direction>
 Direction& partitioned(mpi::Request& request, const char* made_by) {
-    auto* found = dynamic_cast<Direction*>(&request);
+    const auto* staged = dynamic_cast<StagedRequest*>(&request);
+    auto* found = dynamic_cast<Direction*>(staged ? &staged->inner() : &request);
     if (!found)
         fail(ErrorClass::request, "the request did not come from {}", made_by);
     return *found;
@@ -22,8 +24,12 @@ Direction& partitioned(mpi::Request& request, const char* made_by) {
 
 template <typename Body>
 int guarded_on_send(MPI_Request handle, Body body) {
-    return guarded_on_request(
-        &handle, [&](mpi::Request& request) { body(partitioned<mpi::PartitionedSend>(request, "MPI_Psend_init")); });
+    return guarded_on_request(&handle, [&](mpi::Request& request) {
+        auto& send = partitioned<mpi::PartitionedSend>(request, "MPI_Psend_init");
+        if (const auto* staged = dynamic_cast<StagedRequest*>(&request))
+            staged->fill();
+        body(send);
+    });
 }
 
 } // namespace
@@ -72,6 +78,8 @@ int Parrived(MPI_Request handle, int partition, int* flag) {
         return guarded([&] { required(flag, "flag") = 1; });
     return guarded_on_request(&handle, [&](mpi::Request& request) {
         required(flag, "flag") = partitioned<mpi::PartitionedReceive>(request, "MPI_Precv_init").has_arrived(partition);
+        if (const auto* staged = dynamic_cast<StagedRequest*>(&request); staged && *flag)
+            staged->deliver();
     });
 }
 

@@ -2,7 +2,6 @@
 
 #include "c/handles.hpp"
 #include "mpi/probe.hpp"
-#include "mpi/type.hpp"
 #include "mpi/window/window.hpp"
 
 #include <typeinfo>
@@ -31,11 +30,22 @@ std::uint64_t context_of(const Communicator& on) {
     return on.id() + (*on.local())[0].bits() + (*on.remote())[0].bits();
 }
 
+void introduce(const Recording& recording, const Communicator& on) {
+    using mpi::PredefinedComm;
+    using profile::ContextKind;
+    ContextKind kind = on.is_inter() ? ContextKind::inter : ContextKind::intra;
+    if (on.index() == static_cast<Index>(PredefinedComm::mpi_comm_world))
+        kind = ContextKind::world;
+    else if (on.index() == static_cast<Index>(PredefinedComm::mpi_comm_self))
+        kind = ContextKind::self;
+    recording.introduce(context_of(on), kind, on.name(), *on.local(), on.is_inter() ? on.remote().get() : nullptr);
+}
+
 /// The act's peer is a rank of the communicator.
 [[gnu::always_inline]] inline void note_on(const Recording& recording, Deed deed, const Communicator& on, Act act) {
     act.context = context_of(on);
-    if (!on.is_inter())
-        recording.introduce(act.context, *on.local());
+    if (recording.is_tracing()) [[unlikely]]
+        introduce(recording, on);
     recording.note(deed, act, *on.remote());
 }
 
@@ -45,12 +55,6 @@ void note_status(const Recording& recording, Deed deed, const Communicator& on, 
 }
 
 } // namespace
-
-Count bytes_in(Count count, MPI_Datatype type) {
-    const mpi::Type* found = count > 0 ? look_up<mpi::Type>(type) : nullptr;
-    Count bytes = 0;
-    return found && !__builtin_mul_overflow(count, found->layout().size(), &bytes) ? bytes : 0;
-}
 
 Count bytes_in(MPI_Comm comm, CountArray counts, MPI_Datatype type) {
     const Communicator* on = look_up<Communicator>(comm);
@@ -96,6 +100,22 @@ void RecordedCall::forget(const MPI_Request* request) const {
 void RecordedCall::take_part(Deed deed, MPI_Comm comm, int root, Count bytes) const {
     if (const Communicator* on = look_up<Communicator>(comm); on && !on->is_inter())
         note_on(recording_, deed, *on, {0, bytes, root, on->size()});
+}
+
+void RecordedCall::trace(MPI_Comm comm, const CollectiveArguments& arguments) const {
+    const Communicator* on = recording_.is_tracing() ? look_up<Communicator>(comm) : nullptr;
+    if (!on)
+        return;
+    const Volume volume = volume_of(arguments, *on);
+    const bool has_root = arguments.pattern == Pattern::gather || arguments.pattern == Pattern::scatter;
+    const int root = has_root ? arguments.root : profile::nobody;
+    note_on(recording_, Deed::contributed, *on, {0, volume.sent, profile::nobody});
+    const Act act{context_of(*on), volume.received, root};
+    if (has_root && root < 0)
+        recording_.note(Deed::collected, {act.context, act.bytes,
+                                          root == MPI_ROOT ? profile::root_is_self : profile::root_is_in_own_group});
+    else
+        recording_.note(Deed::collected, act, *on->remote());
 }
 
 void RecordedCall::leave(const MPI_Comm* comm) const {

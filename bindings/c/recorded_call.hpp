@@ -2,7 +2,7 @@
 
 #include "abi/caller.hpp"
 #include "c/call.hpp"
-#include "c/counts.hpp"
+#include "c/recorded_volume.hpp"
 #include "mpi/errhandler.hpp"
 
 #include <array>
@@ -16,7 +16,6 @@ namespace tutti::c {
 using profile::Category;
 using profile::Deed;
 
-Count bytes_in(Count count, MPI_Datatype type);
 /// With a count for each member.
 Count bytes_in(MPI_Comm comm, CountArray counts, MPI_Datatype type);
 
@@ -50,6 +49,8 @@ public:
     void join(MPI_Comm comm, int root, Bytes bytes) const {
         take_part(Deed::joined, comm, root, root == MPI_ROOT || root == MPI_PROC_NULL ? 0 : bytes());
     }
+    /// For a trace, once a collective has succeeded.
+    void trace(MPI_Comm comm, const CollectiveArguments& arguments) const;
     void leave(const MPI_Comm* comm) const;
 
     void access(Deed deed, MPI_Win win, int target, Count bytes) const;
@@ -61,7 +62,7 @@ private:
     void take_part(Deed deed, MPI_Comm comm, int root, Count bytes) const;
 
     profile::Recording recording_;
-    abi::RepeatedCaller caller_;
+    abi::Caller caller_;
     /// It holds the lock, for the objects that the notes read.
     Call call_;
     MPI_Status status_;

@@ -1,7 +1,9 @@
 #include "cxx/classes.hpp"
 
-#include "cxx/operation_hook.hpp"
+#include "cxx/hooks.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cstdio>
 
 [[gnu::weak, gnu::visibility("default")]] extern const tutti::cxx::Slot datatype_table[] asm("_ZTVN3MPI8DatatypeE");
@@ -9,8 +11,12 @@
 namespace tutti::cxx {
 
 const Slot* virtuals_in(const Slot* table) {
-    static constexpr auto missing = table_of_missing_functions<96>();
     constexpr int header_slots = 2;
+    static constexpr auto missing = [] {
+        std::array<Slot, 96> slots{nullptr, nullptr, [] {}}; // The destructor has nothing to do.
+        std::fill(slots.begin() + header_slots + 1, slots.end(), &missing_function);
+        return slots;
+    }();
     return (table != nullptr ? table : missing.data()) + header_slots;
 }
 
@@ -23,13 +29,11 @@ void missing_function() {
 
 void set_operation(MPI_Op op, Slot function) {
     const auto thunk = [](void* in, void* in_out, int count, MPI_Datatype type, Slot user_function) {
-        reinterpret_cast<MPI::User_function*>(user_function)(in, in_out, count, {{virtuals_in(datatype_table), type}});
+        using Datatype = Object<MPI_Datatype>;
+        reinterpret_cast<void (*)(const void*, void*, int, const Datatype&)>(user_function)(
+            in, in_out, count, {virtuals_in(datatype_table), type});
     };
     tutti_internal_redirect_operation(op, thunk, function);
 }
 
 } // namespace tutti::cxx
-
-void MPI::Datatype::Free() {
-    MPI_Type_free(&handle);
-}

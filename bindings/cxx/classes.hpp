@@ -2,8 +2,6 @@
 
 #include "face/mpi.h"
 
-#include <array>
-
 // The C++ bindings that MPI 3.0 removed are mostly inline in the peers' headers. These libraries hold the rest: the
 // predefined objects and a few functions. The classes here have the peers' names and layout, for the linker's sake.
 namespace tutti::cxx {
@@ -22,16 +20,9 @@ const Slot* virtuals_in(const Slot* table);
 
 /// Ends the job, and says that the function is missing.
 void missing_function();
-inline void trivial_destructor() {}
 
-/// The table of a class whose destructor does nothing, and whose other virtual functions are missing.
-template <std::size_t Slots>
-constexpr std::array<Slot, Slots> table_of_missing_functions() {
-    std::array<Slot, Slots> table{nullptr, nullptr, &trivial_destructor};
-    for (std::size_t slot = 3; slot < Slots; ++slot)
-        table[slot] = &missing_function;
-    return table;
-}
+/// What MPI::ERRORS_THROW_EXCEPTIONS does. Each face has its own MPI::Exception.
+[[noreturn]] void throw_exception(int code);
 
 /// Makes `op` call an MPI::User_function.
 void set_operation(MPI_Op op, Slot function);
@@ -42,9 +33,7 @@ void set_operation(MPI_Op op, Slot function);
 // NOLINTBEGIN(readability-identifier-naming)
 namespace MPI {
 
-struct Datatype : tutti::cxx::Object<MPI_Datatype> {
-    void Free();
-};
+struct Datatype;
 
 using User_function = void(const void* in, void* in_out, int count, const Datatype& type);
 

@@ -1,5 +1,7 @@
-// The functions of MPICH's C++ bindings that a plain program needs, and that its header does not define.
+// The functions of MPICH's C++ bindings that a plain program needs, and that are neither in its header nor virtual.
 #include "cxx/classes.hpp"
+
+#include <array>
 
 using tutti::cxx::Object;
 
@@ -7,22 +9,23 @@ using tutti::cxx::Object;
 // NOLINTBEGIN(readability-identifier-naming)
 namespace MPI {
 
-struct Op : Object<MPI_Op> {
-    void Init(User_function* function, bool commutes);
+/// The header defines its functions, which work on this layout.
+struct Exception {
+    explicit Exception(int code) : code(code) {}
+    virtual ~Exception() = default;
+
+    int code;
+    std::array<char, MPI_MAX_ERROR_STRING> text{};
 };
 
-struct Comm : Object<MPI_Comm> {
-    void Call_errhandler(int code) const;
-};
+/// Op::Init. The class is generated.
+void initialise_op(Object<MPI_Op>* op, User_function* function,
+                   bool commutes) asm("_ZN3MPI2Op4InitEPFvPKvPviRKNS_8DatatypeEEb");
 
-void Op::Init(User_function* function, bool commutes) {
+void initialise_op(Object<MPI_Op>* op, User_function* function, bool commutes) {
     const auto replaced = [](void*, void*, int*, MPI_Datatype*) { tutti::cxx::missing_function(); };
-    if (MPI_Op_create(replaced, commutes ? 1 : 0, &handle) == MPI_SUCCESS)
-        tutti::cxx::set_operation(handle, reinterpret_cast<tutti::cxx::Slot>(function));
-}
-
-void Comm::Call_errhandler(int code) const {
-    MPI_Comm_call_errhandler(handle, code);
+    if (MPI_Op_create(replaced, commutes ? 1 : 0, &op->handle) == MPI_SUCCESS)
+        tutti::cxx::set_operation(op->handle, reinterpret_cast<tutti::cxx::Slot>(function));
 }
 
 /// The header calls this after a C function has failed, which has already run the error handler.
@@ -66,6 +69,16 @@ void Get_processor_name(char* name, int& length) {
     MPI_Get_processor_name(name, &length);
 }
 
+int Get_error_class(int code) {
+    int error_class = MPI_ERR_UNKNOWN;
+    MPI_Error_class(code, &error_class);
+    return error_class;
+}
+
+void Get_error_string(int code, char* text, int& length) {
+    MPI_Error_string(code, text, &length);
+}
+
 double Wtime() {
     return MPI_Wtime();
 }
@@ -77,3 +90,7 @@ double Wtick() {
 } // namespace MPI
 // NOLINTEND(readability-identifier-naming)
 #pragma GCC visibility pop
+
+void tutti::cxx::throw_exception(int code) {
+    throw MPI::Exception(code);
+}

@@ -7,6 +7,25 @@ using tutti::cxx::Object;
 // NOLINTBEGIN(readability-identifier-naming)
 namespace MPI {
 
+/// The header defines its functions, which work on this layout.
+struct Exception {
+    explicit Exception(int code) : code(code) {
+        int length = 0;
+        MPI_Error_class(code, &error_class);
+        MPI_Error_string(code, text, &length);
+    }
+    Exception(const Exception& other) : Exception(other.code) {}
+    ~Exception() { delete[] text; }
+
+    int code;
+    char* text = new char[MPI_MAX_ERROR_STRING]{};
+    int error_class = MPI_ERR_UNKNOWN;
+};
+
+struct Datatype : Object<MPI_Datatype> {
+    void Free();
+};
+
 struct Comm_Null : Object<MPI_Comm> {};
 
 /// The class is abstract, so a derived one's constructor sets the table.
@@ -26,6 +45,10 @@ struct File : Object<MPI_File> {
 Comm::Comm() : Comm_Null{{nullptr, MPI_COMM_NULL}} {}
 
 Comm::Comm(const Comm_Null& other) : Comm_Null(other) {}
+
+void Datatype::Free() {
+    MPI_Type_free(&handle);
+}
 
 void Win::Free() {
     MPI_Win_free(&handle);
@@ -50,3 +73,7 @@ extern "C" void ompi_op_set_cxx_callback(MPI_Op op, tutti::cxx::Slot function) {
     tutti::cxx::set_operation(op, function);
 }
 #pragma GCC visibility pop
+
+void tutti::cxx::throw_exception(int code) {
+    throw MPI::Exception(code);
+}

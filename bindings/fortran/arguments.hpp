@@ -1,7 +1,7 @@
 #pragma once
 
 #include "abi/abi.hpp"
-#include "face/sentinels.hpp"
+#include "fortran/sentinels.hpp"
 
 #include <algorithm>
 #include <vector>
@@ -10,11 +10,6 @@
 namespace tutti::fortran {
 
 using mpi::Kind;
-namespace sentinel = abi::sentinel;
-
-inline bool is(const void* argument, sentinel::Addresses special) {
-    return argument == special.legacy || argument == special.f08;
-}
 
 /// mpi_f08 lets the caller leave `ierror` out.
 inline void report(MPI_Fint* ierror, int error) {
@@ -39,27 +34,32 @@ MPI_Fint to_integer(abi::Handle<K> handle) {
 }
 
 inline void* to_buffer(void* data) {
-    if (is(data, sentinel::in_place))
+    switch (sentinel_at(data)) {
+    case Sentinel::in_place:
         return MPI_IN_PLACE;
-    return is(data, sentinel::bottom) ? MPI_BOTTOM : data;
-}
-
-inline void* to_place(void* data) {
-    return is(data, sentinel::buffer_automatic) ? MPI_BUFFER_AUTOMATIC : to_buffer(data);
+    case Sentinel::bottom:
+        return MPI_BOTTOM;
+    case Sentinel::buffer_automatic:
+        return MPI_BUFFER_AUTOMATIC;
+    default:
+        return data;
+    }
 }
 
 inline MPI_Status* to_status(MPI_Status* status) {
-    return is(status, sentinel::status_ignore) || is(status, sentinel::statuses_ignore) ? MPI_STATUS_IGNORE : status;
+    const Sentinel found = sentinel_at(status);
+    return found == Sentinel::status_ignore || found == Sentinel::statuses_ignore ? MPI_STATUS_IGNORE : status;
 }
 
 inline int* to_weights(MPI_Fint* weights) {
-    if (is(weights, sentinel::unweighted))
+    const Sentinel found = sentinel_at(weights);
+    if (found == Sentinel::unweighted)
         return MPI_UNWEIGHTED;
-    return is(weights, sentinel::weights_empty) ? MPI_WEIGHTS_EMPTY : weights;
+    return found == Sentinel::weights_empty ? MPI_WEIGHTS_EMPTY : weights;
 }
 
 inline int* to_errcodes(MPI_Fint* codes) {
-    return is(codes, sentinel::errcodes_ignore) ? MPI_ERRCODES_IGNORE : codes;
+    return sentinel_at(codes) == Sentinel::errcodes_ignore ? MPI_ERRCODES_IGNORE : codes;
 }
 
 enum class Direction { in, out, inout };
@@ -71,10 +71,14 @@ public:
     explicit HandleOut(MPI_Fint* integer)
         : integer_(integer), handle_(D == Direction::out ? abi::handle_of<K>(mpi::null_index) : to_c<K>(*integer)) {}
     HandleOut(const HandleOut&) = delete;
-    ~HandleOut() { *integer_ = integer(); }
+    ~HandleOut() { store(); }
 
     operator abi::Handle<K>*() { return &handle_; }
-    MPI_Fint integer() const { return to_integer<K>(handle_); }
+    /// Stores the handle now, and not later.
+    void store() {
+        if (integer_ != nullptr)
+            *std::exchange(integer_, nullptr) = to_integer<K>(handle_);
+    }
 
 private:
     MPI_Fint* integer_;
@@ -163,7 +167,7 @@ public:
     Detached(const Detached&) = delete;
     ~Detached() {
         if (result_ != nullptr)
-            *result_ = address_ == MPI_BUFFER_AUTOMATIC ? sentinel::buffer_automatic.f08 : address_;
+            *result_ = address_ == MPI_BUFFER_AUTOMATIC ? abi::sentinel::buffer_automatic.f08 : address_;
     }
 
     operator void*() { return static_cast<void*>(&address_); }

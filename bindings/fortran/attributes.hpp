@@ -1,38 +1,46 @@
 #pragma once
 
+#include "abi/fortran_attributes.hpp"
 #include "fortran/arguments.hpp"
 
-// An attribute is a pointer in C and an integer in Fortran. C sees one that Fortran set as the address of that integer,
-// and Fortran sees one that C set as its address (MPI 5.0, 19.3.7).
+// The arguments of attribute calls: see abi/fortran_attributes.hpp.
 namespace tutti::fortran {
-
-/// The address of a lasting copy of `value`.
-void* to_attribute(MPI_Aint value);
-MPI_Aint from_attribute(void* attribute);
 
 /// MPICH's Fortran numbers the predefined keys differently from its C.
 int to_keyval(MPI_Fint keyval);
-MPI_Aint from_attribute(void* attribute, int keyval);
+
+/// An attribute's value or a key's closure, at an address that C knows for Fortran's.
+template <typename T>
+class Marked {
+public:
+    explicit Marked(const T& value) : value_(value) { tutti_internal_fortran_argument = &value_; }
+    Marked(const Marked&) = delete;
+    ~Marked() { tutti_internal_fortran_argument = outer_; }
+
+    operator void*() { return &value_; }
+    const T& value() const { return value_; }
+
+private:
+    T value_;
+    const void* outer_ = tutti_internal_fortran_argument;
+};
 
 template <typename Integer>
 class AttributeOut {
 public:
-    AttributeOut(Integer* value, int keyval, MPI_Fint* found) : value_(value), keyval_(keyval), found_(found) {
-        *found = 0;
-    }
+    AttributeOut(Integer* value, MPI_Fint* found) : value_(value), found_(found) { *found = 0; }
     AttributeOut(const AttributeOut&) = delete;
     ~AttributeOut() {
         if (*found_ != 0)
-            *value_ = static_cast<Integer>(from_attribute(attribute_, keyval_));
+            *value_ = static_cast<Integer>(attribute_.value());
     }
 
-    operator void*() { return static_cast<void*>(&attribute_); }
+    operator void*() { return attribute_; }
 
 private:
     Integer* value_;
-    int keyval_;
     MPI_Fint* found_;
-    void* attribute_ = nullptr;
+    Marked<MPI_Aint> attribute_{0};
 };
 
 } // namespace tutti::fortran

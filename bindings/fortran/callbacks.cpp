@@ -1,13 +1,7 @@
 #include "fortran/callbacks.hpp"
 
-#include "base/immortal.hpp"
-
 #include <atomic>
 #include <cstdio>
-#include <map>
-#include <mutex>
-
-extern "C" [[gnu::visibility("default")]] void mpi_conversion_fn_null_();
 
 namespace tutti::fortran {
 namespace {
@@ -78,15 +72,6 @@ template MPI_File_errhandler_function* error_handler<Kind::file>(Procedure);
 template MPI_Session_errhandler_function* error_handler<Kind::session>(Procedure);
 template MPI_Win_errhandler_function* error_handler<Kind::win>(Procedure);
 
-void* lasting(const Closure& closure) {
-    static std::mutex mutex;
-    static Immortal<std::multimap<MPI_Aint, Closure>> by_state;
-    const std::scoped_lock lock{mutex};
-    const auto [first, last] = by_state->equal_range(closure.state);
-    const auto equal = std::find_if(first, last, [&](const auto& entry) { return entry.second == closure; });
-    return &(equal != last ? equal : by_state->emplace(closure.state, closure))->second;
-}
-
 int query_request(void* extra, MPI_Status* status) {
     const auto& closure = *static_cast<const RequestClosure*>(extra);
     return invoke_for_error(closure.procedures[0], closure.state, status);
@@ -101,10 +86,6 @@ int free_request(void* extra) {
 int cancel_request(void* extra, int complete) {
     const auto& closure = *static_cast<const RequestClosure*>(extra);
     return invoke_for_error(closure.procedures[2], closure.state, &complete);
-}
-
-bool is_null_conversion(Procedure procedure) {
-    return procedure == &mpi_conversion_fn_null_;
 }
 
 int datarep_extent(MPI_Datatype type, MPI_Aint* extent, void* extra) {

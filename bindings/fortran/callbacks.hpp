@@ -1,5 +1,6 @@
 #pragma once
 
+#include "abi/caller.hpp"
 #include "fortran/attributes.hpp"
 
 // C callbacks that call Fortran's procedures.
@@ -10,6 +11,7 @@ using Procedure = void (*)();
 /// Calls a procedure, which takes every argument by address.
 template <typename... Arguments>
 void invoke(Procedure procedure, Arguments*... arguments) {
+    const abi::Caller none{nullptr};
     reinterpret_cast<void (*)(Arguments * ...)>(procedure)(arguments...);
 }
 
@@ -21,28 +23,18 @@ int invoke_for_error(Procedure procedure, Arguments*... arguments) {
     return error;
 }
 
-/// The extra state of a C callback: the procedures in the order of the call's parameters, and their own state.
-struct Closure {
-    std::array<Procedure, 3> procedures;
-    MPI_Aint state;
-
-    bool operator==(const Closure&) const = default;
-};
-
-/// A lasting copy, shared among equal closures: C does not tell when the last use of a key has gone.
-void* lasting(const Closure& closure);
+using Closure = abi::FortranClosure;
 
 template <Kind K, typename Integer>
 int copy_attribute(abi::Handle<K> object, int keyval, void* extra, void* attribute, void* copy, int* copied) {
     const auto& closure = *static_cast<const Closure*>(extra);
     MPI_Fint integer = to_integer<K>(object);
     auto state = static_cast<Integer>(closure.state);
-    auto value = static_cast<Integer>(from_attribute(attribute));
+    auto value = static_cast<Integer>(reinterpret_cast<MPI_Aint>(attribute));
     Integer result = 0;
     *copied = 0;
     const int error = invoke_for_error(closure.procedures[0], &integer, &keyval, &state, &value, &result, copied);
-    if (*copied != 0)
-        *static_cast<void**>(copy) = result == value ? attribute : to_attribute(result);
+    *static_cast<void**>(copy) = result == value ? attribute : reinterpret_cast<void*>(MPI_Aint{result});
     return error;
 }
 
@@ -51,7 +43,7 @@ int delete_attribute(abi::Handle<K> object, int keyval, void* attribute, void* e
     const auto& closure = *static_cast<const Closure*>(extra);
     MPI_Fint integer = to_integer<K>(object);
     auto state = static_cast<Integer>(closure.state);
-    auto value = static_cast<Integer>(from_attribute(attribute));
+    auto value = static_cast<Integer>(reinterpret_cast<MPI_Aint>(attribute));
     return invoke_for_error(closure.procedures[1], &integer, &keyval, &value, &state);
 }
 
@@ -66,6 +58,7 @@ int query_request(void* extra, MPI_Status* status);
 int free_request(void* extra);
 int cancel_request(void* extra, int complete);
 
+/// Generated, since a program may have its own address for each of the procedure's names.
 bool is_null_conversion(Procedure procedure);
 int datarep_extent(MPI_Datatype type, MPI_Aint* extent, void* extra);
 

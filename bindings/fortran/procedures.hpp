@@ -37,7 +37,7 @@ void delete_nothing(MPI_Fint* /*object*/, MPI_Fint* /*keyval*/, void* /*value*/,
 void do_nothing() {}
 
 void size_of_element(const Descriptor* array, MPI_Fint* size, MPI_Fint* ierror) {
-    *size = static_cast<MPI_Fint>(array->element_size);
+    *size = static_cast<MPI_Fint>(array->width());
     report(ierror, MPI_SUCCESS);
 }
 

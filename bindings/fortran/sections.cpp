@@ -1,105 +1,112 @@
 #include "fortran/sections.hpp"
 
-#include "base/immortal.hpp"
+#include "base/pool.hpp"
 
 #include <cstring>
-#include <map>
-#include <mutex>
 
 namespace tutti::fortran {
+namespace {
 
-/// A packed copy of an array section.
-class Staging {
+class PackedSection final : public abi::StagingBuffer {
 public:
-    Staging(const Descriptor& array, Direction direction) : is_written_(direction != Direction::in) {
-        std::memcpy(&array_, &array, offsetof(Descriptor, dimensions) + array.rank * sizeof(Descriptor::Dimension));
-        std::ptrdiff_t size = array.element_size;
-        for (int dimension = 0; dimension < array.rank; ++dimension)
-            size *= array.extent(dimension);
-        packed_.resize(static_cast<std::size_t>(size));
+    template <typename Array>
+    PackedSection(const Array& array, std::ptrdiff_t width, Direction direction)
+        : base_(array.base), width_(static_cast<std::size_t>(width)), is_written_(direction != Direction::in) {
+        std::size_t size = width_;
+        for (int dimension = 0; dimension < array.rank; ++dimension) {
+            dimensions_.push_back({array.extent(dimension), array.byte_stride(dimension)});
+            size *= static_cast<std::size_t>(array.extent(dimension));
+        }
+        packed_.resize(size);
         fill();
     }
 
     void* data() { return packed_.data(); }
 
-    void fill() {
-        for_each_element(
-            [&](const std::byte* element, std::size_t at) { std::memcpy(&packed_[at], element, width()); });
+    void fill() override {
+        for_each_element([&](const std::byte* element, std::size_t at) { std::memcpy(&packed_[at], element, width_); });
         if (is_written_)
             delivered_ = packed_;
     }
 
-    /// Stores only the bytes that MPI has changed, since the program may be using the section's others. That also
-    /// makes it harmless to do before the transfer is complete.
-    void deliver() {
-        if (!is_written_)
+    /// Stores only the bytes that MPI has changed, since the program may be using the section's others.
+    void deliver() override {
+        if (!is_written_ || std::memcmp(packed_.data(), delivered_.data(), packed_.size()) == 0)
             return;
         for_each_element([&](std::byte* element, std::size_t at) {
-            for (std::size_t i = 0; i < width(); ++i)
+            for (std::size_t i = 0; i < width_; ++i)
                 if (const std::byte now = packed_[at + i]; now != delivered_[at + i])
                     element[i] = delivered_[at + i] = now;
         });
     }
 
 private:
-    std::size_t width() const { return static_cast<std::size_t>(array_.element_size); }
+    struct Dimension {
+        std::ptrdiff_t extent;
+        std::ptrdiff_t byte_stride;
+    };
 
     /// Calls `visit` with each element and its offset in the copy.
     template <typename Visit>
     void for_each_element(Visit visit) {
-        std::array<std::ptrdiff_t, Descriptor::max_rank> position{};
+        std::array<std::ptrdiff_t, max_rank> position{};
         std::ptrdiff_t offset = 0;
-        for (std::size_t at = 0; at < packed_.size(); at += width()) {
-            visit(array_.base + offset, at);
-            for (int dimension = 0; dimension < array_.rank; ++dimension) {
-                offset += array_.byte_stride(dimension);
-                if (++position[dimension] < array_.extent(dimension))
+        for (std::size_t at = 0; at < packed_.size(); at += width_) {
+            visit(base_ + offset, at);
+            for (std::size_t i = 0; i < dimensions_.size(); ++i) {
+                offset += dimensions_[i].byte_stride;
+                if (++position[i] < dimensions_[i].extent)
                     break;
-                offset -= std::exchange(position[dimension], 0) * array_.byte_stride(dimension);
+                offset -= std::exchange(position[i], 0) * dimensions_[i].byte_stride;
             }
         }
     }
 
-    Descriptor array_{};
+    std::byte* base_;
+    std::size_t width_;
+    std::vector<Dimension> dimensions_;
     bool is_written_;
     std::vector<std::byte> packed_;
     std::vector<std::byte> delivered_;
 };
 
-constinit std::atomic<bool> sections_kept = false;
-
-namespace {
-
-struct Kept {
-    int target;
-    std::unique_ptr<Staging> staging;
-};
-
-constinit std::mutex kept_mutex;
-
-auto& kept() {
-    static Immortal<std::multimap<std::pair<Kind, MPI_Fint>, Kept>> by_owner;
-    return *by_owner;
-}
-
-/// Calls `visit` with each of the owner's copies, and forgets those for which it returns true.
-template <typename Visit>
-void visit_kept(Owner owner, Visit visit) {
-    if (!sections_kept)
-        return;
-    const std::scoped_lock lock{kept_mutex};
-    for (auto [each, last] = kept().equal_range({owner.kind, owner.handle}); each != last;)
-        each = visit(each->second) ? kept().erase(each) : std::next(each);
-    sections_kept = !kept().empty();
+/// A CLASS(*) array lacks the size of its elements. A predefined datatype has it, since it must match them.
+std::ptrdiff_t polymorphic_width(const CDescriptor& array, Count count, MPI_Fint integer) {
+    MPI_Datatype type = to_c<Kind::datatype>(integer);
+    const Index index = abi::index_of<Kind::datatype>(type);
+    Count elements = 1;
+    for (int dimension = 0; dimension < array.rank; ++dimension)
+        elements *= array.extent(dimension);
+    const bool takes_parts = type == MPI_BYTE || type == MPI_PACKED || type == MPI_CHARACTER || count > elements;
+    int size = 0;
+    if (!takes_parts && index != mpi::null_index && index < Pool<void>::reserved)
+        PMPI_Type_size(type, &size);
+    return size > 0 && size < array.width() ? size : array.width();
 }
 
 } // namespace
 
-Section::Section(const Descriptor* array, Direction direction) : data_(to_buffer(array->base)) {
-    if (array->is_contiguous())
+template <typename Array>
+void Section::stage(const Array& array, std::ptrdiff_t width, Direction direction) {
+    if (width == 0 || is_contiguous(array, width))
         return;
-    staging_ = std::make_unique<Staging>(*array, direction);
-    data_ = staging_->data();
+    auto packed = std::make_unique<PackedSection>(array, width, direction);
+    data_ = packed->data();
+    staging_ = std::move(packed);
+}
+
+// An array that is not allocated has no dimensions to read. Programs pass one where the call ignores it.
+Section::Section(const Descriptor* array, Direction direction) : data_(array->base) {
+    if (data_ != nullptr)
+        stage(*array, array->width(), direction);
+}
+
+Section::Section(const CDescriptor* array, Direction direction, Count count, const MPI_Fint* type)
+    : data_(array->base) {
+    if (data_ == nullptr)
+        return;
+    const bool asks_type = type != nullptr && array->is_unlimited_polymorphic();
+    stage(*array, asks_type ? polymorphic_width(*array, count, *type) : array->width(), direction);
 }
 
 Section::~Section() {
@@ -107,50 +114,12 @@ Section::~Section() {
         staging_->deliver();
 }
 
-void Section::hand_over(Owner owner, int target) {
-    const std::scoped_lock lock{kept_mutex};
-    kept().emplace(std::pair{owner.kind, owner.handle}, Kept{target, std::move(staging_)});
-    sections_kept = true;
-}
-
-void refill_sections(const MPI_Fint* requests, int count) {
-    for (int i = 0; i < count && sections_kept; ++i)
-        visit_kept({Kind::request, requests[i]}, [](Kept& each) {
-            each.staging->fill();
-            return false;
-        });
-}
-
-void finish_sections(Owner owner, int target) {
-    visit_kept(owner, [&](Kept& each) {
-        each.staging->deliver();
-        return target == every_target || target == each.target;
-    });
-}
-
-void abandon_sections(MPI_Fint request) {
-    static Immortal<std::vector<std::unique_ptr<Staging>>> in_use;
-    int complete = 0;
-    if (sections_kept)
-        PMPI_Request_get_status(to_c<Kind::request>(request), &complete, MPI_STATUS_IGNORE);
-    visit_kept({Kind::request, request}, [&](Kept& each) {
-        each.staging->deliver();
-        if (complete == 0)
-            in_use->push_back(std::move(each.staging));
-        return true;
-    });
-}
-
-void Completion::remember(int count) {
-    before_.assign(requests_, requests_ + std::max(count, 0));
-}
-
-void Completion::deliver() {
-    for (std::size_t i = 0; i < before_.size(); ++i)
-        visit_kept({Kind::request, before_[i]}, [&](Kept& each) {
-            each.staging->deliver();
-            return requests_[i] != before_[i];
-        });
+void Section::hand_over(MPI_Fint* request, const MPI_Fint* win, int target) {
+    MPI_Request kept =
+        tutti_internal_keep_staging(staging_.release(), request ? to_c<Kind::request>(*request) : MPI_REQUEST_NULL,
+                                    win ? to_c<Kind::win>(*win) : MPI_WIN_NULL, target);
+    if (request)
+        *request = to_integer<Kind::request>(kept);
 }
 
 } // namespace tutti::fortran

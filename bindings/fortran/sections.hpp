@@ -1,76 +1,41 @@
 #pragma once
 
+#include "abi/staging.hpp"
 #include "fortran/arguments.hpp"
 #include "fortran/descriptor.hpp"
 
-#include <atomic>
 #include <memory>
 
 // MPI treats an array section as if its elements were adjacent (MPI 5.0, 19.1.12). So one with gaps is staged: C works
 // on a packed copy, which serves every call and datatype. The copy lasts until the transfer is over.
 namespace tutti::fortran {
 
-class Staging;
-
-/// The request, window or file on which a transfer is under way.
-struct Owner {
-    Kind kind;
-    MPI_Fint handle;
-};
-
-inline constexpr int every_target = MPI_ANY_SOURCE;
-
-/// A buffer argument of mpi_f08.
+/// A buffer argument that comes with a descriptor.
 class Section {
 public:
     Section(const Descriptor* array, Direction direction);
+    /// `count` and `type` are what the call says of the buffer, if it has such arguments.
+    Section(const CDescriptor* array, Direction direction, Count count, const MPI_Fint* type);
     Section(const Section&) = delete;
     ~Section();
 
-    operator void*() const { return data_; }
+    /// The array itself, which may be a special variable, or else its copy.
+    void* data() const { return data_; }
+    operator void*() const { return to_buffer(data_); }
 
-    /// Keeps the copy, if there is one, beyond the call.
-    void keep(Owner owner, int target = every_target) {
+    /// Keeps the copy, if there is one, until a transfer is over. A transfer may lack a request or a window.
+    void keep(MPI_Fint* request, const MPI_Fint* win = nullptr, int target = 0) {
         if (staging_)
-            hand_over(owner, target);
+            hand_over(request, win, target);
     }
 
 private:
-    void hand_over(Owner owner, int target);
+    template <typename Array>
+    void stage(const Array& array, std::ptrdiff_t width, Direction direction);
+    void hand_over(MPI_Fint* request, const MPI_Fint* win, int target);
 
     void* data_;
-    std::unique_ptr<Staging> staging_;
-};
-
-/// Whether any copy is being kept. Most programs have none, and pay only for this test.
-extern constinit std::atomic<bool> sections_kept;
-
-/// Brings the requests' copies up to date before they are started.
-void refill_sections(const MPI_Fint* requests, int count);
-/// Returns what has arrived to the arrays, and drops the copies.
-void finish_sections(Owner owner, int target = every_target);
-/// Prepares for MPI_Request_free. The copies of a request that is still active are never freed.
-void abandon_sections(MPI_Fint request);
-
-/// Spans a call that may complete requests. Afterwards their arrays hold all that has arrived.
-class Completion {
-public:
-    Completion(const MPI_Fint* requests, int count) : requests_(requests) {
-        if (sections_kept) [[unlikely]]
-            remember(count);
-    }
-    Completion(const Completion&) = delete;
-    ~Completion() {
-        if (!before_.empty()) [[unlikely]]
-            deliver();
-    }
-
-private:
-    void remember(int count);
-    void deliver();
-
-    const MPI_Fint* requests_;
-    std::vector<MPI_Fint> before_;
+    std::unique_ptr<abi::StagingBuffer> staging_;
 };
 
 } // namespace tutti::fortran

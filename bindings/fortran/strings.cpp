@@ -47,7 +47,7 @@ StringList StringList::counted(const char* characters, std::size_t length, int c
 
 StringList StringList::until_blank(const char* characters, std::size_t length, bool significant, int stride) {
     StringList list;
-    if (!significant || is(characters, sentinel::argv_null))
+    if (!significant || sentinel_at(characters) == Sentinel::argv_null)
         return list;
     for (; !trimmed(characters, length).empty(); characters += length * static_cast<std::size_t>(stride))
         list.strings_.emplace_back(trimmed(characters, length));
@@ -63,7 +63,7 @@ StringList::operator char**() {
 }
 
 StringLists::StringLists(const char* characters, std::size_t length, int count) {
-    if (is(characters, sentinel::argvs_null))
+    if (sentinel_at(characters) == Sentinel::argvs_null)
         return;
     for (int row = 0; row < count; ++row, characters += length)
         lists_.push_back(StringList::until_blank(characters, length, true, count));

@@ -58,27 +58,27 @@ def face_tables(face: str) -> str:
 def sentinel_storage(face: str) -> dict[str, int]:
     """The symbols that hold Fortran's special variables, and their sizes."""
     sentinels = tables.sentinels(face)
-    blocks = {each.block + "_": each.offset + each.size for each in sentinels}
+    # Only the standard face is linked against, and so gains by every spelling.
+    spellings = None if face == "standard" else 1
+    blocks = {name: each.offset + each.size for each in sentinels for name in tables.manglings(each.block)[:spellings]}
     return blocks | {each.f08_symbol: each.size for each in sentinels if each.f08_symbol}
 
 
 def sentinel_header(face: str) -> str:
+    sentinels = {each.name[4:].lower(): each for each in tables.sentinels(face)}
     lines = ["#pragma once", ""]
     lines += [f'extern "C" [[gnu::visibility("default")]] char {symbol}[];' for symbol in sentinel_storage(face)]
-    lines += [
-        "",
-        "namespace tutti::abi::sentinel {",
-        "",
-        "struct Addresses {",
-        "    char* legacy;",
-        "    char* f08;",
-        "};",
-        "",
-    ]
-    for each in tables.sentinels(face):
+    lines += ["", "namespace tutti::abi::sentinel {", "", "struct Addresses { char* legacy; char* f08; };"]
+    symbols = []
+    for name, each in sentinels.items():
         legacy = f"{each.block}_ + {each.offset}"
-        lines.append(f"inline constexpr Addresses {each.name[4:].lower()}{{{legacy}, {each.f08_symbol or legacy}}};")
-    return "\n".join(lines + ["", "}", ""])
+        lines.append(f"inline constexpr Addresses {name}{{{legacy}, {each.f08_symbol or legacy}}};")
+        places = [(symbol, each.offset) for symbol in tables.manglings(each.block)]
+        places += [(each.f08_symbol, 0)] if each.f08_symbol else []
+        symbols += [f'    {{"{symbol}", {offset}, Sentinel::{name}}},' for symbol, offset in places]
+    lines += ["", f"enum class Sentinel {{ none, {', '.join(sentinels)} }};"]
+    lines += ["struct Symbol { const char* name; unsigned offset; Sentinel sentinel; };"]
+    return "\n".join(lines + ["inline constexpr Symbol symbols[] = {", *symbols, "};", "", "}", ""])
 
 
 def openmpi_objects() -> list[str]:
@@ -93,7 +93,9 @@ def openmpi_objects() -> list[str]:
 
 
 def exported_data(face: str) -> str:
-    lines = [f"alignas(16) char {symbol}[{size}];" for symbol, size in sentinel_storage(face).items()]
+    # GNU ld takes a library's variable in place of a common block, unless that variable too lies in .bss.
+    storage = sentinel_storage(face).items()
+    lines = [f'[[gnu::section(".data")]] alignas(64) char {symbol}[{size}];' for symbol, size in storage]
     if face == "openmpi":
         lines += openmpi_objects()
     if face == "mpich":

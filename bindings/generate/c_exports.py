@@ -39,7 +39,10 @@ def body(function: Function, binding: str | None) -> list[str]:
         return (
             [record, "tutti::c::unsupported();", "return {};"] if fails else [record, "return tutti::c::unsupported();"]
         )
-    result = f"return tutti::c::{binding}({', '.join(parameter.name for parameter in function.parameters)});"
+    call = f"tutti::c::{binding}({', '.join(parameter.name for parameter in function.parameters)})"
+    if "completes" in function.options:
+        call = f"tutti::c::after_synchronising({call}, win{', rank' if function.find('rank') else ''})"
+    result = f"return {call};"
     if "bare" in function.options:
         return [result]
     communicates = c_recorded.category_of(function) or c_recorded.fits(ALSO_POLLED, function)
@@ -52,6 +55,7 @@ def export(function: Function, binding: str | None, face: str) -> str:
     if function.options.get("mpix") == face and not function.large:
         aliases += [f"MPIX_{function.name}", f"PMPIX_{function.name}"]
     lines = [
+        *['#include "c/staging.hpp"'] * ("completes" in function.options),
         *c_recorded.declaration(function, face),
         f'extern "C" {signature(function, strong, face)} {{',
         *(f'    asm(".weak {alias}");' for alias in aliases),  # link-time optimisation forgets the attribute below

@@ -78,6 +78,18 @@ NOTES = [
     (r"Win_fence", "call.fence(win);", ""),
 ]
 
+# How the data of each blocking collective flows: see c/recorded_volume.hpp.
+PATTERNS = {
+    "gather": r"Gatherv?|Reduce",
+    "scatter": r"Scatterv?|Bcast",
+    "allgather": r"Allgatherv?|Allreduce|Barrier",
+    "alltoall": r"Alltoall[vw]?",
+    "reduce_scatter": r"Reduce_scatter(_block)?",
+    "scan": r"Scan",
+    "exscan": r"Exscan",
+    "neighbors": r"Neighbor_(allgatherv?|alltoall[vw]?)",
+}
+
 
 def fits(pattern: str, function: Function) -> bool:
     return re.fullmatch(pattern, function.plain_name, re.IGNORECASE) is not None
@@ -108,13 +120,29 @@ def detour(function: Function) -> list[str]:
     return ["if (!tutti_internal_unrecorded) [[unlikely]]", f"    return record_{function.full_name.lower()}({passed});"]
 
 
+def block_sizes(function: Function, side: str) -> str:
+    counts = [name for name in (f"{side}count", f"{side}counts", "count") if function.find(name)]
+    types = [name for name in (f"{side}type", f"{side}types", "datatype") if function.find(name)]
+    return f"{{{counts[0]}, {types[0]}}}" if counts else "{}"
+
+
+def trace(function: Function) -> str:
+    pattern = next((pattern for pattern, names in PATTERNS.items() if fits(names, function)), None)
+    if pattern is None:
+        return ""
+    buffer = "recvbuf" if pattern == "scatter" else "sendbuf"
+    in_place = f"{buffer} == MPI_IN_PLACE" if function.find(buffer) else "false"
+    sides = f"{block_sizes(function, 'send')}, {block_sizes(function, 'recv')}"
+    return f"call.trace(comm, {{Pattern::{pattern}, {sides}, {in_place}, {'root' if function.find('root') else 0}}});"
+
+
 def definition(function: Function, face: str) -> str:
     before, after = next(((before, after) for pattern, before, after in NOTES if fits(pattern, function)), ("", ""))
     again = f"P{function.full_name}({', '.join(arguments(function))})"
     lines = [f'RecordedCall call("{function.prefix}{function.plain_name}", Category::{category_of(function)}, site);']
     if before or after:
         lines += [f"if (!call.is_on()) return {again};", before]
-        lines += [f"if (const int code = {again}) return call.fail(code);", after, "return MPI_SUCCESS;"]
+        lines += [f"if (const int code = {again}) return call.fail(code);", after, trace(function), "return MPI_SUCCESS;"]
     else:
         lines += [f"return {again};"]
     return f"\n{head(function, face)} {{\n" + "".join(f"    {x}\n" for x in lines if x) + "}\n"

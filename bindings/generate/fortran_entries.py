@@ -10,12 +10,13 @@ import kinds
 import tables
 from c_data import core_kind
 from c_header import value_type
-from tables import Function, Parameter
+from tables import Function, Parameter, manglings
 
-INCLUDES = ("attributes", "callbacks", "lengths", "sections", "strings")
+INCLUDES = ("attributes", "callbacks", "lengths", "seconds", "sections", "strings")
 ABSENT = ("argc", "env_argv", "main_argv")
 STRINGS = ("string", "text", "argv", "argvs", "commands")
 DIRECTIONS = {"": "Direction::in", ">": "Direction::out", "*": "Direction::inout"}
+CALLER = "const abi::Caller caller{abi::call_site(__builtin_return_address(0))};"
 COMM = "to_c<Kind::comm>(*comm)"
 IS_ROOT = f"is_root({COMM}, *root)"
 LENGTHS = {
@@ -65,13 +66,11 @@ def has_buffer(function: Function) -> bool:
     return any(parameter.kind in ("choice", "place") for parameter in function.parameters)
 
 
-def owner(function: Function) -> str | None:
-    """What a transfer that outlasts the call belongs to."""
-    if function.find("request"):
-        return "{Kind::request, request_.integer()}"
+def transfer(function: Function) -> str | None:
+    """The arguments of Section::keep, if a transfer outlasts the call. A split collective does its work as it begins."""
     if function.find("target_rank"):
-        return "{Kind::win, *win}, *target_rank"
-    return "{Kind::file, *fh}" if function.plain_name.endswith("_begin") else None
+        return f"{'request' if function.find('request') else 'nullptr'}, win, *target_rank"
+    return "request" if function.find("request") else None
 
 
 def parameter_type(parameter: Parameter, function: Function, form: Form, face: str) -> str:
@@ -119,7 +118,9 @@ def convert_state(parameter: Parameter, function: Function) -> str:
     callbacks = ", ".join(each.name for each in function.parameters if kinds.is_callback(each.kind))
     if function.name == "Grequest_start":
         return f"new RequestClosure{{{{{callbacks}}}, {parameter.name}}}"
-    return f"lasting({{{{{callbacks}}}, *{parameter.name}}})"
+    closure = f"Closure{{{{{callbacks}}}, *{parameter.name}}}"
+    # A data representation is never freed.
+    return f"new {closure}" if function.plain_name == "Register_datarep" else f"Marked({closure})"
 
 
 def convert(parameter: Parameter, function: Function, form: Form) -> str:
@@ -136,7 +137,7 @@ def convert(parameter: Parameter, function: Function, form: Form) -> str:
         case "choice":
             return f"Section({name}, {DIRECTIONS[parameter.direction]})" if form is Form.F08TS else f"to_buffer({name})"
         case "place":
-            return f"to_place({name}->base)" if form is Form.F08TS else f"to_place({name})"
+            return f"to_buffer({name}->base)" if form is Form.F08TS else f"to_buffer({name})"
         case "detached":
             return f"Detached((static_cast<void>({name}), nullptr))" if form is Form.LEGACY else f"Detached({name})"
         case "status" | "keyval":
@@ -162,35 +163,20 @@ def convert(parameter: Parameter, function: Function, form: Form) -> str:
         case "aint32" if output:
             return f"WidenedArray({name}, *{parameter.length})" if parameter.is_array else f"NarrowOut({name})"
         case "attribute" | "attribute32":
-            return f"AttributeOut({name}, {function.parameters[1].name}_, flag)" if output else f"to_attribute(*{name})"
+            return f"AttributeOut({name}, flag)" if output else f"Marked<MPI_Aint>(*{name})"
         case "state" | "state32":
             return convert_state(parameter, function)
     return name if output or parameter.is_array or kind in POINTEES else f"*{name}"
 
 
-def before_call(function: Function) -> list[str]:
-    """Keeps array sections in step with the requests that the call takes."""
-    requests = next((each for each in function.parameters if each.kind == "request" and each.is_input), None)
-    if requests is None:
-        return []
-    arguments = f"{requests.name}, {f'*{requests.length}' if requests.is_array else 1}"
-    if function.name == "Request_free":
-        return ["abandon_sections(*request);"]
-    return [
-        f"refill_sections({arguments});"
-        if "starts" in function.options
-        else f"const Completion completion({arguments});"
-    ]
+def keep_sections(function: Function) -> list[str]:
+    kept = [each.name for each in function.parameters if each.kind == "choice" and transfer(function)]
+    return [f"if (code == MPI_SUCCESS) {name}_.keep({transfer(function)});" for name in kept]
 
 
-def after_call(function: Function, form: Form) -> list[str]:
-    if "completes" in function.options:
-        finished = "{Kind::win, *win}" if function.find("win") else "{Kind::file, *fh}"
-        return [f"if (code == MPI_SUCCESS) finish_sections({finished}{', *rank' if function.find('rank') else ''});"]
-    kept = [
-        each.name for each in function.parameters if each.kind == "choice" and form is Form.F08TS and owner(function)
-    ]
-    return [f"if (code == MPI_SUCCESS) {name}_.keep({owner(function)});" for name in kept]
+def returned(function: Function) -> str:
+    kind = function.options.get("returns", "int")
+    return "void" if has_ierror(function) else "Seconds" if kind == "double" else kinds.VALUES[kind]
 
 
 def body(function: Function, form: Form, face: str) -> Body:
@@ -199,20 +185,22 @@ def body(function: Function, form: Form, face: str) -> Body:
     result.parameters += [
         ("std::size_t", f"{each.name}_length") for each in parameters(function) if each.kind in STRINGS
     ]
-    result.lines = before_call(function)
-    result.lines += [f"auto {each.name}_ = {convert(each, function, form)};" for each in function.parameters]
+    result.lines = [f"auto {each.name}_ = {convert(each, function, form)};" for each in function.parameters]
     call = f"{function.full_name}({', '.join(each.name + '_' for each in function.parameters)})"
     # Calls by name, unlike calls through a pointer, are bound only when they are first made.
     call = f"profiling ? P{call} : {call}"
     if has_ierror(function):
-        result.lines += [f"const int code = {call};", *after_call(function, form), "report(ierror, code);"]
+        kept = keep_sections(function) if form is Form.F08TS else []
+        stored = ["request_.store();"] * bool(kept and function.find("request"))
+        result.lines += [f"const int code = {call};", *stored, *kept, "report(ierror, code);"]
     else:
-        result.lines.append(f"return {call};")
+        result.lines.append(f"return in_both_widths({call});" if returned(function) == "Seconds" else f"return {call};")
     return result
 
 
-def manglings(name: str) -> list[str]:
-    return [name + "_", name, name + "__", name.upper()]
+def module_manglings(name: str, face: str) -> list[str]:
+    """The symbols of a procedure that only a module declares: gfortran's options decide, unless a peer had just one."""
+    return manglings(name)[: 3 if face == "standard" else 1]
 
 
 def names(function: Function, form: Form, face: str) -> list[str]:
@@ -226,7 +214,7 @@ def names(function: Function, form: Form, face: str) -> list[str]:
         return []
     suffix = form.name.lower()
     mpich_4_0 = [f"{name.removesuffix('_c')}_{suffix}_large_"] * (large and face == "mpich")
-    return [f"{stem}_{suffix}_" for stem in stems] + mpich_4_0
+    return [symbol for stem in stems for symbol in module_manglings(f"{stem}_{suffix}", face)] + mpich_4_0
 
 
 def profiling_names(symbols: list[str], face: str) -> list[str]:
@@ -242,14 +230,14 @@ def aliases(target: str, symbols: list[str]) -> str:
 
 
 def definition(function: Function, shared: Body, symbols: list[str], face: str) -> str:
-    returns = "void" if has_ierror(function) else kinds.VALUES[function.options.get("returns", "int")]
+    returns = returned(function)
     declared = [f"{type} {name}" for type, name in shared.parameters]
     passed = [name for _, name in shared.parameters]
     text = f"\nstatic {returns} call_{symbols[0]}({', '.join(declared + ['bool profiling'])}) {{\n"
     text += "".join(f"    {line}\n" for line in shared.lines) + "}\n"
     for profiling, (first, *others) in (("false", symbols), ("true", profiling_names(symbols, face))):
         text += f'extern "C" [[gnu::visibility("default")]] {returns} {first}({", ".join(declared)}) {{\n'
-        text += "    const abi::Caller caller{__builtin_return_address(0)};\n"
+        text += f"    {CALLER}\n"
         text += f"    return call_{symbols[0]}({', '.join(passed + [profiling])});\n}}\n" + aliases(first, others)
     return text
 
@@ -263,7 +251,19 @@ def definitions(function: Function, face: str) -> str:
     return "".join(definition(function, shared, symbols, face) for shared, symbols in groups.values())
 
 
+def null_conversion_test(face: str) -> str:
+    stems = ("mpi_conversion_fn_null", "mpi_conversion_fn_null_c")
+    symbols = [symbol for stem in stems for symbol in manglings(stem)]
+    symbols += [f"__mpi_f08_callbacks_MOD_{stem}" for stem in stems if face != "standard"]
+    text = "".join(
+        f'[[gnu::visibility("default")]] void null_conversion_{index}() asm("{symbol}");\n'
+        for index, symbol in enumerate(symbols)
+    )
+    tests = " || ".join(f"procedure == &null_conversion_{index}" for index in range(len(symbols)))
+    return f"\n{text}bool tutti::fortran::is_null_conversion(Procedure procedure) {{\n    return {tests};\n}}\n"
+
+
 def unit(face: str) -> str:
     preamble = '#include "abi/caller.hpp"\n' + "".join(f'#include "fortran/{name}.hpp"\n' for name in INCLUDES)
     preamble += "\nusing namespace tutti;\nusing namespace tutti::fortran;\n"
-    return preamble + "".join(definitions(function, face) for function in procedures(face))
+    return preamble + null_conversion_test(face) + "".join(definitions(function, face) for function in procedures(face))

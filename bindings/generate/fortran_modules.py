@@ -3,7 +3,8 @@
 import kinds
 import tables
 from c_header import value_type
-from fortran_entries import has_buffer, has_ierror, owner, parameters, procedures
+from fortran_bind_c import label, needs_true_address
+from fortran_entries import has_buffer, has_ierror, parameters, procedures
 from fortran_peers import callbacks
 from tables import Function, Parameter
 
@@ -11,6 +12,11 @@ FACE = "standard"
 NOTICE = "! Tutti's MPI 5.0. Generated from the tables in bindings/tables."
 INTEGER_KINDS = {"MPI_Aint": "MPI_ADDRESS_KIND", "MPI_Offset": "MPI_OFFSET_KIND", "MPI_Count": "MPI_COUNT_KIND"}
 SYNONYMS = {"MPI_LONG_LONG": "MPI_LONG_LONG_INT", "MPI_C_FLOAT_COMPLEX": "MPI_C_COMPLEX"}
+# What mpif.h demands of the compiler's options, and a kind that is 2 if that holds and 1 if not.
+KIND_CHECKS = {
+    "Tutti_needs_4_byte_INTEGER": "8/kind(0)",
+    "Tutti_needs_8_byte_REAL8": "1+8/kind(0._8)*(kind(0._8)/8)",
+}
 ANY_TYPE = "type(*), dimension(*)"
 
 
@@ -56,8 +62,19 @@ def constants(typed: bool) -> list[str]:
     return lines
 
 
+def kind_checks() -> list[str]:
+    """A failed check is a type mismatch, for which the compiler prints the argument's name. In the scope of an
+    interface, the intrinsics take no name from the program."""
+    lines = ["interface", f"subroutine Tutti_check_kinds({', '.join(f'x{i}' for i in range(len(KIND_CHECKS)))})"]
+    for index, (name, kind) in enumerate(KIND_CHECKS.items()):
+        check = f"Tutti_check{index}"
+        lines += ["interface", f"pure integer function {check}({name})", f"integer(2), intent(in) :: {name}"]
+        lines += ["end function", "end interface", f"integer x{index}({check}(int(0,{kind})))"]
+    return [*lines, "end subroutine", "end interface"]
+
+
 def include_file() -> str:
-    lines = constants(typed=False) + [f"external {name.upper()}" for name in callbacks()]
+    lines = kind_checks() + constants(typed=False) + [f"external {name.upper()}" for name in callbacks()]
     for function in procedures(FACE):
         for name in (function.full_name, "P" + function.full_name) if "returns" in function.options else ():
             lines += [f"{scalar_type(function.options['returns'], False, False)} {name}", f"external {name}"]
@@ -76,7 +93,7 @@ def scalar_type(kind: str, large: bool, typed: bool) -> str:
     if kind in ("pointer", "detached"):
         return "type(c_ptr)"
     if kind in ("logical", "truth", "double"):
-        return "double precision" if kind == "double" else "logical"
+        return "real(8)" if kind == "double" else "logical"
     integer_kind = None if kind == "aint32" else INTEGER_KINDS.get(value_type(kind, large, FACE))
     return f"integer({integer_kind})" if integer_kind else "integer"
 
@@ -95,10 +112,9 @@ def declare(parameter: Parameter, function: Function, typed: bool) -> list[str]:
         checked = typed and function.name != "Keyval_create"
         return [f"procedure(MPI_{kind}) :: {name}" if checked else f"external :: {name}"]
     # A buffer has no intent, or the compiler would assume that its address is not kept.
-    if typed and kind in ("choice", "place"):
-        return [
-            f"type(*), dimension(..){', asynchronous' * (kind == 'place' or owner(function) is not None)} :: {name}"
-        ]
+    if kind in ("choice", "place") and (typed or needs_true_address(function)):
+        lasts = needs_true_address(function) or function.plain_name.endswith(("_begin", "_end"))
+        return [f"type(*), dimension(..){', asynchronous' * lasts} :: {name}"]
     if kind == "truth" or (not typed and kind in ("choice", "place", "pointer", "detached")):
         return [f"!GCC$ attributes no_arg_check :: {name}", f"{ANY_TYPE} :: {name}"]
     # Not intent(out), since a call may leave an output as it was. A callback may write to its extra state.
@@ -106,11 +122,13 @@ def declare(parameter: Parameter, function: Function, typed: bool) -> list[str]:
     return [f"{scalar_type(kind, function.large, typed)}{intent} :: {name}{shape(parameter, typed)}"]
 
 
-def procedure(name: str, arguments: list[str], declarations: list[str], returns: str | None = None) -> list[str]:
+def procedure(
+    name: str, arguments: list[str], declarations: list[str], returns: str | None = None, suffix: str = ""
+) -> list[str]:
     unit = "function" if returns else "subroutine"
     result = [f"{returns} :: {name}"] if returns else []
     body = ["import", "implicit none", *declarations, *result]
-    return [f"{unit} {name}({', '.join(arguments)})", *(f"  {line}" for line in body), f"end {unit}"]
+    return [f"{unit} {name}({', '.join(arguments)}){suffix}", *(f"  {line}" for line in body), f"end {unit}"]
 
 
 def interface_body(function: Function, name: str, typed: bool) -> list[str]:
@@ -118,7 +136,8 @@ def interface_body(function: Function, name: str, typed: bool) -> list[str]:
     lines = [line for each in parameters(function) for line in declare(each, function, typed)]
     lines += [f"integer{', optional' * typed}, intent(out) :: ierror"] * has_ierror(function)
     returns = function.options.get("returns")
-    return procedure(name, arguments, lines, returns and scalar_type(returns, False, typed))
+    binding = f' bind(c, name="{label(name)}")' if needs_true_address(function) else ""
+    return procedure(name, arguments, lines, returns and scalar_type(returns, False, typed), binding)
 
 
 def callback_interface(callback: Function) -> list[str]:

@@ -4,7 +4,8 @@ from collections import defaultdict
 
 import kinds
 import tables
-from fortran_entries import aliases, manglings
+from fortran_entries import aliases, module_manglings
+from tables import manglings
 
 TYPES = [type.removeprefix("MPI_").lower() for type in kinds.HANDLES.values()]
 SIZES = {"character": 1, "logical": 4, "int8": 1, "int16": 2, "int32": 4, "int64": 8, "real16": 2, "real32": 4}
@@ -43,7 +44,7 @@ def add_common(exports: Exports, face: str) -> None:
 
 
 def add_standard(exports: Exports) -> None:
-    exports["size_of_element"] += ["mpi_sizeof_", "pmpi_sizeof_"]
+    exports["size_of_element"] += module_manglings("mpi_sizeof", "standard") + module_manglings("pmpi_sizeof", "standard")
 
 
 def add_openmpi(exports: Exports) -> None:

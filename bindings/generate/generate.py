@@ -11,6 +11,7 @@ import c_exports
 import c_header
 import c_recorded
 import cxx_objects
+import fortran_bind_c
 import fortran_entries
 import fortran_modules
 import fortran_peers
@@ -28,7 +29,10 @@ def c_files(face: str) -> dict[str, str]:
 
 def fortran_files(face: str) -> dict[str, str]:
     files = {"entries.cpp": fortran_entries.unit(face), "procedures.cpp": fortran_peers.unit(face)}
-    return files | fortran_modules.files() if face == "standard" else files
+    if face == "standard":
+        files["entries.cpp"] += fortran_bind_c.definitions()
+        files |= fortran_modules.files()
+    return files
 
 
 def main(language: str, face: str, folder: str) -> None:

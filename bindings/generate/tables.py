@@ -158,6 +158,11 @@ def sentinels(face: str) -> list[Sentinel]:
     return sorted(found, key=lambda sentinel: (sentinel.block, sentinel.offset))
 
 
+def manglings(name: str) -> list[str]:
+    """The symbols that Fortran compilers make of a name, with gfortran's default first."""
+    return [name + "_", name, name + "__", name.upper()]
+
+
 @cache
 def callbacks() -> list[Function]:
     return [parse_function(line) for line in lines("callbacks")]

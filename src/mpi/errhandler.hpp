@@ -26,7 +26,8 @@ public:
     /// A face's thunk round the program's function. It gets the index of the object on which the error arose.
     using Callback = std::function<void(Index object, int& code)>;
 
-    Errhandler(Kind target, Callback callback) : target_(target), callback_(std::move(callback)) {}
+    /// With no target it suits every kind of object.
+    Errhandler(std::optional<Kind> target, Callback callback) : target_(target), callback_(std::move(callback)) {}
 
     static Errhandler* make_predefined(Index index);
     static Errhandler& predefined(PredefinedErrhandler which) { return *find(static_cast<Index>(which)); }

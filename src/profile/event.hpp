@@ -20,12 +20,20 @@ enum class Deed : std::uint8_t {
     met,    ///< a collective that no member can leave before the last has come
     joined, ///< any other blocking collective
     freed,  ///< this member is done with the context
+    /// These two come in this order, for a trace alone: the bytes that a collective sent, and those that it received.
+    contributed,
+    collected,
     /// These two are no calls, but definitions. Their `bytes` of wire encoding fill the events that follow.
     named_site,
     listed_members,
 };
 
 inline constexpr std::int32_t nobody = -1;
+/// The roots of an intercommunicator's collective, in the root's own group.
+inline constexpr std::int32_t root_is_self = -2;
+inline constexpr std::int32_t root_is_in_own_group = -3;
+
+enum class ContextKind : std::uint8_t { world, self, intra, inter };
 
 struct Act {
     /// Tells a communicator or team from every other.

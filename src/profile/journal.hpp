@@ -16,7 +16,7 @@ namespace tutti::profile {
 inline constexpr const char* profiler_variable = "TUTTI_PROFILER";
 inline constexpr std::string_view tracing_suffix = "+trace";
 /// The label of the shared memory. Its last digits are the version of this layout and of Event.
-inline constexpr std::uint64_t journal_label = 0x6a6f75726e616c01;
+inline constexpr std::uint64_t journal_label = 0x6a6f75726e616c02;
 
 struct Author {
     ProcessName process;
@@ -47,6 +47,17 @@ struct CallSite {
 
     auto operator<=>(const CallSite&) const = default;
     static auto wire(auto& self) { return std::tie(self.call, self.category, self.place); }
+};
+
+/// The definition that follows Deed::listed_members. Processes of other jobs are nobody.
+struct Membership {
+    ContextKind kind{};
+    std::string name;
+    std::vector<std::int32_t> local;
+    /// Empty but in an intercommunicator.
+    std::vector<std::int32_t> remote;
+
+    static auto wire(auto& self) { return std::tie(self.kind, self.name, self.local, self.remote); }
 };
 
 } // namespace tutti::profile

@@ -69,10 +69,8 @@ void Recorder::follow_this_thread() {
     queued_ = time_queued(scheduler_counters_);
 }
 
-void Recorder::list_members(std::uint64_t context, const std::vector<ProcessName>& members) {
-    std::vector<std::int32_t> ranks(members.size());
-    std::ranges::transform(members, ranks.begin(), [this](ProcessName name) { return rank_of(name); });
-    define(Deed::listed_members, context, wire::encode(ranks));
+void Recorder::list_members(std::uint64_t context, const Membership& membership) {
+    define(Deed::listed_members, context, wire::encode(membership));
 }
 
 void Recorder::define(Deed deed, std::uint64_t context, std::string_view definition) {

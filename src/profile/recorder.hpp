@@ -49,10 +49,12 @@ public:
         publish();
     }
 
-    bool wants_members(std::uint64_t context) {
-        return is_tracing_ && std::exchange(listed_contexts_[context % listed_contexts_.size()], context) != context;
+    bool is_tracing() const { return is_tracing_; }
+    /// False if this thread has lately listed the members of what the key stands for.
+    bool is_unlisted(std::uint64_t key) {
+        return std::exchange(listed_contexts_[key % listed_contexts_.size()], key) != key;
     }
-    void list_members(std::uint64_t context, const std::vector<ProcessName>& members);
+    void list_members(std::uint64_t context, const Membership& membership);
     /// Processes of other jobs are nobody.
     std::int32_t rank_of(ProcessName name) const {
         return name.job == journal_->author.process.job ? name.rank : nobody;

@@ -1,6 +1,7 @@
 #include "profile/recording.hpp"
 
 #include "base/immortal.hpp"
+#include "base/text_hash.hpp"
 #include "engine/process_set.hpp"
 #include "profile/recorder.hpp"
 
@@ -90,9 +91,22 @@ void Recording::note(Deed deed, Act act, const engine::ProcessSet& members) cons
     recorder_->note(deed, act);
 }
 
-void Recording::introduce(std::uint64_t context, const engine::ProcessSet& members) const {
-    if (recorder_->wants_members(context)) [[unlikely]]
-        recorder_->list_members(context, members.names());
+bool Recording::is_tracing() const {
+    return recorder_->is_tracing();
+}
+
+void Recording::introduce(std::uint64_t context, ContextKind kind, std::string_view name,
+                          const engine::ProcessSet& local, const engine::ProcessSet* remote) const {
+    // A program may name a communicator after its first use.
+    if (!recorder_->is_unlisted(mix_text(context, name)))
+        return;
+    const auto ranks_of = [this](const engine::ProcessSet* members) {
+        std::vector<std::int32_t> ranks(members ? static_cast<std::size_t>(members->size()) : 0);
+        for (int rank = 0; rank < std::ssize(ranks); ++rank)
+            ranks[rank] = recorder_->rank_of((*members)[rank]);
+        return ranks;
+    };
+    recorder_->list_members(context, {kind, std::string(name), ranks_of(&local), ranks_of(remote)});
 }
 
 } // namespace tutti::profile

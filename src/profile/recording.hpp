@@ -2,6 +2,8 @@
 
 #include "profile/event.hpp"
 
+#include <string_view>
+
 /// Whether this thread's calls go straight to their bindings: no profiler listens, or the call is being recorded
 /// already. Testing it is all that the profiler costs a program that runs without it. It starts false, so that a
 /// thread's first call looks for a profiler. It is exported for the OpenSHMEM library.
@@ -30,8 +32,10 @@ public:
     void note(Deed deed, const Act& act) const;
     /// The same, where the act's peer is a rank among `members`, which the context has. Any other number is nobody.
     void note(Deed deed, Act act, const engine::ProcessSet& members) const;
-    /// Tells a trace who is in a context.
-    void introduce(std::uint64_t context, const engine::ProcessSet& members) const;
+    bool is_tracing() const;
+    /// Tells a trace who is in a communicator. `remote` is null but in an intercommunicator.
+    void introduce(std::uint64_t context, ContextKind kind, std::string_view name, const engine::ProcessSet& local,
+                   const engine::ProcessSet* remote) const;
     /// Forgets the latest note, for a call that has failed.
     void retract() const;
 

@@ -58,7 +58,7 @@ def declared_functions(header: str) -> set[str]:
 
 class Exports(unittest.TestCase):
     def test_the_library_exports_only_its_own_names(self) -> None:
-        own = re.compile(f"P?MPIX?_|VMPI_|_ZN5tutti5shmem|tutti_{OWN_NAMES}")
+        own = re.compile(f"P?MPIX?_|VMPI_|_ZN5tutti5shmem|TUTTI_FORTRAN_|tutti_{OWN_NAMES}")
         self.assertEqual([name for name in exports(FOLDER / LIBRARY) if not own.match(name)], [])
 
     def test_every_function_has_a_profiling_name_and_a_weak_one(self) -> None:

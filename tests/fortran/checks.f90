@@ -1,6 +1,6 @@
 ! What the Fortran tests share. It uses no MPI, so that each test chooses its own binding.
 module checks
-  use, intrinsic :: iso_c_binding, only: c_int, c_intptr_t
+  use, intrinsic :: iso_c_binding, only: c_int, c_int64_t, c_intptr_t
   implicit none
 
   ! The C side of the tests, in interlanguage.c.
@@ -19,6 +19,21 @@ module checks
       import
       integer(c_int), value :: comm, keyval
     end function
+    integer(c_int64_t) function heap_in_use() bind(c)
+      import
+    end function
+    subroutine start_in_c(handle) bind(c)
+      import
+      integer(c_int) :: handle
+    end subroutine
+    subroutine wait_in_c(handle) bind(c)
+      import
+      integer(c_int) :: handle
+    end subroutine
+    subroutine fence_in_c(handle) bind(c)
+      import
+      integer(c_int) :: handle
+    end subroutine
   end interface
 
 contains

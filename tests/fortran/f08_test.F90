@@ -102,8 +102,8 @@ contains
     got = 0
     call MPI_Iallreduce(sent(::3), got(::2), 3, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, requests(1))
     got(7) = -1
-    call MPI_Wait(requests(1), MPI_STATUS_IGNORE)
-    call check(all(got == [ranks, 0, 4*ranks, 0, 7*ranks, 0, -1, 0]), 'a nonblocking reduction of sections')
+    call wait_in_c(requests(1)%MPI_VAL)
+    call check(all(got == [ranks, 0, 4*ranks, 0, 7*ranks, 0, -1, 0]), 'a reduction of sections that C completes')
     call MPI_Recv_init(got(2::2), 3, MPI_INTEGER, left, 0, MPI_COMM_WORLD, requests(1))
     call MPI_Send_init(sent(::3), 3, MPI_INTEGER, right, 0, MPI_COMM_WORLD, requests(2))
     do round = 1, 3

@@ -1,6 +1,7 @@
 // The C side of the Fortran tests.
 #include <mpi.h>
 
+#include <malloc.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,4 +34,24 @@ intptr_t attribute_seen_by_c(MPI_Fint comm, int keyval) {
 intptr_t set_attribute_in_c(MPI_Fint comm, int keyval) {
     MPI_Comm_set_attr(MPI_Comm_f2c(comm), keyval, &barriers);
     return (intptr_t)&barriers;
+}
+
+int64_t heap_in_use(void) {
+    const struct mallinfo2 heap = mallinfo2();
+    return (int64_t)(heap.uordblks + heap.hblkhd);
+}
+
+void start_in_c(const MPI_Fint* request) {
+    MPI_Request handle = MPI_Request_f2c(*request);
+    MPI_Start(&handle);
+}
+
+void wait_in_c(MPI_Fint* request) {
+    MPI_Request handle = MPI_Request_f2c(*request);
+    MPI_Wait(&handle, MPI_STATUS_IGNORE); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker): Fortran started it
+    *request = MPI_Request_c2f(handle);
+}
+
+void fence_in_c(const MPI_Fint* window) {
+    MPI_Win_fence(0, MPI_Win_f2c(*window));
 }

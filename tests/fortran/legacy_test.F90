@@ -136,6 +136,20 @@ contains
     call check(deletions == 2, 'a delete callback')
   end subroutine
 
+  subroutine attributes_and_keys_leave_nothing_behind()
+    integer(MPI_ADDRESS_KIND) :: value
+    integer(8) :: before
+    integer :: keyval
+    before = heap_in_use()
+    do value = 1, 20000
+      call MPI_Comm_create_keyval(MPI_COMM_DUP_FN, MPI_COMM_NULL_DELETE_FN, keyval, value, ierror)
+      call MPI_Comm_set_attr(MPI_COMM_SELF, keyval, value, ierror)
+      call MPI_Comm_delete_attr(MPI_COMM_SELF, keyval, ierror)
+      call MPI_Comm_free_keyval(keyval, ierror)
+    end do
+    call check(heap_in_use() - before < 200000, 'attributes are freed')
+  end subroutine
+
   subroutine append_digits(in, inout, length, type)
     integer :: length, type, in(length), inout(length)
     if (type == MPI_INTEGER) inout = 10*in + inout
@@ -236,6 +250,7 @@ program legacy_test
   call strings_are_trimmed_and_padded()
   call logicals_and_arrays_of_types_cross()
   call attributes_are_integers()
+  call attributes_and_keys_leave_nothing_behind()
   call each_operation_calls_its_own_procedure()
   call errors_reach_the_handler_and_ierror()
   call generalised_requests_call_back()

@@ -1,6 +1,7 @@
 """What `tutti profile` records, finds and writes."""
 import json
 import os
+import re
 import signal
 import unittest
 from typing import Any
@@ -109,6 +110,46 @@ class Counts(ProfileTest):
         # The job's rank 0 is the communicator's last, and has the job's rank 2 on its right.
         self.assertRegex(text, r'MPI_SEND +0 +\d+ +Receiver: 0 \("thread 0" <2>\).* Tag: 0, Length: 100')
         self.assert_fails(1, "report.otf2 already holds a trace", *PROFILE, "--otf2", "-n", "1", "true")
+
+    def test_the_trace_has_the_communicator_root_and_bytes_of_each_collective(self) -> None:
+        world, none = "MPI_COMM_WORLD", ["NONE"] * 3
+        expected = [  # the operation and the communicator; then each rank's root, bytes sent and bytes received
+            ("BCAST", world, "111", [0, 60, 0], [20, 20, 20]),
+            ("REDUCE", world, "111", [20, 0, 20], [0, 40, 0]),
+            ("GATHER", world, "111", [8, 8, 8], [0, 24, 0]),
+            ("GATHERV", world, "111", [4, 8, 12], [0, 24, 0]),
+            ("SCATTER", world, "111", [0, 16, 0], [8, 0, 8]),
+            ("SCATTERV", world, "111", [0, 24, 0], [4, 8, 12]),
+            ("BARRIER", world, none, [0, 0, 0], [0, 0, 0]),
+            ("ALLREDUCE", world, none, [60, 60, 60], [60, 60, 60]),
+            ("ALLGATHER", world, none, [16, 16, 16], [16, 16, 16]),
+            ("ALLGATHERV", world, none, [8, 16, 24], [20, 16, 12]),
+            ("ALLTOALL", world, none, [24, 24, 24], [24, 24, 24]),
+            ("ALLTOALLV", world, none, [24, 24, 24], [12, 24, 36]),
+            ("ALLTOALLW", world, none, [13, 13, 13], [3, 12, 24]),
+            ("REDUCE_SCATTER", world, none, [24, 24, 24], [12, 24, 36]),
+            ("REDUCE_SCATTER_BLOCK", world, none, [16, 16, 16], [16, 16, 16]),
+            ("SCAN", world, none, [12, 8, 4], [4, 8, 12]),
+            ("EXSCAN", world, none, [8, 4, 0], [0, 4, 8]),
+            ("BCAST", "MPI_COMM_SELF", "000", [4, 4, 4], [4, 4, 4]),
+            ("ALLTOALLV", "line", none, [8, 16, 8], [8, 16, 8]),
+            ("BCAST", "half", "000", [0, 4, 8], [4, 4, 4]),
+            ("BCAST", "both", ["SELF", "1", "THIS_GROUP"], [20, 0, 0], [0, 20, 0]),
+            ("ALLGATHER", "both", none, [4, 8, 4], [4, 8, 4]),
+        ]
+        record = r'COLLECTIVE_END +{} .*Operation: (\w+), Communicator: "(\w*)".* Root: (\w+).* Sent: (\d+), Received: (\d+)'
+        for face in FACES:
+            report = self.profile(3, f"--otf2={face}", subject("collectives.c", face=face))
+            self.output("otf2-print", "--silent", "--warnings-as-errors", f"{self.folder}/{face}/traces.otf2")
+            text = "\n".join(self.output("otf2-print", f"{self.folder}/{face}/traces.otf2"))
+            for rank in range(3):
+                self.assertEqual(re.findall(record.format(rank), text),
+                                 [(operation, comm, roots[rank], str(sent[rank]), str(received[rank]))
+                                  for operation, comm, roots, sent, received in expected])
+            self.assertRegex(text, r'MPI_SEND +0 +\d+ +Receiver: 0 \("thread 0" <1>\), Communicator: "both"')
+            self.assertRegex(text, r'MPI_RECV +1 +\d+ +Sender: 1 \("thread 0" <0>\), .*"both".* Tag: 7, Length: 12')
+            # The JSON counts each rank's own buffer, with a trace as without.
+            self.assertEqual([call["bytes"] for call in report["calls"] if call["call"] == "MPI_Allreduce"], [60])
 
 
 class Hosts(ProfileTest):

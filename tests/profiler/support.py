@@ -22,7 +22,7 @@ Report = dict[str, Any]
 
 @cache
 def subject(source: str = "subject.c", compiler: str = "mpicc", face: str = "standard") -> str:
-    program = f"{BUILDS.name}/{compiler}.{face}"
+    program = f"{BUILDS.name}/{source}.{face}"
     command = str(STAGE / "bin" / compiler) if face == "standard" else f"{compiler}.{face}"
     flags = ["-g", "-w", "-pthread", *shlex.split(os.environ["LINK_FLAGS"])]
     subprocess.run([command, HERE / source, "-o", program, *flags], check=True)

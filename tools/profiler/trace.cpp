@@ -7,17 +7,20 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <deque>
 #include <numeric>
 #include <unordered_map>
 
 namespace tutti::profiler {
 namespace {
 
+using profile::ContextKind;
 using profile::Deed;
 
-/// Stands also for the contexts that have no list of members, such as intercommunicators.
-constexpr OTF2_CommRef whole_job = 0;
+constexpr OTF2_CommRef world_number = 0;
+constexpr OTF2_CommRef self_number = 1;
 
+/// OTF2 has no neighbourhood collectives. Each is an all-to-all whose blocks for the other members are empty.
 const std::map<std::string_view, OTF2_CollectiveOp> collective_operations{
     {"MPI_Barrier", OTF2_COLLECTIVE_OP_BARRIER},
     {"MPI_Bcast", OTF2_COLLECTIVE_OP_BCAST},
@@ -36,6 +39,11 @@ const std::map<std::string_view, OTF2_CollectiveOp> collective_operations{
     {"MPI_Reduce_scatter_block", OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK},
     {"MPI_Scan", OTF2_COLLECTIVE_OP_SCAN},
     {"MPI_Exscan", OTF2_COLLECTIVE_OP_EXSCAN},
+    {"MPI_Neighbor_allgather", OTF2_COLLECTIVE_OP_ALLTOALLV},
+    {"MPI_Neighbor_allgatherv", OTF2_COLLECTIVE_OP_ALLTOALLV},
+    {"MPI_Neighbor_alltoall", OTF2_COLLECTIVE_OP_ALLTOALLV},
+    {"MPI_Neighbor_alltoallv", OTF2_COLLECTIVE_OP_ALLTOALLV},
+    {"MPI_Neighbor_alltoallw", OTF2_COLLECTIVE_OP_ALLTOALLW},
 };
 
 /// In the order of Category.
@@ -73,14 +81,34 @@ struct Region {
     std::optional<OTF2_CollectiveOp> operation;
 };
 
+/// Its members in this job.
 struct Communicator {
-    OTF2_CommRef number = whole_job;
-    std::vector<std::uint64_t> members;
+    OTF2_CommRef number;
+    std::string name;
+    /// One, or an intercommunicator's two.
+    std::vector<std::vector<std::uint64_t>> groups;
+    /// Each member's rank in its own group. Empty for MPI_COMM_WORLD and MPI_COMM_SELF.
     std::unordered_map<int, std::uint32_t> places;
 
+    void add_group(const std::vector<std::int32_t>& members) {
+        std::vector<std::uint64_t>& group = groups.emplace_back();
+        for (const std::int32_t rank : members) {
+            if (rank >= 0) {
+                places[rank] = static_cast<std::uint32_t>(group.size());
+                group.push_back(static_cast<std::uint64_t>(rank));
+            }
+        }
+    }
+
     std::uint32_t place_of(int rank) const {
+        if (rank == profile::root_is_self)
+            return OTF2_COLLECTIVE_ROOT_SELF;
+        if (rank == profile::root_is_in_own_group)
+            return OTF2_COLLECTIVE_ROOT_THIS_GROUP;
+        if (rank >= 0 && number <= self_number)
+            return number == world_number ? static_cast<std::uint32_t>(rank) : 0;
         const auto found = places.find(rank);
-        return found != places.end() ? found->second : static_cast<std::uint32_t>(rank);
+        return found != places.end() ? found->second : OTF2_COLLECTIVE_ROOT_NONE;
     }
 };
 
@@ -95,15 +123,17 @@ struct Trace::Archive {
         return writer ? writer : writer = OTF2_Archive_GetEvtWriter(handle, location);
     }
 
-    const Communicator& communicator_of(std::uint64_t context) const {
-        static const Communicator unlisted;
-        const auto found = communicators.find(context);
-        return found != communicators.end() ? found->second : unlisted;
+    OTF2_GroupRef define_group(OTF2_GroupType type, const std::vector<std::uint64_t>& members) {
+        OTF2_GlobalDefWriter_WriteGroup(definitions, groups, name(""), type, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE,
+                                        members.size(), members.data());
+        return groups++;
     }
 
     OTF2_StringRef name(const std::string& text) {
-        OTF2_GlobalDefWriter_WriteString(definitions, strings, text.c_str());
-        return strings++;
+        const auto [entry, is_new] = strings.try_emplace(text, static_cast<OTF2_StringRef>(strings.size()));
+        if (is_new)
+            OTF2_GlobalDefWriter_WriteString(definitions, entry->second, text.c_str());
+        return entry->second;
     }
 
     void define_locations(int ranks, const std::map<OTF2_LocationRef, std::uint64_t>& event_counts);
@@ -116,10 +146,13 @@ struct Trace::Archive {
     std::map<OTF2_LocationRef, OTF2_EvtWriter*> writers;
     std::map<std::string, Region> regions;
     std::unordered_map<SiteId, const Region*> regions_by_site;
-    std::unordered_map<std::uint64_t, Communicator> communicators;
+    /// In the order of their numbers.
+    std::deque<Communicator> communicators{{world_number, "MPI_COMM_WORLD"}, {self_number, "MPI_COMM_SELF"}};
+    std::unordered_map<std::uint64_t, Communicator*> communicators_by_context;
     Nanoseconds end = 0;
     OTF2_GlobalDefWriter* definitions = nullptr;
-    OTF2_StringRef strings = 0;
+    std::unordered_map<std::string, OTF2_StringRef> strings;
+    OTF2_GroupRef groups = 0;
 };
 
 Trace::Trace(const std::string& folder) : archive_(new Archive{folder}) {
@@ -150,14 +183,26 @@ void Trace::add_site(SiteId id, const profile::CallSite& site) {
     archive_->regions_by_site[id] = &archive_->regions.try_emplace(site.call, region).first->second;
 }
 
-void Trace::add_context(std::uint64_t context, const std::vector<std::int32_t>& members) {
+void Trace::add_context(std::uint64_t context, const profile::Membership& membership) {
     const std::lock_guard lock(mutex_);
-    if (archive_->communicators.contains(context) || std::ranges::count(members, profile::nobody) > 0)
+    auto& all = archive_->communicators;
+    auto& by_context = archive_->communicators_by_context;
+    if (membership.kind == ContextKind::world || membership.kind == ContextKind::self) {
+        by_context[context] = &all[membership.kind == ContextKind::world ? world_number : self_number];
         return;
-    Communicator& made = archive_->communicators[context];
-    made = {static_cast<OTF2_CommRef>(archive_->communicators.size()), {members.begin(), members.end()}};
-    for (std::uint32_t place = 0; place < members.size(); ++place)
-        made.places[members[place]] = place;
+    }
+    if (!by_context.contains(context)) {
+        Communicator made{static_cast<OTF2_CommRef>(all.size())};
+        made.add_group(membership.local);
+        if (membership.kind == ContextKind::inter)
+            made.add_group(membership.remote);
+        // An intercommunicator to another job has no second group to show.
+        if (made.groups.back().empty())
+            return;
+        by_context[context] = &all.emplace_back(std::move(made));
+    }
+    if (!membership.name.empty())
+        by_context[context]->name = membership.name;
 }
 
 void Trace::add_call(int rank, int thread, SiteId site, Nanoseconds begin, Nanoseconds end,
@@ -170,17 +215,23 @@ void Trace::add_call(int rank, int thread, SiteId site, Nanoseconds begin, Nanos
     archive_->end = std::max(archive_->end, end);
     OTF2_EvtWriter_Enter(writer, nullptr, begin, region.number);
     // A call notes its sends before its receives, so time never runs backwards.
+    std::int64_t contributed = 0;
     for (const profile::Event& event : acts) {
         const profile::Act& act = event.act;
-        const Communicator& on = archive_->communicator_of(act.context);
+        const auto found = archive_->communicators_by_context.find(act.context);
+        if (found == archive_->communicators_by_context.end())
+            continue;
+        const Communicator& on = *found->second;
         if (event.deed == Deed::sent) {
             OTF2_EvtWriter_MpiSend(writer, nullptr, begin, on.place_of(act.peer), on.number, act.tag, act.bytes);
         } else if (event.deed == Deed::received) {
             OTF2_EvtWriter_MpiRecv(writer, nullptr, end, on.place_of(act.peer), on.number, act.tag, act.bytes);
-        } else if (region.operation && on.number != whole_job) {
+        } else if (event.deed == Deed::contributed) {
+            contributed = act.bytes;
+        } else if (event.deed == Deed::collected && region.operation) {
             OTF2_EvtWriter_MpiCollectiveBegin(writer, nullptr, begin);
             OTF2_EvtWriter_MpiCollectiveEnd(writer, nullptr, end, *region.operation, on.number, on.place_of(act.peer),
-                                            act.bytes, act.bytes);
+                                            contributed, act.bytes);
         }
     }
     OTF2_EvtWriter_Leave(writer, nullptr, end, region.number);
@@ -247,21 +298,21 @@ void Trace::Archive::define_regions() {
 }
 
 void Trace::Archive::define_communicators(int ranks) {
-    Communicator job{whole_job, std::vector<std::uint64_t>(static_cast<std::size_t>(ranks))};
-    std::iota(job.members.begin(), job.members.end(), 0);
-    std::vector<const Communicator*> in_order(communicators.size() + 1, &job);
-    for (const auto& [context, communicator] : communicators)
-        in_order[communicator.number] = &communicator;
-    OTF2_GlobalDefWriter_WriteGroup(definitions, 0, name("ranks"), OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_MPI,
-                                    OTF2_GROUP_FLAG_NONE, ranks, job.members.data());
-    for (const Communicator* each : in_order) {
-        const OTF2_StringRef text =
-            name(each == &job ? "MPI_COMM_WORLD" : fmt::format("communicator {}", each->number));
-        OTF2_GlobalDefWriter_WriteGroup(definitions, each->number + 1, text, OTF2_GROUP_TYPE_COMM_GROUP,
-                                        OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE, each->members.size(),
-                                        each->members.data());
-        OTF2_GlobalDefWriter_WriteComm(definitions, each->number, text, each->number + 1, OTF2_UNDEFINED_COMM,
-                                       OTF2_COMM_FLAG_NONE);
+    std::vector<std::uint64_t>& job = communicators[world_number].groups.emplace_back(static_cast<std::size_t>(ranks));
+    std::iota(job.begin(), job.end(), 0);
+    define_group(OTF2_GROUP_TYPE_COMM_LOCATIONS, job);
+    for (const Communicator& each : communicators) {
+        const OTF2_GroupRef first = each.number == self_number
+                                        ? define_group(OTF2_GROUP_TYPE_COMM_SELF, {})
+                                        : define_group(OTF2_GROUP_TYPE_COMM_GROUP, each.groups[0]);
+        if (each.groups.size() == 2) {
+            const OTF2_GroupRef second = define_group(OTF2_GROUP_TYPE_COMM_GROUP, each.groups[1]);
+            OTF2_GlobalDefWriter_WriteInterComm(definitions, each.number, name(each.name), first, second,
+                                                OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
+        } else {
+            OTF2_GlobalDefWriter_WriteComm(definitions, each.number, name(each.name), first, OTF2_UNDEFINED_COMM,
+                                           OTF2_COMM_FLAG_NONE);
+        }
     }
 }
 

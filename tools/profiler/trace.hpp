@@ -16,7 +16,7 @@ public:
     ~Trace();
 
     void add_site(SiteId id, const profile::CallSite& site);
-    void add_context(std::uint64_t context, const std::vector<std::int32_t>& members);
+    void add_context(std::uint64_t context, const profile::Membership& membership);
     void add_call(int rank, int thread, SiteId site, Nanoseconds begin, Nanoseconds end,
                   std::span<const profile::Event> acts);
     /// Writes the definitions. Throws if anything has failed to be written.

@@ -17,6 +17,10 @@ bool is_transfer(Deed deed) {
     return deed >= Deed::sent && deed <= Deed::got;
 }
 
+bool adds_to_usage(Deed deed) {
+    return deed != Deed::probed && deed != Deed::contributed && deed != Deed::collected;
+}
+
 } // namespace
 
 void Track::take(std::span<const Event> events, Encounters& encounters) {
@@ -63,7 +67,7 @@ void Track::continue_definition(const Event& piece) {
 void Track::define() {
     if (header_.deed == Deed::listed_members) {
         if (trace_)
-            trace_->add_context(header_.act.context, wire::decode<std::vector<std::int32_t>>(definition_));
+            trace_->add_context(header_.act.context, wire::decode<profile::Membership>(definition_));
         return;
     }
     const auto site = wire::decode<profile::CallSite>(definition_);
@@ -87,7 +91,7 @@ Track::Call Track::account_for(const Event& event, Nanoseconds call_end) {
 
     Count bytes = 0;
     for (const Event& part : acts_)
-        bytes += part.deed == Deed::probed ? 0 : part.act.bytes;
+        bytes += adds_to_usage(part.deed) ? part.act.bytes : 0;
     site.usage.add({1, bytes, call.end - call.begin, call.end - call.begin});
     timeline.add(site.category, call.begin, call.end);
     recent_calls_[calls++ % recent_calls_.size()] = call;

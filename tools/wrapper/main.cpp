@@ -117,6 +117,21 @@ bool only_asks_the_compiler(const Words& arguments) {
         arguments, [](const auto& word) { return is_among(word, "-v --version --help") || names_compiler(word); });
 }
 
+/// MPI_INTEGER and the procedures' arguments have 4 bytes. A module cannot tell that a program's have more.
+void refuse_wide_integers(const Words& command) {
+    std::string_view widening;
+    for (const std::string& word : command)
+        if (word == "-fdefault-integer-8")
+            widening = word;
+        else if (word == "-fno-default-integer-8")
+            widening = {};
+    if (const auto found = std::ranges::find(command, "-finteger-4-integer-8"); found != command.end())
+        widening = *found;
+    if (!widening.empty())
+        fail(ErrorClass::arg, "{} is not supported: Tutti's Fortran bindings need a default INTEGER of 4 bytes",
+             widening);
+}
+
 Words assemble(const Wrapper& wrapper, unsigned parts, const Words& arguments) {
     const std::string prefix = os::install_prefix();
     const std::string folder = prefix + "/lib";
@@ -165,6 +180,8 @@ void run(const Wrapper& wrapper, Words arguments) {
         parts &= ~link_flags;
     const Words words = assemble(wrapper, parts, arguments);
     if (!queried) {
+        if (is_among("tutti_fortran", wrapper.libraries))
+            refuse_wide_integers(words);
         ::execvp(words.front().c_str(), os::as_argv(words).data());
         fail_with_errno(ErrorClass::other, fmt::format("cannot run the compiler '{}' (set {} to choose another)",
                                                        words.front(), split(wrapper.variables, " ").front()));

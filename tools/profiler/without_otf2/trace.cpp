@@ -13,7 +13,7 @@ Trace::Trace(const std::string& /*folder*/) {
 
 Trace::~Trace() = default;
 void Trace::add_site(SiteId, const profile::CallSite&) {}
-void Trace::add_context(std::uint64_t, const std::vector<std::int32_t>&) {}
+void Trace::add_context(std::uint64_t, const profile::Membership&) {}
 void Trace::add_call(int, int, SiteId, Nanoseconds, Nanoseconds, std::span<const profile::Event>) {}
 void Trace::finish(int) {}
 void Trace::discard() const {}

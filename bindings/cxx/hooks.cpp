@@ -1,4 +1,4 @@
-#include "cxx/operation_hook.hpp"
+#include "cxx/hooks.hpp"
 
 #include "c/call.hpp"
 #include "c/guard.hpp"
@@ -14,4 +14,9 @@ int tutti_internal_redirect_operation(MPI_Op handle, TuttiOperationThunk* thunk,
         thunk(in, in_out, static_cast<int>(count), abi::handle_of<mpi::Kind::datatype>(type), function);
     };
     return c::guarded(handle, [&](mpi::Op& op) { op.replace_function(redirected, std::numeric_limits<int>::max()); });
+}
+
+MPI_Errhandler tutti_internal_create_errhandler(void (*function)(int code)) {
+    const c::Call call{"MPI::ERRORS_THROW_EXCEPTIONS", __builtin_return_address(0)};
+    return c::new_handle(make_ref<mpi::Errhandler>(std::nullopt, [=](Index /*object*/, int& code) { function(code); }));
 }
