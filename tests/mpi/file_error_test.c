@@ -2,7 +2,6 @@
 // What goes wrong with files gives the class of its cause, on every rank of a collective call.
 #include "file_support.h"
 
-#include <signal.h>
 #include <sys/resource.h>
 
 static int try_open(const char* name, int mode) {
@@ -89,7 +88,7 @@ TEST(a_full_disk_fails_every_rank_of_a_collective_write) {
     CHECK_EQ(MPI_File_close(&file), MPI_SUCCESS);
 }
 
-TEST(a_short_write_is_not_reported_as_whole) {
+TEST(the_limit_on_file_size_gives_an_error_and_no_signal) {
     enum { count = 300000 };
     static int values[count];
     MPI_File file = open_scratch(MPI_INFO_NULL);
@@ -99,13 +98,16 @@ TEST(a_short_write_is_not_reported_as_whole) {
     const MPI_Offset limit = (MPI_Offset)1 << 36, offset = limit / (4 * world_size) - count + 10;
     struct rlimit old;
     getrlimit(RLIMIT_FSIZE, &old);
-    signal(SIGXFSZ, SIG_IGN);
     CHECK_EQ(setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit, old.rlim_max}), 0);
     MPI_Status status;
     CHECK_ERROR_CLASS(MPI_File_write_at_all(file, offset, values, count, MPI_INT, &status), MPI_ERR_NO_SPACE);
     CHECK(count_in(&status, MPI_INT) < count);
     CHECK_ERROR_CLASS(MPI_File_write_at(file, offset, values, count, MPI_INT, &status), MPI_ERR_NO_SPACE);
     CHECK_ERROR_CLASS(MPI_File_set_size(file, limit + 1), MPI_ERR_NO_SPACE);
+    CHECK_ERROR_CLASS(MPI_File_preallocate(file, limit + 1), MPI_ERR_NO_SPACE);
+    view_bytes(file);
+    CHECK_ERROR_CLASS(MPI_File_write_at(file, limit, values, 1, MPI_BYTE, &status), MPI_ERR_NO_SPACE);
+    CHECK_EQ(MPI_File_write_at(file, limit - 1, values, 1, MPI_BYTE, &status), MPI_SUCCESS);
     setrlimit(RLIMIT_FSIZE, &old);
     MPI_File_close(&file);
 }

@@ -228,6 +228,7 @@ TEST(a_lock_of_the_programs_own_does_not_stop_its_write) {
     const int descriptor = open(scratch_name(), O_RDWR);
     const struct flock own = {.l_type = F_WRLCK, .l_start = world_rank, .l_len = 1};
     CHECK_EQ(fcntl(descriptor, F_SETLK, &own), 0);
+    MPI_File_set_atomicity(file, 1);
     MPI_File_write_at_all(file, world_rank, "x", 1, MPI_CHAR, MPI_STATUS_IGNORE);
     CHECK_EQ(size_of(file), world_size);
     close(descriptor);

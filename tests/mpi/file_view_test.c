@@ -2,6 +2,7 @@
 // Random views, hints and ways of access, against a flat list of the bytes that each view shows.
 #include "file_support.h"
 
+#include <fcntl.h>
 #include <string.h>
 
 enum { trials = 120, most_bytes = 6000, untouched = 0xee };
@@ -226,18 +227,22 @@ TEST(sieved_writes_keep_the_bytes_that_others_write_meanwhile) {
     enum { count = 2000, rounds = 20 };
     MPI_File file = open_scratch(MPI_INFO_NULL);
     deal_ints(file, "native");
+    const int descriptor = open(scratch_name(), O_WRONLY);
     int values[count];
     for (int round = 1; round <= rounds; round++) {
         for (int i = 0; i < count; i++)
             values[i] = round;
-        // Rank 0 writes one int at a time, which is never sieved.
-        const int step = world_rank == 0 ? 1 : count / 4;
-        for (int i = 0; i < count; i += step)
-            MPI_File_write_at(file, i, values, step, MPI_INT, MPI_STATUS_IGNORE);
+        // Rank 0 writes its ints without MPI, and with no lock.
+        for (int i = 0; i < count; i += world_rank == 0 ? 1 : 20)
+            if (world_rank == 0)
+                CHECK_EQ(pwrite(descriptor, &round, sizeof round, i * world_size * sizeof round), sizeof round);
+            else
+                MPI_File_write_at(file, i, values, 20, MPI_INT, MPI_STATUS_IGNORE);
         MPI_File_read_at_all(file, 0, values, count, MPI_INT, MPI_STATUS_IGNORE);
         for (int i = 0; i < count; i++)
             CHECK_EQ(values[i], round);
     }
+    close(descriptor);
     MPI_File_close(&file);
 }
 

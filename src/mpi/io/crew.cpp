@@ -16,7 +16,7 @@ constexpr std::uint64_t for_data = 2;
 } // namespace
 
 Crew::Crew(Ref<const engine::ProcessSet> members, engine::ContextId id)
-    : domain_(std::move(members), mix(id, for_collectives)), context_(mix(id, for_data)) {
+    : id_(id), domain_(std::move(members), mix(id, for_collectives)), context_(mix(id, for_data)) {
     // A member that hears of a loss early leaves the call before the exchange, so none may wait for it there.
     context_->depend_on(domain_.members());
 }

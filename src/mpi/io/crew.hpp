@@ -56,6 +56,8 @@ public:
     int rank() const { return domain_.rank(); }
     /// The leader acts where one process acts for all.
     bool is_leader() const { return rank() == 0; }
+    /// The same for all members, and for no other file.
+    engine::ContextId id() const { return id_; }
     engine::Lane& lane(int rank) const { return context_->lane(members()[rank]); }
 
     // These tasks run within a turn.
@@ -105,6 +107,7 @@ private:
     engine::Task gather_in_place(void* all, Count bytes_each);
     engine::Task broadcast(void* data, Count bytes, int root);
 
+    engine::ContextId id_;
     coll::Domain domain_;
     engine::OpenContext context_;
     std::uint64_t turns_given_ = 0;

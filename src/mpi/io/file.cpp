@@ -7,6 +7,8 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
+
 namespace tutti::mpi::io {
 namespace {
 
@@ -26,6 +28,15 @@ const Members& members_of(const Communicator& comm) {
     if (comm.is_inter())
         fail(ErrorClass::comm, "a file cannot be opened on an intercommunicator");
     return comm.local();
+}
+
+/// What a member finds of a file, from best to worst. Members may differ, as an NFS server does from its clients.
+enum Locality : Count { local_with_locks, local_without_locks, not_local };
+
+Locality locality_of(const Storage& storage) {
+    if (!storage.is_local())
+        return not_local;
+    return has_kernel_locks(storage) ? local_with_locks : local_without_locks;
 }
 
 /// What the leader tells the others when a file opens.
@@ -60,18 +71,26 @@ File::File(Communicator& comm, std::string_view name, const Mode& mode, const Hi
     check(mode);
 
     // The leader goes first, because only one can create the file.
+    crew_.by_leader([&] { open_storage(); });
+    crew_.together([&] {
+        if (!crew_.is_leader())
+            open_storage();
+    });
+    const Count worst = std::ranges::max(crew_.gather(locality_of(storage_)));
+    // A network's locks may be missing, or hold within each client with nothing to show it: NFS's under nolock and
+    // local_lock, Lustre's under noflock and localflock, and BeeGFS's and FUSE's by default.
+    const bool may_conflict = crew_.size() > 1 && !mode.read_only;
+    locks_.needs_kernel = may_conflict && worst == local_with_locks;
+    if (may_conflict && !locks_.needs_kernel)
+        locks_.in_registry.emplace(crew_.members()[0].job, crew_.id(), crew_.rank());
+
     const Opening opening = crew_.ask_leader([&] {
-        Opening made{{}, crew_.size() > 1 ? shared_pointer_.host(crew_.members()) : 0, 0};
-        open_storage();
-        made.tuning = Tuning(crew_.size(), storage_.is_local());
+        Opening made{Tuning(crew_.size(), worst != not_local),
+                     crew_.size() > 1 ? shared_pointer_.host(crew_.members()) : 0, 0};
         made.tuning.apply(hints, crew_.size());
         if (mode.append)
             shared_pointer_.store(made.first_offset = size());
         return made;
-    });
-    crew_.together([&] {
-        if (!crew_.is_leader())
-            open_storage();
     });
     tuning_ = opening.tuning;
     accept_asserted_memory_kinds(hints, assertions_);
@@ -96,7 +115,13 @@ void File::close() {
     trouble.attempt([&] {
         crew_.together([&] {
             const engine::Unlocked unlocked;
+            // MPI 5.0, section 15.2.2: closing begins with a sync. No disk need hold what is about to be deleted.
+            Trouble first;
+            if (storage_.is_dirty() && !mode_.delete_on_close)
+                first.attempt([&] { storage_.sync(); });
             storage_.close();
+            if (first)
+                throw Error(first.error());
         });
     });
     if (mode_.delete_on_close)
@@ -129,9 +154,23 @@ void File::resize(Count bytes) {
 void File::preallocate(Count bytes) {
     check_new_size(bytes);
     crew_.by_leader([&] {
-        const engine::Unlocked unlocked;
-        storage_.preallocate(bytes);
+        const bool is_allocated = [&] {
+            const engine::Unlocked unlocked;
+            return storage_.preallocate(bytes);
+        }();
+        if (!is_allocated)
+            fill_with_zeros(bytes);
     });
+}
+
+// Only from the end of the file on: another open may be writing to the bytes before.
+void File::fill_with_zeros(Count bytes) {
+    std::vector<std::byte> zeros(std::min(bytes, 4 * mib));
+    for (Count position = size(); position < bytes; position += std::ssize(zeros)) {
+        const Count length = std::min(std::ssize(zeros), bytes - position);
+        transfer_alone(target(), Direction::write, {.origin = position, .bytes = length},
+                       datatype::raw_bytes(zeros.data(), length));
+    }
 }
 
 void File::sync() {

@@ -75,6 +75,8 @@ private:
     };
 
     void open_storage();
+    Target target() { return {storage_, locks_, tuning_, is_atomic_}; }
+    void fill_with_zeros(Count bytes);
     Access prepare(Direction direction, Data data);
     Count sought(Count current, Count offset, Whence whence) const;
     void check_new_size(Count bytes);
@@ -86,6 +88,7 @@ private:
     Ref<Session> session_;
     Crew crew_;
     Storage storage_;
+    Locks locks_{storage_};
     /// In the leader of a file that is deleted on close: its path, whatever the current directory is by then.
     std::string doomed_path_;
     std::optional<int> permissions_;

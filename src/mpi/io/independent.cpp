@@ -1,9 +1,10 @@
-// Runs that lie close together are sieved: one call moves them with the gaps between them. A sieved write puts the
-// gaps back as it found them, under an exclusive lock. Every other write holds a shared lock, so none can come between.
+// Runs that lie close together are sieved. A read fetches them in one call, with the gaps between them. A write must
+// leave the gaps alone, since anything may be writing there, so it goes through a mapping, and only on a local file.
 #include "mpi/io/independent.hpp"
 
 #include "datatype/cursor.hpp"
 #include "engine/call.hpp"
+#include "mpi/io/mapped_write.hpp"
 
 #include <algorithm>
 
@@ -12,15 +13,16 @@ namespace {
 
 /// Scattered memory passes through a stage of this size.
 constexpr Count stage_bytes = mib;
-/// A sieved write moves each byte of its span twice, and so pays only at this distance or less.
-constexpr Count local_sieve_write_distance = 8 * kib;
+/// A mapping costs a fault for each page, and so pays only where a page has several runs.
+constexpr Count sieve_write_distance = kib;
+/// No client writes back more than this for the sake of one byte.
+constexpr Count largest_page = 64 * kib;
 
 class Transfer {
 public:
-    Transfer(const Target& target, Direction direction, const Shape& whole)
-        : storage_(target.storage), tuning_(target.tuning), writes_(direction == Direction::write),
-          locks_(writes_ && !target.is_atomic && (tuning_.is_local || tuning_.sieve_write == Choice::enable)),
-          may_sieve_(may_sieve(target, whole)) {}
+    Transfer(const Target& target, Route route, Direction direction, const Shape& whole)
+        : storage_(target.storage), tuning_(target.tuning), route_(route), writes_(direction == Direction::write),
+          may_sieve_(whole.order == RunOrder::ascending && is_worth_sieving(whole.bytes, whole.runs)) {}
 
     /// `data` is the packed form of the region. Gives the bytes moved.
     Count move(Region region, std::byte* data) {
@@ -41,62 +43,40 @@ public:
     }
 
 private:
-    bool may_sieve(const Target& target, const Shape& whole) const {
-        const bool is_safe = !writes_ || (storage_.is_readable() && (locks_ || target.is_atomic));
-        return is_safe && whole.order == RunOrder::ascending && is_worth_sieving(whole.bytes, whole.runs);
-    }
-
     bool is_worth_sieving(Count bytes, Count runs) const {
         const Choice choice = writes_ ? tuning_.sieve_write : tuning_.sieve_read;
         if (choice != Choice::automatic)
             return choice == Choice::enable && runs > 1;
-        const Count sparse_write = tuning_.is_local ? local_sieve_write_distance : tuning_.sparse_write;
-        return runs > 2 && bytes / runs < (writes_ ? sparse_write : tuning_.sparse_read);
+        return runs > 2 && bytes / runs < (writes_ ? sieve_write_distance : tuning_.sparse_read);
     }
 
     Count move_piece(const Region& piece, std::byte* data) {
         const Shape shape = piece.shape();
         if (!is_worth_sieving(shape.span(), shape.runs))
             return move_runs(piece, data);
+        if (writes_)
+            return write_mapped(storage_, piece, data) ? piece.bytes : move_runs(piece, data);
         if (shape.span() > sieve_size_) {
             sieve_size_ = std::max(shape.span(), 2 * sieve_size_);
             sieve_ = std::make_unique_for_overwrite<std::byte[]>(sieve_size_);
         }
         const std::span sieve(sieve_.get(), shape.span());
         std::byte* const base = datatype::displace(sieve.data(), piece.origin - shape.low);
-        if (!writes_) {
-            const Count found = piece.before(shape.low + storage_.read(shape.low, sieve)).bytes;
-            datatype::pack(*piece.type, base, piece.skip, std::span(data, found));
-            return found;
-        }
-        std::optional<RangeLock> lock;
-        if (locks_ && !lock.emplace(storage_, shape.low, shape.high, RangeLock::Kind::exclusive).is_held())
-            return move_each_run(piece, data);
-        std::fill(sieve.begin() + storage_.read(shape.low, sieve), sieve.end(), std::byte{});
-        datatype::unpack(*piece.type, base, piece.skip, std::span(data, piece.bytes));
-        storage_.write(shape.low, sieve);
-        return piece.bytes;
+        const Count found = piece.before(shape.low + storage_.read(route_, shape.low, sieve)).bytes;
+        datatype::pack(*piece.type, base, piece.skip, std::span(data, found));
+        return found;
     }
 
     Count move_runs(const Region& region, std::byte* data) {
-        std::optional<RangeLock> lock;
-        if (locks_) {
-            const Shape shape = region.shape();
-            lock.emplace(storage_, shape.low, shape.high, RangeLock::Kind::shared);
-        }
-        return move_each_run(region, data);
-    }
-
-    Count move_each_run(const Region& region, std::byte* data) {
         Count done = 0;
         bool is_at_end = false;
         datatype::for_each_run(*region.type, region.skip, region.bytes, [&](Count displacement, Count length) {
             const std::span run(data + done, length);
             if (writes_) {
-                storage_.write(region.origin + displacement, run);
+                storage_.write(route_, region.origin + displacement, run);
                 done += length;
             } else if (!is_at_end) {
-                const Count found = storage_.read(region.origin + displacement, run);
+                const Count found = storage_.read(route_, region.origin + displacement, run);
                 done += found;
                 is_at_end = found < length;
             }
@@ -106,9 +86,8 @@ private:
 
     Storage& storage_;
     const Tuning& tuning_;
+    Route route_;
     bool writes_;
-    /// Whether each step takes its own lock.
-    bool locks_;
     bool may_sieve_;
     std::unique_ptr<std::byte[]> sieve_;
     Count sieve_size_ = 0;
@@ -132,21 +111,40 @@ Count move_in_stages(Transfer& transfer, Direction direction, const Region& regi
     return done;
 }
 
+Count move_on_route(const Target& target, Route route, Direction direction, const Region& region,
+                    const Buffer& memory) {
+    const bool writes = direction == Direction::write;
+    const Shape shape = region.shape();
+    if (writes)
+        target.storage.require_room(shape.high);
+
+    std::optional<RangeLock> lock;
+    if (route == Route::write_through) {
+        const Count high = round_up(std::min(shape.high, datatype::unbounded - largest_page), largest_page);
+        lock.emplace(target.locks, route, LockedRange{shape.low - shape.low % largest_page, high, writes});
+        target.storage.drop_cache();
+    } else if (target.is_atomic) {
+        lock.emplace(target.locks, route, LockedRange{shape.low, shape.high, writes});
+    }
+    Transfer transfer(target, route, direction, shape);
+    const Count moved = memory.is_contiguous() ? transfer.move(region, memory.data())
+                                               : move_in_stages(transfer, direction, region, memory);
+    if (writes && route == Route::write_through)
+        target.storage.sync();
+    return moved;
+}
+
 } // namespace
 
 Count transfer_alone(const Target& target, Direction direction, const Region& region, const Buffer& memory) {
     if (region.bytes == 0)
         return 0;
     const engine::Unlocked unlocked;
-    const Shape shape = region.shape();
-    std::optional<RangeLock> whole;
-    if (target.is_atomic) {
-        const auto kind = direction == Direction::write ? RangeLock::Kind::exclusive : RangeLock::Kind::shared;
-        whole.emplace(target.storage, shape.low, shape.high, kind).require();
+    try {
+        return move_on_route(target, target.storage.route(), direction, region, memory);
+    } catch (const DirectRefused&) {
+        return move_on_route(target, Route::write_through, direction, region, memory);
     }
-    Transfer transfer(target, direction, shape);
-    return memory.is_contiguous() ? transfer.move(region, memory.data())
-                                  : move_in_stages(transfer, direction, region, memory);
 }
 
 } // namespace tutti::mpi::io

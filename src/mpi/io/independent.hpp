@@ -1,7 +1,7 @@
 #pragma once
 
+#include "mpi/io/range_lock.hpp"
 #include "mpi/io/region.hpp"
-#include "mpi/io/storage.hpp"
 #include "mpi/io/tuning.hpp"
 
 namespace tutti::mpi::io {
@@ -11,6 +11,7 @@ enum class Direction : Count { read, write };
 /// A file, and how it is to be accessed.
 struct Target {
     Storage& storage;
+    Locks& locks;
     Tuning tuning;
     bool is_atomic;
 };

@@ -60,7 +60,7 @@ Access File::prepare(Direction direction, Data data) {
         require_writable();
     else if (mode_.write_only)
         fail(ErrorClass::access, "\"{}\" was opened with MPI_MODE_WRONLY", name_);
-    return {{storage_, tuning_, is_atomic_}, view_, direction, std::move(data)};
+    return {target(), view_, direction, std::move(data)};
 }
 
 Access File::at_offset(Count offset, Direction direction, Data data) {

@@ -54,6 +54,9 @@ void Tuning::apply(const Hints& hints, int members) {
         if (name != choice_names.end())
             this->*key.field = static_cast<Choice>(name - choice_names.begin());
     }
+    // Elsewhere a mapping is written back in whole pages, or is not kept coherent.
+    if (!is_local)
+        sieve_write = Choice::disable;
 }
 
 Hints Tuning::to_hints() const {

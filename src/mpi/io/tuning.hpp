@@ -9,7 +9,7 @@ enum class Choice : Count { automatic, enable, disable };
 
 /// The hints that a file obeys. It is plain data: every member uses the copy that the first one sends.
 struct Tuning {
-    /// The defaults for a file that `members` processes have opened.
+    /// The defaults for a file that `members` processes have opened, and that is local to all of them or not.
     Tuning(int members, bool is_local);
     Tuning() = default;
 

@@ -6,7 +6,6 @@
 
 #include "bootstrap/job.hpp"
 #include "datatype/serial.hpp"
-#include "engine/call.hpp"
 #include "engine/receive.hpp"
 #include "engine/send.hpp"
 #include "mpi/io/coverage.hpp"
@@ -241,8 +240,8 @@ private:
     void read_window() {
         const Count length = std::exchange(high_, low_) - low_;
         share_.trouble.attempt([&] {
-            const engine::Unlocked unlocked;
-            high_ += target_.storage.read(low_, std::span(window_.get(), length));
+            high_ += transfer_alone(target_, Direction::read, {.origin = low_, .bytes = length},
+                                    datatype::raw_bytes(window_.get(), length));
         });
     }
 
@@ -269,7 +268,7 @@ private:
             coverage_.add(visitor->piece);
     }
 
-    /// A window without holes is one run, and so one write with no read before it.
+    /// A window without holes is one run, and so one write.
     void write_window() {
         share_.trouble.attempt([&] {
             const DatatypeRef runs = coverage_.runs();
