@@ -38,10 +38,22 @@ std::string_view bytes_of(const T& value) {
 Courier::Courier(Journal& journal, os::Descriptor bell, os::Descriptor tunnel)
     : journal_(journal), bell_(std::move(bell)),
       tunnel_(std::move(tunnel)), last_{.author = journal.author, .first = ticker_.read()} {
-    os::start_thread(os::Duty::courier, [this] { run(); });
     owner = ::getpid();
     previous_ = newest;
     newest = this;
+}
+
+void Courier::start() {
+    is_stopping_ = false;
+    thread_ = os::start_thread(os::Duty::courier, [this] { run(); });
+}
+
+void Courier::stop(const os::Descriptor& ringer) {
+    if (::getpid() != owner)
+        return;
+    is_stopping_ = true;
+    os::send_some(ringer, "!", {});
+    ::pthread_join(thread_, nullptr);
 }
 
 void Courier::deliver_all() {
@@ -51,13 +63,14 @@ void Courier::deliver_all() {
 }
 
 void Courier::run() {
-    do {
+    for (bool is_last = false; bell_ && !is_last;) {
         std::array<char, 256> rings{};
-        if (os::wait_for(bell_.get(), POLLIN, os::Clock::now() + period) &&
-            ::read(bell_.get(), rings.data(), rings.size()) <= 0)
-            break;
-    } while (deliver(false));
-    bell_ = {};
+        const bool has_hung_up = os::wait_for(bell_.get(), POLLIN, os::Clock::now() + period) &&
+                                 ::read(bell_.get(), rings.data(), rings.size()) <= 0;
+        is_last = is_stopping_;
+        if (has_hung_up || !deliver(false))
+            bell_ = {};
+    }
 }
 
 bool Courier::deliver(bool wants_receipt) {

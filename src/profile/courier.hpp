@@ -3,6 +3,8 @@
 #include "profile/journal.hpp"
 #include "profile/ticks.hpp"
 
+#include <pthread.h>
+
 #include <mutex>
 
 namespace tutti::profile {
@@ -23,11 +25,16 @@ struct Parcel {
 };
 
 /// On a host other than the profiler's, a thread that stands in for the analyser: it empties a journal into a tunnel
-/// through the launcher. Like its recorder, it lasts as long as the process.
+/// through the launcher. It lasts as long as its recorder, but its thread only as long as the one that records, so that
+/// it keeps no process alive.
 class Courier {
 public:
     /// The recorder rings `bell` as it would an analyser's socket.
     Courier(Journal& journal, os::Descriptor bell, os::Descriptor tunnel);
+
+    void start();
+    /// Sends what is left, and joins the thread. `ringer` is the other end of the bell.
+    void stop(const os::Descriptor& ringer);
 
     /// Waits until the analysers have all that this process has written, since the tunnels may close when it ends.
     static void deliver_all();
@@ -43,6 +50,8 @@ private:
     Ticker ticker_;
     std::mutex mutex_;
     Parcel last_;
+    pthread_t thread_{};
+    std::atomic<bool> is_stopping_ = false;
     Courier* previous_ = nullptr;
 };
 

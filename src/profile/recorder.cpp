@@ -61,12 +61,19 @@ void Recorder::hire_courier(std::string_view profiler) {
         fail(ErrorClass::other, "cannot reach the profiler");
     auto [own, couriers] = os::socket_pair();
     socket_ = std::move(own);
-    new Courier(*journal_, std::move(couriers), std::move(tunnel));
+    courier_ = new Courier(*journal_, std::move(couriers), std::move(tunnel));
 }
 
 void Recorder::follow_this_thread() {
     scheduler_counters_ = os::Descriptor(::open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC));
     queued_ = time_queued(scheduler_counters_);
+    if (courier_)
+        courier_->start();
+}
+
+void Recorder::leave_this_thread() {
+    if (courier_)
+        courier_->stop(socket_);
 }
 
 void Recorder::list_members(std::uint64_t context, const Membership& membership) {

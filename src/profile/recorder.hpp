@@ -8,6 +8,8 @@
 
 namespace tutti::profile {
 
+class Courier;
+
 /// Writes one thread's journal. When that is full it waits for the analyser, so no event is lost.
 class Recorder {
 public:
@@ -15,6 +17,8 @@ public:
     explicit Recorder(std::string_view profiler);
 
     void follow_this_thread();
+    /// For a thread that ends.
+    void leave_this_thread();
     /// False once the profiler has hung up.
     bool is_heard() const { return is_heard_; }
 
@@ -104,6 +108,7 @@ private:
     std::array<std::uint64_t, 256> listed_contexts_{};
 
     os::Descriptor socket_;
+    Courier* courier_ = nullptr;
     os::Mapping memory_;
     os::Descriptor scheduler_counters_;
     std::chrono::nanoseconds queued_{};

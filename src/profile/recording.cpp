@@ -44,6 +44,7 @@ public:
 
 private:
     void take_back(Recorder* recorder) {
+        recorder->leave_this_thread();
         const std::lock_guard lock(mutex_);
         spare_.push_back(recorder);
         own_recorder = nullptr;

@@ -5,6 +5,7 @@
 #include "datatype/serial.hpp"
 #include "engine/agreement.hpp"
 #include "engine/endpoint.hpp"
+#include "engine/lifetime.hpp"
 #include "memory/service.hpp"
 #include "mpi/rendezvous.hpp"
 #include "target.hpp"
@@ -31,6 +32,7 @@ public:
     /// The engine keeps it.
     static Stranger& install(std::string_view stream) {
         auto* stranger = new Stranger(stream);
+        engine::start();
         engine::Endpoint& endpoint = engine::Endpoint::get();
         endpoint.network_.reset(stranger);
         endpoint.peers_.insert(stranger->name_.bits(), new engine::Peer(stranger->name_, {}, stranger));

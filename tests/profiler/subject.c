@@ -195,6 +195,8 @@ int main(int argc, char** argv) {
     else
         fail_by(argv[1]);
     MPI_Finalize();
+    if (strcmp(argv[1], "threads") == 0)
+        pthread_exit(NULL); // The process then ends only if no thread of the library's is left.
     return 0;
 }
 

@@ -1,6 +1,7 @@
 #include "mpi/io/shared_pointer.hpp"
 
 #include "bootstrap/job.hpp"
+#include "engine/losses.hpp"
 #include "memory/node_block.hpp"
 
 namespace tutti::mpi::io {
@@ -16,7 +17,12 @@ os::SharedArena& arena_of(ProcessName process) {
 } // namespace
 
 SharedPointer::~SharedPointer() {
-    if (is_host_ && !in_registry_)
+    if (!is_host_ || in_registry_)
+        return;
+    // After a loss, the host can leave a collective close while others still use the counter.
+    if (engine::has_losses())
+        arena_of(host_).release_pages(address_, sizeof(Count));
+    else
         arena_of(host_).discard(address_, sizeof(Count));
 }
 
