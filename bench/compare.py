@@ -15,7 +15,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from contenders import Mpi, all_peers, other_faces, tutti_at
+from contenders import Mpi, all_peers, other_abis, tutti_at
 from curves import curves_in, draw, lead_in, summarise
 from measuring import Comparison, Table
 from suites import SUITES
@@ -32,10 +32,10 @@ def report(table: Table, names: list[str]) -> None:
         cells = [f"{row[name]:.4g}" if name in row else "-" for name in [*names, "floor"]]
         print(f"{case:26}" + "".join(f"{cell:>12}" for cell in [*cells, "-" if lead is None else f"{lead:.2f}"]))
     summarise(curves_in(table))
-    for face in (name for name in names if name.startswith("tutti-")):
-        ratios = [row[face] / row["tutti"] for row in table.values() if face in row and "tutti" in row]
+    for abi in (name for name in names if name.startswith("tutti-")):
+        ratios = [row[abi] / row["tutti"] for row in table.values() if abi in row and "tutti" in row]
         if ratios:
-            print(f"time of {face} over that of the standard ABI: geometric mean {statistics.geometric_mean(ratios):.3f}")
+            print(f"time of {abi} over that of the standard ABI: geometric mean {statistics.geometric_mean(ratios):.3f}")
 
 
 def parse_arguments() -> tuple[argparse.Namespace, list[Mpi]]:
@@ -48,7 +48,7 @@ def parse_arguments() -> tuple[argparse.Namespace, list[Mpi]]:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--json", type=Path, help="also write the table here")
     parser.add_argument("--plots", type=Path, default=Path("build/plots"), help="default: %(default)s")
-    parser.add_argument("--faces", action="store_true", help="also run Open MPI's and MPICH's binaries on Tutti")
+    parser.add_argument("--abis", action="store_true", help="also run Open MPI's and MPICH's binaries on Tutti")
     mean_help = f"fail if the geometric mean of the leads, each capped at {LEAD_CAP}, is below this"
     parser.add_argument("--mean", type=float, default=0, help=mean_help)
     parser.add_argument("--worst", type=float, default=0, help="fail if any lead is below this")
@@ -62,7 +62,7 @@ def parse_arguments() -> tuple[argparse.Namespace, list[Mpi]]:
     mpis = [mpi for mpi in peers.values() if mpi.name in chosen]
     if options.tutti:
         tutti = tutti_at(options.tutti)
-        mpis += [tutti, *(other_faces(tutti) if options.faces else [])]
+        mpis += [tutti, *(other_abis(tutti) if options.abis else [])]
     for mpi in mpis:
         if not mpi.tool("mpiexec").exists():
             parser.error(f"{mpi.tool('mpiexec')} is missing; ./dev bench builds Tutti and installs the peers")

@@ -93,7 +93,7 @@ def tutti_at(prefix: Path) -> Mpi:
     return Mpi("tutti", prefix.resolve(), has_shmem=True, tunings={"net": [dict(TUTTI_TRANSPORTS="tcp")]})
 
 
-def other_faces(tutti: Mpi) -> list[Mpi]:
+def other_abis(tutti: Mpi) -> list[Mpi]:
     """Tutti again, running binaries that Debian's Open MPI and MPICH have built."""
     return [
         replace(tutti, name=f"tutti-{short}", compiler=Path(f"/usr/bin/mpicc.{peer}"), has_shmem=False)

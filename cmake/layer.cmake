@@ -1,6 +1,6 @@
 # Makes the current folder of src/ the static library tutti_NAME, which may use the libraries that follow.
 # The subfolders after COLD, or with COLD alone all of the layer, lie on no fast path. They are compiled once, where
-# link-time optimisation would compile them again for each face.
+# link-time optimisation would compile them again for each ABI.
 function(tutti_layer name)
     cmake_parse_arguments(PARSE_ARGV 1 layer "" "" COLD)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -18,7 +18,7 @@ function(tutti_layer name)
         tutti_compile_layer(tutti_${name}_cold ${layer_UNPARSED_ARGUMENTS})
         target_sources(tutti_${name} PRIVATE $<TARGET_OBJECTS:tutti_${name}_cold>)
     endif()
-    # The faces link a layer with LTO; tools and tests, which are many, take its finished code.
+    # The ABIs link a layer with LTO; tools and tests, which are many, take its finished code.
     if(TUTTI_LTO AND NOT COLD IN_LIST layer_KEYWORDS_MISSING_VALUES)
         target_compile_options(tutti_${name} PRIVATE "$<$<CONFIG:Release>:-flto;-ffat-lto-objects>")
     endif()

@@ -7,6 +7,8 @@ function(tutti_unite target)
     get_target_property(sources ${target} SOURCES)
     foreach(source ${sources})
         cmake_path(GET source PARENT_PATH folder)
+        # The subfolders of a layer, a tool or the C bindings go with it.
+        string(REGEX REPLACE "(/(src|tools)/[a-z]+|/c)/[a-z0-9_]+(/storage)?$" "\\1" folder "${folder}")
         cmake_path(GET folder FILENAME name)
         set_source_files_properties(${source} PROPERTIES UNITY_GROUP "folder_${name}")
     endforeach()

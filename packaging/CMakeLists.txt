@@ -30,7 +30,7 @@ add_custom_target(update-settings-page COMMAND ${generate} --settings-page ${PRO
 add_dependencies(update-settings-page tutti)
 add_custom_target(update-symbols
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/symbols/check.py ${TUTTI_STAGE} --update)
-add_dependencies(update-symbols faces)
+add_dependencies(update-symbols libraries)
 
 if(PROJECT_IS_TOP_LEVEL)
     include(cpack.cmake)

@@ -9,7 +9,7 @@ from pathlib import Path
 from includes import SOURCE_SUFFIXES, includes_of, locate
 
 Flags = tuple[str, ...]
-PEER_FACES = ("openmpi", "mpich")
+PEER_ABIS = ("openmpi", "mpich")
 SHAPING = ("-I", "-D", "-std=", "-fno-access-control")
 
 
@@ -44,8 +44,8 @@ class CompileCommands:
     def __init__(self, build: Path) -> None:
         self._staged_headers = build / "stage/include"
         entries = json.loads((build / "compile_commands.json").read_text())
-        # A file that is built for several faces is read as the standard one has it.
-        entries.sort(key=lambda entry: any(face in entry["command"].partition(" -o ")[2] for face in PEER_FACES))
+        # A file that is built for several ABIs is read as the standard one has it.
+        entries.sort(key=lambda entry: any(abi in entry["command"].partition(" -o ")[2] for abi in PEER_ABIS))
         self._all = [
             Compilation(Path(entry["file"]).resolve(), flags_that_shape_code(entry["command"]))
             for entry in entries

@@ -1,4 +1,4 @@
 # Each layer includes only those before it.
-foreach(layer base os registry bootstrap datatype transport engine profile coll memory mpi shmem vmpi)
+foreach(layer base os memory registry runtime datatype transport engine profile coll rma mpi shmem vmpi)
     add_subdirectory(${layer})
 endforeach()

@@ -1,10 +1,10 @@
-# Makes the current folder's sources the program NAME in FOLDER (by default bin), which the ALIASES are links to.
+# Makes the sources under the current folder the program NAME in FOLDER (by default bin), which the ALIASES are links to.
 function(tutti_tool name)
     cmake_parse_arguments(PARSE_ARGV 1 tool "" "FOLDER" "ALIASES;LIBRARIES")
     if(NOT tool_FOLDER)
         set(tool_FOLDER bin)
     endif()
-    file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
     add_executable(${name} ${sources})
     target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tools)
     target_compile_definitions(${name} PRIVATE TUTTI_VERSION="${PROJECT_VERSION}")

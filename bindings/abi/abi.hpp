@@ -1,15 +1,15 @@
 #pragma once
 
-// Everything that differs between the faces. The build puts one of abi/{standard,openmpi,mpich} on the include path.
+// Everything that differs between the ABIs. The build puts one of abi/{standard,openmpi,mpich} on the include path.
 // Besides MPI's types and constants, it brings:
 //
-//   Handle<K>                   the face's type for handles of kind K
+//   Handle<K>                   the ABI's type for handles of kind K
 //   index_of<K>(handle)         0 for the null handle, invalid_index for one that is visibly invalid
 //   handle_of<K>(index)
 //   to_fortran<K>(index), from_fortran<K>(integer)
 //   status_bytes(status), status_cancelled(status), set_status_bytes(status, n), set_status_cancelled(status, flag)
 //   library_version()
-#include "face.hpp"
+#include "representation.hpp"
 
 #include <optional>
 

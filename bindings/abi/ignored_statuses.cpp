@@ -1,6 +1,6 @@
 // The variables by which C code recognises Fortran's MPI_STATUS_IGNORE and MPI_STATUSES_IGNORE.
-#include "face/mpi.h"
-#include "face/sentinels.hpp"
+#include "generated/mpi.h"
+#include "generated/sentinels.hpp"
 
 namespace sentinel = tutti::abi::sentinel;
 

@@ -2,7 +2,7 @@
 
 namespace tutti::abi {
 
-/// Where a peer departs from the standard in a way that its programs rely on. Each face's quirks.hpp names its own.
+/// Where a peer departs from the standard in a way that its programs rely on. Each ABI's quirks.hpp names its own.
 struct Quirks {
     /// One buffer passed as both sendbuf and recvbuf of a collective stands for MPI_IN_PLACE.
     bool accepts_aliased_buffers = false;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "face/mpi.h"
+#include "generated/mpi.h"
 
 // The C library keeps the copy of a Fortran array section while a transfer uses it, since either language may start or
 // complete that transfer.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/numbers.hpp"
-#include "face/mpi.h"
+#include "generated/mpi.h"
 #include "mpi/predefined.hpp"
 
 #include <array>
@@ -29,7 +29,7 @@ using Handle = typename Traits<K>::Handle;
 
 } // namespace tutti::abi
 
-#include "face/tables.hpp"
+#include "generated/tables.hpp"
 
 namespace tutti::abi {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "c/counts.hpp"
+#include "c/coll/counts.hpp"
 #include "c/guard.hpp"
-#include "mpi/type.hpp"
+#include "mpi/type/type.hpp"
 
 #include <string_view>
 

@@ -1,9 +1,9 @@
 #include "c/attributes.hpp"
 
-#include "bootstrap/job.hpp"
-#include "c/error_codes.hpp"
-#include "engine/losses.hpp"
-#include "mpi/communicator.hpp"
+#include "c/errors/error_codes.hpp"
+#include "engine/fault/failures.hpp"
+#include "mpi/comm/communicator.hpp"
+#include "runtime/job.hpp"
 
 #include <climits>
 
@@ -22,7 +22,7 @@ const AttributeValue* stored(int value) {
 }
 
 bool is_on_one_node() {
-    return bootstrap::Job::current().own_share().holds_whole_job();
+    return runtime::Job::current().own_share().holds_whole_job();
 }
 
 /// Every communicator has them, since one that comes from a session has no MPI_COMM_WORLD to ask.
@@ -37,13 +37,13 @@ std::optional<const AttributeValue*> communicator_attribute(int key) {
     case MPI_WTIME_IS_GLOBAL:
         return stored<MPI_WTIME_IS_GLOBAL>(is_on_one_node() ? 1 : 0);
     case MPI_APPNUM:
-        return stored<MPI_APPNUM>(bootstrap::Job::current().app_number());
+        return stored<MPI_APPNUM>(runtime::Job::current().app_number());
     case MPI_LASTUSEDCODE:
         return stored<MPI_LASTUSEDCODE>(added_errors().highest_class());
     case MPI_UNIVERSE_SIZE:
-        return stored<MPI_UNIVERSE_SIZE>(bootstrap::Job::current().universe_size());
+        return stored<MPI_UNIVERSE_SIZE>(runtime::Job::current().universe_size());
     case MPIX_FT:
-        return engine::survives_losses() ? stored<MPIX_FT>(1) : nullptr;
+        return engine::survives_failures() ? stored<MPIX_FT>(1) : nullptr;
     default:
         return std::nullopt;
     }

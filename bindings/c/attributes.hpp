@@ -10,7 +10,7 @@ namespace tutti::c {
 using mpi::AttributeValue;
 using mpi::Keyval;
 
-/// The value of one of the face's predefined keys, which may be null; nothing for any other key.
+/// The value of one of the ABI's predefined keys, which may be null; nothing for any other key.
 std::optional<const AttributeValue*> predefined_attribute(Kind kind, const mpi::Attributes& attributes, int key);
 
 /// Null if the object has no such attribute.

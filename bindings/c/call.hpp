@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/call.hpp"
-#include "engine/progress.hpp"
+#include "engine/progress/call.hpp"
+#include "engine/progress/progress.hpp"
 #include "profile/recording.hpp"
 
 // Each generated export opens one of these before it calls the binding.

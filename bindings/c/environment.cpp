@@ -1,5 +1,5 @@
 #include "c/info.hpp"
-#include "mpi/split_by_resource.hpp"
+#include "mpi/comm/split_by_resource.hpp"
 #include "os/system.hpp"
 #include "quirks.hpp"
 

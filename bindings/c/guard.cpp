@@ -1,8 +1,8 @@
 #include "c/guard.hpp"
 
-#include "engine/call.hpp"
-#include "engine/wait.hpp"
-#include "mpi/error_text.hpp"
+#include "engine/progress/call.hpp"
+#include "engine/progress/wait.hpp"
+#include "mpi/errors/error_text.hpp"
 #include "mpi/world.hpp"
 #include "quirks.hpp"
 

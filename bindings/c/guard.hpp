@@ -1,7 +1,7 @@
 #pragma once
 
 #include "c/handles.hpp"
-#include "mpi/errhandler.hpp"
+#include "mpi/errors/errhandler.hpp"
 
 #include <type_traits>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "c/arguments.hpp"
-#include "mpi/info.hpp"
+#include "mpi/info/info.hpp"
 
 namespace tutti::c {
 
@@ -11,7 +11,7 @@ inline const mpi::Hints& hints(MPI_Info info) {
     return info == MPI_INFO_NULL ? *none : object<mpi::Info>(info);
 }
 
-/// A new info object for the program, which it must free. Keys that are too long for the face are left out.
+/// A new info object for the program, which it must free. Keys that are too long for the ABI are left out.
 inline MPI_Info new_info(const mpi::Hints& contents) {
     const auto info = make_ref<mpi::Info>(contents);
     for (const mpi::Hints::Entry& entry : contents.entries())

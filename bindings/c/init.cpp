@@ -1,7 +1,7 @@
-#include "bootstrap/job.hpp"
 #include "c/arguments.hpp"
 #include "c/thread_level.hpp"
 #include "mpi/world.hpp"
+#include "runtime/job.hpp"
 
 namespace tutti::c {
 
@@ -43,7 +43,7 @@ int Is_thread_main(int* flag) {
 
 int Abort(MPI_Comm /*comm*/, int code) {
     return guarded(
-        [&] { bootstrap::Job::current().abort(code, fmt::format("MPI_Abort was called with code {}", code)); });
+        [&] { runtime::Job::current().abort(code, fmt::format("MPI_Abort was called with code {}", code)); });
 }
 
 } // namespace tutti::c

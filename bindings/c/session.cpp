@@ -1,5 +1,5 @@
-#include "c/errhandler.hpp"
-#include "c/group.hpp"
+#include "c/comm/group.hpp"
+#include "c/errors/errhandler.hpp"
 #include "c/info.hpp"
 
 namespace tutti::c {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "abi/staging.hpp"
-#include "mpi/account.hpp"
 #include "mpi/request.hpp"
+#include "mpi/wait_detail.hpp"
 
 #include <memory>
 #include <vector>
@@ -25,7 +25,7 @@ public:
     void cancel() override { inner_->cancel(); }
     std::optional<ProcessName> stalled_by() const override { return inner_->stalled_by(); }
     void report(mpi::Status& status) override;
-    engine::Account account() const override { return mpi::account_of(*inner_); }
+    engine::WaitDetail wait_detail() const override { return mpi::wait_detail_of(*inner_); }
 
 private:
     void launch() override;

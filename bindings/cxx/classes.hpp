@@ -1,6 +1,6 @@
 #pragma once
 
-#include "face/mpi.h"
+#include "generated/mpi.h"
 
 // The C++ bindings that MPI 3.0 removed are mostly inline in the peers' headers. These libraries hold the rest: the
 // predefined objects and a few functions. The classes here have the peers' names and layout, for the linker's sake.
@@ -21,7 +21,7 @@ const Slot* virtuals_in(const Slot* table);
 /// Ends the job, and says that the function is missing.
 void missing_function();
 
-/// What MPI::ERRORS_THROW_EXCEPTIONS does. Each face has its own MPI::Exception.
+/// What MPI::ERRORS_THROW_EXCEPTIONS does. Each ABI has its own MPI::Exception.
 [[noreturn]] void throw_exception(int code);
 
 /// Makes `op` call an MPI::User_function.

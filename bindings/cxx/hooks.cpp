@@ -2,7 +2,7 @@
 
 #include "c/call.hpp"
 #include "c/guard.hpp"
-#include "mpi/op.hpp"
+#include "mpi/coll/op.hpp"
 
 #include <limits>
 

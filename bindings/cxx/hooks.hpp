@@ -1,6 +1,6 @@
 #pragma once
 
-#include "face/mpi.h"
+#include "generated/mpi.h"
 
 // These lie in the C library, and serve only the C++ one.
 extern "C" {

@@ -1,25 +1,25 @@
-# The procedures are C++, so every face has them. Only Tutti's own modules need a Fortran compiler.
+# The procedures are C++, so every ABI has them. Only Tutti's own modules need a Fortran compiler.
 set(standard_names libtutti_fortran.so.1 libtutti_fortran.so)
 set(openmpi_names libmpi_mpifh.so.40 libmpi_usempi_ignore_tkr.so.40 libmpi_usempif08.so.40)
 set(mpich_names libmpifort.so.12 libmpichfort.so.12 libmpifort.so.0)
 set(standard_files mpif.h tutti_mpi_types.f90 mpi.f90 mpi_f08.f90)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-foreach(face ${TUTTI_FACES})
-    tutti_generate(fortran ${face} FILES entries.cpp procedures.cpp ${${face}_files})
-    set(generated ${CMAKE_CURRENT_BINARY_DIR}/${face})
-    add_library(fortran_${face} SHARED ${sources} ${generated}/entries.cpp ${generated}/procedures.cpp)
-    tutti_unite(fortran_${face})
-    add_dependencies(fortran_${face} generate_fortran_${face})
+foreach(abi ${TUTTI_ABIS})
+    tutti_generate(fortran ${abi} FILES entries.cpp procedures.cpp ${${abi}_files})
+    set(generated ${CMAKE_CURRENT_BINARY_DIR}/${abi})
+    add_library(fortran_${abi} SHARED ${sources} ${generated}/entries.cpp ${generated}/procedures.cpp)
+    tutti_unite(fortran_${abi})
+    add_dependencies(fortran_${abi} generate_fortran_${abi})
     # The entries only convert and call, and there are a thousand: more optimisation would buy only compile time.
     set_source_files_properties(${generated}/entries.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
     # Through the PLT, a program binds only the C functions that it uses. The aliases are assembly, which LTO would lose.
-    target_compile_options(fortran_${face} PRIVATE -fplt -fno-lto)
-    set_target_properties(fortran_${face} PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
-    tutti_face_dependant(fortran_${face} ${face} ${${face}_names})
+    target_compile_options(fortran_${abi} PRIVATE -fplt -fno-lto)
+    set_target_properties(fortran_${abi} PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
+    tutti_abi_dependant(fortran_${abi} ${abi} ${${abi}_names})
 endforeach()
 
-if(NOT standard IN_LIST TUTTI_FACES)
+if(NOT standard IN_LIST TUTTI_ABIS)
     return()
 endif()
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "face/mpi.h"
+#include "generated/mpi.h"
 
 // The lengths of arrays that no argument states. They are 0 where the call will fail or ignore the array.
 namespace tutti::fortran {

@@ -3,7 +3,7 @@
 #include "fortran/arguments.hpp"
 #include "fortran/descriptor.hpp"
 
-// Fortran's procedures that have no counterpart in C. The generator exports each under the names that a face needs.
+// Fortran's procedures that have no counterpart in C. The generator exports each under the names that an ABI needs.
 namespace tutti::fortran {
 
 // NOLINTBEGIN(misc-definitions-in-headers): an alias must lie in the one unit that defines its target.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "face/sentinels.hpp"
+#include "generated/sentinels.hpp"
 
 // MPI_IN_PLACE and its like lie in common blocks. The loader makes one block of those that it sees under one name, but
 // a library that is opened with RTLD_LOCAL keeps its own, and so does code whose compiler spells the name otherwise.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "face/mpi.h"
+#include "generated/mpi.h"
 
 #include <string>
 #include <vector>

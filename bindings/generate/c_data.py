@@ -1,4 +1,4 @@
-"""Writes a face's tables for abi.hpp, and the data that its library exports."""
+"""Writes an ABI's tables for abi.hpp, and the data that its library exports."""
 
 import kinds
 import tables
@@ -29,9 +29,9 @@ def index(handle: Handle) -> str:
     return f"static_cast<Index>(mpi::Predefined{handle.kind.capitalize()}::{handle.name.lower()})"
 
 
-def traits(kind: str, face: str) -> str:
-    handles = [handle for handle in tables.handles(face) if handle.kind == kind]
-    entries = [f"{{{index(each)}, {each.fortran}{f', {each.value}' * (face == 'openmpi')}}}," for each in handles]
+def traits(kind: str, abi: str) -> str:
+    handles = [handle for handle in tables.handles(abi) if handle.kind == kind]
+    entries = [f"{{{index(each)}, {each.fortran}{f', {each.value}' * (abi == 'openmpi')}}}," for each in handles]
     return "\n".join(
         [
             f"template <>\nstruct Traits<{core_kind(kind)}> {{",
@@ -43,31 +43,31 @@ def traits(kind: str, face: str) -> str:
     )
 
 
-def error_codes(face: str) -> str:
-    errors = [each for each in tables.constants(face) if each.name.startswith(("MPI_SUCCESS", "MPI_ERR_", "MPIX_ERR_"))]
+def error_codes(abi: str) -> str:
+    errors = [each for each in tables.constants(abi) if each.name.startswith(("MPI_SUCCESS", "MPI_ERR_", "MPIX_ERR_"))]
     errors = sorted((each for each in errors if each.type == "int"), key=lambda each: int(each.standard))
     codes = "".join(f"    {each.name},\n" for each in errors if each.name != "MPI_ERR_LASTCODE")
     return f"/// Indexed by ErrorClass.\ninline constexpr int error_codes[] = {{\n{codes}}};\n"
 
 
-def face_tables(face: str) -> str:
-    parts = [traits(kind, face) for kind in kinds.HANDLES] + [error_codes(face)]
+def abi_tables(abi: str) -> str:
+    parts = [traits(kind, abi) for kind in kinds.HANDLES] + [error_codes(abi)]
     return "#pragma once\n\nnamespace tutti::abi {\n\n" + "\n".join(parts) + "\n} // namespace tutti::abi\n"
 
 
-def sentinel_storage(face: str) -> dict[str, int]:
+def sentinel_storage(abi: str) -> dict[str, int]:
     """The symbols that hold Fortran's special variables, and their sizes."""
-    sentinels = tables.sentinels(face)
-    # Only the standard face is linked against, and so gains by every spelling.
-    spellings = None if face == "standard" else 1
+    sentinels = tables.sentinels(abi)
+    # Only the standard ABI is linked against, and so gains by every spelling.
+    spellings = None if abi == "standard" else 1
     blocks = {name: each.offset + each.size for each in sentinels for name in tables.manglings(each.block)[:spellings]}
     return blocks | {each.f08_symbol: each.size for each in sentinels if each.f08_symbol}
 
 
-def sentinel_header(face: str) -> str:
-    sentinels = {each.name[4:].lower(): each for each in tables.sentinels(face)}
+def sentinel_header(abi: str) -> str:
+    sentinels = {each.name[4:].lower(): each for each in tables.sentinels(abi)}
     lines = ["#pragma once", ""]
-    lines += [f'extern "C" [[gnu::visibility("default")]] char {symbol}[];' for symbol in sentinel_storage(face)]
+    lines += [f'extern "C" [[gnu::visibility("default")]] char {symbol}[];' for symbol in sentinel_storage(abi)]
     lines += ["", "namespace tutti::abi::sentinel {", "", "struct Addresses { char* legacy; char* f08; };"]
     symbols = []
     for name, each in sentinels.items():
@@ -92,13 +92,13 @@ def openmpi_objects() -> list[str]:
     ]
 
 
-def exported_data(face: str) -> str:
+def exported_data(abi: str) -> str:
     # GNU ld takes a library's variable in place of a common block, unless that variable too lies in .bss.
-    storage = sentinel_storage(face).items()
+    storage = sentinel_storage(abi).items()
     lines = [f'[[gnu::section(".data")]] alignas(64) char {symbol}[{size}];' for symbol, size in storage]
-    if face == "openmpi":
+    if abi == "openmpi":
         lines += openmpi_objects()
-    if face == "mpich":
+    if abi == "mpich":
         lines += [f'extern void* const value_{name} asm("{name}") = {name};' for name in MPICH_VARIABLES]
     preamble = '#include "abi/abi.hpp"\n\nusing namespace tutti;\nusing namespace tutti::abi;\n\n'
     return preamble + '#pragma GCC visibility push(default)\nextern "C" {\n' + "\n".join(lines) + "\n}\n"

@@ -49,15 +49,15 @@ def body(function: Function, binding: str | None) -> list[str]:
     return [record, "tutti::c::count_call();", result] if communicates else [record, result]
 
 
-def export(function: Function, binding: str | None, face: str) -> str:
+def export(function: Function, binding: str | None, abi: str) -> str:
     strong = "P" + function.full_name
     aliases = [function.full_name]
-    if function.options.get("mpix") == face and not function.large:
+    if function.options.get("mpix") == abi and not function.large:
         aliases += [f"MPIX_{function.name}", f"PMPIX_{function.name}"]
     lines = [
         *['#include "c/staging.hpp"'] * ("completes" in function.options),
-        *c_recorded.declaration(function, face),
-        f'extern "C" {signature(function, strong, face)} {{',
+        *c_recorded.declaration(function, abi),
+        f'extern "C" {signature(function, strong, abi)} {{',
         *(f'    asm(".weak {alias}");' for alias in aliases),  # link-time optimisation forgets the attribute below
         *(f"    {line}" for line in c_recorded.detour(function) + body(function, binding)),
         "}",
@@ -69,15 +69,15 @@ def export(function: Function, binding: str | None, face: str) -> str:
     return "\n" + "\n".join(lines) + "\n"
 
 
-def units(face: str) -> dict[str, str]:
+def units(abi: str) -> dict[str, str]:
     """A translation unit for each source, one for the functions that none defines, and the list of those."""
     sources, homes = find_bindings()
     files = {f"c/{source}": f'#include "c/{source}"\n\n{PREAMBLE}' for source in sources}
     files["unsupported.cpp"] = PREAMBLE + '\n#pragma GCC diagnostic ignored "-Wunused-parameter"\n'
     files["unsupported.txt"] = ""
-    for function in tables.functions(face):
+    for function in tables.functions(abi):
         binding = binding_of(function, homes)
-        files[f"c/{homes[binding]}" if binding else "unsupported.cpp"] += export(function, binding, face)
+        files[f"c/{homes[binding]}" if binding else "unsupported.cpp"] += export(function, binding, abi)
         if binding is None:
             files["unsupported.txt"] += function.full_name + "\n"
     return files

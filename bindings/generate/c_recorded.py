@@ -103,14 +103,14 @@ def arguments(function: Function) -> list[str]:
     return [parameter.name for parameter in function.parameters]
 
 
-def head(function: Function, face: str) -> str:
+def head(function: Function, abi: str) -> str:
     """The site comes last, so that the export leaves its arguments where they are."""
-    parameters = [c_header.declaration(parameter, function.large, face) for parameter in function.parameters]
+    parameters = [c_header.declaration(parameter, function.large, abi) for parameter in function.parameters]
     return f"[[gnu::noinline]] int record_{function.full_name.lower()}({', '.join([*parameters, 'const void* site'])})"
 
 
-def declaration(function: Function, face: str) -> list[str]:
-    return [f"{head(function, face)};"] if category_of(function) else []
+def declaration(function: Function, abi: str) -> list[str]:
+    return [f"{head(function, abi)};"] if category_of(function) else []
 
 
 def detour(function: Function) -> list[str]:
@@ -136,7 +136,7 @@ def trace(function: Function) -> str:
     return f"call.trace(comm, {{Pattern::{pattern}, {sides}, {in_place}, {'root' if function.find('root') else 0}}});"
 
 
-def definition(function: Function, face: str) -> str:
+def definition(function: Function, abi: str) -> str:
     before, after = next(((before, after) for pattern, before, after in NOTES if fits(pattern, function)), ("", ""))
     again = f"P{function.full_name}({', '.join(arguments(function))})"
     lines = [f'RecordedCall call("{function.prefix}{function.plain_name}", Category::{category_of(function)}, site);']
@@ -145,9 +145,9 @@ def definition(function: Function, face: str) -> str:
         lines += [f"if (const int code = {again}) return call.fail(code);", after, trace(function), "return MPI_SUCCESS;"]
     else:
         lines += [f"return {again};"]
-    return f"\n{head(function, face)} {{\n" + "".join(f"    {x}\n" for x in lines if x) + "}\n"
+    return f"\n{head(function, abi)} {{\n" + "".join(f"    {x}\n" for x in lines if x) + "}\n"
 
 
-def unit(face: str) -> str:
-    definitions = [definition(function, face) for function in tables.functions(face) if category_of(function)]
-    return '#include "c/recorded_call.hpp"\n\nusing namespace tutti::c;\n' + "".join(definitions)
+def unit(abi: str) -> str:
+    definitions = [definition(function, abi) for function in tables.functions(abi) if category_of(function)]
+    return '#include "c/tool/recorded_call.hpp"\n\nusing namespace tutti::c;\n' + "".join(definitions)

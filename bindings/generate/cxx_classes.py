@@ -8,7 +8,7 @@ import tables
 from c_header import declaration, value_type
 from tables import Function, Parameter
 
-FACE = "mpich"
+ABI = "mpich"
 HIDDEN = '[[gnu::visibility("hidden")]] '
 # Functions that the header declares, and that have no slot.
 NONVIRTUAL = {"Datatype": ["Unpack!"]}
@@ -52,7 +52,7 @@ def class_of(kind: str) -> str:
 
 
 def c_function(owner: Class, name: str, given: str | None) -> Function:
-    functions = {function.name: function for function in tables.functions(FACE)}
+    functions = {function.name: function for function in tables.functions(ABI)}
     guesses = [f"{owner.prefix}_{name.lower()}", name, f"{owner.prefix}_{name.lower().removeprefix('get_')}"]
     return next(functions[each] for each in ([given] if given else guesses) if each in functions)
 
@@ -69,8 +69,8 @@ def convert(parameter: Parameter) -> tuple[str, str]:
     if kind == "logical":
         return f"bool {name}", name
     if parameter.is_output and not parameter.is_array and kind in kinds.VALUES | kinds.TWINNED:
-        return f"{value_type(kind, False, FACE)}& {name}", f"&{name}"
-    return declaration(parameter, False, FACE), name
+        return f"{value_type(kind, False, ABI)}& {name}", f"&{name}"
+    return declaration(parameter, False, ABI), name
 
 
 def method(owner: Class, name: str, function: Function, result_class: str | None, has_status: bool) -> Method:
@@ -93,7 +93,7 @@ def method(owner: Class, name: str, function: Function, result_class: str | None
     call = f"{function.full_name}({', '.join(passed)});"
     if result is None:
         return Method("void", signature, [call])
-    held = result_class or (class_of(result.kind) if result.kind in kinds.HANDLES else value_type(result.kind, False, FACE))
+    held = result_class or (class_of(result.kind) if result.kind in kinds.HANDLES else value_type(result.kind, False, ABI))
     return Method("bool" if result.kind == "logical" else held, signature, [f"{held} result{{}};", call, "return result;"])
 
 

@@ -7,7 +7,7 @@ sections itself, and calls the procedure of the standard's name, which a profile
 from fortran_entries import CALLER, DIRECTIONS, Form, body, has_buffer, keep_sections, names, procedures, transfer
 from tables import Function
 
-FACE = "standard"
+ABI = "standard"
 
 
 def needs_true_address(function: Function) -> bool:
@@ -29,7 +29,7 @@ def count_and_type(function: Function, buffer: str) -> str:
 
 def definition(function: Function, form: Form, symbol: str) -> str:
     buffers = {each.name: each for each in function.parameters if each.kind in ("choice", "place")}
-    parameters = body(function, form, FACE).parameters
+    parameters = body(function, form, ABI).parameters
     lines = [CALLER]
     passed = {"ierror": "&code"}
     for name, each in buffers.items():
@@ -52,9 +52,9 @@ def definition(function: Function, form: Form, symbol: str) -> str:
 def definitions() -> str:
     return "".join(
         definition(function, form, prefix + symbol.removesuffix("_"))
-        for function in procedures(FACE)
+        for function in procedures(ABI)
         if needs_true_address(function)
         for form in (Form.LEGACY, Form.F08TS)
-        for symbol in names(function, form, FACE)[:1]
+        for symbol in names(function, form, ABI)[:1]
         for prefix in ("", "p")
     )

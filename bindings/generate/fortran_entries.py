@@ -50,8 +50,8 @@ class Body:
     lines: list[str] = field(default_factory=list)
 
 
-def procedures(face: str) -> list[Function]:
-    return [function for function in tables.functions(face) if "c_only" not in function.options]
+def procedures(abi: str) -> list[Function]:
+    return [function for function in tables.functions(abi) if "c_only" not in function.options]
 
 
 def parameters(function: Function) -> list[Parameter]:
@@ -73,14 +73,14 @@ def transfer(function: Function) -> str | None:
     return "request" if function.find("request") else None
 
 
-def parameter_type(parameter: Parameter, function: Function, form: Form, face: str) -> str:
+def parameter_type(parameter: Parameter, function: Function, form: Form, abi: str) -> str:
     kind = parameter.kind
     if kinds.is_callback(kind):
         return "Procedure"
     if kind in ("choice", "place") and form is Form.F08TS:
         return "Descriptor*"
     if kind in kinds.TWINNED or kind in ("aint", "offset", "large"):
-        return value_type(kind, function.large, face) + "*"
+        return value_type(kind, function.large, abi) + "*"
     return POINTEES.get(kind, "MPI_Fint") + "*"
 
 
@@ -179,8 +179,8 @@ def returned(function: Function) -> str:
     return "void" if has_ierror(function) else "Seconds" if kind == "double" else kinds.VALUES[kind]
 
 
-def body(function: Function, form: Form, face: str) -> Body:
-    result = Body([(parameter_type(each, function, form, face), each.name) for each in parameters(function)])
+def body(function: Function, form: Form, abi: str) -> Body:
+    result = Body([(parameter_type(each, function, form, abi), each.name) for each in parameters(function)])
     result.parameters += [("MPI_Fint*", "ierror")] * has_ierror(function)
     result.parameters += [
         ("std::size_t", f"{each.name}_length") for each in parameters(function) if each.kind in STRINGS
@@ -198,29 +198,29 @@ def body(function: Function, form: Form, face: str) -> Body:
     return result
 
 
-def module_manglings(name: str, face: str) -> list[str]:
+def module_manglings(name: str, abi: str) -> list[str]:
     """The symbols of a procedure that only a module declares: gfortran's options decide, unless a peer had just one."""
-    return manglings(name)[: 3 if face == "standard" else 1]
+    return manglings(name)[: 3 if abi == "standard" else 1]
 
 
-def names(function: Function, form: Form, face: str) -> list[str]:
+def names(function: Function, form: Form, abi: str) -> list[str]:
     """The symbols of one form of a procedure, without a profiling prefix."""
     name, large = function.full_name.lower(), function.name.endswith("_c")
-    stems = [name] + [name.replace("mpi_", "mpix_", 1)] * (function.options.get("mpix") == face)
+    stems = [name] + [name.replace("mpi_", "mpix_", 1)] * (function.options.get("mpix") == abi)
     if form is Form.LEGACY:
         stems += [name + "_cptr"] * any(each.kind == "pointer" for each in function.parameters)
         return [] if large else [symbol for stem in stems for symbol in manglings(stem)]
-    if (form is Form.F08TS) != (has_buffer(function) and face != "openmpi") or (large and face == "openmpi"):
+    if (form is Form.F08TS) != (has_buffer(function) and abi != "openmpi") or (large and abi == "openmpi"):
         return []
     suffix = form.name.lower()
-    mpich_4_0 = [f"{name.removesuffix('_c')}_{suffix}_large_"] * (large and face == "mpich")
-    return [symbol for stem in stems for symbol in module_manglings(f"{stem}_{suffix}", face)] + mpich_4_0
+    mpich_4_0 = [f"{name.removesuffix('_c')}_{suffix}_large_"] * (large and abi == "mpich")
+    return [symbol for stem in stems for symbol in module_manglings(f"{stem}_{suffix}", abi)] + mpich_4_0
 
 
-def profiling_names(symbols: list[str], face: str) -> list[str]:
+def profiling_names(symbols: list[str], abi: str) -> list[str]:
     twins = [("P" if symbol.isupper() else "p") + symbol for symbol in symbols]
     return twins + [
-        each.replace("pmpi_", "pmpir_", 1) for each in twins if face == "mpich" and "pmpi_" in each and "_f08" in each
+        each.replace("pmpi_", "pmpir_", 1) for each in twins if abi == "mpich" and "pmpi_" in each and "_f08" in each
     ]
 
 
@@ -229,32 +229,32 @@ def aliases(target: str, symbols: list[str]) -> str:
     return "".join(f'asm(".globl {symbol}\\n.set {symbol}, {target}");\n' for symbol in symbols)
 
 
-def definition(function: Function, shared: Body, symbols: list[str], face: str) -> str:
+def definition(function: Function, shared: Body, symbols: list[str], abi: str) -> str:
     returns = returned(function)
     declared = [f"{type} {name}" for type, name in shared.parameters]
     passed = [name for _, name in shared.parameters]
     text = f"\nstatic {returns} call_{symbols[0]}({', '.join(declared + ['bool profiling'])}) {{\n"
     text += "".join(f"    {line}\n" for line in shared.lines) + "}\n"
-    for profiling, (first, *others) in (("false", symbols), ("true", profiling_names(symbols, face))):
+    for profiling, (first, *others) in (("false", symbols), ("true", profiling_names(symbols, abi))):
         text += f'extern "C" [[gnu::visibility("default")]] {returns} {first}({", ".join(declared)}) {{\n'
         text += f"    {CALLER}\n"
         text += f"    return call_{symbols[0]}({', '.join(passed + [profiling])});\n}}\n" + aliases(first, others)
     return text
 
 
-def definitions(function: Function, face: str) -> str:
+def definitions(function: Function, abi: str) -> str:
     groups: dict[str, tuple[Body, list[str]]] = {}
     for form in Form:
-        if symbols := names(function, form, face):
-            shared = body(function, form, face)
+        if symbols := names(function, form, abi):
+            shared = body(function, form, abi)
             groups.setdefault(repr(shared), (shared, []))[1].extend(symbols)
-    return "".join(definition(function, shared, symbols, face) for shared, symbols in groups.values())
+    return "".join(definition(function, shared, symbols, abi) for shared, symbols in groups.values())
 
 
-def null_conversion_test(face: str) -> str:
+def null_conversion_test(abi: str) -> str:
     stems = ("mpi_conversion_fn_null", "mpi_conversion_fn_null_c")
     symbols = [symbol for stem in stems for symbol in manglings(stem)]
-    symbols += [f"__mpi_f08_callbacks_MOD_{stem}" for stem in stems if face != "standard"]
+    symbols += [f"__mpi_f08_callbacks_MOD_{stem}" for stem in stems if abi != "standard"]
     text = "".join(
         f'[[gnu::visibility("default")]] void null_conversion_{index}() asm("{symbol}");\n'
         for index, symbol in enumerate(symbols)
@@ -263,7 +263,7 @@ def null_conversion_test(face: str) -> str:
     return f"\n{text}bool tutti::fortran::is_null_conversion(Procedure procedure) {{\n    return {tests};\n}}\n"
 
 
-def unit(face: str) -> str:
+def unit(abi: str) -> str:
     preamble = '#include "abi/caller.hpp"\n' + "".join(f'#include "fortran/{name}.hpp"\n' for name in INCLUDES)
     preamble += "\nusing namespace tutti;\nusing namespace tutti::fortran;\n"
-    return preamble + null_conversion_test(face) + "".join(definitions(function, face) for function in procedures(face))
+    return preamble + null_conversion_test(abi) + "".join(definitions(function, abi) for function in procedures(abi))

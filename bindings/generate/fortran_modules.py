@@ -1,4 +1,4 @@
-"""Writes mpif.h and the modules mpi and mpi_f08, for the standard face."""
+"""Writes mpif.h and the modules mpi and mpi_f08, for the standard ABI."""
 
 import kinds
 import tables
@@ -8,7 +8,7 @@ from fortran_entries import has_buffer, has_ierror, parameters, procedures
 from fortran_peers import callbacks
 from tables import Function, Parameter
 
-FACE = "standard"
+ABI = "standard"
 NOTICE = "! Tutti's MPI 5.0. Generated from the tables in bindings/tables."
 INTEGER_KINDS = {"MPI_Aint": "MPI_ADDRESS_KIND", "MPI_Offset": "MPI_OFFSET_KIND", "MPI_Count": "MPI_COUNT_KIND"}
 SYNONYMS = {"MPI_LONG_LONG": "MPI_LONG_LONG_INT", "MPI_C_FLOAT_COMPLEX": "MPI_C_COMPLEX"}
@@ -22,7 +22,7 @@ ANY_TYPE = "type(*), dimension(*)"
 
 def integer_constants() -> dict[str, int]:
     found = {"MPI_ADDRESS_KIND": 8, "MPI_OFFSET_KIND": 8, "MPI_COUNT_KIND": 8, "MPI_INTEGER_KIND": 4}
-    for constant in tables.constants(FACE):
+    for constant in tables.constants(ABI):
         name = constant.name
         if name.startswith("MPI_F_"):
             found[name.replace("_F_", "_")] = int(constant.value) + (name != "MPI_F_STATUS_SIZE")
@@ -33,7 +33,7 @@ def integer_constants() -> dict[str, int]:
 
 
 def handle_constants() -> list[tuple[str, str, int]]:
-    handles = tables.handles(FACE)
+    handles = tables.handles(ABI)
     found = [(each.name, kinds.HANDLES[each.kind], each.fortran) for each in handles]
     return found + [(SYNONYMS[name], type, value) for name, type, value in found if name in SYNONYMS]
 
@@ -42,7 +42,7 @@ def constants(typed: bool) -> list[str]:
     """Every named constant and special variable, in statements that fit fixed and free form."""
     values = [("integer", name, str(value)) for name, value in integer_constants().items()]
     values.append(
-        ("integer(MPI_OFFSET_KIND)", "MPI_DISPLACEMENT_CURRENT", str(tables.number(FACE, "MPI_DISPLACEMENT_CURRENT")))
+        ("integer(MPI_OFFSET_KIND)", "MPI_DISPLACEMENT_CURRENT", str(tables.number(ABI, "MPI_DISPLACEMENT_CURRENT")))
     )
     values += [
         ("logical", name, f".{str(typed).lower()}.")
@@ -57,7 +57,7 @@ def constants(typed: bool) -> list[str]:
         "MPI_ARGV_NULL": "character {}(1)",
         "MPI_ARGVS_NULL": "character {}(1,1)",
     } | dict.fromkeys(("MPI_ERRCODES_IGNORE", "MPI_UNWEIGHTED", "MPI_WEIGHTS_EMPTY"), "integer {}(1)")
-    for each in tables.sentinels(FACE):
+    for each in tables.sentinels(ABI):
         lines += [shapes.get(each.name, "integer {}").format(each.name), f"common /{each.block}/ {each.name}"]
     return lines
 
@@ -75,7 +75,7 @@ def kind_checks() -> list[str]:
 
 def include_file() -> str:
     lines = kind_checks() + constants(typed=False) + [f"external {name.upper()}" for name in callbacks()]
-    for function in procedures(FACE):
+    for function in procedures(ABI):
         for name in (function.full_name, "P" + function.full_name) if "returns" in function.options else ():
             lines += [f"{scalar_type(function.options['returns'], False, False)} {name}", f"external {name}"]
     return NOTICE + "\n" + "".join(f"      {line}\n" for line in lines)
@@ -94,7 +94,7 @@ def scalar_type(kind: str, large: bool, typed: bool) -> str:
         return "type(c_ptr)"
     if kind in ("logical", "truth", "double"):
         return "real(8)" if kind == "double" else "logical"
-    integer_kind = None if kind == "aint32" else INTEGER_KINDS.get(value_type(kind, large, FACE))
+    integer_kind = None if kind == "aint32" else INTEGER_KINDS.get(value_type(kind, large, ABI))
     return f"integer({integer_kind})" if integer_kind else "integer"
 
 
@@ -151,7 +151,7 @@ def callback_interface(callback: Function) -> list[str]:
 def generics(prefix: str) -> list[str]:
     """The interfaces of mpi_f08. A twin shares the plain name, unless its arguments cannot tell the two apart."""
     groups: dict[str, list[str]] = {}
-    for function in procedures(FACE):
+    for function in procedures(ABI):
         if function.large and all(each.kind not in ("count", "disp", "part") for each in function.parameters):
             continue
         apart = any(kinds.is_callback(each.kind) for each in function.parameters)
@@ -176,7 +176,7 @@ def fortran_only(typed: bool) -> list[str]:
 
 
 def predefined_callbacks() -> list[str]:
-    types = {each.name: each.type.rstrip("*") for each in tables.constants(FACE)}
+    types = {each.name: each.type.rstrip("*") for each in tables.constants(ABI)}
     return [f"procedure({types[name.upper()]}) :: {name.upper()}" for name in callbacks()]
 
 
@@ -190,7 +190,7 @@ def types_module() -> str:
     types = list(kinds.HANDLES.values())
     lines = [line for type in types for line in (f"type, bind(c) :: {type}", "  integer :: MPI_VAL", "end type")]
     lines += ["type, bind(c) :: MPI_Status", "  integer :: MPI_SOURCE, MPI_TAG, MPI_ERROR"]
-    lines += [f"  integer, private :: hidden({tables.number(FACE, 'MPI_F_STATUS_SIZE') - 3})", "end type"]
+    lines += [f"  integer, private :: hidden({tables.number(ABI, 'MPI_F_STATUS_SIZE') - 3})", "end type"]
     functions = []
     for operator, word in (("==", "equal"), ("/=", "unequal")):
         lines += block(f"interface operator({operator})", [f"module procedure {word}_{type}" for type in types])
@@ -205,7 +205,7 @@ def types_module() -> str:
 
 
 def legacy_module() -> str:
-    plain = [function for function in procedures(FACE) if not function.name.endswith("_c")]
+    plain = [function for function in procedures(ABI) if not function.name.endswith("_c")]
     bodies = [
         line for each in plain for p in ("", "P") for line in interface_body(each, p + each.full_name, typed=False)
     ]

@@ -34,10 +34,10 @@ def callbacks() -> dict[str, str]:
     return found
 
 
-def add_common(exports: Exports, face: str) -> None:
+def add_common(exports: Exports, abi: str) -> None:
     for name, function in callbacks().items():
         exports[function] += (
-            manglings(name) + manglings("p" + name) + [f"__mpi_f08_callbacks_MOD_{name}"] * (face != "standard")
+            manglings(name) + manglings("p" + name) + [f"__mpi_f08_callbacks_MOD_{name}"] * (abi != "standard")
         )
     for name in ("mpi_f_sync_reg", "pmpi_f_sync_reg"):
         exports["do_nothing"] += manglings(name) + [f"{name}_f08_", f"{name}_f08ts_"]
@@ -89,41 +89,41 @@ def type_hash(name: str) -> int:
     return value % 100_000_000
 
 
-def derived_types(face: str) -> list[tuple[str, str, str]]:
+def derived_types(abi: str) -> list[tuple[str, str, str]]:
     """The module, name and layout of each type whose table the peer's library holds for programs."""
     types = [
         (module, f"{module}_Mpi_{type}", "MPI_Status" if type == "status" else "MPI_Fint")
-        for module in TYPE_MODULES[face]
+        for module in TYPE_MODULES[abi]
         for type in TYPES + ["status"]
     ]
-    if face in POINTER_MODULES:
-        types += [(POINTER_MODULES[face], f"__iso_c_binding_C_{type}", "MPI_Aint") for type in ("ptr", "funptr")]
+    if abi in POINTER_MODULES:
+        types += [(POINTER_MODULES[abi], f"__iso_c_binding_C_{type}", "MPI_Aint") for type in ("ptr", "funptr")]
     return types
 
 
-def module_data(face: str) -> list[tuple[str, str, str]]:
+def module_data(abi: str) -> list[tuple[str, str, str]]:
     """The type, symbol and value of each variable that the peer's modules define."""
     data = []
-    for module, name, layout in derived_types(face):
+    for module, name, layout in derived_types(abi):
         data.append((f"TypeTable<{layout}>", f"__{module}_MOD___vtab_{name}", str(type_hash(name))))
         data.append((layout, f"__{module}_MOD___def_init_{name}", ""))
-    for handle in tables.handles(face) if face in HANDLE_MODULES else []:
+    for handle in tables.handles(abi) if abi in HANDLE_MODULES else []:
         for name in [handle.name.lower()] + SYNONYMS.get(handle.name, []):
-            symbols = [f"__{HANDLE_MODULES[face]}_MOD_{name}"] + [f"ompi_f08_{name.removesuffix('_t')}"] * (
-                face == "openmpi"
+            symbols = [f"__{HANDLE_MODULES[abi]}_MOD_{name}"] + [f"ompi_f08_{name.removesuffix('_t')}"] * (
+                abi == "openmpi"
             )
             data += [("MPI_Fint", symbol, str(handle.fortran)) for symbol in symbols]
     return data
 
 
-def unit(face: str) -> str:
+def unit(abi: str) -> str:
     exports: Exports = defaultdict(list)
-    add_common(exports, face)
-    {"standard": add_standard, "openmpi": add_openmpi, "mpich": add_mpich}[face](exports)
+    add_common(exports, abi)
+    {"standard": add_standard, "openmpi": add_openmpi, "mpich": add_mpich}[abi](exports)
     text = '#include "fortran/procedures.hpp"\n\nusing namespace tutti::fortran;\n\n'
     for function, symbols in exports.items():
         text += aliases(function, symbols)
     text += "\n#pragma GCC visibility push(default)\n"
     return text + "".join(
-        f'extern "C" const {type} {symbol}{{{value}}};\n' for type, symbol, value in module_data(face)
+        f'extern "C" const {type} {symbol}{{{value}}};\n' for type, symbol, value in module_data(abi)
     )

@@ -1,6 +1,6 @@
-"""Usage: generate.py c|cxx|fortran FACE FOLDER
+"""Usage: generate.py c|cxx|fortran ABI FOLDER
 
-Writes what is mechanical in a face's bindings. A file that would not change is left alone, so that it is not rebuilt.
+Writes what is mechanical in an ABI's bindings. A file that would not change is left alone, so that it is not rebuilt.
 """
 
 import sys
@@ -17,26 +17,26 @@ import fortran_modules
 import fortran_peers
 
 
-def c_files(face: str) -> dict[str, str]:
-    return c_exports.units(face) | {
-        "face/mpi.h": c_header.header(face),
-        "face/tables.hpp": c_data.face_tables(face),
-        "face/sentinels.hpp": c_data.sentinel_header(face),
-        "data.cpp": c_data.exported_data(face),
-        "recorded.cpp": c_recorded.unit(face),
+def c_files(abi: str) -> dict[str, str]:
+    return c_exports.units(abi) | {
+        "generated/mpi.h": c_header.header(abi),
+        "generated/tables.hpp": c_data.abi_tables(abi),
+        "generated/sentinels.hpp": c_data.sentinel_header(abi),
+        "data.cpp": c_data.exported_data(abi),
+        "recorded.cpp": c_recorded.unit(abi),
     }
 
 
-def fortran_files(face: str) -> dict[str, str]:
-    files = {"entries.cpp": fortran_entries.unit(face), "procedures.cpp": fortran_peers.unit(face)}
-    if face == "standard":
+def fortran_files(abi: str) -> dict[str, str]:
+    files = {"entries.cpp": fortran_entries.unit(abi), "procedures.cpp": fortran_peers.unit(abi)}
+    if abi == "standard":
         files["entries.cpp"] += fortran_bind_c.definitions()
         files |= fortran_modules.files()
     return files
 
 
-def main(language: str, face: str, folder: str) -> None:
-    for name, text in {"c": c_files, "cxx": cxx_objects.files, "fortran": fortran_files}[language](face).items():
+def main(language: str, abi: str, folder: str) -> None:
+    for name, text in {"c": c_files, "cxx": cxx_objects.files, "fortran": fortran_files}[language](abi).items():
         path = Path(folder, name)
         if not path.exists() or path.read_text() != text:
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import kinds
 
-FACES = ("standard", "openmpi", "mpich")
+ABIS = ("standard", "openmpi", "mpich")
 BINDINGS = Path(__file__).resolve().parent.parent
 
 
@@ -102,11 +102,11 @@ def parse_function(line: str) -> Function:
 
 
 @cache
-def functions(face: str) -> list[Function]:
-    """The face's functions, each followed by its twin if it has one."""
+def functions(abi: str) -> list[Function]:
+    """The ABI's functions, each followed by its twin if it has one."""
     found = []
     for function in map(parse_function, lines("functions")):
-        if function.options.get("only", face) != face:
+        if function.options.get("only", abi) != abi:
             continue
         found.append(function)
         if any(parameter.kind in kinds.TWINNED for parameter in function.parameters):
@@ -119,24 +119,24 @@ def as_int32(text: str) -> int:
 
 
 @cache
-def handles(face: str) -> list[Handle]:
+def handles(abi: str) -> list[Handle]:
     return [
         {
             "standard": Handle(name, kind, standard, as_int32(standard)),
             "openmpi": Handle(name, kind, symbol, int(number)),
             "mpich": Handle(name, kind, mpich, as_int32(mpich)),
-        }[face]
+        }[abi]
         for name, kind, standard, symbol, number, mpich in rows("handles")
     ]
 
 
 @cache
-def constants(face: str) -> list[Constant]:
-    return [Constant(name, type, values[FACES.index(face)], values[0]) for name, type, *values in rows("constants")]
+def constants(abi: str) -> list[Constant]:
+    return [Constant(name, type, values[ABIS.index(abi)], values[0]) for name, type, *values in rows("constants")]
 
 
-def number(face: str, name: str) -> int:
-    return next(int(constant.value, 0) for constant in constants(face) if constant.name == name)
+def number(abi: str, name: str) -> int:
+    return next(int(constant.value, 0) for constant in constants(abi) if constant.name == name)
 
 
 @dataclass(frozen=True)
@@ -149,12 +149,12 @@ class Sentinel:
 
 
 @cache
-def sentinels(face: str) -> list[Sentinel]:
+def sentinels(abi: str) -> list[Sentinel]:
     """Fortran's special variables, in the order in which they lie in their common blocks."""
     found = []
     for name, *places, mpich_f08 in rows("sentinels"):
-        block, offset, size = places[FACES.index(face)].split(":")
-        found.append(Sentinel(name, block, int(offset), int(size), mpich_f08 if face == "mpich" else None))
+        block, offset, size = places[ABIS.index(abi)].split(":")
+        found.append(Sentinel(name, block, int(offset), int(size), mpich_f08 if abi == "mpich" else None))
     return sorted(found, key=lambda sentinel: (sentinel.block, sentinel.offset))
 
 

@@ -1,4 +1,4 @@
-# The typed functions are compiled once, and linked into a thin dependant of each face that has OpenSHMEM.
+# The typed functions are compiled once, and linked into a thin dependant of each ABI that has OpenSHMEM.
 set(standard_names libtutti_shmem.so.1 libtutti_shmem.so)
 set(openmpi_names liboshmem.so.40)
 
@@ -24,12 +24,12 @@ target_include_directories(shmem_functions SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_
 add_dependencies(shmem_functions generate_shmem)
 
 set(openmpi_sources extensions.cpp openmpi.cpp)
-foreach(face standard openmpi)
-    if(face IN_LIST TUTTI_FACES)
-        target_link_libraries(face_${face} PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,tutti_shmem>)
-        add_library(shmem_${face} SHARED ${${face}_sources} $<TARGET_OBJECTS:shmem_functions>)
-        target_include_directories(shmem_${face} PRIVATE $<TARGET_PROPERTY:shmem_functions,INCLUDE_DIRECTORIES>)
-        add_dependencies(shmem_${face} generate_shmem)
-        tutti_face_dependant(shmem_${face} ${face} ${${face}_names})
+foreach(abi standard openmpi)
+    if(abi IN_LIST TUTTI_ABIS)
+        target_link_libraries(library_${abi} PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,tutti_shmem>)
+        add_library(shmem_${abi} SHARED ${${abi}_sources} $<TARGET_OBJECTS:shmem_functions>)
+        target_include_directories(shmem_${abi} PRIVATE $<TARGET_PROPERTY:shmem_functions,INCLUDE_DIRECTORIES>)
+        add_dependencies(shmem_${abi} generate_shmem)
+        tutti_abi_dependant(shmem_${abi} ${abi} ${${abi}_names})
     endif()
 endforeach()

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/call.hpp"
+#include "engine/progress/call.hpp"
 #include "shmem/atomics.hpp"
 
 #include <shmem.h>

@@ -168,7 +168,7 @@ def fill_in(template: str, **texts: str) -> str:
 
 
 def extensions(row: Row, fixed: list[str]) -> list[Function]:
-    """What Open MPI's face has of a row beyond the standard."""
+    """What Open MPI's ABI has of a row beyond the standard."""
     if "x" not in row.flags:
         return row.functions() if "openmpi" in row.flags else []
     pattern = replace(row.pattern, name=row.pattern.name.replace("shmem_", "shmemx_"))

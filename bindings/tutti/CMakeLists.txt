@@ -1,4 +1,4 @@
-# The functions of tutti.h, which every face's C library holds.
+# The functions of tutti.h, which every ABI's C library holds.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(tutti_c_api STATIC ${sources})
 target_include_directories(tutti_c_api PUBLIC ${PROJECT_SOURCE_DIR}/include)

@@ -1,9 +1,9 @@
 #include "conversions.hpp"
 
-#include "bootstrap/job.hpp"
-#include "engine/descriptor_wait.hpp"
 #include "engine/lifetime.hpp"
+#include "engine/progress/descriptor_wait.hpp"
 #include "registry/proxy.hpp"
+#include "runtime/job.hpp"
 
 #include <array>
 #include <cmath>
@@ -40,7 +40,7 @@ T& required(T* pointer, std::string_view name) {
 }
 
 registry::Proxy& proxy() {
-    return bootstrap::Job::current().launcher();
+    return runtime::Job::current().launcher();
 }
 
 os::Deadline deadline_after(double seconds) {
@@ -125,7 +125,7 @@ void tutti_free(tutti_entry* entries) {
 
 int tutti_self(tutti_owner* self, int* job_size) {
     return guarded([&] {
-        const auto& job = tutti::bootstrap::Job::current();
+        const auto& job = tutti::runtime::Job::current();
         if (self)
             *self = {job.self().job, job.self().rank};
         if (job_size)

@@ -1,12 +1,12 @@
-# The functions of VMPI.h, which every face's C library holds.
+# The functions of VMPI.h, which every ABI's C library holds.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-foreach(face ${TUTTI_FACES})
-    add_library(vmpi_${face} OBJECT ${sources})
-    target_include_directories(vmpi_${face} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/../${face}/face)
-    target_link_libraries(vmpi_${face} PRIVATE abi_${face} tutti_vmpi)
-    tutti_use_precompiled(vmpi_${face} product)
-    tutti_unite(vmpi_${face})
-    target_link_libraries(face_${face} PRIVATE vmpi_${face} tutti_vmpi)
+foreach(abi ${TUTTI_ABIS})
+    add_library(vmpi_${abi} OBJECT ${sources})
+    target_include_directories(vmpi_${abi} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/../${abi}/generated)
+    target_link_libraries(vmpi_${abi} PRIVATE abi_${abi} tutti_vmpi)
+    tutti_use_precompiled(vmpi_${abi} product)
+    tutti_unite(vmpi_${abi})
+    target_link_libraries(library_${abi} PRIVATE vmpi_${abi} tutti_vmpi)
 endforeach()
 
 configure_file(${PROJECT_SOURCE_DIR}/include/VMPI.h ${TUTTI_STAGE}/include/VMPI.h COPYONLY)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "c/arguments.hpp"
-#include "engine/call.hpp"
+#include "engine/progress/call.hpp"
 #include "vmpi/partitions.hpp"
 
 #include <VMPI.h>

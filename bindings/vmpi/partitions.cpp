@@ -1,10 +1,10 @@
 #include "base/immortal.hpp"
-#include "bootstrap/job.hpp"
 #include "calls.hpp"
-#include "mpi/derive.hpp"
-#include "mpi/runtime.hpp"
+#include "mpi/comm/derive.hpp"
+#include "mpi/instance.hpp"
 #include "mpi/world.hpp"
 #include "os/procfs.hpp"
+#include "runtime/job.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -30,7 +30,7 @@ struct Division {
     explicit Division(vmpi::Census own) : partitions(std::move(own)), texts(partitions.all()) {
         const auto& world = c::object<Communicator>(MPI_COMM_WORLD);
         const int own_id = partitions.own_id();
-        job = mpi::make_child(world, mpi::runtime::job_members(), nullptr, partitions.id_for(Partitions::Use::job));
+        job = mpi::make_child(world, mpi::instance::job_members(), nullptr, partitions.id_for(Partitions::Use::job));
         job->set_name("VMPI job");
         job_handle = c::new_handle(job);
         partition = mpi::make_child(world, partitions.own_members(), nullptr,
@@ -77,7 +77,7 @@ vmpi::Census own_census(const std::vector<std::string>& arguments) {
     const vmpi::Partition own{wishes().name.empty() ? line : wishes().name,
                               arguments.empty() ? "" : arguments.front(),
                               line,
-                              {bootstrap::Job::current().self().rank}};
+                              {runtime::Job::current().self().rank}};
     return {{own}, wishes().trampoline ? 1 : 0, wishes().trampoline_name, ratio ? ratio : "0.5"};
 }
 

@@ -1,6 +1,6 @@
 #include "base/immortal.hpp"
-#include "bootstrap/job.hpp"
 #include "calls.hpp"
+#include "runtime/job.hpp"
 #include "vmpi/stream.hpp"
 
 #include <set>
@@ -65,7 +65,7 @@ Stream& checked(Stream* stream) {
 }
 
 std::vector<ProcessName> distinct_processes(const VMPI_Map* map) {
-    const bootstrap::Job& job = bootstrap::Job::current();
+    const runtime::Job& job = runtime::Job::current();
     const std::span ranks = ranks_of(map);
     std::vector<ProcessName> names;
     for (const int rank : std::set(ranks.begin(), ranks.end())) {

@@ -40,7 +40,7 @@ def write_list(path: Path, symbols: set[str]) -> None:
     path.write_text("\n".join([HEADER, *(" ".join(spellings[name]) for name in sorted(spellings))]) + "\n")
 
 
-def check_face(folder: Path, lists: Path, may_add: bool) -> list[str]:
+def check_abi(folder: Path, lists: Path, may_add: bool) -> list[str]:
     """A link counts as a symbol of the library that it leads to: programs name it just as they do a function."""
     exports: dict[str, set[str]] = {path.stem: set() for path in lists.glob("*.txt")}
     for library in folder.glob("lib*.so.*"):
@@ -66,12 +66,12 @@ def main() -> None:
     parser.add_argument("--lists", type=Path, default=Path(__file__).parent, help="another folder of lists")
     parser.add_argument("--update", action="store_true", help="add the new symbols; none is ever removed")
     arguments = parser.parse_args()
-    built = {face: arguments.prefix / folder for face, folder in FOLDERS.items()
+    built = {abi: arguments.prefix / folder for abi, folder in FOLDERS.items()
              if any((arguments.prefix / folder).glob("lib*.so.*"))}
     if not built:
         sys.exit(f"there are no libraries under {arguments.prefix}")
-    faults = [fault for face, folder in built.items()
-              for fault in check_face(folder, arguments.lists / face, arguments.update)]
+    faults = [fault for abi, folder in built.items()
+              for fault in check_abi(folder, arguments.lists / abi, arguments.update)]
     sys.exit("\n".join(faults) or None)
 
 

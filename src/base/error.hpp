@@ -8,7 +8,7 @@
 
 namespace tutti {
 
-/// What went wrong, in MPI's terms and numbered as the standard ABI has it. Each face maps these to its own codes.
+/// What went wrong, in MPI's terms and numbered as the standard ABI has it. Each ABI maps these to its own codes.
 enum class ErrorClass : int {
     success,
     buffer,

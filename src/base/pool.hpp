@@ -8,7 +8,7 @@
 
 namespace tutti {
 
-/// An object's place in its pool. Every face derives its handle and its Fortran integer from it.
+/// An object's place in its pool. Every ABI derives its handle and its Fortran integer from it.
 using Index = std::uint32_t;
 
 /// Gives objects a stable index. Index 0 is the null handle; those below `reserved` are for predefined objects.

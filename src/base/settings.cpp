@@ -31,11 +31,12 @@ constexpr std::array table{
                 "The error handler that a program starts with; also mpi_errors_abort or mpi_errors_return."},
     SettingInfo{"TUTTI_EAGER_LIMIT", &Settings::eager_limit, "64K",
                 "The largest message, in bytes, that is sent before its receive is posted."},
-    SettingInfo{"TUTTI_UNEXPECTED_LIMIT", &Settings::unexpected_limit, "-1",
-                "The bytes that a process spends on early messages before it makes senders wait for their receives. "
-                "-1 stands for 64M, which doubles whenever the process cannot go on without more, up to a third of "
-                "its share of the node's memory.",
-                -1},
+    SettingInfo{
+        "TUTTI_UNEXPECTED_LIMIT", &Settings::unexpected_limit, "-1",
+        "The bytes that a process spends on unexpected messages before it makes senders wait for their receives. "
+        "-1 stands for 64M, which doubles whenever the process cannot go on without more, up to a third of "
+        "its share of the node's memory.",
+        -1},
     SettingInfo{"TUTTI_SHM_FRAGMENT", &Settings::shm_fragment, "0",
                 "The bytes, at least 64, of each piece of a message in shared memory; twice that in a stream. "
                 "0 stands for a power of two of which the first-level cache holds two.",
@@ -86,16 +87,16 @@ constexpr std::array table{
     SettingInfo{"TUTTI_COLL_NETWORK_BANDWIDTH", &Settings::coll_network_bandwidth, "2G",
                 "Likewise, the bytes a second that leave a node, for all its ranks together.", 1},
     SettingInfo{"TUTTI_BOARD_AFTER_CALLS", &Settings::board_after_calls, "32",
-                "How many blocking collectives a communicator makes before it gets a board in shared memory."},
+                "How many blocking collectives a communicator makes before it gets a node segment in shared memory."},
     SettingInfo{"TUTTI_BOARD_LIMIT", &Settings::board_limit, "64",
-                "How many boards a process has at a time. With 0, all collectives use messages."},
+                "How many node segments a process has at a time. With 0, all collectives use messages."},
     SettingInfo{"TUTTI_BOARD_SEAT_BYTES", &Settings::board_seat_bytes, "128K",
-                "The bytes that a rank puts on a board in one step; twice that if ranks outnumber CPUs.", 256,
+                "The bytes that a rank puts on a node segment in one step; twice that if ranks outnumber CPUs.", 256,
                 64 * mib},
     SettingInfo{"TUTTI_BOARD_FLAT_RANKS", &Settings::board_flat_ranks, "8",
-                "The most ranks that all watch each other on a board; more are counted in by groups."},
+                "The most ranks that all watch each other on a node segment; more are counted in by groups."},
     SettingInfo{"TUTTI_BOARD_ONE_STEP", &Settings::board_one_step, "16K",
-                "The most bytes of other ranks' operands that one rank combines to save a step on a board.", 0,
+                "The most bytes of other ranks' operands that one rank combines to save a step on a node segment.", 0,
                 1024 * mib},
 };
 

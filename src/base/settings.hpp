@@ -46,7 +46,7 @@ struct Settings {
     Count board_one_step;
     Count direct_ranks;
 
-    bool survives_losses() const { return fault_tolerance == "ulfm"; }
+    bool survives_failures() const { return fault_tolerance == "ulfm"; }
 };
 
 struct SettingInfo {

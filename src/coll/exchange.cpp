@@ -5,22 +5,22 @@ namespace tutti::coll {
 Exchange::Exchange(Team& team, const Buffer& sent, int to, const Buffer& received, int from) : team_(team) {
     if (team.is_abandoned()) [[unlikely]]
         return;
-    engine::Lane* lane = nullptr;
+    engine::MatchQueues* queues = nullptr;
     if (to != nobody) {
-        lane = &team.lane(to);
+        queues = &team.queues(to);
         const engine::Payload payload(sent);
-        if (!engine::try_send_at_once(*lane, team.tag(), payload, team.digest()))
-            send_.emplace().start(*lane, team.tag(), payload, engine::SendMode::standard, team.digest());
+        if (!engine::try_send_at_once(*queues, team.tag(), payload, team.digest()))
+            send_.emplace().start(*queues, team.tag(), payload, engine::SendMode::standard, team.digest());
     }
     if (from == nobody)
         return;
     if (from != to)
-        lane = &team.lane(from);
+        queues = &team.queues(from);
     const engine::Payload payload(received);
-    if (engine::Envelope envelope; !send_ && engine::try_receive_at_once(*lane, team.tag(), payload, envelope))
+    if (engine::Envelope envelope; !send_ && engine::try_receive_at_once(*queues, team.tag(), payload, envelope))
         team.verify(envelope, payload.size());
     else
-        receive_.emplace().start(*lane, team.tag(), payload);
+        receive_.emplace().start(*queues, team.tag(), payload);
 }
 
 bool Exchange::settle() {
@@ -52,12 +52,12 @@ void Exchange::run() {
 void Batch::send(const Buffer& data, int to) {
     if (to == nobody || team_.is_abandoned())
         return;
-    engine::Lane& lane = team_.lane(to);
-    if (engine::try_send_at_once(lane, team_.tag(), data, team_.digest()))
+    engine::MatchQueues& queues = team_.queues(to);
+    if (engine::try_send_at_once(queues, team_.tag(), data, team_.digest()))
         return;
     auto& pending = *new Pending<engine::Send>;
     sends_.push_back(pending);
-    pending.transfer.start(lane, team_.tag(), data, engine::SendMode::standard, team_.digest());
+    pending.transfer.start(queues, team_.tag(), data, engine::SendMode::standard, team_.digest());
 }
 
 void Batch::receive(const Buffer& data, int from) {
@@ -65,7 +65,7 @@ void Batch::receive(const Buffer& data, int from) {
         return;
     auto& pending = *new Pending<engine::Receive>;
     receives_.push_back(pending);
-    pending.transfer.start(team_.lane(from), team_.tag(), data);
+    pending.transfer.start(team_.queues(from), team_.tag(), data);
 }
 
 engine::Task Batch::finish() {
@@ -74,7 +74,7 @@ engine::Task Batch::finish() {
         if (team_.is_abandoned())
             receive.cancel();
         co_await receive;
-        if (!receive.is_cancelled() || team_.domain().context().is_revoked())
+        if (!receive.is_cancelled() || team_.group().context().is_revoked())
             team_.verify(receive.envelope(), receive.capacity());
         receives_.erase(*pending);
         delete pending;

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "coll/team.hpp"
-#include "engine/direct_receive.hpp"
-#include "engine/receive.hpp"
-#include "engine/send.hpp"
-#include "engine/task.hpp"
+#include "engine/progress/task.hpp"
+#include "engine/protocol/direct_receive.hpp"
+#include "engine/protocol/receive.hpp"
+#include "engine/protocol/send.hpp"
 
 #include <optional>
 

@@ -1,7 +1,7 @@
 #include "coll/strays.hpp"
 
-#include "coll/purpose.hpp"
-#include "engine/unreceived.hpp"
+#include "coll/call_signature.hpp"
+#include "engine/match/unreceived.hpp"
 
 namespace tutti::coll {
 namespace {
@@ -14,12 +14,12 @@ void excuse_strays() {
     are_strays_excused = true;
 }
 
-std::string describe_stray(const Domain& running) {
+std::string describe_stray(const CollectiveGroup& running) {
     if (are_strays_excused)
         return {};
-    for (engine::Context* context : engine::contexts_with_arrivals()) {
-        const engine::Envelope& envelope = context->find_arrival(nullptr, engine::any_tag)->envelope;
-        const Purpose theirs = Purpose::of(envelope.digest);
+    for (engine::Context* context : engine::contexts_with_unexpected()) {
+        const engine::Envelope& envelope = context->find_unexpected(nullptr, engine::any_tag)->envelope;
+        const CallSignature theirs = CallSignature::of(envelope.digest);
         const int sender = running.members().rank_of(envelope.source);
         if (context != &running.context() && theirs.collective != Collective::internal &&
             sender != engine::ProcessSet::absent)

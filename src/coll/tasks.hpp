@@ -2,7 +2,7 @@
 
 #include "coll/blocks.hpp"
 #include "coll/team.hpp"
-#include "engine/task.hpp"
+#include "engine/progress/task.hpp"
 
 // The collectives as tasks, over messages. Call Team::finish() after the last one: it throws what went wrong.
 //

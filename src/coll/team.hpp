@@ -1,7 +1,7 @@
 #pragma once
 
-#include "coll/domain.hpp"
-#include "coll/purpose.hpp"
+#include "coll/call_signature.hpp"
+#include "coll/collective_group.hpp"
 
 #include <climits>
 #include <exception>
@@ -21,24 +21,25 @@ enum class Starts : std::uint8_t {
     repeatedly, ///< and in any order among other operations
 };
 
-/// One operation's view of a Domain. Every member makes its teams in the same order, so make one in the call itself and
-/// not in a task that has already waited. A team runs any number of algorithms, one after another.
+/// One operation's view of a CollectiveGroup. Every member makes its teams in the same order, so make one in the call
+/// itself and not in a task that has already waited. A team runs any number of algorithms, one after another.
 ///
 /// A transfer must live until it is done, so algorithms do not throw on a bad message: finish() does.
 class Team {
 public:
-    explicit Team(Domain& domain, const Purpose& purpose = {}, Starts starts = Starts::once)
-        : domain_(domain), purpose_(purpose), size_(domain.size()), rank_(domain.rank()), remote_size_(size_),
-          tag_(starts == Starts::once ? domain.operations_begun_++ % tag_range
-                                      : domain.persistent_operations_++ % tag_range + tag_range),
-          digest_(purpose.digest()) {
-        domain_.operations_alive_ += is_in_sequence();
+    explicit Team(CollectiveGroup& group, const CallSignature& signature = {}, Starts starts = Starts::once)
+        : group_(group), signature_(signature), size_(group.size()), rank_(group.rank()), remote_size_(size_),
+          tag_(starts == Starts::once ? group.operations_begun_++ % tag_range
+                                      : group.persistent_operations_++ % tag_range + tag_range),
+          digest_(signature.digest()) {
+        group_.operations_alive_ += is_in_sequence();
     }
     Team(const Team&) = delete;
     Team& operator=(const Team&) = delete;
-    ~Team() { domain_.operations_alive_ -= is_in_sequence(); }
+    ~Team() { group_.operations_alive_ -= is_in_sequence(); }
 
-    /// Narrows the team to its own group: the domain's first or last `size` members. The rest become the remote group.
+    /// Narrows the team to its own group: the collective group's first or last `size` members. The rest become the
+    /// remote group.
     void split(int size, bool is_first);
     bool is_split() const { return remote_first_ != 0; }
 
@@ -50,14 +51,14 @@ public:
         }
         Narrowing(const Narrowing&) = delete;
         Narrowing& operator=(const Narrowing&) = delete;
-        ~Narrowing() { team_.become(nullptr, team_.domain_.size(), team_.domain_.rank()); }
+        ~Narrowing() { team_.become(nullptr, team_.group_.size(), team_.group_.rank()); }
 
     private:
         Team& team_;
     };
-    /// Null unless the team is a whole domain that has one.
+    /// Null unless the team is a whole collective group that has one.
     const Hierarchy* hierarchy() const {
-        return domain_.may_span_nodes() && !circle_ && !is_split() ? domain_.hierarchy() : nullptr;
+        return group_.may_span_nodes() && !circle_ && !is_split() ? group_.hierarchy() : nullptr;
     }
 
     int size() const { return size_; }
@@ -80,7 +81,7 @@ public:
 
     /// Throws the first thing that went wrong, or else reports a message that an earlier operation left unreceived.
     void finish() {
-        if (failure_ || domain_.context().is_revoked() || domain_.context().find_arrival(nullptr, engine::any_tag))
+        if (failure_ || group_.context().is_revoked() || group_.context().find_unexpected(nullptr, engine::any_tag))
             [[unlikely]]
             throw_any_failure();
     }
@@ -90,19 +91,19 @@ public:
         is_abandoned_ = false;
     }
 
-    // The rest serves the transfers and the board.
+    // The rest serves the transfers and the node segment.
 
-    Domain& domain() const { return domain_; }
-    const Purpose& purpose() const { return purpose_; }
+    CollectiveGroup& group() const { return group_; }
+    const CallSignature& signature() const { return signature_; }
     int tag() const { return tag_; }
     std::uint16_t digest() const { return digest_; }
-    engine::Lane& lane(int rank) const { return domain_.lane(circle_ ? (*circle_)[rank] : first_ + rank); }
+    engine::MatchQueues& queues(int rank) const { return group_.queues(circle_ ? (*circle_)[rank] : first_ + rank); }
 
     void verify(const engine::Envelope& envelope, Count expected_bytes) {
         if (envelope.digest != digest_ || envelope.bytes != expected_bytes) [[unlikely]]
             examine(envelope, expected_bytes);
     }
-    /// Notes that the domain's member `rank` is in another operation, which `theirs` describes.
+    /// Notes that the collective group's member `rank` is in another operation, which `theirs` describes.
     [[gnu::cold]] void note_mismatch(ErrorClass error_class, int rank, const std::string& theirs);
     /// A member follows another pattern of messages, so to go on could be to wait for ever. Transfers are skipped.
     bool is_abandoned() const { return is_abandoned_; }
@@ -117,7 +118,7 @@ private:
         rank_ = rank;
     }
     /// The rank by which the program knows this process.
-    int public_rank() const { return domain_.rank() - first_; }
+    int public_rank() const { return group_.rank() - first_; }
     bool accepts_own(Count sent, Count room);
     bool pattern_depends_on_size() const;
     void examine(const engine::Envelope& envelope, Count expected_bytes);
@@ -125,8 +126,8 @@ private:
     void collect_strays();
     void throw_any_failure();
 
-    Domain& domain_;
-    Purpose purpose_;
+    CollectiveGroup& group_;
+    CallSignature signature_;
     const Circle* circle_ = nullptr;
     int first_ = 0;
     int size_;

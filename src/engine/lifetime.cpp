@@ -1,9 +1,9 @@
 #include "engine/lifetime.hpp"
 
-#include "bootstrap/job.hpp"
-#include "engine/endpoint.hpp"
-#include "engine/errand.hpp"
-#include "engine/progress_thread.hpp"
+#include "engine/channel.hpp"
+#include "engine/progress/errand.hpp"
+#include "engine/progress/progress_thread.hpp"
+#include "runtime/job.hpp"
 
 #include <thread>
 
@@ -16,8 +16,8 @@ std::atomic<std::thread::id> starter;
 } // namespace
 
 void start() {
-    Endpoint::get();
-    bootstrap::Job::current().announce_started();
+    Channel::get();
+    runtime::Job::current().announce_started();
     if (models++ == 0)
         starter = std::this_thread::get_id();
 }
@@ -27,10 +27,10 @@ void finish() {
         starter = std::thread::id();
         stop_errand_thread();
         ProgressThread::stop();
-        Endpoint::get().stop_sentry();
+        Channel::get().stop_sentry();
     }
     --models;
-    bootstrap::Job::current().announce_finished();
+    runtime::Job::current().announce_finished();
 }
 
 int model_count() {

@@ -2,9 +2,9 @@
 
 #include "base/recycled.hpp"
 #include "base/settings.hpp"
-#include "bootstrap/job.hpp"
-#include "engine/losses.hpp"
-#include "engine/roll_call.hpp"
+#include "engine/fault/deadlock_probe.hpp"
+#include "engine/fault/failures.hpp"
+#include "runtime/job.hpp"
 #include "transport/shm/pull.hpp"
 
 #include <algorithm>
@@ -25,9 +25,9 @@ private:
     Notice notice_;
 };
 
-/// A ring between two jobs is closed one way at a time, which a shuttle would not survive.
-transport::shm::Shuttle::Role shuttle_role(ProcessName self, ProcessName other) {
-    using enum transport::shm::Shuttle::Role;
+/// A ring between two jobs is closed one way at a time, which a reply slot would not survive.
+transport::shm::ReplySlot::Role reply_slot_role(ProcessName self, ProcessName other) {
+    using enum transport::shm::ReplySlot::Role;
     if (self.job != other.job || self == other)
         return none;
     return self < other ? leader : follower;
@@ -51,10 +51,10 @@ transport::shm::Writer writer_to(ProcessName name, transport::shm::Address addre
     static constinit transport::shm::Doorbell unheard{};
     if (!address.doorbell)
         address.doorbell = &unheard;
-    const bootstrap::Job& job = bootstrap::Job::current();
+    const runtime::Job& job = runtime::Job::current();
     // Processes that take turns on a CPU rarely meet in an inbox, and rings would only spread them over more cache.
-    const int ring_limit = job.is_crowded() ? 0 : static_cast<int>(settings().shm_rings);
-    return {job.self(), address, ring_limit, shm_ring_bytes(), shuttle_role(job.self(), name)};
+    const int ring_limit = job.is_oversubscribed() ? 0 : static_cast<int>(settings().shm_rings);
+    return {job.self(), address, ring_limit, shm_ring_bytes(), reply_slot_role(job.self(), name)};
 }
 
 } // namespace
@@ -106,29 +106,29 @@ bool Peer::try_send_rest(Header header, const Payload& payload, Count& sent) {
     return !lendable || link_->has_room();
 }
 
-void Peer::open_ring(const transport::shm::RingOffer& offer, os::SharedArena& arena) {
+void Peer::open_ring(const transport::shm::RingOffer& offer, memory::SharedArena& arena) {
     if (offer.data_bytes > UINT32_MAX || offer.data_bytes <= 0 || !std::has_single_bit<std::uint64_t>(offer.data_bytes))
         fail(ErrorClass::intern, "rank {} has offered a ring of {} bytes", name_.rank, offer.data_bytes);
     ring_memory_ = arena.map(offer.offset, offer.bytes());
     const transport::shm::QueueView view = offer.view(ring_memory_.data());
-    ring_ = transport::shm::Reader(view, &writer_.doorbell(), writer_.shuttle());
-    writer_.shuttle().note_read_ring(view);
+    ring_ = transport::shm::Reader(view, &writer_.doorbell(), writer_.reply_slot());
+    writer_.reply_slot().note_read_ring(view);
     ring_offset_ = offer.offset;
 }
 
-void Peer::free_ring(os::SharedArena& arena, RingEnd end) {
+void Peer::free_ring(memory::SharedArena& arena, RingEnd end) {
     // The ranks of a job that has lost its launcher count as lost while they are still being killed.
-    if (end == RingEnd::abandoned && survives_losses())
+    if (end == RingEnd::abandoned && survives_failures())
         arena.release_pages(ring_offset_, ring_memory_.size());
     else
         arena.discard(ring_offset_, ring_memory_.size());
-    writer_.shuttle().close();
+    writer_.reply_slot().close();
     ring_ = {};
     ring_memory_ = {};
 }
 
 bool Peer::try_close(bool has_ended) {
-    return lanes == 0 && !is_listed_ && (has_ended || is_lost_ || writer_.try_close_ring());
+    return contexts == 0 && !is_listed_ && (has_ended || is_lost_ || writer_.try_close_ring());
 }
 
 void Peer::lose() {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/intrusive_list.hpp"
-#include "engine/payload.hpp"
-#include "engine/protocol.hpp"
+#include "engine/protocol/payload.hpp"
+#include "engine/protocol/protocol.hpp"
 #include "transport/shm/reader.hpp"
 #include "transport/shm/writer.hpp"
 
@@ -10,8 +10,8 @@ namespace tutti::engine {
 
 class Peer;
 class Receive;
-struct Arrival;
-struct Lane;
+struct UnexpectedMessage;
+struct MatchQueues;
 
 /// Whether a ring's writer has said that it is done, or has just gone.
 enum class RingEnd : std::uint8_t { closed, abandoned };
@@ -62,9 +62,9 @@ public:
 
     /// The ring through which the peer sends to us, once it has opened one.
     transport::shm::Reader& ring() { return ring_; }
-    void open_ring(const transport::shm::RingOffer& offer, os::SharedArena& arena);
+    void open_ring(const transport::shm::RingOffer& offer, memory::SharedArena& arena);
     /// Frees that ring.
-    void free_ring(os::SharedArena& arena, RingEnd end);
+    void free_ring(memory::SharedArena& arena, RingEnd end);
     /// Gives up the ring to the peer. False if anything here still needs the peer.
     bool try_close(bool has_ended);
 
@@ -117,13 +117,13 @@ public:
     static bool is_any_waiting() { return first_waiting != nullptr; }
 
     /// Saves a lookup when consecutive messages share a context.
-    Lane* recent_lane = nullptr;
+    MatchQueues* recent_queues = nullptr;
     /// Where the peer's next `more` packet goes: to one of these.
     Receive* filling_receive = nullptr;
-    Arrival* filling_arrival = nullptr;
+    UnexpectedMessage* filling_unexpected = nullptr;
     bool knows_we_are_congested = false;
-    /// How many lanes lead to it.
-    int lanes = 0;
+    /// How many contexts have match queues for it.
+    int contexts = 0;
 
 private:
     Count piece_bytes(PacketKind kind, const Payload& payload) const;
@@ -142,7 +142,7 @@ private:
     Queue in_order_;
     Queue background_;
     ProcessName name_;
-    os::Mapping ring_memory_;
+    memory::Mapping ring_memory_;
     Count ring_offset_ = 0;
     std::uint64_t packets_at_summons_ = 0;
     bool may_be_pulled_ = !link_;

@@ -1,7 +1,7 @@
 #include "engine/process_set.hpp"
 
 #include "base/numbers.hpp"
-#include "bootstrap/job.hpp"
+#include "runtime/job.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -10,7 +10,7 @@ namespace tutti::engine {
 namespace {
 
 ProcessName self() {
-    return bootstrap::Job::current().self();
+    return runtime::Job::current().self();
 }
 
 } // namespace

@@ -15,7 +15,7 @@ TransportChoice TransportChoice::parse(std::string_view text) {
     return choice;
 }
 
-std::unique_ptr<transport::Network> TransportChoice::open_network(ProcessName self, bootstrap::Modex& modex,
+std::unique_ptr<transport::Network> TransportChoice::open_network(ProcessName self, runtime::Modex& modex,
                                                                   bool spans_nodes) const {
     if (network == NetworkKind::ofi)
         return transport::ofi::open_network(self, modex);

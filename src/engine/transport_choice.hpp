@@ -7,7 +7,7 @@
 #include <memory>
 #include <string_view>
 
-namespace tutti::bootstrap {
+namespace tutti::runtime {
 class Modex;
 }
 
@@ -25,7 +25,7 @@ struct TransportChoice {
     /// Takes one of the words that the setting allows.
     static TransportChoice parse(std::string_view text);
     /// Publishes how to reach this process. The caller commits the modex.
-    std::unique_ptr<transport::Network> open_network(ProcessName self, bootstrap::Modex& modex, bool spans_nodes) const;
+    std::unique_ptr<transport::Network> open_network(ProcessName self, runtime::Modex& modex, bool spans_nodes) const;
 
     bool uses_shared_memory = true;
     NetworkKind network = NetworkKind::none;

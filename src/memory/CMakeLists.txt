@@ -1,1 +1,1 @@
-tutti_layer(memory tutti_coll)
+tutti_layer(memory tutti_os COLD)

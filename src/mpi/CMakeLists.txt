@@ -1,1 +1,1 @@
-tutti_layer(mpi tutti_memory COLD check dynamic io)
+tutti_layer(mpi tutti_rma COLD check dynamic io tool)

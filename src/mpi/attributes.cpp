@@ -1,15 +1,15 @@
 #include "mpi/attributes.hpp"
 
 #include "base/immortal.hpp"
-#include "engine/call.hpp"
-#include "mpi/errhandler.hpp"
+#include "engine/progress/call.hpp"
+#include "mpi/errors/errhandler.hpp"
 
 #include <algorithm>
 
 namespace tutti::mpi {
 namespace {
 
-/// Added to a key's index. The faces' own keys lie below this or far above it.
+/// Added to a key's index. The ABIs' own keys lie below this or far above it.
 constexpr int first_key = 1024;
 
 constinit Immortal<Pool<Keyval>> keyvals;

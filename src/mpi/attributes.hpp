@@ -47,7 +47,7 @@ public:
         std::function<int(Index owner, int key, const AttributeValue& value, std::optional<AttributeValue>& copy)>;
     using Delete = std::function<int(Index owner, int key, const AttributeValue& value)>;
 
-    /// Gives the key's number, which no face uses for a predefined key or for MPI_KEYVAL_INVALID.
+    /// Gives the key's number, which no ABI uses for a predefined key or for MPI_KEYVAL_INVALID.
     static int create(Kind kind, Copy on_copy, Delete on_delete);
     /// The copy callback that MPI_COMM_DUP_FN and its like stand for.
     static int duplicate(Index owner, int key, const AttributeValue& value, std::optional<AttributeValue>& copy);

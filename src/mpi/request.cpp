@@ -1,6 +1,6 @@
 #include "mpi/request.hpp"
 
-#include "engine/endpoint.hpp"
+#include "engine/channel.hpp"
 
 namespace tutti::mpi {
 namespace {
@@ -12,7 +12,7 @@ public:
     void cancel() override {}
     /// A network may be holding the message back for company, and the program now counts on its having left.
     void report(Status& /*status*/) override {
-        if (const transport::Network* network = engine::Endpoint::get().network(); network && network->has_backlog())
+        if (const transport::Network* network = engine::Channel::get().network(); network && network->has_backlog())
             engine::progress();
     }
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "base/recycled.hpp"
-#include "engine/errand.hpp"
-#include "engine/losses.hpp"
-#include "engine/task.hpp"
-#include "mpi/errhandler.hpp"
+#include "engine/fault/failures.hpp"
+#include "engine/progress/errand.hpp"
+#include "engine/progress/task.hpp"
+#include "mpi/errors/errhandler.hpp"
 #include "mpi/status.hpp"
 
 #include <optional>
@@ -28,7 +28,7 @@ public:
     bool is_done() const { return activity_.is_done(); }
     engine::Activity& activity() const { return activity_; }
     /// Whether a wait for it ends though it is not done, and may still be matched.
-    bool is_stalled() const { return engine::has_losses() && stalled_by(); }
+    bool is_stalled() const { return engine::has_failures() && stalled_by(); }
     /// The lost process that could have matched it, until the program acknowledges that.
     virtual std::optional<ProcessName> stalled_by() const { return {}; }
     /// Where its errors are raised. Null if it belongs to no object.

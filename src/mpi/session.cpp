@@ -1,12 +1,12 @@
 #include "mpi/session.hpp"
 
 #include "base/text.hpp"
-#include "engine/call.hpp"
-#include "engine/wait.hpp"
+#include "engine/progress/call.hpp"
+#include "engine/progress/wait.hpp"
 #include "mpi/check/leftovers.hpp"
-#include "mpi/communicator.hpp"
-#include "mpi/memory_kinds.hpp"
-#include "mpi/runtime.hpp"
+#include "mpi/comm/communicator.hpp"
+#include "mpi/info/memory_kinds.hpp"
+#include "mpi/instance.hpp"
 #include "mpi/thread_level.hpp"
 
 #include <algorithm>
@@ -28,10 +28,10 @@ struct Settlement {
 
 Members Session::find_process_set(std::string_view name) {
     if (equal_ignoring_case(name, process_set_names[0]))
-        return runtime::world_members();
+        return instance::world_members();
     if (equal_ignoring_case(name, "tutti://JOB"))
-        return runtime::job_members();
-    return equal_ignoring_case(name, process_set_names[1]) ? runtime::self_alone() : nullptr;
+        return instance::job_members();
+    return equal_ignoring_case(name, process_set_names[1]) ? instance::self_alone() : nullptr;
 }
 
 void Session::start(const Hints& hints) {
@@ -43,23 +43,23 @@ void Session::start(const Hints& hints) {
     // A session's level says nothing of what other threads do in other sessions, unless there are no other threads.
     if (level != thread_level_names.front())
         engine::Call::allow_concurrent_callers();
-    runtime::acquire();
+    instance::acquire();
     is_running_ = true;
 }
 
 void Session::finalize() {
     if (!is_running_)
         fail(invalid, "the session has already been finalised");
-    if (check::is_on() && runtime::has_one_user())
+    if (check::is_on() && instance::has_one_user())
         check::refuse_pending_requests();
     send_buffer_.detach();
     settle_communicators();
     // No barrier covers a communicator that has been freed, and the process may be about to exit.
-    if (runtime::has_one_user())
-        engine::wait_until([] { return !engine::Send::is_any_awaiting_clearance(); });
+    if (instance::has_one_user())
+        engine::wait_until([] { return !engine::Send::is_any_awaiting_cts(); });
     engine::finish_transfers();
     is_running_ = false;
-    runtime::release();
+    instance::release();
 }
 
 // Each communicator goes at its own pace: another process may hold them in several sessions, and finalise those in

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "engine/process_set.hpp"
-#include "mpi/errhandler.hpp"
-#include "mpi/hints.hpp"
-#include "mpi/send_buffer.hpp"
+#include "mpi/errors/errhandler.hpp"
+#include "mpi/info/hints.hpp"
+#include "mpi/p2p/send_buffer.hpp"
 
 #include <array>
 

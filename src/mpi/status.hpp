@@ -1,11 +1,13 @@
 #pragma once
 
 #include "base/numbers.hpp"
-#include "engine/tag_queue.hpp"
+#include "engine/match/tag_queue.hpp"
 
 namespace tutti::mpi {
 
-// The core's own wildcards. Each face has other numbers for them.
+enum class Blocking : std::uint8_t { no, yes };
+
+// The core's own wildcards. Each ABI has other numbers for them.
 inline constexpr int any_source = -1;
 inline constexpr int proc_null = -2;
 using engine::any_tag;

@@ -1,12 +1,12 @@
 #include "mpi/world.hpp"
 
 #include "base/settings.hpp"
-#include "engine/call.hpp"
+#include "engine/progress/call.hpp"
 #include "mpi/check/leftovers.hpp"
-#include "mpi/communicator.hpp"
+#include "mpi/comm/communicator.hpp"
 #include "mpi/dynamic/ports.hpp"
 #include "mpi/dynamic/spawn.hpp"
-#include "mpi/runtime.hpp"
+#include "mpi/instance.hpp"
 
 #include <pthread.h>
 
@@ -52,13 +52,13 @@ void initialize(ThreadLevel level) {
     if (stage != Stage::before)
         fail(ErrorClass::other,
              "MPI has already been initialised, which a process can do once; use sessions to start again");
-    runtime::acquire();
+    instance::acquire();
     if (level == ThreadLevel::multiple)
         engine::Call::allow_concurrent_callers();
     granted_level = level;
     main_thread = pthread_self();
-    predefine(PredefinedComm::mpi_comm_world, "MPI_COMM_WORLD", runtime::world_members());
-    predefine(PredefinedComm::mpi_comm_self, "MPI_COMM_SELF", runtime::self_alone());
+    predefine(PredefinedComm::mpi_comm_world, "MPI_COMM_WORLD", instance::world_members());
+    predefine(PredefinedComm::mpi_comm_self, "MPI_COMM_SELF", instance::self_alone());
     meet_parent(*predefined(PredefinedComm::mpi_comm_world));
     stage = Stage::running;
 }
@@ -77,8 +77,8 @@ void finalize() {
     self.retire();
     world.retire();
     stage = Stage::after;
-    runtime::release();
-    if (!runtime::is_running()) {
+    instance::release();
+    if (!instance::is_running()) {
         close_all_ports();
         engine::wait_for_connected_jobs();
     }

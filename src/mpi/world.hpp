@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mpi/errhandler.hpp"
+#include "mpi/errors/errhandler.hpp"
 #include "mpi/thread_level.hpp"
 
 namespace tutti::mpi {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "os/cpus.hpp"
+#include "os/cpu/cpus.hpp"
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 #include "os/system.hpp"
 
 #include "base/error.hpp"
-#include "os/cgroup.hpp"
+#include "os/cpu/cgroup.hpp"
 
 #include <dlfcn.h>
 #include <link.h>

@@ -2,9 +2,9 @@
 
 #include "base/text.hpp"
 #include "base/wire.hpp"
-#include "bootstrap/tunnel.hpp"
-#include "os/local_socket.hpp"
-#include "profile/courier.hpp"
+#include "os/net/local_socket.hpp"
+#include "profile/event_forwarder.hpp"
+#include "runtime/dynamic/tunnel.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -17,8 +17,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// The analyser is woken after this many events, and has the rest of the journal's length in which to respond.
-constexpr std::uint64_t batch = Journal::capacity / 4;
+/// The analyser is woken after this many events, and has the rest of the trace buffer's length in which to respond.
+constexpr std::uint64_t batch = TraceBuffer::capacity / 4;
 
 /// The program may be about to read errno, for a call that it made before this one.
 class KeptErrno {
@@ -44,36 +44,36 @@ std::chrono::nanoseconds time_queued(const os::Descriptor& counters) {
 
 Recorder::Recorder(std::string_view profiler)
     : is_tracing_(profiler.ends_with(tracing_suffix)), checkpoint_(batch), socket_(os::connect_locally(profiler)) {
-    os::SharedArena arena = os::SharedArena::create(journal_label);
-    memory_ = arena.map(arena.allocate(sizeof(Journal)), sizeof(Journal));
-    journal_ = reinterpret_cast<Journal*>(memory_.data());
-    const bootstrap::Job& job = bootstrap::Job::current();
-    journal_->author = {job.self(), job.parent(), job.size()};
+    memory::SharedArena arena = memory::SharedArena::create(trace_buffer_label);
+    memory_ = arena.map(arena.allocate(sizeof(TraceBuffer)), sizeof(TraceBuffer));
+    trace_buffer_ = reinterpret_cast<TraceBuffer*>(memory_.data());
+    const runtime::Job& job = runtime::Job::current();
+    trace_buffer_->author = {job.self(), job.parent(), job.size()};
     if (socket_)
         is_heard_ = os::send_some(socket_, "!", arena.descriptor()) > 0;
     else
-        hire_courier(profiler);
+        start_forwarder(profiler);
 }
 
-void Recorder::hire_courier(std::string_view profiler) {
-    os::Descriptor tunnel = bootstrap::search_stations(journal_->author.process.job, profiler);
+void Recorder::start_forwarder(std::string_view profiler) {
+    os::Descriptor tunnel = runtime::search_daemons(trace_buffer_->author.process.job, profiler);
     if (!tunnel)
         fail(ErrorClass::other, "cannot reach the profiler");
-    auto [own, couriers] = os::socket_pair();
+    auto [own, forwarders] = os::socket_pair();
     socket_ = std::move(own);
-    courier_ = new Courier(*journal_, std::move(couriers), std::move(tunnel));
+    forwarder_ = new EventForwarder(*trace_buffer_, std::move(forwarders), std::move(tunnel));
 }
 
 void Recorder::follow_this_thread() {
     scheduler_counters_ = os::Descriptor(::open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC));
     queued_ = time_queued(scheduler_counters_);
-    if (courier_)
-        courier_->start();
+    if (forwarder_)
+        forwarder_->start();
 }
 
 void Recorder::leave_this_thread() {
-    if (courier_)
-        courier_->stop(socket_);
+    if (forwarder_)
+        forwarder_->stop(socket_);
 }
 
 void Recorder::list_members(std::uint64_t context, const Membership& membership) {
@@ -92,7 +92,7 @@ std::uint32_t Recorder::number_site(const char* name, Category category, const v
     const auto [entry, is_new] = sites_.try_emplace({address, name}, static_cast<std::uint32_t>(sites_.size()));
     if (is_new) {
         const KeptErrno kept;
-        define(Deed::named_site, 0, wire::encode(CallSite{name, category, bootstrap::Site::of_call(address)}));
+        define(Deed::named_site, 0, wire::encode(CallSite{name, category, runtime::Site::of_call(address)}));
     }
     return entry->second;
 }
@@ -100,7 +100,7 @@ std::uint32_t Recorder::number_site(const char* name, Category category, const v
 std::uint32_t Recorder::take_stolen_time() {
     const KeptErrno kept;
     const std::chrono::nanoseconds before = std::exchange(queued_, time_queued(scheduler_counters_));
-    journal_->queued_microseconds += static_cast<std::uint64_t>((queued_ - before) / 1us);
+    trace_buffer_->queued_microseconds += static_cast<std::uint64_t>((queued_ - before) / 1us);
     const std::chrono::nanoseconds stolen = queued_ - before + std::exchange(overhead_, 0ns);
     return static_cast<std::uint32_t>(std::clamp<std::int64_t>(stolen / 1us, 0, UINT32_MAX));
 }
@@ -110,7 +110,7 @@ void Recorder::make_room() {
     checkpoint_ += batch;
     const auto is_short_of_room = [this] {
         is_heard_ = is_heard_ && os::send_some(socket_, "!", {}) >= 0;
-        return is_heard_ && checkpoint_ - journal_->read.load(std::memory_order_acquire) > Journal::capacity;
+        return is_heard_ && checkpoint_ - trace_buffer_->read.load(std::memory_order_acquire) > TraceBuffer::capacity;
     };
     if (!is_short_of_room())
         return;
@@ -119,7 +119,7 @@ void Recorder::make_room() {
         ::usleep(static_cast<useconds_t>(nap.count()));
     const std::chrono::nanoseconds stall = os::Clock::now() - start;
     overhead_ += stall;
-    journal_->stalled_microseconds += static_cast<std::uint64_t>(stall / 1us);
+    trace_buffer_->stalled_microseconds += static_cast<std::uint64_t>(stall / 1us);
 }
 
 } // namespace tutti::profile

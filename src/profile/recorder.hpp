@@ -1,16 +1,16 @@
 #pragma once
 
-#include "os/shared_arena.hpp"
-#include "profile/journal.hpp"
+#include "memory/shared_arena.hpp"
 #include "profile/ticks.hpp"
+#include "profile/trace_buffer.hpp"
 
 #include <map>
 
 namespace tutti::profile {
 
-class Courier;
+class EventForwarder;
 
-/// Writes one thread's journal. When that is full it waits for the analyser, so no event is lost.
+/// Writes one thread's trace buffer. When that is full it waits for the analyser, so no event is lost.
 class Recorder {
 public:
     /// Throws if nobody listens under that name.
@@ -28,21 +28,21 @@ public:
             recent = {address, name, number_site(name, category, address)};
         const std::uint64_t now = ticker_.now();
         const std::uint32_t stolen = now - last_end_ > long_interval ? take_stolen_time() : 0;
-        journal_->open = {.begin = now, .stolen_microseconds = stolen, .site = recent.number};
+        trace_buffer_->open = {.begin = now, .stolen_microseconds = stolen, .site = recent.number};
     }
 
     [[gnu::always_inline]] void note(Deed deed, const Act& act) {
-        Event& open = journal_->open;
+        Event& open = trace_buffer_->open;
         if (open.deed != Deed::nothing)
             write(open);
         open.deed = deed;
         open.act = act;
     }
 
-    void retract() { journal_->open.deed = Deed::nothing; }
+    void retract() { trace_buffer_->open.deed = Deed::nothing; }
 
     [[gnu::always_inline]] void end() {
-        Event& open = journal_->open;
+        Event& open = trace_buffer_->open;
         last_end_ = ticker_.now();
         if (last_end_ - open.begin > long_interval) [[unlikely]]
             take_stolen_time();
@@ -61,7 +61,7 @@ public:
     void list_members(std::uint64_t context, const Membership& membership);
     /// Processes of other jobs are nobody.
     std::int32_t rank_of(ProcessName name) const {
-        return name.job == journal_->author.process.job ? name.rank : nobody;
+        return name.job == trace_buffer_->author.process.job ? name.rank : nobody;
     }
 
 private:
@@ -78,17 +78,17 @@ private:
         if (written_ == checkpoint_) [[unlikely]]
             make_room();
         // The analyser's cache has the slots ahead, from the last lap.
-        __builtin_prefetch(&journal_->events[(written_ + 8) % Journal::capacity], 1);
-        return journal_->events[written_ % Journal::capacity];
+        __builtin_prefetch(&trace_buffer_->events[(written_ + 8) % TraceBuffer::capacity], 1);
+        return trace_buffer_->events[written_ % TraceBuffer::capacity];
     }
-    [[gnu::always_inline]] void publish() { journal_->written.store(++written_, std::memory_order_release); }
+    [[gnu::always_inline]] void publish() { trace_buffer_->written.store(++written_, std::memory_order_release); }
     void write(const Event& event) {
         next_slot() = event;
         publish();
     }
 
     /// For a profiler on another host.
-    void hire_courier(std::string_view profiler);
+    void start_forwarder(std::string_view profiler);
     void define(Deed deed, std::uint64_t context, std::string_view definition);
     std::uint32_t number_site(const char* name, Category category, const void* address);
     /// The microseconds, since it was last asked, for which the thread waited for a CPU or served the profiler.
@@ -98,7 +98,7 @@ private:
     Ticker ticker_;
     bool is_tracing_;
     bool is_heard_ = true;
-    Journal* journal_ = nullptr;
+    TraceBuffer* trace_buffer_ = nullptr;
     std::uint64_t written_ = 0;
     /// There is room up to here.
     std::uint64_t checkpoint_;
@@ -108,8 +108,8 @@ private:
     std::array<std::uint64_t, 256> listed_contexts_{};
 
     os::Descriptor socket_;
-    Courier* courier_ = nullptr;
-    os::Mapping memory_;
+    EventForwarder* forwarder_ = nullptr;
+    memory::Mapping memory_;
     os::Descriptor scheduler_counters_;
     std::chrono::nanoseconds queued_{};
     std::chrono::nanoseconds overhead_{};

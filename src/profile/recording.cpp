@@ -27,7 +27,7 @@ public:
 
     Recorders() {
         ::pthread_key_create(&lease_, [](void* recorder) { get().take_back(static_cast<Recorder*>(recorder)); });
-        // A child must not write in its parent's journal.
+        // A child must not write in its parent's trace buffer.
         ::pthread_atfork(nullptr, nullptr, [] { tutti_internal_unrecorded = true; });
     }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "registry/channel.hpp"
+#include "registry/message_stream.hpp"
 #include "registry/operation.hpp"
 
 #include <condition_variable>
@@ -62,7 +62,7 @@ private:
     std::condition_variable poller_woke_;
     /// While one thread sleeps on the socket no other reads it, since that could take what would have woken the first.
     bool has_poller_ = false;
-    Channel channel_;
+    MessageStream channel_;
     std::uint64_t last_ticket_ = 0;
     std::map<std::uint64_t, std::list<Message>> answers_;
     std::string why_closed_ = "the job's launcher has ended";

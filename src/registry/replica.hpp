@@ -1,6 +1,6 @@
 #pragma once
 
-#include "registry/channel.hpp"
+#include "registry/message_stream.hpp"
 #include "registry/operation.hpp"
 
 #include <functional>

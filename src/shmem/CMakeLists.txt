@@ -1,1 +1,1 @@
-tutti_layer(shmem tutti_memory tutti_profile)
+tutti_layer(shmem tutti_rma tutti_profile)

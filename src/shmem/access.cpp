@@ -1,6 +1,6 @@
 // Puts, gets and updates. Where the target is mapped, they touch nothing of the core's and take no lock.
-#include "memory/access.hpp"
-#include "engine/wait.hpp"
+#include "rma/access.hpp"
+#include "engine/progress/wait.hpp"
 #include "shmem/atomics.hpp"
 #include "shmem/runtime.hpp"
 #include "shmem/statics.hpp"
@@ -11,7 +11,7 @@ namespace {
 
 using datatype::Buffer;
 using datatype::raw_bytes;
-using memory::Completion;
+using rma::Completion;
 
 /// Runs `order(region, offset, completion)` for an address in that PE, which has been checked.
 template <typename Order>
@@ -36,7 +36,7 @@ void put_blocks(Runtime& runtime, const Comb& to, const Comb& from, int pe, Mode
     check_local(from.first, "source");
     if (const std::byte* view = addresses.view(to.lowest(), to.span(), pe))
         return from.copy_to(to.moved_to(view));
-    send_order(runtime, to.first, pe, mode, [&](memory::Region& region, Count offset, Completion* completion) {
+    send_order(runtime, to.first, pe, mode, [&](rma::Region& region, Count offset, Completion* completion) {
         if (to.count == 1)
             region.put(raw_bytes(from.first, to.block), {pe, offset, to.block, &datatype::byte_type()}, completion);
         else
@@ -51,7 +51,7 @@ void get_blocks(Runtime& runtime, const Comb& to, const Comb& from, int pe, Mode
     check_target(from.lowest(), from.span(), pe, "source");
     if (const std::byte* view = addresses.view(from.lowest(), from.span(), pe))
         return from.moved_to(view).copy_to(to);
-    send_order(runtime, from.first, pe, mode, [&](memory::Region& region, Count offset, Completion* completion) {
+    send_order(runtime, from.first, pe, mode, [&](rma::Region& region, Count offset, Completion* completion) {
         if (to.count == 1)
             region.get(raw_bytes(to.first, to.block), {pe, offset, to.block, &datatype::byte_type()}, completion);
         else
@@ -75,14 +75,14 @@ using Transfer = decltype(put_blocks);
 
 void put(Caller caller, void* to, const void* from, std::size_t bytes, int pe, Mode mode) {
     if (std::byte* view = addresses.view(to, bytes, pe); view && from) [[likely]]
-        memory::transfer(from, view, static_cast<Count>(bytes));
+        rma::transfer(from, view, static_cast<Count>(bytes));
     else
         transfer(caller, put_blocks, to, from, {0, 0, bytes, 1, 1}, pe, mode);
 }
 
 void get(Caller caller, void* to, const void* from, std::size_t bytes, int pe, Mode mode) {
     if (const std::byte* view = addresses.view(from, bytes, pe); view && to) [[likely]]
-        memory::transfer(view, to, static_cast<Count>(bytes));
+        rma::transfer(view, to, static_cast<Count>(bytes));
     else
         transfer(caller, get_blocks, to, from, {0, 0, bytes, 1, 1}, pe, mode);
 }
@@ -100,12 +100,12 @@ void update_by_message(Caller caller, const void* word, const Atomic& atomic, in
         check_target(word, atomic.size, pe, "target");
         const datatype::Datatype& type = type_of(atomic.size == 8 ? Element::uint64 : Element::uint32);
         const auto one = [&](const void* value) { return Buffer{datatype::displace(value, 0), value ? 1 : 0, &type}; };
-        const memory::Update update{{atomic.operation, type},
-                                    type.size(),
-                                    one(atomic.operation == Operation::no_op ? nullptr : atomic.operand),
-                                    one(atomic.result),
-                                    static_cast<const std::byte*>(atomic.expected)};
-        send_order(runtime, word, pe, atomic.mode, [&](memory::Region& region, Count offset, Completion* completion) {
+        const rma::Update update{{atomic.operation, type},
+                                 type.size(),
+                                 one(atomic.operation == Operation::no_op ? nullptr : atomic.operand),
+                                 one(atomic.result),
+                                 static_cast<const std::byte*>(atomic.expected)};
+        send_order(runtime, word, pe, atomic.mode, [&](rma::Region& region, Count offset, Completion* completion) {
             region.update(update, {pe, offset, 1, &type}, completion);
         });
     });

@@ -3,7 +3,7 @@
 #include "datatype/kernels.hpp"
 #include "shmem/address_map.hpp"
 
-// OpenSHMEM for operands of any size. A face's C library exports these to its OpenSHMEM library alone, and the two are
+// OpenSHMEM for operands of any size. An ABI's C library exports these to its OpenSHMEM library alone, and the two are
 // always replaced together. None throws: an error ends the job, with a message that names the caller.
 namespace tutti::shmem {
 

@@ -1,5 +1,5 @@
 // Mellor-Crummey and Scott's queue lock: it is granted in the order asked, and each waiter watches its own memory.
-#include "engine/wait.hpp"
+#include "engine/progress/wait.hpp"
 #include "shmem/atomics.hpp"
 #include "shmem/runtime.hpp"
 

@@ -20,9 +20,9 @@ RecordedCall::RecordedCall(Caller caller, Deed deed, const Party& party, int roo
         return;
     guarded(caller, [&](Runtime& runtime) {
         if (const Team* team = runtime.teams.find(party)) {
-            const engine::ProcessSet& members = team->domain.members();
+            const engine::ProcessSet& members = team->group.members();
             // The teams that one split makes share an id.
-            const std::uint64_t context = team->domain.context().id() + members[0].bits();
+            const std::uint64_t context = team->group.context().id() + members[0].bits();
             recording_.note(deed, {context, static_cast<Count>(bytes), root, members.size()}, members);
         }
     });

@@ -1,10 +1,10 @@
 #include "shmem/runtime.hpp"
 
-#include "bootstrap/job.hpp"
-#include "bootstrap/world.hpp"
 #include "coll/blocking.hpp"
 #include "engine/lifetime.hpp"
-#include "engine/wait.hpp"
+#include "engine/progress/wait.hpp"
+#include "runtime/job.hpp"
+#include "runtime/world.hpp"
 #include "shmem/environment.hpp"
 #include "shmem/statics.hpp"
 
@@ -17,7 +17,7 @@
 namespace tutti::shmem {
 namespace {
 
-using bootstrap::Job;
+using runtime::Job;
 
 /// Keeps the ids of OpenSHMEM's contexts apart from MPI's.
 constexpr std::uint64_t salt = 0x73686d656d;
@@ -38,9 +38,9 @@ void start() {
     if (starts++ == 0) {
         starter = ::getpid();
         ::on_exit(finalize_at_exit, nullptr);
-        ::pthread_atfork([] { Job::current().own_share().board()->has_forked = true; }, nullptr, nullptr);
+        ::pthread_atfork([] { Job::current().own_share().control_block()->has_forked = true; }, nullptr, nullptr);
     }
-    const ProcessName first{Job::current().self().job, bootstrap::world_ranks().first};
+    const ProcessName first{Job::current().self().job, runtime::world_ranks().first};
     Runtime::instance = new Runtime(mix(mix(salt, first.bits()), starts));
     print_greeting();
 }

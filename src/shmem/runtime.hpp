@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/call.hpp"
-#include "engine/progress.hpp"
+#include "engine/progress/call.hpp"
+#include "engine/progress/progress.hpp"
 #include "shmem/heap.hpp"
 #include "shmem/teams.hpp"
 
@@ -18,7 +18,7 @@ struct Runtime {
         return *instance;
     }
 
-    coll::Domain& world() { return teams.world().domain; }
+    coll::CollectiveGroup& world() { return teams.world().group; }
     /// Completes this PE's operations, and waits for all the others to do so.
     void barrier();
 

@@ -1,26 +1,26 @@
 #include "shmem/space.hpp"
 
-#include "bootstrap/job.hpp"
 #include "coll/blocking.hpp"
-#include "engine/endpoint.hpp"
+#include "engine/channel.hpp"
+#include "runtime/job.hpp"
 #include "shmem/api.hpp"
 
 namespace tutti::shmem {
 
 constinit AddressMap addresses{};
 
-Space::Space(coll::Domain& world, engine::ContextId id, bool can_share_statics)
-    : world_(world), direct_ranks_(coll::broadcast_value(world, memory::direct_ranks_setting(), 0)) {
+Space::Space(coll::CollectiveGroup& world, engine::ContextId id, bool can_share_statics)
+    : world_(world), direct_ranks_(coll::broadcast_value(world, rma::direct_ranks_setting(), 0)) {
     const bool may_be_near = direct_ranks_ > 1 && world.size() > 1;
     shares_statics_ = may_be_near && can_share_statics;
     addresses.mixes_paths = may_be_near && !can_share_statics;
     addresses.pe_count = world.size();
     addresses.own_pe = world.rank();
     addresses.uses_messages =
-        addresses.mixes_paths || direct_ranks_ < world.size() || !engine::Endpoint::get().shares_arena(world.members());
-    addresses.must_poll = addresses.uses_messages || bootstrap::Job::current().is_crowded();
+        addresses.mixes_paths || direct_ranks_ < world.size() || !engine::Channel::get().shares_arena(world.members());
+    addresses.must_poll = addresses.uses_messages || runtime::Job::current().is_oversubscribed();
     if (addresses.uses_messages) {
-        region_ = std::make_unique<memory::Region>(world, id, memory::Offer{memory::Storage::attached});
+        region_ = std::make_unique<rma::Region>(world, id, rma::Offer{rma::Storage::attached});
         region_->serve_in_background();
     }
 }
@@ -33,15 +33,15 @@ void Space::close() {
 }
 
 bool Space::is_near(int pe) const {
-    return pe / direct_ranks_ == world_.rank() / direct_ranks_ && memory::is_on_this_node(world_.members()[pe]);
+    return pe / direct_ranks_ == world_.rank() / direct_ranks_ && rma::is_on_this_node(world_.members()[pe]);
 }
 
 Block Space::allocate(Count bytes, Count alignment) const {
     Block block;
     block.shared =
-        std::make_unique<memory::NodeBlock>(world_, coll::allgather_value(world_, memory::Demand{bytes, alignment}));
+        std::make_unique<rma::NodeBlock>(world_, coll::allgather_value(world_, rma::Demand{bytes, alignment}));
     block.views.resize(world_.size());
-    for (const memory::NodeBlock::Share& share : block.shared->shares())
+    for (const rma::NodeBlock::Share& share : block.shared->shares())
         if (is_near(share.rank))
             block.views[share.rank] = share.base;
     publish(block, block.views[world_.rank()], bytes);

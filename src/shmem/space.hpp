@@ -1,6 +1,6 @@
 #pragma once
 
-#include "memory/region.hpp"
+#include "rma/region.hpp"
 
 namespace tutti::shmem {
 
@@ -11,18 +11,18 @@ struct Block {
     /// For each PE: where its counterpart is mapped here, if it is, and the address that it has there.
     std::vector<std::byte*> views;
     std::vector<Count> homes;
-    std::unique_ptr<memory::NodeBlock> shared;
+    std::unique_ptr<rma::NodeBlock> shared;
 };
 
 /// The symmetric address space: keeps `addresses`, and the message path to the PEs that have no view there.
 class Space {
 public:
     /// Collective.
-    Space(coll::Domain& world, engine::ContextId id, bool can_share_statics);
+    Space(coll::CollectiveGroup& world, engine::ContextId id, bool can_share_statics);
     /// Collective. Afterwards nothing is symmetric.
     void close();
 
-    coll::Domain& world() const { return world_; }
+    coll::CollectiveGroup& world() const { return world_; }
     /// Whether loads and stores reach that PE.
     bool is_near(int pe) const;
     /// Whether near PEs reach each other's variables in that way too, and not only the heap.
@@ -37,17 +37,17 @@ public:
     void add(const Block& block);
 
     /// Only if `addresses` uses messages.
-    memory::Region& region() { return *region_; }
+    rma::Region& region() { return *region_; }
     /// An address's offset in that PE's part of the region. The `bytes` there must have been checked.
     Count offset_of(const void* address, int pe) const;
     void flush();
 
 private:
-    coll::Domain& world_;
+    coll::CollectiveGroup& world_;
     Count direct_ranks_;
     bool shares_statics_;
     std::vector<const Block*> blocks_;
-    std::unique_ptr<memory::Region> region_;
+    std::unique_ptr<rma::Region> region_;
 };
 
 [[noreturn]] void fail_as_not_symmetric(const void* address, std::size_t bytes, const char* role);

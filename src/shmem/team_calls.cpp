@@ -24,11 +24,11 @@ Context& context_at(ContextHandle handle) {
 } // namespace
 
 int rank_in(Caller caller, TeamHandle team) {
-    return query(caller, team, [](const Team& found) { return found.domain.rank(); });
+    return query(caller, team, [](const Team& found) { return found.group.rank(); });
 }
 
 int size_of(Caller caller, TeamHandle team) {
-    return query(caller, team, [](const Team& found) { return found.domain.size(); });
+    return query(caller, team, [](const Team& found) { return found.group.size(); });
 }
 
 int contexts_of(Caller caller, TeamHandle team) {
@@ -38,9 +38,9 @@ int contexts_of(Caller caller, TeamHandle team) {
 int translate(Caller caller, TeamHandle from, int pe, TeamHandle to) {
     return query(caller, from, [&](const Team& source) {
         const Team* target = Runtime::get().teams.find(to);
-        if (!target || pe < 0 || pe >= source.domain.size())
+        if (!target || pe < 0 || pe >= source.group.size())
             return -1;
-        return target->domain.members().rank_of(source.domain.members()[pe]);
+        return target->group.members().rank_of(source.group.members()[pe]);
     });
 }
 
@@ -48,21 +48,21 @@ bool split(Caller caller, TeamHandle parent, int start, int stride, int size, in
     made = TeamHandle::invalid;
     return guarded(caller, [&](Runtime& runtime) {
         Team* whole = runtime.teams.find(parent);
-        const auto is_member = [&](Count rank) { return rank >= 0 && rank < whole->domain.size(); };
+        const auto is_member = [&](Count rank) { return rank >= 0 && rank < whole->group.size(); };
         if (!whole || size < 1 || (stride == 0 && size > 1) || contexts < 0 || !is_member(start) ||
             !is_member(start + Count{stride} * (size - 1)))
             return false;
         std::vector<ProcessName> members(size);
         bool holds_caller = false;
         for (int rank = 0; rank < size; ++rank) {
-            members[rank] = whole->domain.members()[start + rank * stride];
-            holds_caller |= start + rank * stride == whole->domain.rank();
+            members[rank] = whole->group.members()[start + rank * stride];
+            holds_caller |= start + rank * stride == whole->group.rank();
         }
         // The teams of one call are disjoint, so they can share an id.
-        const engine::ContextId id = mix(whole->domain.context().id(), ++whole->splits);
+        const engine::ContextId id = mix(whole->group.context().id(), ++whole->splits);
         if (holds_caller)
             made = runtime.teams.add(std::move(members), id, contexts);
-        coll::barrier(whole->domain);
+        coll::barrier(whole->group);
         return true;
     });
 }
@@ -104,7 +104,7 @@ TeamHandle team_of(Caller caller, ContextHandle context) {
 int world_pe(Caller caller, ContextHandle context, int pe) {
     try {
         const int first = Runtime::get().world().members()[0].rank;
-        const engine::ProcessSet& members = context_at(context).team->domain.members();
+        const engine::ProcessSet& members = context_at(context).team->group.members();
         require_pe(pe, members.size());
         return members[pe].rank - first;
     } catch (const std::exception& error) {

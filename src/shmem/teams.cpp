@@ -1,20 +1,20 @@
 #include "shmem/teams.hpp"
 
-#include "bootstrap/job.hpp"
-#include "bootstrap/world.hpp"
+#include "runtime/job.hpp"
+#include "runtime/world.hpp"
 
 namespace tutti::shmem {
 namespace {
 
 Ref<const engine::ProcessSet> stride_of_world(int start, int stride, int size) {
-    const ProcessName first{bootstrap::Job::current().self().job, bootstrap::world_ranks().first + start};
+    const ProcessName first{runtime::Job::current().self().job, runtime::world_ranks().first + start};
     return make_ref<engine::ProcessSet>(first, stride, size);
 }
 
 } // namespace
 
 Teams::Teams(engine::ContextId id)
-    : world_(TeamHandle::world, stride_of_world(0, 1, bootstrap::world_ranks().size), id) {}
+    : world_(TeamHandle::world, stride_of_world(0, 1, runtime::world_ranks().size), id) {}
 
 Team* Teams::find_other(TeamHandle handle) {
     if (handle == TeamHandle::invalid)
@@ -26,7 +26,7 @@ Team* Teams::find_other(TeamHandle handle) {
 }
 
 Team& Teams::active_set(const Party& party) {
-    const int pes = world_.domain.size();
+    const int pes = world_.group.size();
     if (party.start == 0 && party.log_stride == 0 && party.size == pes)
         return world_;
     const auto reject = [&](const std::string& cause) {
@@ -38,15 +38,15 @@ Team& Teams::active_set(const Party& party) {
     const int stride = party.size == 1 ? 1 : 1 << party.log_stride;
     if (const Count last = party.start + Count{stride} * (party.size - 1); last >= pes)
         reject(fmt::format("reaches PE {}, but the PEs are 0 to {}", last, pes - 1));
-    const int distance = world_.domain.rank() - party.start;
+    const int distance = world_.group.rank() - party.start;
     if (distance < 0 || distance % stride != 0 || distance / stride >= party.size)
-        reject(fmt::format("does not hold the caller, PE {}", world_.domain.rank()));
+        reject(fmt::format("does not hold the caller, PE {}", world_.group.rank()));
 
     const std::array key{party.start, stride, party.size};
     if (const auto found = active_sets_.find(key); found != active_sets_.end())
         return found->second;
     const auto members = stride_of_world(party.start, stride, party.size);
-    const engine::ContextId id = mix(world_.domain.context().id(), members->hash());
+    const engine::ContextId id = mix(world_.group.context().id(), members->hash());
     return active_sets_.try_emplace(key, TeamHandle::invalid, members, id).first->second;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "coll/domain.hpp"
+#include "coll/collective_group.hpp"
 #include "shmem/api.hpp"
 
 #include <deque>
@@ -10,10 +10,10 @@ namespace tutti::shmem {
 
 struct Team {
     Team(TeamHandle handle, const Ref<const engine::ProcessSet>& members, engine::ContextId id, int contexts = 0)
-        : handle(handle), domain(members, id), contexts(contexts) {}
+        : handle(handle), group(members, id), contexts(contexts) {}
 
     TeamHandle handle;
-    coll::Domain domain;
+    coll::CollectiveGroup group;
     /// What the program asked for. There is no limit.
     int contexts;
     std::uint64_t splits = 0;

@@ -1,4 +1,4 @@
-#include "engine/wait.hpp"
+#include "engine/progress/wait.hpp"
 #include "shmem/runtime.hpp"
 
 namespace tutti::shmem {

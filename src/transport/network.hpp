@@ -39,8 +39,8 @@ protected:
     ~Recipient() = default;
 };
 
-/// A peer that cannot be reached, or whose connection breaks, makes progress throw. Where losses are survived, it first
-/// waits for a while to be told that the peer is lost.
+/// A peer that cannot be reached, or whose connection breaks, makes progress throw. Where failures are survived, it
+/// first waits for a while to be told that the peer is lost.
 class Network {
 public:
     virtual ~Network() = default;

@@ -9,13 +9,13 @@
 
 namespace tutti::transport {
 
-/// What a packet is for. engine/protocol.hpp tells how they follow one another.
+/// What a packet is for. engine/protocol/protocol.hpp tells how they follow one another.
 enum class PacketKind : std::uint8_t {
     whole,
     begin,
     more,
-    announce,
-    clear,
+    rts,
+    cts,
     data,
     placed,
     pulled,

@@ -2,11 +2,11 @@
 
 #include "base/announced_text.hpp"
 #include "base/wire.hpp"
-#include "bootstrap/job.hpp"
-#include "engine/awaiting.hpp"
-#include "engine/receive.hpp"
-#include "engine/send.hpp"
-#include "engine/wait.hpp"
+#include "engine/progress/awaiting.hpp"
+#include "engine/progress/wait.hpp"
+#include "engine/protocol/receive.hpp"
+#include "engine/protocol/send.hpp"
+#include "runtime/job.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -15,15 +15,15 @@
 namespace tutti::vmpi {
 namespace {
 
-void finish(const auto& transfer, const engine::Lane& with) {
+void finish(const auto& transfer, const engine::MatchQueues& with) {
     const int rank = with.peer.name().rank;
-    const engine::Awaiting awaiting([&] { return engine::Account{fmt::format("waiting for rank {}", rank)}; });
+    const engine::Awaiting awaiting([&] { return engine::WaitDetail{fmt::format("waiting for rank {}", rank)}; });
     engine::wait(transfer);
     if (transfer.is_cancelled())
         fail(ErrorClass::proc_failed, "rank {} has died", rank);
 }
 
-void send_text(engine::Lane& to, const std::string& text) {
+void send_text(engine::MatchQueues& to, const std::string& text) {
     const Count length = std::ssize(text);
     for (const engine::Payload part : {engine::Payload(&length, sizeof length), engine::Payload(text.data(), length)}) {
         engine::Send send;
@@ -32,7 +32,7 @@ void send_text(engine::Lane& to, const std::string& text) {
     }
 }
 
-std::string receive_text(engine::Lane& from) {
+std::string receive_text(engine::MatchQueues& from) {
     const auto receive_into = [&](void* place, Count bytes) {
         engine::Receive receive;
         receive.start(from, 0, {place, bytes});
@@ -96,10 +96,12 @@ Census decode_census(std::string_view bytes, int first, int count) {
 }
 
 Census take_census(Census own, engine::ContextId id) {
-    const ProcessName self = bootstrap::Job::current().self();
-    const int size = bootstrap::Job::current().size();
+    const ProcessName self = runtime::Job::current().self();
+    const int size = runtime::Job::current().size();
     const engine::OpenContext context(id);
-    const auto lane_at = [&](int distance) -> engine::Lane& { return context->lane({self.job, self.rank + distance}); };
+    const auto lane_at = [&](int distance) -> engine::MatchQueues& {
+        return context->queues({self.job, self.rank + distance});
+    };
 
     int reach = 1;
     for (; reach < size && (self.rank & reach) == 0; reach *= 2)

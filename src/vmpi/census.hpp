@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/context.hpp"
+#include "engine/match/context.hpp"
 
 #include <string>
 #include <vector>

@@ -1,16 +1,16 @@
 #include "vmpi/partitions.hpp"
 
-#include "bootstrap/job.hpp"
 #include "coll/blocking.hpp"
-#include "engine/awaiting.hpp"
+#include "engine/progress/awaiting.hpp"
 #include "os/system.hpp"
+#include "runtime/job.hpp"
 
 #include <algorithm>
 
 namespace tutti::vmpi {
 namespace {
 
-using bootstrap::Job;
+using runtime::Job;
 
 /// Keeps the ids of VMPI's contexts apart from all others.
 constexpr std::uint64_t salt = 0x766d7069;
@@ -84,11 +84,11 @@ std::vector<int> Partitions::map_to(int target, MapMode mode, bool has_map) {
     const bool is_larger = std::pair(all_[own_id_].size(), own_id_) > std::pair(all_[target].size(), target);
     const int larger = is_larger ? own_id_ : target;
     const int smaller = is_larger ? target : own_id_;
-    coll::Domain& both =
+    coll::CollectiveGroup& both =
         pairs_.try_emplace(target, members_of({larger, smaller}), id_for(Use::map, mix(larger, smaller))).first->second;
 
     const engine::Awaiting awaiting(
-        [&] { return engine::Account{fmt::format("target={}, from partition {}", target, own_id_)}; });
+        [&] { return engine::WaitDetail{fmt::format("target={}, from partition {}", target, own_id_)}; });
     const int node = Job::current().node_of(Job::current().self().rank);
     const MapRequest own{static_cast<std::uint32_t>(os::random_bits()), mode, node, has_map};
     const std::vector<MapRequest> requests = coll::allgather_value(both, own);

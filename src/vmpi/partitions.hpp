@@ -1,6 +1,6 @@
 #pragma once
 
-#include "coll/domain.hpp"
+#include "coll/collective_group.hpp"
 #include "vmpi/census.hpp"
 #include "vmpi/pairing.hpp"
 
@@ -50,7 +50,7 @@ private:
     bool has_trampoline_ = false;
     int next_tag_ = first_tag;
     /// For each target so far: the larger partition's ranks, and then the smaller's.
-    std::map<int, coll::Domain> pairs_;
+    std::map<int, coll::CollectiveGroup> pairs_;
 };
 
 } // namespace tutti::vmpi

@@ -17,7 +17,7 @@ const StreamTerms& StreamTerms::checked() const {
 }
 
 StreamLink::StreamLink(ProcessName other, const StreamTerms& terms)
-    : context_(terms.checked().id), lane_(context_->lane(other)), slots_(static_cast<std::size_t>(terms.credits)) {
+    : context_(terms.checked().id), queues_(context_->queues(other)), slots_(static_cast<std::size_t>(terms.credits)) {
     // Buffers start on cache lines, which makes the copies into and out of them quicker.
     const auto bytes = static_cast<std::size_t>(terms.block_bytes);
     const std::size_t line = cache_line;

@@ -1,14 +1,15 @@
 #pragma once
 
-#include "engine/receive.hpp"
-#include "engine/send.hpp"
+#include "engine/protocol/receive.hpp"
+#include "engine/protocol/send.hpp"
 #include "vmpi/stream.hpp"
 
 #include <algorithm>
 
 // The messages between a stream's writer and its reader.
 //
-//   block -------------------->   into a receive that the credit stood for, so never through an early message's copy
+//   block -------------------->   into a receive that the credit stood for, so never through an unexpected message's
+//   copy
 //   <------------------- credit   when the reader has released a block, unless it has had the end
 //   end ---------------------->   with the totals
 //   <----------------- farewell   from the reader's progress; nothing follows it, so no message stays unreceived
@@ -35,8 +36,8 @@ class StreamLink {
 public:
     StreamLink(ProcessName other, const StreamTerms& terms);
 
-    engine::Lane& lane() const { return lane_; }
-    ProcessName other() const { return lane_.peer.name(); }
+    engine::MatchQueues& queues() const { return queues_; }
+    ProcessName other() const { return queues_.peer.name(); }
     /// Blocks count from 0, and take the slots in turn.
     StreamSlot& slot_of(Count block) { return slots_[static_cast<std::size_t>(block) % slots_.size()]; }
     const StreamSlot& slot_of(Count block) const { return slots_[static_cast<std::size_t>(block) % slots_.size()]; }
@@ -45,7 +46,7 @@ public:
     const StreamSlot& parting() const { return parting_; }
 
     /// Progress finds that out, once it has read all that the other end had sent.
-    bool has_other_died() const { return lane_.peer.is_lost(); }
+    bool has_other_died() const { return queues_.peer.is_lost(); }
     bool are_sends_done() const {
         return parting_.send.is_done() &&
                std::ranges::all_of(slots_, [](const StreamSlot& slot) { return slot.send.is_done(); });
@@ -55,7 +56,7 @@ public:
 
 private:
     engine::OpenContext context_;
-    engine::Lane& lane_;
+    engine::MatchQueues& queues_;
     std::unique_ptr<std::byte[]> memory_;
     std::vector<StreamSlot> slots_;
     StreamSlot parting_;

@@ -1,5 +1,5 @@
-#include "engine/awaiting.hpp"
-#include "engine/wait.hpp"
+#include "engine/progress/awaiting.hpp"
+#include "engine/progress/wait.hpp"
 #include "vmpi/stream_protocol.hpp"
 
 #include <deque>
@@ -10,7 +10,7 @@ namespace {
 using WriterState = StreamReader::WriterState;
 
 /// The reader's side of one writer. It answers the writer's end from progress, whatever call the reader is in.
-class Source final : private engine::Observer, private engine::Chore {
+class Source final : private engine::Observer, private engine::DeferredTask {
 public:
     Source(ProcessName writer, const StreamTerms& terms) : link_(writer, terms) {}
 
@@ -19,7 +19,7 @@ public:
             post();
         engine::Receive& end = link_.parting().receive;
         end.observe(*this);
-        end.start(link_.lane(), end_tag, {&totals_, sizeof totals_});
+        end.start(link_.queues(), end_tag, {&totals_, sizeof totals_});
     }
 
     ProcessName writer() const { return link_.other(); }
@@ -52,7 +52,7 @@ public:
             post();
         engine::wait_until([&] { return credit.is_done() || link_.has_other_died(); });
         if (!is_answered_ && credit.is_done())
-            credit.start(link_.lane(), credit_tag, {});
+            credit.start(link_.queues(), credit_tag, {});
     }
 
     bool try_retire() { return link_.try_retire() && !is_scheduled_; }
@@ -60,7 +60,7 @@ public:
 private:
     void post() {
         StreamSlot& slot = link_.slot_of(posted_++);
-        slot.receive.start(link_.lane(), block_tag, {slot.buffer.data(), std::ssize(slot.buffer)});
+        slot.receive.start(link_.queues(), block_tag, {slot.buffer.data(), std::ssize(slot.buffer)});
     }
 
     void finished() override {
@@ -75,7 +75,7 @@ private:
         // A spare receive would take a block of the next stream that has this id.
         while (posted_ > std::max(totals_.sent, taken_))
             link_.slot_of(--posted_).receive.cancel();
-        link_.parting().send.start(link_.lane(), farewell_tag, {});
+        link_.parting().send.start(link_.queues(), farewell_tag, {});
     }
 
     StreamLink link_;
@@ -108,7 +108,7 @@ struct StreamReader::State {
         return {};
     }
 
-    engine::Account account() const {
+    engine::WaitDetail wait_detail() const {
         constexpr int most_named = 4;
         std::string ranks;
         int open = 0;
@@ -149,7 +149,7 @@ StreamReader::~StreamReader() {
 }
 
 std::optional<StreamReader::Block> StreamReader::next() {
-    const engine::Awaiting awaiting([&] { return state_->account(); });
+    const engine::Awaiting awaiting([&] { return state_->wait_detail(); });
     release();
     for (;;) {
         if (const std::optional<Block> block = state_->take(); block || has_ended())

@@ -1,6 +1,6 @@
 #include "base/copy_bytes.hpp"
-#include "engine/awaiting.hpp"
-#include "engine/wait.hpp"
+#include "engine/progress/awaiting.hpp"
+#include "engine/progress/wait.hpp"
 #include "vmpi/stream_protocol.hpp"
 
 namespace tutti::vmpi {
@@ -13,7 +13,7 @@ struct StreamWriter::State {
     template <typename Condition>
     void await(const char* what, Condition condition) const {
         const engine::Awaiting awaiting(
-            [&] { return engine::Account{fmt::format("a stream to rank {}: {}", link.other().rank, what)}; });
+            [&] { return engine::WaitDetail{fmt::format("a stream to rank {}: {}", link.other().rank, what)}; });
         engine::wait_until([&] { return condition() || link.has_other_died(); });
     }
 
@@ -60,8 +60,8 @@ void StreamWriter::commit(Count bytes) {
         fail(ErrorClass::count, "the stream's blocks hold at most {} bytes, not {}", slot.buffer.size(), bytes);
     state.is_reserved = false;
     ++state.totals.sent;
-    slot.receive.start(state.link.lane(), credit_tag, {});
-    slot.send.start(state.link.lane(), block_tag, {slot.buffer.data(), bytes});
+    slot.receive.start(state.link.queues(), credit_tag, {});
+    slot.send.start(state.link.queues(), block_tag, {slot.buffer.data(), bytes});
     // A writer may make no other call for long, and earlier blocks may be waiting to be pushed.
     if (!slot.send.is_done())
         engine::progress();
@@ -84,8 +84,8 @@ void StreamWriter::close() {
     if (std::exchange(state.is_closed, true) || has_reader_died())
         return;
     StreamSlot& parting = state.link.parting();
-    parting.receive.start(state.link.lane(), farewell_tag, {});
-    parting.send.start(state.link.lane(), end_tag, {&state.totals, sizeof state.totals});
+    parting.receive.start(state.link.queues(), farewell_tag, {});
+    parting.send.start(state.link.queues(), end_tag, {&state.totals, sizeof state.totals});
     state.await("its end has not been taken", [&] { return parting.is_idle() && state.link.are_sends_done(); });
     state.link.try_retire();
     if (!has_reader_died())

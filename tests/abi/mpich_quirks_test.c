@@ -1,5 +1,5 @@
 // ranks: 1
-// faces: mpich
+// abis: mpich
 // What MPICH does beyond the standard, and its programs therefore count on.
 #include "harness.h"
 

@@ -1,5 +1,5 @@
 // ranks: 3
-// faces: openmpi
+// abis: openmpi
 // What Open MPI accepts beyond the standard, and its programs therefore do.
 #include "harness.h"
 

@@ -1,5 +1,5 @@
 // ranks: 3
-// faces: standard mpich
+// abis: standard mpich
 // A new session works after every earlier one has been finalized, without MPI_Init ever being called.
 #include "check.h"
 

@@ -1,13 +1,13 @@
 // Usage: simulation NODES RANKS_PER_NODE
-// Starts a job on simulated nodes, in one process, and prints what that costs as NAME=VALUE. The stations' routing,
+// Starts a job on simulated nodes, in one process, and prints what that costs as NAME=VALUE. The daemons' routing,
 // their shares of the launch, their caches and the registry are the product's own. Links and ranks are simulated: each
 // rank publishes its contact data, and then reads that of the peers that peers_of() names.
 #include "base/settings.hpp"
 #include "base/text.hpp"
-#include "bootstrap/tree/branch.hpp"
-#include "coll/binomial.hpp"
+#include "coll/algorithms/binomial.hpp"
 #include "coll/order.hpp"
 #include "registry/replica.hpp"
+#include "runtime/daemon_tree/branch.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -17,7 +17,7 @@
 namespace {
 
 using namespace tutti;
-using namespace tutti::bootstrap;
+using namespace tutti::runtime;
 using registry::Action;
 using registry::Verb;
 
@@ -27,7 +27,7 @@ constexpr std::size_t plan_bytes = 8192;
 
 struct Account {
     Count bytes_held = 0;
-    Count letters = 0;
+    Count messages = 0;
 };
 
 /// Whom memory that is allocated now belongs to; null for the simulation itself.
@@ -104,43 +104,43 @@ public:
         for (const Account& account : accounts_)
             bytes_held += account.bytes_held;
         fmt::print(
-            "ranks={} reads_per_rank={:.1f} launch_letters={} letters_per_rank={:.1f} link_bytes_per_rank={:.0f} "
-            "memory_per_rank={:.0f} head_letters_per_rank={:.1f} head_memory_per_rank={:.0f} "
-            "largest_daemon_memory={} busiest_daemon_letters={} most_peers={}\n",
-            layout_.size(), per_rank(reads_), launch_letters_, per_rank(letters_), per_rank(link_bytes_),
-            per_rank(bytes_held), per_rank(accounts_[0].letters), per_rank(accounts_[0].bytes_held),
+            "ranks={} reads_per_rank={:.1f} launch_messages={} messages_per_rank={:.1f} link_bytes_per_rank={:.0f} "
+            "memory_per_rank={:.0f} root_messages_per_rank={:.1f} root_memory_per_rank={:.0f} "
+            "largest_daemon_memory={} busiest_daemon_messages={} most_peers={}\n",
+            layout_.size(), per_rank(reads_), launch_messages_, per_rank(messages_), per_rank(link_bytes_),
+            per_rank(bytes_held), per_rank(accounts_[0].messages), per_rank(accounts_[0].bytes_held),
             std::ranges::max(daemons, {}, &Account::bytes_held).bytes_held,
-            std::ranges::max(daemons, {}, &Account::letters).letters, most_peers_);
+            std::ranges::max(daemons, {}, &Account::messages).messages, most_peers_);
     }
 
 private:
     static constexpr std::uint64_t command_ticket = 1;
     static constexpr std::uint64_t first_watch = 2;
 
-    void open(const Posting& child, const std::vector<std::string>&) override { add_station(child.station); }
+    void open(const Posting& child, const std::vector<std::string>&) override { add_daemon(child.daemon); }
 
-    void carry(Station neighbour, const Letter& letter) override {
+    void carry(DaemonId neighbour, const ControlMessage& control) override {
         const Charge charge(nullptr);
-        link_bytes_ += std::ssize(in_flight_.emplace_back(neighbour, wire::encode(letter)).second);
-        ++letters_;
+        link_bytes_ += std::ssize(in_flight_.emplace_back(neighbour, wire::encode(control)).second);
+        ++messages_;
     }
 
-    void add_station(Station station) {
-        const Charge charge(&accounts_.at(station));
-        branches_.at(station) = std::make_unique<Branch>(station, shape_, static_cast<Carrier&>(*this));
+    void add_daemon(DaemonId daemon) {
+        const Charge charge(&accounts_.at(daemon));
+        branches_.at(daemon) = std::make_unique<Branch>(daemon, shape_, static_cast<Carrier&>(*this));
     }
 
     void launch() {
         Launch launch{.outline = {.layout = layout_}, .agent = {"ssh"}, .orders = std::string(plan_bytes, 'x')};
         for (int node = 0; node < layout_.node_count(); ++node)
             launch.postings.push_back({node, node, fmt::format("node{:04}", node)});
-        add_station(head_station);
-        act(head_station, [&](Branch& head) {
+        add_daemon(root_daemon);
+        act(root_daemon, [&](Branch& root) {
             replica_.add_job(job, layout_.size());
-            head.send(every_station, Topic::launch, job, launch);
+            root.send(every_daemon, Topic::launch, job, launch);
         });
         deliver_all();
-        launch_letters_ = letters_;
+        launch_messages_ = messages_;
     }
 
     /// One rank of each node takes its turn at a time.
@@ -153,39 +153,39 @@ private:
     }
 
     void ask(int rank, const registry::Operation& operation) {
-        const Station station = layout_.node_of(rank);
-        const Request request{tree_wide_id(station, 1 + layout_.slot_of(rank)),
+        const DaemonId daemon = layout_.node_of(rank);
+        const Request request{tree_wide_id(daemon, 1 + layout_.slot_of(rank)),
                               {job, rank},
                               {Verb::command, command_ticket, wire::encode(registry::Command{operation})}};
-        act(station, [&](Branch& branch) { branch.send(head_station, Topic::request, job, request); });
+        act(daemon, [&](Branch& branch) { branch.send(root_daemon, Topic::request, job, request); });
     }
 
     void deliver_all() {
         for (; !in_flight_.empty(); in_flight_.pop_front()) {
-            const auto& [station, bytes] = in_flight_.front();
-            ++accounts_.at(station).letters;
-            act(station, [&bytes = bytes](Branch& branch) { branch.route(wire::decode<Letter>(bytes)); });
+            const auto& [daemon, bytes] = in_flight_.front();
+            ++accounts_.at(daemon).messages;
+            act(daemon, [&bytes = bytes](Branch& branch) { branch.route(wire::decode<ControlMessage>(bytes)); });
         }
     }
 
-    void act(Station station, const std::function<void(Branch&)>& action) {
-        const Charge charge(&accounts_.at(station));
-        Branch& branch = *branches_.at(station);
+    void act(DaemonId daemon, const std::function<void(Branch&)>& action) {
+        const Charge charge(&accounts_.at(daemon));
+        Branch& branch = *branches_.at(daemon);
         action(branch);
-        while (const std::optional<Letter> letter = branch.take())
-            receive(branch, *letter);
+        while (const std::optional<ControlMessage> control = branch.take())
+            receive(branch, *control);
     }
 
-    void receive(Branch& branch, const Letter& letter) {
-        if (letter.topic == Topic::launch) {
-            const auto launch = wire::decode<Launch>(letter.body);
-            if (launch.orders.size() == plan_bytes && launch.postings.at(0).station == branch.self())
+    void receive(Branch& branch, const ControlMessage& control) {
+        if (control.topic == Topic::launch) {
+            const auto launch = wire::decode<Launch>(control.body);
+            if (launch.orders.size() == plan_bytes && launch.postings.at(0).daemon == branch.self())
                 started_ranks_ += launch.outline.layout.size_of(launch.postings[0].node);
-        } else if (letter.topic == Topic::request) {
-            const auto [client, process, message] = wire::decode<Request>(letter.body);
+        } else if (control.topic == Topic::request) {
+            const auto [client, process, message] = wire::decode<Request>(control.body);
             const auto found = replica_.execute({client, process}, wire::decode<registry::Command>(message.body));
             branch.answer(client, {Verb::reply, message.ticket, wire::encode(found)});
-        } else if (const auto [client, message] = wire::decode<Answer>(letter.body); message.verb == Verb::event) {
+        } else if (const auto [client, message] = wire::decode<Answer>(control.body); message.verb == Verb::event) {
             const auto peer = static_cast<int>(message.ticket - first_watch);
             contacts_received_ += wire::decode<registry::Event>(message.body).value.data == contact_of(peer);
         }
@@ -196,10 +196,10 @@ private:
     std::vector<Account> accounts_;
     std::vector<std::unique_ptr<Branch>> branches_;
     registry::Replica replica_{
-        [this](std::uint64_t client, const auto& message) { branches_[head_station]->answer(client, message); }};
-    std::deque<std::pair<Station, std::string>> in_flight_;
-    Count letters_ = 0;
-    Count launch_letters_ = 0;
+        [this](std::uint64_t client, const auto& message) { branches_[root_daemon]->answer(client, message); }};
+    std::deque<std::pair<DaemonId, std::string>> in_flight_;
+    Count messages_ = 0;
+    Count launch_messages_ = 0;
     Count link_bytes_ = 0;
     Count started_ranks_ = 0;
     Count reads_ = 0;

@@ -12,12 +12,12 @@ class Simulation(ToolTest):
 
     def test_a_start_scales(self) -> None:
         small, large = self.figures(64), self.figures(256)
-        self.assertEqual((small["launch_letters"], large["launch_letters"]), (63, 255))
+        self.assertEqual((small["launch_messages"], large["launch_messages"]), (63, 255))
         # A read crosses more links in a deeper tree, and a rank has more peers.
         growth = math.log(256) / math.log(64)
-        for name in "most_peers", "head_letters_per_rank", "head_memory_per_rank":
+        for name in "most_peers", "root_messages_per_rank", "root_memory_per_rank":
             self.assertLessEqual(large[name], small[name] * growth, name)
-        for name in "letters_per_rank", "link_bytes_per_rank", "memory_per_rank":
+        for name in "messages_per_rank", "link_bytes_per_rank", "memory_per_rank":
             self.assertLessEqual(large[name], small[name] * growth**2, name)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from support import ACTOR, MPIEXEC, ODD_WORDS, PRINT_WORDS, STAGE, THIS_HOST, TUTTI, ToolTest
 
-# The launcher runs rank 0, and each daemon starts the next, so that letters are passed on.
+# The launcher runs rank 0, and each daemon starts the next, so that control messages are passed on.
 CHAIN = ["env", "TUTTI_LAUNCH_FANOUT=1", MPIEXEC, "--launch-agent", THIS_HOST]
 THREE_NODES = [*CHAIN, "--host", "localhost:1,b:2,c:1"]
 HANGS = str(STAGE / "tests/hangs")

@@ -1,6 +1,6 @@
 tutti_unit_tests(coll tutti_coll)
 
-if(NOT standard IN_LIST TUTTI_FACES)
+if(NOT standard IN_LIST TUTTI_ABIS)
     return()
 endif()
 

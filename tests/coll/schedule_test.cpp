@@ -1,8 +1,8 @@
-#include "coll/binomial.hpp"
-#include "coll/cost_model.hpp"
+#include "coll/algorithms/binomial.hpp"
+#include "coll/hierarchy/cost_model.hpp"
+#include "coll/node/fan_in_tree.hpp"
 #include "coll/order.hpp"
-#include "coll/seating.hpp"
-#include "os/cpus.hpp"
+#include "os/cpu/cpus.hpp"
 
 #include <gtest/gtest.h>
 
@@ -11,7 +11,7 @@
 namespace tutti::coll {
 namespace {
 
-using bootstrap::Layout;
+using runtime::Layout;
 
 Hierarchy by_blocks(int nodes, int per_node) {
     return Hierarchy::of(Layout({{0, nodes, per_node, 1}})).value();
@@ -164,7 +164,7 @@ TEST(CostModel, ChoosesLevelsWhileLatencyRules) {
     EXPECT_TRUE(allreduce_suits_slices(nodes, 16 * mib));
 }
 
-TEST(Seating, FollowsTheCachesAndNumaDomainsOfASyntheticMachine) {
+TEST(FanInTree, FollowsTheCachesAndNumaDomainsOfASyntheticMachine) {
     setenv("HWLOC_SYNTHETIC", "package:2 numa:2 l3:8 core:4 pu:1", 1);
     // The ranks are dealt out so that neighbours share nothing.
     const auto cpu_of = [](int rank) { return rank * 37 % 128; };
@@ -172,14 +172,14 @@ TEST(Seating, FollowsTheCachesAndNumaDomainsOfASyntheticMachine) {
     for (int rank = 0; rank < 128; ++rank)
         members[rank] = Locality::of(os::placement_of({cpu_of(rank)}));
     for (int rank = 0; rank < 128; ++rank) {
-        const Seating seating = Seating::of(members, rank);
-        EXPECT_EQ(std::tuple(seating.groups, seating.group, seating.group_size), std::tuple(32, cpu_of(rank) / 4, 4));
-        EXPECT_EQ(std::pair(seating.cluster, seating.cluster_size), std::pair(cpu_of(rank) / 32 * 8, 32));
+        const FanInTree tree = FanInTree::of(members, rank);
+        EXPECT_EQ(std::tuple(tree.groups, tree.group, tree.group_size), std::tuple(32, cpu_of(rank) / 4, 4));
+        EXPECT_EQ(std::pair(tree.cluster, tree.cluster_size), std::pair(cpu_of(rank) / 32 * 8, 32));
     }
 }
 
-TEST(Seating, UnboundMembersGoInGroupsOfEight) {
-    const Seating last = Seating::of(std::vector<Locality>(19), 18);
+TEST(FanInTree, UnboundMembersGoInGroupsOfEight) {
+    const FanInTree last = FanInTree::of(std::vector<Locality>(19), 18);
     EXPECT_EQ(std::tuple(last.groups, last.group, last.group_size, last.cluster_size), std::tuple(3, 2, 3, 19));
 }
 

@@ -1,6 +1,6 @@
 #include "base/pointer_map.hpp"
+#include "engine/match/tag_queue.hpp"
 #include "engine/process_set.hpp"
-#include "engine/tag_queue.hpp"
 
 #include <gtest/gtest.h>
 

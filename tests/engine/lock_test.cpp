@@ -1,4 +1,4 @@
-#include "engine/call.hpp"
+#include "engine/progress/call.hpp"
 
 #include <gtest/gtest.h>
 
@@ -17,7 +17,7 @@ void count_inside(volatile long& total, int calls) {
     }
 }
 
-TEST(Lock, KeepsThreadsApartWhileItsFavourChangesHands) {
+TEST(Lock, KeepsThreadsApartWhileItsBiasChangesHands) {
     constexpr int calls = 100'000;
     volatile long total = 0;
     {

@@ -45,14 +45,14 @@ class Hangs(ToolTest):
     def job(self, ranks: int, *words: str, transport: str = "shm", **env: str) -> subprocess.Popen[str]:
         return self.start(MPIEXEC, "-n", str(ranks), HANGS, *words, env={"TUTTI_TRANSPORTS": transport} | env)
 
-    def assert_picture(self, lines: list[str], patterns: list[str]) -> None:
+    def assert_hang_report(self, lines: list[str], patterns: list[str]) -> None:
         self.assertEqual(len(lines), len(patterns), lines)
         for line, pattern in zip(lines, patterns):
             self.assertRegex(" ".join(line.split()), "^" + pattern)
 
     def assert_report(self, job: subprocess.Popen[str], starts: list[str], status: int = 1) -> list[str]:
         output, errors = self.finish(job, status)
-        self.assert_picture(errors.splitlines(), [re.escape(start) for start in [HEADING, *starts]])
+        self.assert_hang_report(errors.splitlines(), [re.escape(start) for start in [HEADING, *starts]])
         return output
 
     def test_a_deadlock_ends_the_job_with_a_report(self) -> None:
@@ -83,7 +83,7 @@ class Hangs(ToolTest):
                               "slow_relay")]
         stopped = {job: int(self.read_line(job))
                    for job in [self.job(2, "stopped_receiver", transport=transport) for transport in TRANSPORTS]}
-        time.sleep(0.8)  # for the receivers to answer a roll call
+        time.sleep(0.8)  # for the receivers to answer a deadlock probe
         for job, receiver in stopped.items():
             os.kill(receiver, signal.SIGSTOP)
             self.proceed(job)
@@ -102,14 +102,14 @@ class Hangs(ToolTest):
             self.start(MPIEXEC, "-timeout=3", "sleep", "100"): ["rank 0 running, before init"],
         }
         for job, picture in expected.items():
-            self.assert_picture(self.finish(job, 110)[1].splitlines(), ["tutti: timeout: .* 3 s", *picture])
+            self.assert_hang_report(self.finish(job, 110)[1].splitlines(), ["tutti: timeout: .* 3 s", *picture])
         self.assert_fails(1, "--timeout needs a whole number of seconds", MPIEXEC, "--timeout", "soon", "true")
 
     def test_where_shows_a_running_job(self) -> None:
         job = self.start(MPIEXEC, "-n", "4", shutil.copy(HANGS, self.folder / "a; b"), "mixed_company")
         self.read_line(job)
         name = next(line.split()[0] for line in self.output(TUTTI, "ps") if str(self.folder) in line)
-        self.assert_picture(self.output(TUTTI, "where", name), [f"job {name}", *MIXED_COMPANY])
+        self.assert_hang_report(self.output(TUTTI, "where", name), [f"job {name}", *MIXED_COMPANY])
         self.assertIsNone(job.poll())
 
     def test_finalize_reports_a_broadcast_that_nobody_received(self) -> None:

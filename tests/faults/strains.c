@@ -61,7 +61,7 @@ static void no_cross_memory_calls(void) {
     large_blocks();
 }
 
-/// 200 MiB are sent while the receiver only polls. The test sets the limit on early messages to 1 MiB.
+/// 200 MiB are sent while the receiver only polls. The test sets the limit on unexpected messages to 1 MiB.
 static void flood(void) {
     static int message[4 * kib];
     const long peak_before = usage().ru_maxrss;

@@ -8,14 +8,14 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 STAGE = Path(os.environ["STAGE"])
-FACE = os.environ["FACE"]
+ABI = os.environ["ABI"]
 LINK_FLAGS = shlex.split(os.environ["LINK_FLAGS"])
-MPICC, MPIFORT = (str(STAGE / "bin" / name) if FACE == "standard" else f"{name}.{FACE}" for name in ("mpicc", "mpifort"))
-FORTRAN = [MPIFORT, f"-DFACE_{FACE}", "-w", "-fallow-argument-mismatch", str(HERE / "sentinels.F90")]
+MPICC, MPIFORT = (str(STAGE / "bin" / name) if ABI == "standard" else f"{name}.{ABI}" for name in ("mpicc", "mpifort"))
+FORTRAN = [MPIFORT, f"-DFACE_{ABI}", "-w", "-fallow-argument-mismatch", str(HERE / "sentinels.F90")]
 BINDINGS = ("-DUSE_HEADER", "-DUSE_MPI", "-DUSE_F08")
 SHARED = ("-shared", "-fPIC")
 
-for_own_modules = unittest.skipUnless(FACE == "standard", "a peer's header and modules are not ours to change")
+for_own_modules = unittest.skipUnless(ABI == "standard", "a peer's header and modules are not ours to change")
 
 
 class Builds(unittest.TestCase):
@@ -46,7 +46,7 @@ class Builds(unittest.TestCase):
         (self.folder / "hiding.map").write_text("{ global: use_sentinels; local: *; };")
         variants = [[binding] for binding in BINDINGS]
         variants += [["-Wl,--version-script=hiding.map"], ["-fsecond-underscore", "-O2"], ["-fno-underscoring", "-s"]]
-        variants += [["-Wl,--version-script=hiding.map", "-s"], ["-fuse-ld=gold"]] * (FACE == "standard")
+        variants += [["-Wl,--version-script=hiding.map", "-s"], ["-fuse-ld=gold"]] * (ABI == "standard")
         plugins = [f"./{number}.so" for number in range(len(variants))]
         for plugin, flags in zip(plugins, variants):
             self.succeed(*FORTRAN, *SHARED, *flags, "-o", plugin)
@@ -62,15 +62,15 @@ class Builds(unittest.TestCase):
         run([f"{plugin}:use_sentinels" for plugin in plugins[1::-1]], spawn="./child")
 
     def test_programs_have_them_under_each_mangling(self) -> None:
-        for binding in BINDINGS if FACE == "standard" else BINDINGS[:1]:
+        for binding in BINDINGS if ABI == "standard" else BINDINGS[:1]:
             for flags in (["-fsecond-underscore"], ["-fno-underscoring", "-no-pie"]):
-                self.build_and_run(binding, *flags, *["-s"] * (FACE == "standard"))
+                self.build_and_run(binding, *flags, *["-s"] * (ABI == "standard"))
         self.build_and_run("-ff2c")
 
     def test_the_clock_is_right_under_wider_default_reals(self) -> None:
         self.build_and_run("-fdefault-real-8")
         self.build_and_run("-fdefault-real-8", "-DUSE_MPI")
-        self.build_and_run("-fdefault-real-8", "-fdefault-double-8", *["-freal-4-real-8"] * (FACE == "standard"))
+        self.build_and_run("-fdefault-real-8", "-fdefault-double-8", *["-freal-4-real-8"] * (ABI == "standard"))
 
     @for_own_modules
     def test_kinds_that_cannot_work_are_refused(self) -> None:

@@ -93,7 +93,7 @@ contains
                'a blocking call on sections')
   end subroutine
 
-#ifndef FACE_openmpi
+#ifndef ABI_openmpi
   subroutine sections_outlast_nonblocking_calls()
     integer, asynchronous :: sent(9), got(8)
     type(MPI_Request) :: requests(2)
@@ -168,7 +168,7 @@ program f08_test
   call a_detached_buffer_has_its_address()
   call sections_act_as_if_packed()
   ! Open MPI's module has the compiler make a copy, which ends with the call.
-#ifndef FACE_openmpi
+#ifndef ABI_openmpi
   call large_counts_and_lengths()
   call sections_outlast_nonblocking_calls()
   call sections_outlast_one_sided_calls()

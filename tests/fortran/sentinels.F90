@@ -52,7 +52,7 @@ subroutine use_sentinels() bind(c)
   call MPI_Comm_free(graph, ierror)
   if (weighted) error stop 'MPI_UNWEIGHTED'
 
-#ifdef FACE_standard
+#ifdef ABI_standard
   call MPI_Comm_attach_buffer(MPI_COMM_SELF, MPI_BUFFER_AUTOMATIC, 0, ierror)
   call MPI_Bsend(ranks, 1, MPI_INTEGER, 0, 0, MPI_COMM_SELF, ierror)
   call MPI_Recv(got, 1, MPI_INTEGER, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE, ierror)

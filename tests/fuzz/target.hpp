@@ -47,9 +47,9 @@ void open_offered_ring(std::string_view bytes);
 Inputs fabric_seeds();
 void take_fabric_frames(std::string_view bytes);
 
-Inputs journal_seeds();
+Inputs trace_buffer_seeds();
 void analyse_rings(std::string_view bytes);
-void analyse_parcels(std::string_view bytes);
+void analyse_batches(std::string_view bytes);
 
 /// A socket from which `bytes` can be read, and then the end. `other_end` keeps it open for writing.
 os::Descriptor socket_with(std::string_view bytes, os::Descriptor* other_end = nullptr);

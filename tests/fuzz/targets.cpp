@@ -1,24 +1,24 @@
 // The table of targets. A new decoder of bytes from another process gets a row.
 #include "base/wire.hpp"
-#include "bootstrap/foreign/census.hpp"
-#include "bootstrap/foreign/pmi_message.hpp"
-#include "bootstrap/modex.hpp"
-#include "bootstrap/picture.hpp"
-#include "bootstrap/port_name.hpp"
-#include "bootstrap/process_table.hpp"
-#include "bootstrap/tree/branch.hpp"
-#include "bootstrap/tunnel.hpp"
-#include "bootstrap/world.hpp"
 #include "datatype/buffer.hpp"
 #include "datatype/constructors.hpp"
 #include "datatype/serial.hpp"
-#include "launcher/census.hpp"
-#include "launcher/rank_options.hpp"
+#include "launcher/options/rank_options.hpp"
+#include "launcher/supervision/census.hpp"
 #include "mpi/check/notes.hpp"
+#include "mpi/comm/introduction.hpp"
 #include "mpi/dynamic/birth.hpp"
 #include "mpi/dynamic/join.hpp"
-#include "mpi/introduction.hpp"
 #include "registry/replica.hpp"
+#include "runtime/daemon_tree/branch.hpp"
+#include "runtime/dynamic/port_name.hpp"
+#include "runtime/dynamic/tunnel.hpp"
+#include "runtime/hang/report.hpp"
+#include "runtime/modex.hpp"
+#include "runtime/pmi/census.hpp"
+#include "runtime/pmi/pmi_message.hpp"
+#include "runtime/process_table.hpp"
+#include "runtime/world.hpp"
 #include "target.hpp"
 #include "transport/ofi/frame.hpp"
 #include "transport/tcp/frame_reader.hpp"
@@ -31,7 +31,7 @@
 namespace tutti::fuzz {
 namespace {
 
-using namespace bootstrap;
+using namespace runtime;
 using registry::Action;
 using registry::Value;
 using wire::encode;
@@ -81,24 +81,24 @@ void read_event(std::string_view bytes) {
 }
 
 void read_channel(std::string_view bytes) {
-    registry::Channel channel(socket_with(bytes));
+    registry::MessageStream channel(socket_with(bytes));
     for (channel.fill(); channel.take();) {
     }
 }
 
 Inputs port_name_seeds() {
-    const os::Contact gate{"", "", {{{std::string(4, '\2')}, 80}, {{std::string(16, '\1')}, 81}}, {1, 2}, {3, 4}};
-    return {PortName{1, 2, 3}.text(), PortName{1, 2, 3, gate}.text()};
+    const os::Contact listener{"", "", {{{std::string(4, '\2')}, 80}, {{std::string(16, '\1')}, 81}}, {1, 2}, {3, 4}};
+    return {PortName{1, 2, 3}.text(), PortName{1, 2, 3, listener}.text()};
 }
 
 void parse_port_name(std::string_view text) {
     require(PortName::parse(text).text() == text);
 }
 
-void draw_stance(std::string_view bytes) {
-    auto stance = wire::decode<Stance>(bytes);
-    stance.site.file.clear(); // No file is to be opened.
-    const std::string line = draw_groups({{stance, {0}}});
+void draw_wait_state(std::string_view bytes) {
+    auto wait_state = wire::decode<WaitState>(bytes);
+    wait_state.site.file.clear(); // No file is to be opened.
+    const std::string line = draw_groups({{wait_state, {0}}});
     require(line.rfind('\n') == 0);
 }
 
@@ -109,29 +109,29 @@ void walk_layout(std::string_view bytes) {
             require(layout.rank_at(layout.node_of(rank), layout.slot_of(rank)) == rank);
 }
 
-Inputs letter_seeds() {
+Inputs message_seeds() {
     const Launch launch{{.layout = Layout::on_one_node(2)}, {{1, 0, "a"}, {3, 1, "b"}, {7, 2, "c"}}, {"ssh"}, "orders"};
     const registry::Message asked{registry::Verb::command, 1,
                                   encode(registry::Command{{Action::await, {someone, "key"}, {}, 2}})};
     const registry::Message heard{registry::Verb::event, 1,
                                   encode(registry::Event{{someone, "key"}, Value::of_integer(1)})};
-    return {encode(std::vector<Letter>{{Topic::launch, head_station, every_station, someone.job, encode(launch)},
-                                       {Topic::stream_open, head_station, 4},
-                                       {Topic::retire, head_station, every_station, someone.job}}),
-            encode(std::vector<Letter>{
-                {Topic::request, 3, head_station, 0, encode(Request{tree_wide_id(3, 1), someone, asked})},
-                {Topic::answer, head_station, 1, 0, encode(Answer{tree_wide_id(1, 0), heard})}})};
+    return {encode(std::vector<ControlMessage>{{Topic::launch, root_daemon, every_daemon, someone.job, encode(launch)},
+                                               {Topic::stream_open, root_daemon, 4},
+                                               {Topic::retire, root_daemon, every_daemon, someone.job}}),
+            encode(std::vector<ControlMessage>{
+                {Topic::request, 3, root_daemon, 0, encode(Request{tree_wide_id(3, 1), someone, asked})},
+                {Topic::answer, root_daemon, 1, 0, encode(Answer{tree_wide_id(1, 0), heard})}})};
 }
 
-/// As station 1 of a binary tree of daemons, whose neighbours only listen.
-void route_letters(std::string_view bytes) {
+/// As daemon 1 of a binary tree of daemons, whose neighbours only listen.
+void route_messages(std::string_view bytes) {
     struct Nobody final : Carrier {
         void open(const Posting& /*child*/, const std::vector<std::string>& /*agent*/) override {}
-        void carry(Station /*neighbour*/, const Letter& /*letter*/) override {}
+        void carry(DaemonId /*neighbour*/, const ControlMessage& /*control message*/) override {}
     } nobody;
     Branch branch(1, {2}, nobody);
-    for (const Letter& letter : wire::decode<std::vector<Letter>>(bytes))
-        branch.route(letter);
+    for (const ControlMessage& control : wire::decode<std::vector<ControlMessage>>(bytes))
+        branch.route(control);
 }
 
 /// A record that starts out valid.
@@ -326,11 +326,11 @@ const Target table[] = {
      [](std::string_view text) {
          require(parse_world(text, someone).value_or(RankRange{0, 1}).size > 0);
      }},
-    {"stance",
+    {"wait state",
      [] {
-         return Inputs{encode(Stance{"MPI_Recv", "tag=7", {"a.out", 16}, "polling", "hint", {7, 8}})};
+         return Inputs{encode(WaitState{"MPI_Recv", "tag=7", {"a.out", 16}, "polling", "hint", {7, 8}})};
      },
-     draw_stance},
+     draw_wait_state},
     {"census",
      [] {
          return Inputs{encode(foreign::Census{7, Layout::of(std::array{0, 0, 1, 1, 0, 0, 1, 1, 2})})};
@@ -341,15 +341,15 @@ const Target table[] = {
          return Inputs{encode(foreign::Arrival{1, 2, 3, "host"})};
      },
      decode_record<foreign::Arrival>},
-    {"daemon_letters", letter_seeds, route_letters},
+    {"daemon_messages", message_seeds, route_messages},
     {"daemon_census", [] { return Inputs{encode(launcher::Census{.jobs = {{}}, .ranks = {{}}})}; },
      decode_record<launcher::Census>},
     plain_record<launcher::Welcome>("daemon_welcome"),
     plain_record<launcher::Exit>("daemon_exit"),
-    plain_record<launcher::LostStation>("daemon_loss"),
-    plain_record<launcher::RollCall>("daemon_roll_call"),
+    plain_record<launcher::LostDaemon>("daemon_dead_rank"),
+    plain_record<launcher::DeadlockProbe>("daemon_deadlock_probe"),
     plain_record<Tunnel>("tunnel"),
-    plain_record<os::ListeningLimits>("gate_limits"),
+    plain_record<os::ListeningLimits>("listener_limits"),
     {"pmi1", pmi_seeds<foreign::PmiVersion::one>, read_pmi<foreign::PmiVersion::one>},
     {"pmi2", pmi_seeds<foreign::PmiVersion::two>, read_pmi<foreign::PmiVersion::two>},
     // A few bytes may rightly name a million processes.
@@ -390,8 +390,8 @@ const Target table[] = {
      match_description},
     {"vmpi_census", partition_seeds, divide_job},
     {"vmpi_stream", stream_seeds, run_streams, true, 8192 * mib},
-    {"profiler_ring", journal_seeds, analyse_rings},
-    {"profiler_parcels", journal_seeds, analyse_parcels},
+    {"profiler_ring", trace_buffer_seeds, analyse_rings},
+    {"profiler_batches", trace_buffer_seeds, analyse_batches},
 };
 
 } // namespace

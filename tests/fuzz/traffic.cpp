@@ -1,13 +1,13 @@
 // Plays a peer on a network, to an engine with transfers under way and to what is built on it.
 #include "base/wire.hpp"
-#include "bootstrap/job.hpp"
 #include "datatype/constructors.hpp"
 #include "datatype/serial.hpp"
-#include "engine/agreement.hpp"
-#include "engine/endpoint.hpp"
+#include "engine/channel.hpp"
+#include "engine/fault/agreement.hpp"
 #include "engine/lifetime.hpp"
-#include "memory/service.hpp"
-#include "mpi/rendezvous.hpp"
+#include "mpi/comm/setup_context.hpp"
+#include "rma/target_handler.hpp"
+#include "runtime/job.hpp"
 #include "target.hpp"
 #include "transport/tcp/frame_reader.hpp"
 #include "vmpi/stream_protocol.hpp"
@@ -33,14 +33,14 @@ public:
     static Stranger& install(std::string_view stream) {
         auto* stranger = new Stranger(stream);
         engine::start();
-        engine::Endpoint& endpoint = engine::Endpoint::get();
-        endpoint.network_.reset(stranger);
-        endpoint.peers_.insert(stranger->name_.bits(), new engine::Peer(stranger->name_, {}, stranger));
+        engine::Channel& channel = engine::Channel::get();
+        channel.network_.reset(stranger);
+        channel.peers_.insert(stranger->name_.bits(), new engine::Peer(stranger->name_, {}, stranger));
         return *stranger;
     }
 
     ProcessName name() const { return name_; }
-    engine::Lane& lane() const { return context_->lane(name_); }
+    engine::MatchQueues& queues() const { return context_->queues(name_); }
 
     void play() {
         while (engine::progress()) {
@@ -79,7 +79,7 @@ private:
     /// A wait for more than the stream holds would last for ever.
     int prepare_to_sleep() override { std::_Exit(refused_status); }
 
-    ProcessName name_{bootstrap::Job::current().self().job, 1};
+    ProcessName name_{runtime::Job::current().self().job, 1};
     engine::OpenContext context_{context_id};
     transport::tcp::FrameReader reader_{name_};
     std::span<const std::byte> stream_;
@@ -107,11 +107,11 @@ engine::Payload new_payload(bool has_gaps) {
     return datatype::Buffer{memory, 1, (new datatype::DatatypeRef(every_other_word()))->get()};
 }
 
-std::string order(memory::Verb verb, datatype::Operation operation, Count bytes, const std::string& type = "") {
-    const memory::Order head{8,    bytes,     static_cast<std::uint32_t>(type.size()),
-                             verb, operation, datatype::Element::int64};
-    return packet(PacketKind::whole, memory::tag::order, bytes_of(head) + std::string(head.operand_bytes(), '\1')) +
-           (type.empty() ? "" : packet(PacketKind::whole, memory::tag::attachment, type));
+std::string request(rma::Verb verb, datatype::Operation operation, Count bytes, const std::string& type = "") {
+    const rma::Request head{8,    bytes,     static_cast<std::uint32_t>(type.size()),
+                            verb, operation, datatype::Element::int64};
+    return packet(PacketKind::whole, rma::tag::request, bytes_of(head) + std::string(head.operand_bytes(), '\1')) +
+           (type.empty() ? "" : packet(PacketKind::whole, rma::tag::attachment, type));
 }
 
 } // namespace
@@ -123,18 +123,16 @@ Inputs packet_seeds() {
     const auto eager = [&](int tag) {
         return packet(begin, tag, Notice{32}) + packet(more, tag, piece) + packet(more, tag, piece);
     };
-    const auto announced = [&](int tag) {
-        return packet(announce, tag, Notice{32, 9}) + packet(data, first_token, piece);
-    };
+    const auto announced = [&](int tag) { return packet(rts, tag, Notice{32, 9}) + packet(data, first_token, piece); };
     const std::string ballot = wire::encode(engine::Ballot{7, {0}, {0, 2}});
     return {packet(agreement, 0, ballot) + packet(agreement, 2, ballot),
             packet(whole, 0, piece) + eager(1) + packet(whole, 2, piece) + eager(3),
             announced(0) + packet(data, first_token, piece) + announced(1) +
                 packet(stopped, 0, Notice{0, 0, first_token}),
-            packet(announce, 2, Notice{32, 9}) + packet(withdraw, 2, Notice{0, 9}) + packet(congestion, 1, Notice{}),
-            packet(announce, 0, Notice{32, 9}) + packet(placed, 0, Notice{16, 0, first_token}) +
+            packet(rts, 2, Notice{32, 9}) + packet(withdraw, 2, Notice{0, 9}) + packet(congestion, 1, Notice{}),
+            packet(rts, 0, Notice{32, 9}) + packet(placed, 0, Notice{16, 0, first_token}) +
                 packet(data, first_token, piece),
-            packet(clear, 0, Notice{0, first_token, 9}) + packet(invite, 0, Notice{0, 0, 9}) +
+            packet(cts, 0, Notice{0, first_token, 9}) + packet(invite, 0, Notice{0, 0, 9}) +
                 packet(pulled, 0, Notice{0, 0, 9}) + packet(withdrawn, 0, Notice{0, first_token + 1}) +
                 packet(revoke, 0, Notice{})};
 }
@@ -142,33 +140,33 @@ Inputs packet_seeds() {
 void deliver_packets(std::string_view bytes) {
     Stranger& stranger = Stranger::install(bytes);
     for (const int tag : {0, 1}) {
-        (new engine::Receive)->start(stranger.lane(), tag, new_payload(tag == 1));
-        (new engine::Send)->start(stranger.lane(), tag, new_payload(tag == 1), engine::SendMode::synchronous);
+        (new engine::Receive)->start(stranger.queues(), tag, new_payload(tag == 1));
+        (new engine::Send)->start(stranger.queues(), tag, new_payload(tag == 1), engine::SendMode::synchronous);
     }
     stranger.play();
     for (const bool has_gaps : {false, true})
-        (new engine::Receive)->start(stranger.lane(), engine::any_tag, new_payload(has_gaps));
+        (new engine::Receive)->start(stranger.queues(), engine::any_tag, new_payload(has_gaps));
     stranger.play();
 }
 
 Inputs order_seeds() {
     using enum datatype::Operation;
-    using memory::Verb;
+    using rma::Verb;
     const std::string column = text_of(datatype::serialise(*every_other_word()));
-    return {order(Verb::put, replace, 16) + order(Verb::get, no_op, 16),
-            order(Verb::lock, no_op, 0) + order(Verb::update, sum, 8) + order(Verb::unlock, no_op, 0),
-            order(Verb::fetch_and_update, sum, 16) + order(Verb::compare_and_swap, replace, 8),
-            order(Verb::put, replace, 24, column),
-            order(Verb::get, no_op, buffer_bytes / 2, column),
-            order(Verb::fetch_and_update, no_op, buffer_bytes / 2, column)};
+    return {request(Verb::put, replace, 16) + request(Verb::get, no_op, 16),
+            request(Verb::lock, no_op, 0) + request(Verb::update, sum, 8) + request(Verb::unlock, no_op, 0),
+            request(Verb::fetch_and_update, sum, 16) + request(Verb::compare_and_swap, replace, 8),
+            request(Verb::put, replace, 24, column),
+            request(Verb::get, no_op, buffer_bytes / 2, column),
+            request(Verb::fetch_and_update, no_op, buffer_bytes / 2, column)};
 }
 
 void serve_orders(std::string_view bytes) {
     Stranger& stranger = Stranger::install(bytes);
-    auto* locks = new memory::Locks();
-    auto* home = new memory::Home{0, new std::byte[2 * buffer_bytes](), {}, {{locks, 1}, locks}};
+    auto* locks = new rma::Locks();
+    auto* home = new rma::Home{0, new std::byte[2 * buffer_bytes](), {}, {{locks, 1}, locks}};
     home->ranges.add(0, 2 * buffer_bytes);
-    new memory::Service(*home, stranger.lane(), 1);
+    new rma::TargetHandler(*home, stranger.queues(), 1);
     stranger.play();
 }
 
@@ -205,19 +203,19 @@ void share_outcome(std::string_view bytes) {
     const std::string length(bytes.substr(0, sizeof(Count)));
     const std::string stream = packet(PacketKind::whole, 0, length, reading_id) +
                                packet(PacketKind::whole, 0, std::string(bytes.substr(length.size())), reading_id);
-    const engine::ProcessSet both({Stranger::install(stream).name(), bootstrap::Job::current().self()});
-    mpi::Rendezvous(reading_id, nullptr).share(both, 0, {});
+    const engine::ProcessSet both({Stranger::install(stream).name(), runtime::Job::current().self()});
+    mpi::SetupContext(reading_id, nullptr).share(both, 0, {});
 }
 
 Inputs ring_offer_seeds() {
-    return {bytes_of(transport::shm::RingOffer{os::SharedArena::first_offset(), 128 * kib})};
+    return {bytes_of(transport::shm::RingOffer{memory::SharedArena::first_offset(), 128 * kib})};
 }
 
 /// Both ends of the queue and of its data area must be there.
 void open_offered_ring(std::string_view bytes) {
-    auto arena = os::SharedArena::create(0);
+    auto arena = memory::SharedArena::create(0);
     arena.allocate(mib);
-    engine::Peer& peer = engine::Endpoint::get().peer(bootstrap::Job::current().self());
+    engine::Peer& peer = engine::Channel::get().peer(runtime::Job::current().self());
     peer.open_ring(transport::Packet{{}, std::as_bytes(std::span(bytes))}.body<transport::shm::RingOffer>(), arena);
     const transport::shm::QueueView ring = peer.ring().view_;
     text_of(std::as_bytes(std::span(ring.queue, 1)));

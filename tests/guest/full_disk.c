@@ -1,5 +1,5 @@
 // Fills the disk of TEST_SERVER_FOLDER, and writes to it through TEST_EVEN_FOLDER.
-#include "file_support.h"
+#include "io/file_support.h"
 
 #include <fcntl.h>
 

@@ -1,10 +1,10 @@
 // MPI keeps accesses atomic only within one open. Where a file system's locks reach, Tutti does so between opens too.
-#include "file_support.h"
+#include "io/file_support.h"
 
 TEST(atomic_mode_holds_between_separate_opens) {
     enum { count = 20 };
     CHECK_EQ(chdir(getenv(world_rank % 2 ? "TEST_ODD_FOLDER" : "TEST_EVEN_FOLDER")), 0);
-    MPI_File keeper = open_scratch(MPI_INFO_NULL), file;
+    MPI_File holder = open_scratch(MPI_INFO_NULL), file;
     CHECK_EQ(MPI_File_open(MPI_COMM_SELF, scratch_name(), MPI_MODE_RDWR, MPI_INFO_NULL, &file), MPI_SUCCESS);
     MPI_File_set_errhandler(file, MPI_ERRORS_ARE_FATAL);
     MPI_Datatype spaced;
@@ -24,5 +24,5 @@ TEST(atomic_mode_holds_between_separate_opens) {
     }
     MPI_Type_free(&spaced);
     MPI_File_close(&file);
-    MPI_File_close(&keeper);
+    MPI_File_close(&holder);
 }

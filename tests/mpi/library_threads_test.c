@@ -1,7 +1,7 @@
 // ranks: 2
 // env: TUTTI_TRANSPORTS=tcp TUTTI_INTERFACES=lo
 // env: TUTTI_TRANSPORTS=ofi FI_PROVIDER=tcp TUTTI_INTERFACES=lo
-// faces: standard
+// abis: standard
 // The library's threads stay out of the program's way.
 #include "harness.h"
 #include "shared_flag.h"

@@ -1,6 +1,6 @@
 // ranks: 2 3
 // env: TUTTI_BOARD_AFTER_CALLS=0
-// faces: standard
+// abis: standard
 #include "harness.h"
 
 #include <mpi-ext.h>

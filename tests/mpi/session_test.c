@@ -1,5 +1,5 @@
 // ranks: 3
-// faces: standard
+// abis: standard
 #include "harness.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "os/inet_socket.hpp"
+#include "os/net/inet_socket.hpp"
 
 #include <gtest/gtest.h>
 

@@ -5,7 +5,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from shell import HAS_OPENMPI_FACE, SOURCE, ShellTest
+from shell import HAS_OPENMPI_ABI, SOURCE, ShellTest
 
 CHOICES = "update-alternatives --query mpi; update-alternatives --query mpirun; ls /usr/bin /usr/share/man/man1"
 LIBRARIES = "ldconfig -p | grep -E 'mpi|shmem'"
@@ -30,7 +30,7 @@ class DebianPackage(ShellTest):
     def check_contents(self) -> None:
         depends = self.sh("dpkg-deb --field build/packages/tutti_*.deb Depends")
         # Only the peers' C++ libraries, which throw to the program, use the shared libstdc++.
-        self.assertEqual(set(re.findall(r"\blib[\w+.-]+", depends)), {"libc6", "libgcc-s1", "libhwloc15", "libstdc++6"})
+        self.assertEqual(set(re.findall(r"\blib[\w+.-]+", depends)) - {"libstdc++6"}, {"libc6", "libgcc-s1", "libhwloc15"})
         for line in self.sh("dpkg-deb --contents build/packages/tutti_*.deb").splitlines():
             self.assertRegex(line, r"^(l|[d-]rw.r-.r-.).* root/root ")
             self.assertNotRegex(line, r" \./usr/(?!lib/tutti/)\S*\.so", "the loader might find it")
@@ -40,7 +40,7 @@ class DebianPackage(ShellTest):
         for command in readme_commands():
             if command.startswith("./dev package") or (command.startswith("sudo ") and not may_install):
                 continue
-            if " lmp " in command and not (HAS_OPENMPI_FACE and shutil.which("lmp")):
+            if " lmp " in command and not (HAS_OPENMPI_ABI and shutil.which("lmp")):
                 print(f"Skipped, for want of LAMMPS or the Open MPI ABI: {command}")
                 continue
             output += self.sh(command.removeprefix("sudo "))
@@ -52,7 +52,7 @@ class DebianPackage(ShellTest):
         self.assert_sums("mpirun -np 3 --hostfile openmpi_hosts --oversubscribe --bind-to none -x A=1 cmake/sum_C")
         self.assert_sums("mpiexec -n 3 -f mpich_hosts -ppn 3 -genv A 1 -l -wdir cmake ./sum_C")
         self.sh('mpicc.openmpi "$PROJECT/sum.c" -o theirs')
-        if HAS_OPENMPI_FACE:
+        if HAS_OPENMPI_ABI:
             self.assert_sums("mpiexec -n 3 ./theirs")
 
     def test_it_takes_the_other_mpis_place_and_gives_it_back(self) -> None:

@@ -3,7 +3,7 @@ import json
 import random
 import unittest
 
-from shell import HAS_OPENMPI_FACE, STAGE, ShellTest
+from shell import HAS_OPENMPI_ABI, STAGE, ShellTest
 
 
 class Doctor(ShellTest):
@@ -62,7 +62,7 @@ class Doctor(ShellTest):
         self.assertFalse((self.folder / "ran").exists())
         self.assertIn("names no MPI library", self.sh("tutti doctor sed"))
 
-    @unittest.skipUnless(HAS_OPENMPI_FACE, "only the standard ABI was built")
+    @unittest.skipUnless(HAS_OPENMPI_ABI, "only the standard ABI was built")
     def test_the_peers_binaries_are_known(self) -> None:
         self.assertIn("built for Open MPI", self.sh('mpifort.openmpi "$PROJECT/sum.f90" -o ompi; tutti doctor ./ompi'))
         self.assertIn("built for MPICH", self.sh('mpicc.mpich "$PROJECT/sum.c" -o ch; tutti doctor ./ch'))

@@ -8,7 +8,7 @@ from pathlib import Path
 STAGE = Path(os.environ["STAGE"])
 SOURCE = Path(__file__).resolve().parents[2]
 PROJECT = Path(__file__).resolve().parent / "project"
-HAS_OPENMPI_FACE = (STAGE / "lib/tutti/openmpi/libmpi.so.40").exists()
+HAS_OPENMPI_ABI = (STAGE / "lib/tutti/openmpi/libmpi.so.40").exists()
 
 
 class ShellTest(unittest.TestCase):

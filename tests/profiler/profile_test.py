@@ -6,7 +6,7 @@ import signal
 import unittest
 from typing import Any
 
-from support import FACES, HERE, PROFILE, ProfileTest, Report, line_of, subject
+from support import ABIS, HERE, PROFILE, ProfileTest, Report, line_of, subject
 
 
 def findings(report: Report, kind: str) -> list[tuple[list[int], str, str]]:
@@ -32,9 +32,9 @@ def fields(value: Any, path: str = "") -> set[str]:
 
 class Findings(ProfileTest):
     def test_a_late_sender_is_named_with_both_lines_under_each_abi(self) -> None:
-        for face in FACES:
-            report = self.profile(2, subject(face=face), "late_sender")
-            self.assertEqual(findings(report, "late_sender"), [([1], "MPI_Recv", line_of("early receive"))], face)
+        for abi in ABIS:
+            report = self.profile(2, subject(abi=abi), "late_sender")
+            self.assertEqual(findings(report, "late_sender"), [([1], "MPI_Recv", line_of("early receive"))], abi)
             self.assertEqual(findings(report, "imbalance"), [])
             self.assertRegex(self.summary, rf"rank 1 is a late sender.* MPI_Send, {line_of('late send')}; rank 0 loses")
 
@@ -59,8 +59,8 @@ class Findings(ProfileTest):
             self.assertIn("no findings", self.summary)
 
     def test_fortran_is_shown_by_its_own_lines(self) -> None:
-        for face in FACES:
-            report = self.profile(2, subject("subject.f90", "mpifort", face))
+        for abi in ABIS:
+            report = self.profile(2, subject("subject.f90", "mpifort", abi))
             self.assertEqual(findings(report, "late_arrival"), [([1], "MPI_Allreduce", line_of("sum", "subject.f90"))])
 
     def test_openshmem_is_recorded(self) -> None:
@@ -72,8 +72,8 @@ class Findings(ProfileTest):
 
 class Counts(ProfileTest):
     def test_each_transfer_counts_once_and_a_failed_one_not_at_all(self) -> None:
-        for face in FACES:
-            report = self.profile(3, subject(face=face), "assorted")
+        for abi in ABIS:
+            report = self.profile(3, subject(abi=abi), "assorted")
             self.assertEqual(matrix(report), {(rank, (rank + 1) % 3): (5, 1313) for rank in range(3)})
             self.assertEqual({size["from_bytes"]: size["messages"] for size in report["sizes"]},
                              {1: 3, 16: 6, 256: 3, 1024: 3})
@@ -138,10 +138,10 @@ class Counts(ProfileTest):
             ("ALLGATHER", "both", none, [4, 8, 4], [4, 8, 4]),
         ]
         record = r'COLLECTIVE_END +{} .*Operation: (\w+), Communicator: "(\w*)".* Root: (\w+).* Sent: (\d+), Received: (\d+)'
-        for face in FACES:
-            report = self.profile(3, f"--otf2={face}", subject("collectives.c", face=face))
-            self.output("otf2-print", "--silent", "--warnings-as-errors", f"{self.folder}/{face}/traces.otf2")
-            text = "\n".join(self.output("otf2-print", f"{self.folder}/{face}/traces.otf2"))
+        for abi in ABIS:
+            report = self.profile(3, f"--otf2={abi}", subject("collectives.c", abi=abi))
+            self.output("otf2-print", "--silent", "--warnings-as-errors", f"{self.folder}/{abi}/traces.otf2")
+            text = "\n".join(self.output("otf2-print", f"{self.folder}/{abi}/traces.otf2"))
             for rank in range(3):
                 self.assertEqual(re.findall(record.format(rank), text),
                                  [(operation, comm, roots[rank], str(sent[rank]), str(received[rank]))

@@ -125,7 +125,7 @@ static void assorted(void) {
         abort();
 }
 
-/// Several times as many events as a journal holds.
+/// Several times as many events as a trace buffer holds.
 static void* talk_to_self(void* tag) {
     for (int round = 0; round < 20000; ++round) {
         char byte = 0;

@@ -14,16 +14,16 @@ sys.path.append(str(HERE.parents[1]))
 from tests.cluster.support import ENTER_HOST, STAGE, TUTTI, ClusterTest  # noqa: E402
 
 PROFILE = (TUTTI, "profile")
-FACES = os.environ["FACES"].split()
+ABIS = os.environ["ABIS"].split()
 BUILDS = tempfile.TemporaryDirectory()
 
 Report = dict[str, Any]
 
 
 @cache
-def subject(source: str = "subject.c", compiler: str = "mpicc", face: str = "standard") -> str:
-    program = f"{BUILDS.name}/{source}.{face}"
-    command = str(STAGE / "bin" / compiler) if face == "standard" else f"{compiler}.{face}"
+def subject(source: str = "subject.c", compiler: str = "mpicc", abi: str = "standard") -> str:
+    program = f"{BUILDS.name}/{source}.{abi}"
+    command = str(STAGE / "bin" / compiler) if abi == "standard" else f"{compiler}.{abi}"
     flags = ["-g", "-w", "-pthread", *shlex.split(os.environ["LINK_FLAGS"])]
     subprocess.run([command, HERE / source, "-o", program, *flags], check=True)
     return program

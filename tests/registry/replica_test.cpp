@@ -1,5 +1,5 @@
 #include "base/wire.hpp"
-#include "os/local_socket.hpp"
+#include "os/net/local_socket.hpp"
 #include "registry/replica.hpp"
 
 #include <gtest/gtest.h>
@@ -112,7 +112,7 @@ TEST_F(ReplicaTest, AChannelReassemblesMessagesAndSurvivesNoise) {
         std::array<int, 2> ends{};
         ASSERT_EQ(::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()), 0);
         const os::Descriptor sender(ends[0]);
-        Channel channel{os::Descriptor(ends[1])};
+        MessageStream channel{os::Descriptor(ends[1])};
         const std::string body(below(40), 'b');
         const std::string frame = wire::encode(Verb::command, std::uint64_t{5}, body);
         const bool is_noise = round % 2;

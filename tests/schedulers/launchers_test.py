@@ -117,7 +117,7 @@ class Hydra(Launched):
 
 
 class HydraNodes(Served):
-    """The daemons form a chain, so the second passes on the letters of the third."""
+    """The daemons form a chain, so the second passes on the control messages of the third."""
     nodes = 1, 1, 1
 
     def setUp(self) -> None:
@@ -274,11 +274,11 @@ class Run(ClusterTest):
 
     def test_each_peers_binary_under_the_others_launcher(self) -> None:
         sources = [HERE / "guest.c", HERE / "../faults/scenario.c", HERE / "../mpi/check.c"]
-        for face, launcher in ("openmpi", ["mpiexec.hydra"]), ("mpich", OPEN_MPI):
-            if not any((STAGE / "lib/tutti" / face).glob("libmpi.so*")):
-                self.skipTest(f"the {face} face is not built")
-            self.output(f"mpicc.{face}", "-w", f"-I{HERE}/../faults", f"-I{HERE}/../mpi", *sources, "-o", face)
-            lines = self.output(*launcher, "-n", "2", TUTTI, "run", f"./{face}", "introduce")
+        for abi, launcher in ("openmpi", ["mpiexec.hydra"]), ("mpich", OPEN_MPI):
+            if not any((STAGE / "lib/tutti" / abi).glob("libmpi.so*")):
+                self.skipTest(f"the {abi} abi is not built")
+            self.output(f"mpicc.{abi}", "-w", f"-I{HERE}/../faults", f"-I{HERE}/../mpi", *sources, "-o", abi)
+            lines = self.output(*launcher, "-n", "2", TUTTI, "run", f"./{abi}", "introduce")
             self.assertEqual(sorted(lines), introductions(2))
 
 

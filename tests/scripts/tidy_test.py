@@ -38,8 +38,8 @@ class BatchedTidy(ScratchTreeTest):
         self.assert_reports(self.tidy(["part/a.cpp"]), "undeclared identifier 'helper'")
 
     def test_a_source_is_read_through_the_generated_file_that_includes_it(self) -> None:
-        self.write("build/a.cpp", '#define FACE\n#include "part/a.cpp"\n')
-        self.write("part/a.cpp", f"#ifdef FACE\n{BAD_NAME}#endif\n")
+        self.write("build/a.cpp", '#define ABI\n#include "part/a.cpp"\n')
+        self.write("part/a.cpp", f"#ifdef ABI\n{BAD_NAME}#endif\n")
         self.assert_reports(self.tidy(["build/a.cpp"], "part/a.cpp"), "BadName")
 
 

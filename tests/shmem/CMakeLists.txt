@@ -5,7 +5,7 @@ foreach(source ${sources})
     tutti_mpi_test(shmem ${source})
 endforeach()
 
-if(standard IN_LIST TUTTI_FACES)
+if(standard IN_LIST TUTTI_ABIS)
     # Not position-independent, so that both kinds of executable are tested.
     target_compile_options(lifecycle_test PRIVATE -fno-pie)
     target_link_options(lifecycle_test PRIVATE -no-pie)
@@ -27,7 +27,7 @@ if(standard IN_LIST TUTTI_FACES)
     set_tests_properties(shmem/global_exit_of_0_is_silent PROPERTIES TIMEOUT 60 FAIL_REGULAR_EXPRESSION .)
 endif()
 
-if(openmpi IN_LIST TUTTI_FACES)
+if(openmpi IN_LIST TUTTI_ABIS)
     find_program(TUTTI_OPENMPI_OSHCC oshcc REQUIRED HINTS /usr/bin)
     set(source ${CMAKE_CURRENT_SOURCE_DIR}/openmpi_binary.c)
     add_custom_command(

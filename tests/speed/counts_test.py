@@ -15,7 +15,7 @@ from pathlib import Path
 MPIEXEC, *PROGRAMS = sys.argv[1:]
 BUDGETS = {"send": 235, "receive": 300, "allreduce": 630}
 # The counts are those of a job with a core for each rank, whatever this machine has.
-UNCROWDED = {"TUTTI_CPUS": "1024"}
+CORE_FOR_EACH = {"TUTTI_CPUS": "1024"}
 
 
 @dataclass(order=True)
@@ -32,7 +32,7 @@ def count(program: str, mode: str, ranks: int, settings: dict[str, str]) -> tupl
         callgrind = ["valgrind", "-q", "--tool=callgrind", "--collect-systime=yes", "--compress-strings=no"]
         first = ["-n", "1", *callgrind, f"--callgrind-out-file={folder}/dump", program, mode]
         command = [MPIEXEC, *first, ":", "-n", str(ranks - 1), program, mode]
-        job = subprocess.run(command, env=os.environ | UNCROWDED | settings, stdout=subprocess.PIPE, text=True, check=True)
+        job = subprocess.run(command, env=os.environ | CORE_FOR_EACH | settings, stdout=subprocess.PIPE, text=True, check=True)
         for text in (dump.read_text() for dump in Path(folder).iterdir()):
             name = re.search(r"^desc: Trigger: Client Request: (\w+)", text, re.M)
             totals = re.search(r"^totals: (\d+) ?(\d*)", text, re.M)

@@ -19,16 +19,16 @@ target_link_libraries(static_tls_user PRIVATE static_tls)
 add_test(NAME tools/static_tls COMMAND mpiexec -n 1 $<TARGET_FILE:static_tls_user> word)
 
 include(${PROJECT_SOURCE_DIR}/tests/mpi/harness.cmake)
-foreach(face ${TUTTI_FACES})
-    # It has a main() of its own, and takes only the face's headers and libraries from the harness.
-    add_executable(debugged_${face} debugged.c)
-    target_compile_options(debugged_${face} PRIVATE -O0 -g)
-    target_include_directories(debugged_${face} SYSTEM PRIVATE
-        $<TARGET_PROPERTY:harness_${face},INTERFACE_INCLUDE_DIRECTORIES>)
-    target_link_directories(debugged_${face} PRIVATE $<TARGET_PROPERTY:harness_${face},INTERFACE_LINK_DIRECTORIES>)
-    target_link_libraries(debugged_${face} PRIVATE $<TARGET_PROPERTY:harness_${face},INTERFACE_LINK_LIBRARIES>)
-    set_target_properties(debugged_${face} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TUTTI_STAGE}/tests)
-    add_dependencies(debugged_${face} faces mpiexec)
+foreach(abi ${TUTTI_ABIS})
+    # It has a main() of its own, and takes only the ABI's headers and libraries from the harness.
+    add_executable(debugged_${abi} debugged.c)
+    target_compile_options(debugged_${abi} PRIVATE -O0 -g)
+    target_include_directories(debugged_${abi} SYSTEM PRIVATE
+        $<TARGET_PROPERTY:harness_${abi},INTERFACE_INCLUDE_DIRECTORIES>)
+    target_link_directories(debugged_${abi} PRIVATE $<TARGET_PROPERTY:harness_${abi},INTERFACE_LINK_DIRECTORIES>)
+    target_link_libraries(debugged_${abi} PRIVATE $<TARGET_PROPERTY:harness_${abi},INTERFACE_LINK_LIBRARIES>)
+    set_target_properties(debugged_${abi} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TUTTI_STAGE}/tests)
+    add_dependencies(debugged_${abi} libraries mpiexec)
 endforeach()
 # The sanitizers' runtimes work under neither gdb nor valgrind.
 if(CMAKE_C_FLAGS_DEBUG MATCHES -fsanitize)

@@ -1,12 +1,12 @@
 // A rank that does what its arguments say, in order, using the runtime as the MPI layer does. "2:abort" is for rank 2
 // alone; "spawn=a,b+c" has the values a and "b+c", where + stands for a space between the children's own steps.
 #include "base/text.hpp"
-#include "bootstrap/job.hpp"
-#include "bootstrap/modex.hpp"
-#include "bootstrap/names.hpp"
-#include "bootstrap/port.hpp"
-#include "bootstrap/process_table.hpp"
-#include "bootstrap/spawn.hpp"
+#include "runtime/dynamic/names.hpp"
+#include "runtime/dynamic/port.hpp"
+#include "runtime/dynamic/spawn.hpp"
+#include "runtime/job.hpp"
+#include "runtime/modex.hpp"
+#include "runtime/process_table.hpp"
 
 #include <unistd.h>
 
@@ -14,7 +14,7 @@
 #include <cstdio>
 #include <functional>
 
-namespace tutti::bootstrap {
+namespace tutti::runtime {
 namespace {
 
 using namespace std::chrono_literals;
@@ -29,7 +29,7 @@ JobId partner = 0;
 std::unique_ptr<Port> port;
 
 /// A word of the job's memory that its partner can write.
-std::atomic<int>& mailbox(JobId owner, os::Mapping& mapping) {
+std::atomic<int>& mailbox(JobId owner, memory::Mapping& mapping) {
     mapping = job().node_share(owner)->arena().map_fixed_range(sizeof(int));
     return *reinterpret_cast<std::atomic<int>*>(mapping.data());
 }
@@ -75,12 +75,12 @@ void meet(const std::string& packed) {
 }
 
 void send_to_partner(const Values& values) {
-    os::Mapping mapping;
+    memory::Mapping mapping;
     mailbox(partner, mapping) += std::stoi(values[0]);
 }
 
 void receive(const Values& values) {
-    os::Mapping mapping;
+    memory::Mapping mapping;
     std::atomic<int>& word = mailbox(job().self().job, mapping);
     wait_until([&] { return word >= std::stoi(values[0]); });
     word -= std::stoi(values[0]);
@@ -126,7 +126,7 @@ const std::map<std::string_view, Step> steps{
     {"who", [](const Values&) { fmt::print("{}/{} app {}\n", job().self().rank, job().size(), job().app_number()); }},
     {"id", [](const Values&) { fmt::print("{:08x}\n", job().self().job); }},
     {"say", [](const Values& values) { fmt::print("{}\n", values[0]); }},
-    {"crowded", [](const Values&) { fmt::print("crowded {}\n", job().is_crowded()); }},
+    {"oversubscribed", [](const Values&) { fmt::print("oversubscribed {}\n", job().is_oversubscribed()); }},
     {"data", [](const Values&) { fmt::print("{}\n", job().parent_data()); }},
     {"exit", [](const Values& values) { ::_exit(std::stoi(values[0])); }},
     {"raise", [](const Values& values) { std::raise(std::stoi(values[0])); }},
@@ -174,10 +174,10 @@ void act(std::string_view text) {
 }
 
 } // namespace
-} // namespace tutti::bootstrap
+} // namespace tutti::runtime
 
 int main(int argc, char** argv) try {
-    using namespace tutti::bootstrap;
+    using namespace tutti::runtime;
     job().announce_started();
     partner = job().parent();
     for (int index = 1; index < argc; ++index)

@@ -1,4 +1,4 @@
-"""One rank under gdb or valgrind, for a binary of each face."""
+"""One rank under gdb or valgrind, for a binary of each ABI."""
 import os
 import pty
 import select
@@ -35,14 +35,14 @@ class Debugging(ToolTest):
         answer("quit\n", "quit")
         self.finish(job)
 
-    def test_gdb_stops_inside_each_face(self) -> None:
+    def test_gdb_stops_inside_each_abi(self) -> None:
         for program in PROGRAMS:
             job = self.start(MPIEXEC, "-n", "2", "--gdb", "1", program, env={"DEBUGINFOD_URLS": ""})
             commands = "set breakpoint pending on\nbreak PMPI_Recv\nrun\ninfo symbol $pc\ndelete\ncontinue\n"
             shown = "\n".join(self.finish(job, stdin=commands)[0])
             self.assertRegex(shown, rf"(?s)MPI_Recv.* of {STAGE}/.*received.*exited normally")
 
-    def test_valgrind_finds_nothing_in_a_right_program_of_any_face(self) -> None:
+    def test_valgrind_finds_nothing_in_a_right_program_of_any_abi(self) -> None:
         for program in PROGRAMS:
             lines = self.output(MPIEXEC, "-n", "2", "--valgrind", "1", program, env={"VALGRIND_OPTS": "-q"})
             self.assertEqual(lines, ["received"])

@@ -19,7 +19,7 @@ class Starting(ToolTest):
         self.assertCountEqual(lines, ["0/3 app 0", "1/3 app 0", "2/3 app 1"])
 
     def test_a_program_started_alone_is_a_job_of_one(self) -> None:
-        self.assertEqual(self.output(ACTOR, "who", "crowded"), ["0/1 app 0", "crowded false"])
+        self.assertEqual(self.output(ACTOR, "who", "oversubscribed"), ["0/1 app 0", "oversubscribed false"])
 
     def test_programs_can_detect_the_launcher(self) -> None:
         script = "echo $OMPI_COMM_WORLD_RANK$PMI_RANK$MPI_LOCALRANKID $OMPI_COMM_WORLD_SIZE$PMI_SIZE$MPI_LOCALNRANKS"
@@ -87,13 +87,13 @@ class Starting(ToolTest):
         self.assertEqual(places("-n", "3"), ["2", "2", "2"])
         self.assertEqual(places("-n", "2", "--bind-to", "none"), ["2", "2"])
 
-    def test_crowding_counts_affinity_wrappers_and_spawned_jobs(self) -> None:
-        one_cpu, steps = ["taskset", "-c", str(CPUS[0])], [ACTOR, "barrier", "0:crowded", "barrier", "finish"]
-        self.assertEqual(self.output(*one_cpu, MPIEXEC, "-n", "2", *steps), ["crowded true"])
-        self.assertEqual(self.output(MPIEXEC, "-n", "2", *one_cpu, *steps), ["crowded true"])
-        lines = self.output(*one_cpu, MPIEXEC, ACTOR, "crowded", "spawn=self,1,receive=1+finish", "crowded", "send=1",
+    def test_oversubscription_counts_affinity_wrappers_and_spawned_jobs(self) -> None:
+        one_cpu, steps = ["taskset", "-c", str(CPUS[0])], [ACTOR, "barrier", "0:oversubscribed", "barrier", "finish"]
+        self.assertEqual(self.output(*one_cpu, MPIEXEC, "-n", "2", *steps), ["oversubscribed true"])
+        self.assertEqual(self.output(MPIEXEC, "-n", "2", *one_cpu, *steps), ["oversubscribed true"])
+        lines = self.output(*one_cpu, MPIEXEC, ACTOR, "oversubscribed", "spawn=self,1,receive=1+finish", "oversubscribed", "send=1",
                             "finish")
-        self.assertEqual(lines[::2], ["crowded false", "crowded true"])
+        self.assertEqual(lines[::2], ["oversubscribed false", "oversubscribed true"])
 
 
 class Ending(ToolTest):
@@ -150,9 +150,9 @@ class Ending(ToolTest):
         return job
 
     def test_nothing_outlives_either_half_of_the_launcher(self) -> None:
-        for half in "keeper", "launcher":
+        for half in "reaper", "launcher":
             job = self.start_family()
-            os.kill(job.pid if half == "keeper" else self.launcher_pid(), signal.SIGKILL)
+            os.kill(job.pid if half == "reaper" else self.launcher_pid(), signal.SIGKILL)
             self.wait_until(lambda: not self.processes())
 
     def test_no_rank_outlives_both_halves(self) -> None:

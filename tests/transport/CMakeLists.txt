@@ -1,7 +1,7 @@
 tutti_unit_tests(transport tutti_transport)
 
 # Each process takes a quarter of a second to load libfabric, so only a few of the spawns run over it.
-if(standard IN_LIST TUTTI_FACES)
+if(standard IN_LIST TUTTI_ABIS)
     foreach(provider tcp shm)
         add_test(NAME transport/ofi/spawn/${provider}
                  COMMAND ${TUTTI_STAGE}/bin/mpiexec -n 3 $<TARGET_FILE:spawn_test>

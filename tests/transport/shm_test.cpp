@@ -31,7 +31,7 @@ class SharedMemory : public testing::Test {
 protected:
     Writer writer(int rank, int ring_limit) { return {{1, rank}, address, ring_limit, ring_bytes}; }
 
-    os::SharedArena arena = os::SharedArena::create(1);
+    memory::SharedArena arena = memory::SharedArena::create(1);
     Segment segment{arena, 1};
     Address address = segment.address_of(0);
     Reader inbox{address.inbox};
@@ -77,7 +77,7 @@ TEST_F(SharedMemory, ConcurrentWritersKeepTheirOrderWithAndWithoutARing) {
     }
 
     std::array<int, writers> next{};
-    os::Mapping ring_memory;
+    memory::Mapping ring_memory;
     Reader ring;
     int ring_owner = -1;
     for (int received = 0; received < writers * packets;) {
@@ -107,10 +107,10 @@ TEST_F(SharedMemory, ConcurrentWritersKeepTheirOrderWithAndWithoutARing) {
 /// One of two processes that write to each other.
 class Correspondent {
 public:
-    Correspondent(os::SharedArena& arena, Segment& segment, int rank)
+    Correspondent(memory::SharedArena& arena, Segment& segment, int rank)
         : arena_(arena), inbox_(segment.address_of(rank).inbox),
           writer_({1, rank}, segment.address_of(1 - rank), 1, ring_bytes,
-                  rank == 0 ? Shuttle::Role::leader : Shuttle::Role::follower) {}
+                  rank == 0 ? ReplySlot::Role::leader : ReplySlot::Role::follower) {}
 
     void write(std::size_t bytes) { sent += send(writer_, sent, bytes); }
 
@@ -125,35 +125,35 @@ public:
         } else {
             EXPECT_EQ(packet.header.tag, received++);
             EXPECT_TRUE(is_intact(packet));
-            crated += slot->read_seal().length == Slot::in_crate;
+            bounced += slot->read_seal().length == Slot::in_bounce_buffer;
         }
         queue.pop(*slot);
         return true;
     }
 
-    std::uint64_t shuttled() { return writer_.shuttle().packets_sent(); }
+    std::uint64_t reply() { return writer_.reply_slot().packets_sent(); }
 
     int sent = 0;
     int received = 0;
-    int crated = 0;
+    int bounced = 0;
 
 private:
     void open_ring(const RingOffer& offer) {
         ring_memory_ = arena_.map(offer.offset, offer.bytes());
-        ring_ = Reader(offer.view(ring_memory_.data()), nullptr, writer_.shuttle());
-        writer_.shuttle().note_read_ring(offer.view(ring_memory_.data()));
+        ring_ = Reader(offer.view(ring_memory_.data()), nullptr, writer_.reply_slot());
+        writer_.reply_slot().note_read_ring(offer.view(ring_memory_.data()));
     }
 
-    os::SharedArena& arena_;
+    memory::SharedArena& arena_;
     Reader inbox_;
     Writer writer_;
-    os::Mapping ring_memory_;
+    memory::Mapping ring_memory_;
     Reader ring_;
 };
 
-TEST(Correspondents, KeepTheirOrderAcrossTheRingsTheShuttleAndTheCrates) {
+TEST(Correspondents, KeepTheirOrderAcrossTheRingsTheReplySlotAndTheBounceBuffers) {
     for (unsigned seed = 0; seed < 8; ++seed) {
-        auto arena = os::SharedArena::create(1);
+        auto arena = memory::SharedArena::create(1);
         Segment segment(arena, 2);
         std::array<Correspondent, 2> pair{{{arena, segment, 0}, {arena, segment, 1}}};
         std::mt19937 random(seed);
@@ -171,8 +171,8 @@ TEST(Correspondents, KeepTheirOrderAcrossTheRingsTheShuttleAndTheCrates) {
             while (pair.at(rank).read()) {
             }
             EXPECT_EQ(pair.at(rank).received, pair.at(1 - rank).sent) << "seed " << seed;
-            EXPECT_GT(pair.at(rank).shuttled(), 0) << "seed " << seed;
-            EXPECT_GT(pair.at(rank).crated, 0) << "seed " << seed;
+            EXPECT_GT(pair.at(rank).reply(), 0) << "seed " << seed;
+            EXPECT_GT(pair.at(rank).bounced, 0) << "seed " << seed;
         }
     }
 }

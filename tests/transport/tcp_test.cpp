@@ -1,4 +1,4 @@
-#include "os/contact.hpp"
+#include "os/net/contact.hpp"
 #include "transport/tcp/frame_reader.hpp"
 
 #include <arpa/inet.h>

@@ -1,5 +1,5 @@
 // ranks: 6
-// faces: standard
+// abis: standard
 // env: TUTTI_TRANSPORTS=tcp
 #include "harness.h"
 

@@ -1,1 +1,1 @@
-tutti_tool(mpiexec ALIASES mpirun oshrun tutti-daemon LIBRARIES tutti_bootstrap)
+tutti_tool(mpiexec ALIASES mpirun oshrun tutti-daemon LIBRARIES tutti_runtime)

@@ -1,11 +1,11 @@
 #include "launcher/hosted_job.hpp"
 
-#include "bootstrap/environment.hpp"
-#include "bootstrap/picture.hpp"
 #include "launcher/program.hpp"
 #include "launcher/worlds.hpp"
 #include "os/procfs.hpp"
 #include "os/system.hpp"
+#include "runtime/environment.hpp"
+#include "runtime/hang/report.hpp"
 #include "transport/shm/segment.hpp"
 
 #include <fcntl.h>
@@ -18,12 +18,12 @@
 namespace tutti::launcher {
 namespace {
 
-using bootstrap::Phase;
+using runtime::Phase;
 
 constexpr std::chrono::milliseconds patience_with_absent_rank{400};
 
 /// Each program gets a copy of the variables that all share.
-void check_variables(const bootstrap::Environment& shared, Count programs) {
+void check_variables(const runtime::Environment& shared, Count programs) {
     constexpr Count most_bytes = 256 * mib;
     Count bytes = 0;
     for (const std::string& entry : shared)
@@ -33,22 +33,23 @@ void check_variables(const bootstrap::Environment& shared, Count programs) {
              programs, most_bytes / mib);
 }
 
-os::SharedArena make_arena(JobId id, const bootstrap::Outline& outline, int node) {
-    os::SharedArena arena = os::SharedArena::create(id);
-    const auto board = bootstrap::Board::create(arena, outline.layout, node);
-    board->launcher_pid = ::getpid();
-    board->parent = outline.parent;
-    board->survives_losses = outline.survives_losses;
+memory::SharedArena make_arena(JobId id, const runtime::Outline& outline, int node) {
+    memory::SharedArena arena = memory::SharedArena::create(id);
+    const auto control_block = runtime::JobControlBlock::create(arena, outline.layout, node);
+    control_block->launcher_pid = ::getpid();
+    control_block->parent = outline.parent;
+    control_block->survives_failures = outline.survives_failures;
     return arena;
 }
 
-void hand_down(const std::string& data, bootstrap::NodeShare& share) {
+void hand_down(const std::string& data, runtime::NodeShare& share) {
     if (data.empty())
         return;
-    const bootstrap::Board& board = share.board();
-    board->data_size = std::ssize(data);
-    board->data_offset = share.arena().allocate(board->data_size);
-    data.copy(reinterpret_cast<char*>(share.arena().map(board->data_offset, board->data_size).data()), data.size());
+    const runtime::JobControlBlock& control_block = share.control_block();
+    control_block->data_size = std::ssize(data);
+    control_block->data_offset = share.arena().allocate(control_block->data_size);
+    data.copy(reinterpret_cast<char*>(share.arena().map(control_block->data_offset, control_block->data_size).data()),
+              data.size());
 }
 
 os::ProcessPlan program_of(pid_t process) {
@@ -62,31 +63,31 @@ std::string name_rank(ProcessName process, JobId parent, std::string_view host) 
     return fmt::format("rank {}{} on {}", process.rank, job, host);
 }
 
-HostedJob::HostedJob(JobId id, os::Descriptor listener, const bootstrap::Outline& outline, int node, std::string host)
+HostedJob::HostedJob(JobId id, os::Descriptor listener, const runtime::Outline& outline, int node, std::string host)
     : id_(id), listener_(std::move(listener)), share_(make_arena(id, outline, node)), host_(std::move(host)) {}
 
 HostedJob::HostedJob(JobId id, os::Descriptor arena, os::Descriptor listener)
-    : id_(id), listener_(std::move(listener)), share_(os::SharedArena(std::move(arena))), host_(os::host_name()) {
+    : id_(id), listener_(std::move(listener)), share_(memory::SharedArena(std::move(arena))), host_(os::host_name()) {
     const pid_t process = share_.row(0).pid;
     ranks_by_pid_[process] = 0;
     apps_.push_back(program_of(process));
 }
 
-void HostedJob::prepare(const bootstrap::JobPlan& plan) {
+void HostedJob::prepare(const runtime::JobPlan& plan) {
     hand_down(plan.data, share_);
     starter_ = RankStarter(plan);
     std::vector<bool> runs_here;
-    for (int slot = 0, end = 0; const bootstrap::Program& program : plan.programs) {
+    for (int slot = 0, end = 0; const runtime::Program& program : plan.programs) {
         const int first_slot = slot;
         for (end += program.count; slot < slots() && share_.rank_at(slot) < end; ++slot)
-            board().slot(slot).app_number = static_cast<int>(runs_here.size());
+            control_block().slot(slot).app_number = static_cast<int>(runs_here.size());
         runs_here.push_back(slot > first_slot);
     }
     check_variables(plan.environment, std::ranges::count(runs_here, true));
     // A program for other nodes need not exist here.
-    for (const bootstrap::Program& program : plan.programs)
+    for (const runtime::Program& program : plan.programs)
         apps_.push_back(runs_here[apps_.size()] ? prepare_program(plan, program) : os::ProcessPlan());
-    if (board()->parent == 0)
+    if (control_block()->parent == 0)
         partition_worlds(id_, plan, apps_);
 }
 
@@ -100,7 +101,7 @@ void HostedJob::start(Output& output, std::uint64_t open_file_limit) {
     std::vector<const os::ProcessPlan*> plans;
     plans.reserve(static_cast<std::size_t>(slots()));
     for (int slot = 0; slot < slots(); ++slot)
-        plans.push_back(&apps_.at(static_cast<std::size_t>(board().slot(slot).app_number)));
+        plans.push_back(&apps_.at(static_cast<std::size_t>(control_block().slot(slot).app_number)));
     starter_.place(plans);
     for (int slot = 0; slot < std::ssize(plans); ++slot) {
         const int rank = share_.rank_at(slot);
@@ -108,20 +109,20 @@ void HostedJob::start(Output& output, std::uint64_t open_file_limit) {
         plan.streams[STDIN_FILENO] = rank == starter_.input_rank() ? STDIN_FILENO : no_input.get();
         plan.inherited = {arena().get()};
         plan.open_file_limit = open_file_limit;
-        bootstrap::announce_rank(plan.environment, {id_, rank}, share_);
+        runtime::announce_rank(plan.environment, {id_, rank}, share_);
         renumber_in_world(plan.environment, {id_, rank}, share_);
         ranks_by_pid_[starter_.start(std::move(plan), rank, slot, output)] = rank;
     }
 }
 
-void HostedJob::adopt_foreign(const std::vector<bootstrap::foreign::Arrival>& ranks) {
+void HostedJob::adopt_foreign(const std::vector<runtime::foreign::Arrival>& ranks) {
     is_foreign_ = true;
-    for (int slot = 0; const bootstrap::foreign::Arrival& rank : ranks) {
+    for (int slot = 0; const runtime::foreign::Arrival& rank : ranks) {
         const auto app = static_cast<std::size_t>(rank.app_number);
         apps_.resize(std::max(apps_.size(), app + 1));
         apps_[app] = program_of(rank.pid);
-        board().slot(slot).pid = rank.pid;
-        board().slot(slot).app_number = rank.app_number;
+        control_block().slot(slot).pid = rank.pid;
+        control_block().slot(slot).app_number = rank.app_number;
         ranks_by_pid_[rank.pid] = share_.rank_at(slot++);
     }
 }
@@ -140,8 +141,8 @@ void HostedJob::send_signal(int signal) const {
         ::kill(process, signal);
 }
 
-bool HostedJob::note_loss(int rank) {
-    board().note_loss(rank);
+bool HostedJob::note_dead_rank(int rank) {
+    control_block().note_dead_rank(rank);
     if (share_.slot_of(rank) < 0)
         return true;
     // The others write off their packets to and from it likewise.
@@ -160,14 +161,14 @@ void HostedJob::wake_ranks() {
     }
 }
 
-void HostedJob::start_survey(Surveyor surveyor) {
-    surveys_.at(static_cast<std::size_t>(surveyor)) = bootstrap::start_survey(share_);
+void HostedJob::start_state_query(Querier querier) {
+    queries_.at(static_cast<std::size_t>(querier)) = runtime::start_state_query(share_);
 }
 
 std::uint64_t HostedJob::packet_balance() const {
     std::uint64_t sum = 0;
     for (int slot = 0; slot < slots(); ++slot)
-        sum += board().slot(slot).packet_balance;
+        sum += control_block().slot(slot).packet_balance;
     return sum;
 }
 
@@ -203,25 +204,25 @@ Census HostedJob::count(const Inquiry& inquiry) const {
     Census census{{.are_all_stuck = !is_failing(), .ranks = running(), .packet_balance = packet_balance()},
                   {count_phases()}};
     for (const auto& [process, rank] : ranks_by_pid_) {
-        const bootstrap::Board::Rank& row = share_.row(rank);
-        census.tally.is_complete &= row.roll_call == inquiry.roll_call;
-        const Serial spell = row.stuck_spell;
-        census.tally.are_all_stuck &= spell != 0;
-        census.tally.spells += mix(mix(ProcessName{id_, rank}.bits(), 1), spell);
+        const runtime::JobControlBlock::Rank& row = share_.row(rank);
+        census.tally.is_complete &= row.deadlock_probe == inquiry.deadlock_probe;
+        const Serial idle_epoch = row.stuck_idle_epoch;
+        census.tally.are_all_stuck &= idle_epoch != 0;
+        census.tally.spells += mix(mix(ProcessName{id_, rank}.bits(), 1), idle_epoch);
     }
     if (inquiry.wants_ranks)
-        census.ranks = describe(surveys_.at(static_cast<std::size_t>(inquiry.surveyor)));
+        census.ranks = describe(queries_.at(static_cast<std::size_t>(inquiry.querier)));
     return census;
 }
 
 JobCensus HostedJob::count_phases() const {
-    const std::set<int> lost(board().lost_ranks().begin(), board().lost_ranks().end());
+    const std::set<int> lost(control_block().lost_ranks().begin(), control_block().lost_ranks().end());
     JobCensus count{id_};
     for (int slot = 0; slot < slots(); ++slot) {
         if (lost.contains(share_.rank_at(slot)))
             continue;
-        count.inside_mpi += board().slot(slot).phase == Phase::started;
-        count.finished += board().slot(slot).phase == Phase::finished;
+        count.inside_mpi += control_block().slot(slot).phase == Phase::started;
+        count.finished += control_block().slot(slot).phase == Phase::finished;
     }
     for (const auto& [rank, time] : early_leavers_)
         if (count.absent < 0 && phase(rank) == Phase::not_started && !lost.contains(rank) &&
@@ -230,7 +231,7 @@ JobCensus HostedJob::count_phases() const {
     return count;
 }
 
-std::vector<RankCensus> HostedJob::describe(Serial survey) const {
+std::vector<RankCensus> HostedJob::describe(Serial state_query) const {
     std::vector<RankCensus> ranks;
     for (int slot = 0; slot < slots(); ++slot) {
         const int rank = share_.rank_at(slot);
@@ -241,7 +242,7 @@ std::vector<RankCensus> HostedJob::describe(Serial survey) const {
         ranks[static_cast<std::size_t>(share_.slot_of(rank))].description.pid = claimant != 0 ? claimant : child;
     }
     for (auto& [process, description] : ranks)
-        bootstrap::add_stance(description, share_, process.rank, survey);
+        runtime::add_wait_state(description, share_, process.rank, state_query);
     return ranks;
 }
 

@@ -1,7 +1,7 @@
 #include "launcher/launcher.hpp"
 
 #include "base/settings.hpp"
-#include "launcher/keeper.hpp"
+#include "launcher/supervision/reaper.hpp"
 #include "os/system.hpp"
 
 #include <sys/signalfd.h>
@@ -23,30 +23,30 @@ Welcome own_welcome() {
         const char* text = std::getenv(std::string(info.variable).c_str());
         assign_setting(chosen, info, text && *text ? text : info.default_value);
     }
-    return {head_station, os::host_name(), static_cast<int>(chosen.launch_fanout),
-            static_cast<int>(chosen.link_timeout), ::isatty(STDOUT_FILENO) == 1};
+    return {root_daemon, os::host_name(), static_cast<int>(chosen.launch_fanout), static_cast<int>(chosen.link_timeout),
+            ::isatty(STDOUT_FILENO) == 1};
 }
 
 } // namespace
 
-Launcher::Head::Head(Launcher& launcher)
+Launcher::Root::Root(Launcher& launcher)
     : replica([&launcher](std::uint64_t client, const auto& message) { launcher.branch_.answer(client, message); }),
       supervisor(launcher.loop_, launcher.output_, launcher.branch_, launcher.node_, replica),
-      desk(launcher.loop_, launcher.branch_, launcher.census_, supervisor, replica),
+      dispatcher(launcher.loop_, launcher.branch_, launcher.census_, supervisor, replica),
       watchdog(launcher.loop_, launcher.branch_, launcher.census_, supervisor) {}
 
-Launcher::Launcher(os::Descriptor signals, const Welcome& self, std::optional<Link> parent)
+Launcher::Launcher(os::Descriptor signals, const Welcome& self, std::optional<DaemonLink> parent)
     : signals_(std::move(signals)), output_(self), neighbours_(loop_, self, std::move(parent)),
-      branch_(self.station, {self.fanout}, neighbours_), node_(loop_, output_, branch_, self.host, [this] {
+      branch_(self.daemon, {self.fanout}, neighbours_), node_(loop_, output_, branch_, self.host, [this] {
           if (input_)
               streams_.fetch_input(std::move(input_));
       }) {}
 
 Launcher::Launcher(os::Descriptor signals) : Launcher(std::move(signals), own_welcome(), std::nullopt) {
-    head_ = std::make_unique<Head>(*this);
+    root_ = std::make_unique<Root>(*this);
 }
 
-Launcher::Launcher(os::Descriptor signals, const Welcome& self, Link parent, os::Descriptor input)
+Launcher::Launcher(os::Descriptor signals, const Welcome& self, DaemonLink parent, os::Descriptor input)
     : Launcher(std::move(signals), self, std::move(parent)) {
     input_ = std::move(input);
 }
@@ -54,7 +54,7 @@ Launcher::Launcher(os::Descriptor signals, const Welcome& self, Link parent, os:
 int Launcher::run() {
     serve_while([this] { return !dismissal_; });
     wind_down();
-    if (head_)
+    if (root_)
         return supervisor().exit_status() == 0 && output_.has_failed() ? 1 : supervisor().exit_status();
     neighbours_.take_leave();
     serve_while([this] { return neighbours_.has_backlog(); });
@@ -65,12 +65,12 @@ void Launcher::wind_down() {
     Leftovers leftovers(output_);
     neighbours_.abandon_latecomers(branch_);
     wait_while([this] { return neighbours_.has_children(); }, 2s);
-    if (head_)
+    if (root_)
         supervisor().flush_reports();
     await_leftovers(leftovers);
     os::kill_children();
     output_.close_all();
-    if (head_)
+    if (root_)
         supervisor().flush_reports();
     wait_while([this] { return !output_.sinks().is_flushed(); }, 500ms);
 }
@@ -111,8 +111,8 @@ void Launcher::serve_while(const std::function<bool()>& condition, os::Deadline 
             return;
         loop_.watch(signals_.get(), POLLIN, [this] { read_signals(); });
         server_.watch(loop_);
-        if (head_)
-            watch_for_head();
+        if (root_)
+            watch_for_root();
         output_.watch(loop_);
         streams_.watch(loop_);
         neighbours_.watch();
@@ -121,32 +121,32 @@ void Launcher::serve_while(const std::function<bool()>& condition, os::Deadline 
     }
 }
 
-void Launcher::watch_for_head() {
-    head_->desk.for_each_name(
+void Launcher::watch_for_root() {
+    root_->dispatcher.for_each_name(
         [this](const os::Descriptor& listener, JobId job) { server_.watch_listener(loop_, listener, job); });
-    if (!head_->suspension && neighbours_.has_children()) {
-        head_->suspension.emplace([this](int signal) {
-            branch_.send(every_station, Topic::signal, 0, signal);
+    if (!root_->suspension && neighbours_.has_children()) {
+        root_->suspension.emplace([this](int signal) {
+            branch_.send(every_daemon, Topic::signal, 0, signal);
             neighbours_.flush();
         });
     }
-    if (head_->suspension)
-        head_->suspension->watch(loop_);
+    if (root_->suspension)
+        root_->suspension->watch(loop_);
 }
 
 void Launcher::settle() {
-    for (const LostStation& lost : neighbours_.settle(branch_))
-        branch_.send(branch_.self(), Topic::lost_station, 0, lost);
-    deliver_letters();
+    for (const LostDaemon& lost : neighbours_.settle(branch_))
+        branch_.send(branch_.self(), Topic::lost_daemon, 0, lost);
+    deliver_messages();
     do {
-        if (head_) {
+        if (root_) {
             supervisor().retire_jobs();
             // Names go before any reply does, so that whoever hears that one is gone can publish it again.
-            head_->desk.settle();
+            root_->dispatcher.settle();
             update_dismissal();
         }
         server_.settle();
-    } while (deliver_letters());
+    } while (deliver_messages());
     streams_.settle();
     output_.settle();
     relay_.settle();
@@ -156,44 +156,44 @@ void Launcher::settle() {
 void Launcher::update_dismissal() {
     const Dismissal due{supervisor().exit_status() != 0, was_interrupted_ || watchdog().is_time_up()};
     if (!supervisor().has_jobs() && dismissal_ != due)
-        branch_.send(every_station, Topic::dismiss, 0, due);
+        branch_.send(every_daemon, Topic::dismiss, 0, due);
 }
 
-bool Launcher::deliver_letters() {
+bool Launcher::deliver_messages() {
     bool has_delivered = false;
-    for (; const std::optional<Letter> letter = branch_.take(); has_delivered = true)
-        deliver(*letter);
+    for (; const std::optional<ControlMessage> control = branch_.take(); has_delivered = true)
+        deliver(*control);
     return has_delivered;
 }
 
-void Launcher::deliver(const Letter& letter) {
-    if (letter.topic == Topic::dismiss) {
-        dismissal_ = wire::decode<Dismissal>(letter.body);
+void Launcher::deliver(const ControlMessage& control) {
+    if (control.topic == Topic::dismiss) {
+        dismissal_ = wire::decode<Dismissal>(control.body);
         if (dismissal_->is_hurried)
             output_.sinks().limit_patience(2s);
-    } else if (letter.to == every_station) {
-        node_.handle(letter);
-    } else if (letter.topic == Topic::inquiry || letter.topic == Topic::census) {
-        census_.handle(letter);
-    } else if (letter.topic == Topic::answer) {
-        const auto answer = wire::decode<bootstrap::Answer>(letter.body);
+    } else if (control.to == every_daemon) {
+        node_.handle(control);
+    } else if (control.topic == Topic::inquiry || control.topic == Topic::census) {
+        census_.handle(control);
+    } else if (control.topic == Topic::answer) {
+        const auto answer = wire::decode<runtime::Answer>(control.body);
         server_.send(answer.client, answer.message);
-    } else if (OutputRelay::takes(letter.topic)) {
-        relay_.handle(letter);
-    } else if (letter.topic >= Topic::stream_open) {
-        streams_.handle(letter);
-    } else if (letter.topic == Topic::lost_station) {
-        const auto lost = wire::decode<LostStation>(letter.body);
-        streams_.drop_under(lost.station);
-        census_.do_without(lost.station);
-        if (head_)
-            supervisor().handle(letter);
+    } else if (OutputRelay::takes(control.topic)) {
+        relay_.handle(control);
+    } else if (control.topic >= Topic::stream_open) {
+        streams_.handle(control);
+    } else if (control.topic == Topic::lost_daemon) {
+        const auto lost = wire::decode<LostDaemon>(control.body);
+        streams_.drop_under(lost.daemon);
+        census_.do_without(lost.daemon);
+        if (root_)
+            supervisor().handle(control);
         else
-            branch_.send(head_station, Topic::lost_station, 0, lost);
-    } else if (letter.topic == Topic::request || letter.topic == Topic::hang_up) {
-        head_->desk.handle(letter);
+            branch_.send(root_daemon, Topic::lost_daemon, 0, lost);
+    } else if (control.topic == Topic::request || control.topic == Topic::hang_up) {
+        root_->dispatcher.handle(control);
     } else {
-        supervisor().handle(letter);
+        supervisor().handle(control);
     }
 }
 
@@ -201,15 +201,15 @@ void Launcher::read_signals() {
     // Children are reaped last, so that ranks that die of the user's Ctrl-C are not blamed for it.
     for (signalfd_siginfo info{}; ::read(signals_.get(), &info, sizeof info) > 0;) {
         const auto signal = static_cast<int>(info.ssi_signo);
-        if (signal == keeper_died) {
+        if (signal == reaper_died) {
             os::kill_children();
             ::_exit(1);
         }
         if (signal == SIGUSR1 || signal == SIGUSR2) {
-            if (head_)
-                branch_.send(every_station, Topic::signal, 0, signal);
+            if (root_)
+                branch_.send(every_daemon, Topic::signal, 0, signal);
         } else if (signal != SIGCHLD && signal != SIGPIPE && signal != SIGXFSZ) {
-            if (!head_)
+            if (!root_)
                 fail(ErrorClass::other, "the daemon got {}", os::describe_signal(signal));
             supervisor().interrupt(signal);
             was_interrupted_ = true;

@@ -1,57 +1,57 @@
 #pragma once
 
-#include "launcher/desk.hpp"
-#include "launcher/leftovers.hpp"
-#include "launcher/neighbours.hpp"
-#include "launcher/output_relay.hpp"
-#include "launcher/server.hpp"
-#include "launcher/suspension.hpp"
-#include "launcher/watchdog.hpp"
+#include "launcher/daemon/neighbours.hpp"
+#include "launcher/daemon/request_dispatcher.hpp"
+#include "launcher/daemon/server.hpp"
+#include "launcher/stdio/output_relay.hpp"
+#include "launcher/supervision/leftovers.hpp"
+#include "launcher/supervision/suspension.hpp"
+#include "launcher/supervision/watchdog.hpp"
 
 namespace tutti::launcher {
 
-/// The parts of a station, be it mpiexec or a daemon, and the one loop that drives them.
+/// The parts of a daemon, mpiexec included, and the one loop that drives them.
 class Launcher {
 public:
-    /// The head.
+    /// The root.
     explicit Launcher(os::Descriptor signals);
     /// A daemon. `input` leads to its own standard input.
-    Launcher(os::Descriptor signals, const Welcome& self, Link parent, os::Descriptor input);
+    Launcher(os::Descriptor signals, const Welcome& self, DaemonLink parent, os::Descriptor input);
     /// However the launcher comes to end, nothing that it started is left.
     ~Launcher() { os::kill_children(); }
 
     Output& output() { return output_; }
     Node& node() { return node_; }
     Neighbours& neighbours() { return neighbours_; }
-    /// For the head.
-    Supervisor& supervisor() { return head_->supervisor; }
-    Watchdog& watchdog() { return head_->watchdog; }
+    /// For the root.
+    Supervisor& supervisor() { return root_->supervisor; }
+    Watchdog& watchdog() { return root_->watchdog; }
     /// Serves until every job has ended and its output has been passed on. Returns the exit status.
     int run();
 
 private:
-    struct Head {
-        explicit Head(Launcher& launcher);
+    struct Root {
+        explicit Root(Launcher& launcher);
 
         registry::Replica replica;
         Supervisor supervisor;
-        Desk desk;
+        RequestDispatcher dispatcher;
         Watchdog watchdog;
         /// Set up with the first daemon.
         std::optional<Suspension> suspension;
     };
 
-    Launcher(os::Descriptor signals, const Welcome& self, std::optional<Link> parent);
+    Launcher(os::Descriptor signals, const Welcome& self, std::optional<DaemonLink> parent);
     void wind_down();
     void await_leftovers(Leftovers& leftovers);
     JobEnd job_end() const;
     void wait_while(const std::function<bool()>& condition, std::chrono::milliseconds after_interrupt);
     void update_dismissal();
     void serve_while(const std::function<bool()>& condition, os::Deadline deadline = os::never);
-    void watch_for_head();
+    void watch_for_root();
     void settle();
-    bool deliver_letters();
-    void deliver(const Letter& letter);
+    bool deliver_messages();
+    void deliver(const ControlMessage& message);
     void read_signals();
 
     os::Descriptor signals_;
@@ -61,14 +61,14 @@ private:
     EventLoop loop_;
     Output output_;
     Neighbours neighbours_;
-    bootstrap::Branch branch_;
+    runtime::Branch branch_;
     OutputRelay relay_{branch_, output_};
     Streams streams_{branch_};
     Node node_;
     Server server_{branch_, node_, streams_};
     CensusTaker census_{branch_, [this](const Inquiry& inquiry) { return node_.count(inquiry); },
-                        [this](Station child) { return neighbours_.is_up(child); }};
-    std::unique_ptr<Head> head_;
+                        [this](DaemonId child) { return neighbours_.is_up(child); }};
+    std::unique_ptr<Root> root_;
 };
 
 } // namespace tutti::launcher

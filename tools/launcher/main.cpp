@@ -1,10 +1,10 @@
 #include "base/text.hpp"
-#include "bootstrap/foreign/commission.hpp"
-#include "launcher/daemon.hpp"
-#include "launcher/foreign_job.hpp"
-#include "launcher/keeper.hpp"
+#include "launcher/daemon/daemon.hpp"
+#include "launcher/daemon/foreign_job.hpp"
 #include "launcher/launcher.hpp"
-#include "launcher/options.hpp"
+#include "launcher/options/options.hpp"
+#include "launcher/supervision/reaper.hpp"
+#include "runtime/pmi/commission.hpp"
 
 #include <sys/auxv.h>
 #include <sys/resource.h>
@@ -26,8 +26,8 @@ int serve_singleton(const std::vector<std::string>& arguments) {
     const JobId job = parse_integer<JobId>(arguments[1]).value_or(0);
     const int arena = parse_integer<int>(arguments[2]).value_or(-1);
     const int listener = parse_integer<int>(arguments[3]).value_or(-1);
-    if (!os::SharedArena::is_arena(arena, job))
-        fail(ErrorClass::arg, "{} is for the library of the same version of Tutti alone", bootstrap::helper_option);
+    if (!memory::SharedArena::is_arena(arena, job))
+        fail(ErrorClass::arg, "{} is for the library of the same version of Tutti alone", runtime::helper_option);
     close_all_but({arena, listener});
     Launcher launcher(fork_as_helper());
     launcher.supervisor().adopt(job, os::Descriptor(arena), os::Descriptor(listener));
@@ -35,16 +35,16 @@ int serve_singleton(const std::vector<std::string>& arguments) {
 }
 
 int run(const std::vector<std::string>& arguments) {
-    if (arguments.size() == 4 && arguments[0] == bootstrap::helper_option)
+    if (arguments.size() == 4 && arguments[0] == runtime::helper_option)
         return serve_singleton(arguments);
-    if (arguments.size() == 2 && arguments[0] == bootstrap::foreign::daemon_option)
+    if (arguments.size() == 2 && arguments[0] == runtime::foreign::daemon_option)
         return serve_foreign_job(os::Descriptor(parse_integer<int>(arguments[1]).value_or(-1)));
     const Options options = parse_options(arguments);
     if (!options.answer.empty()) {
         std::fputs(options.remarks.c_str(), stderr);
         return std::fputs(options.answer.c_str(), stdout) < 0;
     }
-    Launcher launcher(fork_from_keeper(options.has_debugger));
+    Launcher launcher(fork_from_reaper(options.has_debugger));
     launcher.output().remark(options.remarks);
     launcher.supervisor().launch(options.plan);
     if (options.timeout.count() > 0)

@@ -20,7 +20,7 @@ bool has_type(const std::string& path, mode_t type) {
     return ::stat(path.c_str(), &status) == 0 && (status.st_mode & S_IFMT) == type;
 }
 
-void check_architecture(const bootstrap::Program& program) {
+void check_architecture(const runtime::Program& program) {
     if (!program.architecture.empty() && program.architecture != os::machine_name())
         fail(ErrorClass::spawn, "cannot run '{}' on a host of kind '{}': this one is {}", program.command,
              program.architecture, os::machine_name());
@@ -28,10 +28,9 @@ void check_architecture(const bootstrap::Program& program) {
 
 /// A bare name is looked for in the search path and PATH. After those, any name is looked for in the folder that the
 /// program will run in, and in the one that it was started from.
-std::string find_executable(const bootstrap::JobPlan& job, const bootstrap::Program& program,
-                            const os::ProcessPlan& plan) {
+std::string find_executable(const runtime::JobPlan& job, const runtime::Program& program, const os::ProcessPlan& plan) {
     const bool is_bare = program.command.find('/') == std::string::npos;
-    const std::string_view path = bootstrap::get_variable(plan.environment, "PATH");
+    const std::string_view path = runtime::get_variable(plan.environment, "PATH");
     const std::string searched = fmt::format("{}:{}", program.search_path, path.empty() ? "/usr/bin:/bin" : path);
     std::vector<std::string_view> folders = split(is_bare ? searched : program.search_path, ":");
     folders.insert(folders.end(), {plan.directory, job.directory});
@@ -46,17 +45,17 @@ std::string find_executable(const bootstrap::JobPlan& job, const bootstrap::Prog
     fail(ErrorClass::spawn, "cannot run '{}': {}", program.command, reason);
 }
 
-bootstrap::Environment environment_for(const bootstrap::JobPlan& job, const bootstrap::Program& program) {
-    bootstrap::Environment environment = job.environment;
+runtime::Environment environment_for(const runtime::JobPlan& job, const runtime::Program& program) {
+    runtime::Environment environment = job.environment;
     if (!program.directory.empty())
-        bootstrap::set_variable(environment, "PWD=" + resolve(job.directory, program.directory));
-    bootstrap::set_variables(environment, program.environment);
+        runtime::set_variable(environment, "PWD=" + resolve(job.directory, program.directory));
+    runtime::set_variables(environment, program.environment);
     return environment;
 }
 
 } // namespace
 
-os::ProcessPlan prepare_program(const bootstrap::JobPlan& job, const bootstrap::Program& program) {
+os::ProcessPlan prepare_program(const runtime::JobPlan& job, const runtime::Program& program) {
     check_architecture(program);
     os::ProcessPlan plan{.arguments = {program.command},
                          .environment = environment_for(job, program),
@@ -68,7 +67,7 @@ os::ProcessPlan prepare_program(const bootstrap::JobPlan& job, const bootstrap::
     if ((!program.directory.empty() || plan.directory != os::current_directory()) && !has_type(plan.directory, S_IFDIR))
         fail(ErrorClass::spawn, "cannot run '{}' in '{}': no such directory", program.command,
              program.directory.empty() ? plan.directory : program.directory);
-    bootstrap::substitute_libraries(plan.environment);
+    runtime::substitute_libraries(plan.environment);
     plan.executable = find_executable(job, program, plan);
     // Staying needs no right to enter the folder, which a user may lack after su.
     if (plan.directory == os::current_directory())

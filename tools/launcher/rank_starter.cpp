@@ -2,9 +2,9 @@
 
 #include "base/text.hpp"
 #include "base/wire.hpp"
-#include "bootstrap/environment.hpp"
 #include "launcher/program.hpp"
 #include "os/system.hpp"
+#include "runtime/environment.hpp"
 
 #include <unistd.h>
 
@@ -15,7 +15,7 @@ namespace {
 
 /// OMP_NUM_THREADS has a count for each level of nesting. 0 if it says nothing.
 int threads_of(const os::ProcessPlan* plan) {
-    const auto levels = split(bootstrap::get_variable(plan->environment, "OMP_NUM_THREADS"), ", ");
+    const auto levels = split(runtime::get_variable(plan->environment, "OMP_NUM_THREADS"), ", ");
     int threads = levels.empty() ? 0 : 1;
     for (const std::string_view level : levels)
         threads =
@@ -24,7 +24,7 @@ int threads_of(const os::ProcessPlan* plan) {
 }
 
 void put_under(const Tool& tool, os::ProcessPlan& plan) {
-    const bootstrap::JobPlan here{.directory = os::current_directory(), .environment = plan.environment};
+    const runtime::JobPlan here{.directory = os::current_directory(), .environment = plan.environment};
     plan.arguments.front() = plan.executable;
     plan.arguments.insert(plan.arguments.begin(), tool.words.begin(), tool.words.end());
     plan.executable = prepare_program(here, {.command = tool.words.at(0)}).executable;
@@ -32,10 +32,10 @@ void put_under(const Tool& tool, os::ProcessPlan& plan) {
 
 } // namespace
 
-RankStarter::RankStarter(const bootstrap::JobPlan& job) {
+RankStarter::RankStarter(const runtime::JobPlan& job) {
     if (!job.rank_options.empty())
         options_ = wire::decode<RankOptions>(job.rank_options);
-    for (const bootstrap::Program& program : job.programs)
+    for (const runtime::Program& program : job.programs)
         job_size_ += program.count;
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "bootstrap/protocol.hpp"
-#include "launcher/output.hpp"
-#include "launcher/placement.hpp"
+#include "launcher/placement/placement.hpp"
+#include "launcher/stdio/output.hpp"
 #include "os/process.hpp"
+#include "runtime/protocol.hpp"
 
 #include <optional>
 
@@ -14,7 +14,7 @@ namespace tutti::launcher {
 class RankStarter {
 public:
     RankStarter() = default;
-    explicit RankStarter(const bootstrap::JobPlan& job);
+    explicit RankStarter(const runtime::JobPlan& job);
 
     /// The rank that reads the launcher's standard input, or RankOptions::no_rank.
     int input_rank() const { return options_ ? options_->input_rank : RankOptions::no_rank; }

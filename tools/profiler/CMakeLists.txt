@@ -15,15 +15,15 @@ inline constexpr std::string_view page_text = R"page(@PAGE@)page";
 ]])
 
 tutti_tool(tutti-profiler FOLDER lib/tutti
-           LIBRARIES tutti_bootstrap nlohmann_json::nlohmann_json Threads::Threads)
+           LIBRARIES tutti_runtime nlohmann_json::nlohmann_json Threads::Threads)
 if(TUTTI_OTF2)
     target_link_libraries(tutti-profiler PRIVATE ${TUTTI_OTF2})
+    set_source_files_properties(without_otf2/trace.cpp PROPERTIES HEADER_FILE_ONLY ON)
 else()
     message(STATUS "There is no OTF2, so tutti profile will refuse --otf2")
     set_source_files_properties(trace.cpp PROPERTIES HEADER_FILE_ONLY ON)
-    target_sources(tutti-profiler PRIVATE without_otf2/trace.cpp)
 endif()
 target_include_directories(tutti-profiler SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(tutti-profiler mpiexec)
 # Its library is slow to optimise, and it runs once.
-set_source_files_properties(json.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(report/json.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

@@ -1,9 +1,9 @@
 #include "profiler/launch.hpp"
 
-#include "os/local_socket.hpp"
+#include "os/net/local_socket.hpp"
 #include "os/process.hpp"
 #include "os/system.hpp"
-#include "profiler/analyser.hpp"
+#include "profiler/analysis/analyser.hpp"
 
 #include <poll.h>
 #include <sys/signalfd.h>

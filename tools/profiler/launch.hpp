@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profiler/analysis.hpp"
+#include "profiler/analysis/analysis.hpp"
 #include "profiler/options.hpp"
 
 namespace tutti::profiler {

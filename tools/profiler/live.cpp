@@ -1,10 +1,10 @@
 #include "profiler/live.hpp"
 
 #include "base/text.hpp"
-#include "os/inet_socket.hpp"
-#include "os/local_socket.hpp"
+#include "os/net/inet_socket.hpp"
+#include "os/net/local_socket.hpp"
 #include "os/system.hpp"
-#include "profiler/formats.hpp"
+#include "profiler/report/formats.hpp"
 
 #include <poll.h>
 

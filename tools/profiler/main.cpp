@@ -1,8 +1,8 @@
 // `tutti profile` runs this program.
-#include "profiler/formats.hpp"
 #include "profiler/launch.hpp"
 #include "profiler/live.hpp"
-#include "profiler/outputs.hpp"
+#include "profiler/report/formats.hpp"
+#include "profiler/report/outputs.hpp"
 #include "profiler/trace.hpp"
 
 #include <cstdio>

@@ -1,7 +1,7 @@
 #include "profiler/options.hpp"
 
 #include "base/text.hpp"
-#include "bootstrap/board.hpp"
+#include "runtime/job_control_block.hpp"
 
 #include <sys/stat.h>
 
@@ -76,7 +76,7 @@ private:
     bool apply_option() {
         name_ = rest_.front().substr(0, rest_.front().find('='));
         if (name_ == "-n" || name_ == "-np" || name_ == "--np") {
-            options_.ranks = parse_between(name_, take_value(), "a number of ranks", 1, bootstrap::most_ranks);
+            options_.ranks = parse_between(name_, take_value(), "a number of ranks", 1, runtime::most_ranks);
         } else if (name_ == "-o" || name_ == "--output") {
             options_.page = take_value();
         } else if (name_ == "--json") {

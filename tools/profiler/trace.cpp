@@ -75,7 +75,7 @@ OTF2_LocationRef location_of(int rank, int thread) {
 
 } // namespace
 
-struct Region {
+struct TraceRegion {
     OTF2_RegionRef number;
     Category category;
     std::optional<OTF2_CollectiveOp> operation;
@@ -144,8 +144,8 @@ struct Trace::Archive {
     std::string error;
     OTF2_Archive* handle = nullptr;
     std::map<OTF2_LocationRef, OTF2_EvtWriter*> writers;
-    std::map<std::string, Region> regions;
-    std::unordered_map<SiteId, const Region*> regions_by_site;
+    std::map<std::string, TraceRegion> regions;
+    std::unordered_map<SiteId, const TraceRegion*> regions_by_site;
     /// In the order of their numbers.
     std::deque<Communicator> communicators{{world_number, "MPI_COMM_WORLD"}, {self_number, "MPI_COMM_SELF"}};
     std::unordered_map<std::uint64_t, Communicator*> communicators_by_context;
@@ -177,7 +177,7 @@ Trace::~Trace() {
 
 void Trace::add_site(SiteId id, const profile::CallSite& site) {
     const std::lock_guard lock(mutex_);
-    Region region{static_cast<OTF2_RegionRef>(archive_->regions.size()), site.category};
+    TraceRegion region{static_cast<OTF2_RegionRef>(archive_->regions.size()), site.category};
     if (const auto found = collective_operations.find(site.call); found != collective_operations.end())
         region.operation = found->second;
     archive_->regions_by_site[id] = &archive_->regions.try_emplace(site.call, region).first->second;
@@ -211,7 +211,7 @@ void Trace::add_call(int rank, int thread, SiteId site, Nanoseconds begin, Nanos
     if (!archive_->error.empty())
         return;
     OTF2_EvtWriter* writer = archive_->writer_for(location_of(rank, thread));
-    const Region& region = *archive_->regions_by_site.at(site);
+    const TraceRegion& region = *archive_->regions_by_site.at(site);
     archive_->end = std::max(archive_->end, end);
     OTF2_EvtWriter_Enter(writer, nullptr, begin, region.number);
     // A call notes its sends before its receives, so time never runs backwards.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "profiler/sites.hpp"
-#include "profiler/time.hpp"
+#include "profiler/analysis/sites.hpp"
+#include "profiler/analysis/time.hpp"
 
 #include <memory>
 #include <span>

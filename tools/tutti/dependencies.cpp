@@ -3,10 +3,10 @@
 #include "base/error.hpp"
 #include "base/spelling.hpp"
 #include "base/text.hpp"
-#include "bootstrap/environment.hpp"
 #include "os/descriptor.hpp"
 #include "os/process.hpp"
 #include "os/system.hpp"
+#include "runtime/environment.hpp"
 #include "tutti/elf_file.hpp"
 #include "tutti/installation.hpp"
 
@@ -24,8 +24,8 @@ std::string ask_loader(const std::string& path) {
                          .arguments = {loader, path},
                          .environment = os::current_environment(),
                          .streams = {0, output.get(), output.get()}};
-    bootstrap::substitute_libraries(plan.environment);
-    bootstrap::set_variable(plan.environment, "LD_TRACE_LOADED_OBJECTS=1");
+    runtime::substitute_libraries(plan.environment);
+    runtime::set_variable(plan.environment, "LD_TRACE_LOADED_OBJECTS=1");
     int status = 0;
     ::waitpid(os::start_process(plan), &status, 0);
     std::string listing = os::read_file(fmt::format("/proc/self/fd/{}", output.get()));

@@ -2,8 +2,8 @@
 
 #include "base/text.hpp"
 #include "base/wire.hpp"
-#include "bootstrap/picture.hpp"
-#include "bootstrap/protocol.hpp"
+#include "runtime/hang/report.hpp"
+#include "runtime/protocol.hpp"
 #include "tutti/json.hpp"
 
 #include <cstdio>
@@ -36,7 +36,7 @@ ProcessName parse_owner(std::string_view text, int rank_if_absent) {
 }
 
 std::unique_ptr<registry::Proxy> connect(JobId job) {
-    auto launcher = bootstrap::connect_to_job(job, {});
+    auto launcher = runtime::connect_to_job(job, {});
     if (!launcher)
         fail(ErrorClass::proc_aborted, "you have no job {:08x} on this host; tutti ps lists the jobs", job);
     return launcher;
@@ -57,7 +57,7 @@ registry::Entries find(const registry::Operation& operation) {
 
 /// One job that is stuck, or ends meanwhile, does not hide the others.
 void for_each_job(const std::function<void(JobId)>& visit) {
-    for (const JobId job : bootstrap::list_jobs()) {
+    for (const JobId job : runtime::list_jobs()) {
         try {
             visit(job);
         } catch (const Error& error) {
@@ -67,14 +67,14 @@ void for_each_job(const std::function<void(JobId)>& visit) {
     }
 }
 
-const char* state_of(const bootstrap::RankDescription& rank) {
+const char* state_of(const runtime::RankDescription& rank) {
     constexpr std::array phases{"running", "initialized", "finalized"};
     return rank.pid == 0 ? "exited" : phases.at(static_cast<std::size_t>(rank.phase));
 }
 
-Json to_json(const bootstrap::JobDescription& job) {
+Json to_json(const runtime::JobDescription& job) {
     Json ranks = Json::array();
-    for (const bootstrap::RankDescription& rank : job.ranks)
+    for (const runtime::RankDescription& rank : job.ranks)
         ranks.push_back({{"rank", ranks.size()},
                          {"host", rank.host},
                          {"pid", rank.pid != 0 ? Json(rank.pid) : Json()},
@@ -127,10 +127,10 @@ void list_processes(const Query& query) {
     if (!query.as_json)
         fmt::print(columns, "JOB", "PARENT", "RANK", "HOST", "PID", "STATE", "COMMAND");
     for_each_job([&](JobId id) {
-        const auto job = wire::decode<bootstrap::JobDescription>(ask(id, Verb::describe));
+        const auto job = wire::decode<runtime::JobDescription>(ask(id, Verb::describe));
         if (query.as_json)
             return jobs.push_back(to_json(job));
-        for (int number = 0; const bootstrap::RankDescription& rank : job.ranks)
+        for (int number = 0; const runtime::RankDescription& rank : job.ranks)
             fmt::print(columns, job_text(id), job.parent ? job_text(job.parent) : "-", number++, rank.host,
                        rank.pid != 0 ? std::to_string(rank.pid) : "-", state_of(rank), as_word(rank.command));
     });
@@ -140,8 +140,8 @@ void list_processes(const Query& query) {
 
 void show_whereabouts(const Query& query) {
     const auto show = [](JobId id) {
-        const auto job = wire::decode<bootstrap::JobDescription>(ask(id, Verb::survey));
-        fmt::print("job {} ({}):{}\n", job_text(id), as_word(job.ranks.at(0).command), draw_picture(job));
+        const auto job = wire::decode<runtime::JobDescription>(ask(id, Verb::state_query));
+        fmt::print("job {} ({}):{}\n", job_text(id), as_word(job.ranks.at(0).command), draw_hang_report(job));
     };
     if (query.owner.empty())
         for_each_job(show);

@@ -1,10 +1,10 @@
 #include "base/settings.hpp"
 #include "base/spelling.hpp"
-#include "bootstrap/environment.hpp"
-#include "os/contact.hpp"
+#include "os/cpu/hardware.hpp"
 #include "os/descriptor.hpp"
-#include "os/hardware.hpp"
+#include "os/net/contact.hpp"
 #include "os/system.hpp"
+#include "runtime/environment.hpp"
 #include "tutti/doctor.hpp"
 #include "tutti/installation.hpp"
 
@@ -97,9 +97,9 @@ void check_libraries(Findings& findings) {
 }
 
 void check_settings(Findings& findings) {
-    const bootstrap::Environment environment = os::current_environment();
+    const runtime::Environment environment = os::current_environment();
     for (const std::string& assignment : environment) {
-        const std::string_view name = bootstrap::variable_in(assignment);
+        const std::string_view name = runtime::variable_in(assignment);
         if (!name.starts_with("TUTTI_") || is_known_variable(name))
             continue;
         if (const auto warnings = find_misspelt_settings({&assignment, 1}); !warnings.empty())
@@ -108,7 +108,7 @@ void check_settings(Findings& findings) {
             findings.note(in_quotes(name) + " is not a setting, and is ignored", "tutti info lists the settings.");
     }
     for (const SettingInfo& setting : settings_table()) {
-        const std::string_view value = bootstrap::get_variable(environment, setting.variable);
+        const std::string_view value = runtime::get_variable(environment, setting.variable);
         if (value.empty())
             continue;
         try {

@@ -1,9 +1,9 @@
 #include "tutti/run.hpp"
 
 #include "base/error.hpp"
-#include "bootstrap/environment.hpp"
 #include "os/process.hpp"
 #include "os/system.hpp"
+#include "runtime/environment.hpp"
 
 #include <unistd.h>
 
@@ -23,8 +23,8 @@ int run_on_tutti(std::vector<std::string> command) {
         command.erase(command.begin());
     if (command.empty())
         fail(ErrorClass::arg, "run needs a program, as in: srun tutti run ./solver input.txt");
-    bootstrap::Environment environment = os::current_environment();
-    bootstrap::substitute_libraries(environment);
+    runtime::Environment environment = os::current_environment();
+    runtime::substitute_libraries(environment);
     const std::vector<char*> arguments = os::as_argv(command);
     const std::vector<char*> variables = os::as_argv(environment);
     ::execvpe(arguments[0], arguments.data(), variables.data());

@@ -60,16 +60,16 @@ void announce(Communicator& on, const Flows& flows, bool is_blocking) {
     const std::uint64_t serial = ++records().calls[{on.id(), is_blocking}];
     const std::uint64_t call =
         mix(mix(on.id(), 2 * serial + is_blocking), static_cast<std::uint64_t>(flows.collective));
-    const std::string place = account_of(on).arguments;
+    const std::string place = wait_detail_of(on).arguments;
     for_each_edge(flows.out, call, [&](const Flows::Edge& edge, std::uint64_t key) {
-        engine::Peer& to = on.lane(edge.rank).peer;
+        engine::Peer& to = on.queues(edge.rank).peer;
         tell(to, {key, describe_to(to, Pattern::of(*edge.buffer.type)), edge.buffer.bytes()});
     });
     for_each_edge(flows.in, call, [&](const Flows::Edge& edge, std::uint64_t key) {
         meet((*on.remote())[edge.rank], key, [&](Meeting& meeting) {
             meeting.expected = Expectation{Origin::here(), Pattern::of(*edge.buffer.type), place};
             meeting.bytes_expected = edge.buffer.bytes();
-            meeting.compares_sizes = !coll::Purpose{flows.collective}.needs_exact_sizes();
+            meeting.compares_sizes = !coll::CallSignature{flows.collective}.needs_exact_sizes();
         });
     });
 }

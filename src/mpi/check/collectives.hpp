@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mpi/check/claim.hpp"
-#include "mpi/collective_operations.hpp"
+#include "mpi/coll/collective_operations.hpp"
 #include "mpi/request.hpp"
 
 #include <functional>

@@ -5,18 +5,18 @@
 #include "coll/blocking.hpp"
 #include "coll/tasks.hpp"
 #include "coll/team.hpp"
-#include "engine/losses.hpp"
-#include "engine/receive.hpp"
-#include "engine/unreceived.hpp"
-#include "engine/wait.hpp"
+#include "engine/fault/failures.hpp"
+#include "engine/match/unreceived.hpp"
+#include "engine/progress/wait.hpp"
+#include "engine/protocol/receive.hpp"
 #include "mpi/check/collectives.hpp"
 #include "mpi/check/notes.hpp"
 #include "mpi/check/watched_request.hpp"
+#include "mpi/coll/op.hpp"
+#include "mpi/instance.hpp"
 #include "mpi/io/file.hpp"
-#include "mpi/op.hpp"
-#include "mpi/probe.hpp"
-#include "mpi/runtime.hpp"
-#include "mpi/type.hpp"
+#include "mpi/p2p/probe.hpp"
+#include "mpi/type/type.hpp"
 #include "mpi/window/window.hpp"
 
 #include <cstdio>
@@ -26,8 +26,8 @@
 namespace tutti::mpi::check {
 namespace {
 
-using bootstrap::Job;
-using bootstrap::Site;
+using runtime::Job;
+using runtime::Site;
 
 constexpr std::size_t most_lines = 24;
 constexpr const char* mistake = "requests, messages or handles are left at finalize";
@@ -72,19 +72,20 @@ public:
 
     /// Takes the messages that have come and that nothing can receive any more. A sender that waits for that is let go.
     void add_messages(bool cancellable_ones_too) {
-        std::vector<engine::Arrival*> unreceived;
-        for (engine::Context* context : engine::contexts_with_arrivals())
+        std::vector<engine::UnexpectedMessage*> unreceived;
+        for (engine::Context* context : engine::contexts_with_unexpected())
             if (communicator_ids().contains(context->id()))
-                context->for_each_arrival([&](engine::Arrival& arrival) { unreceived.push_back(&arrival); });
-        for (engine::Arrival* arrival : unreceived) {
-            const engine::Envelope envelope = arrival->envelope;
+                context->for_each_unexpected(
+                    [&](engine::UnexpectedMessage& unexpected) { unreceived.push_back(&unexpected); });
+        for (engine::UnexpectedMessage* unexpected : unreceived) {
+            const engine::Envelope envelope = unexpected->envelope;
             const Description* sent = description_from(envelope.source, envelope.digest);
-            if (!cancellable_ones_too && arrival->send_token && !(sent && is_beyond_recall(sent->call)))
+            if (!cancellable_ones_too && unexpected->send_token && !(sent && is_beyond_recall(sent->call)))
                 continue;
             ++found_[{envelope.source, sent ? sent->call : "a send", sent ? sent->site : Site{},
                       fmt::format("message with tag {} that rank {} never received", envelope.tag, self_.rank)}];
-            const engine::OpenContext context(arrival->lane->id);
-            drains_.emplace_back().start(context->take_arrival(*arrival), {});
+            const engine::OpenContext context(unexpected->queues->id);
+            drains_.emplace_back().start(context->take_unexpected(*unexpected), {});
         }
     }
 
@@ -128,7 +129,7 @@ std::vector<Line> lines_of(const std::vector<Leftover>& leftovers) {
     for (const Leftover& each : leftovers) {
         const std::string what = each.number > 1 ? fmt::format("{}, {} times", each.what, each.number) : each.what;
         const Line line = line_of(each.maker, each.call, each.site, what);
-        makers[{line.stance.remark, each.site, each.call}].insert(each.maker.rank);
+        makers[{line.wait_state.remark, each.site, each.call}].insert(each.maker.rank);
     }
     std::vector<Line> lines;
     lines.reserve(makers.size());
@@ -156,7 +157,7 @@ void print_and_fail_at_exit(std::vector<Line> lines) {
 }
 
 /// Empty but in rank 0.
-std::vector<Leftover> gather(coll::Domain& members, const std::vector<Leftover>& own) {
+std::vector<Leftover> gather(coll::CollectiveGroup& members, const std::vector<Leftover>& own) {
     const std::string sent = wire::encode(own);
     const std::vector<Count> sizes = coll::allgather_value<Count>(members, std::ssize(sent));
     std::vector<std::string> received(members.rank() == 0 ? sizes.size() : 0);
@@ -178,7 +179,7 @@ std::vector<Leftover> gather(coll::Domain& members, const std::vector<Leftover>&
 }
 
 /// A barrier, during which senders that wait for this process in vain are let go, so that they reach it too.
-void meet_and_drain(coll::Domain& members, Inventory& inventory, bool is_last_call) {
+void meet_and_drain(coll::CollectiveGroup& members, Inventory& inventory, bool is_last_call) {
     coll::Team team(members, {coll::Collective::barrier});
     engine::Routine barrier;
     barrier.start(coll::barrier(team));
@@ -199,12 +200,12 @@ void note_communicator(engine::ContextId id) {
 
 void report_leftovers(Communicator& world) {
     // What a session still holds is not left behind.
-    const bool is_last_call = runtime::has_one_user();
+    const bool is_last_call = instance::has_one_user();
     // A rank may have been lost, and with it the receiver of a message or the rank that would print.
-    if (engine::survives_losses())
+    if (engine::survives_failures())
         return is_last_call ? refuse_pending_requests() : void();
     Inventory inventory;
-    coll::Domain members(world.local(), world.id_for(SideContext::checking));
+    coll::CollectiveGroup members(world.local(), world.id_for(SideContext::checking));
     engine::finish_transfers();
     meet_and_drain(members, inventory, is_last_call);
     engine::finish_transfers();

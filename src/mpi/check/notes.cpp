@@ -2,7 +2,7 @@
 
 #include "base/immortal.hpp"
 #include "base/wire.hpp"
-#include "engine/context.hpp"
+#include "engine/match/context.hpp"
 
 #include <map>
 #include <set>
@@ -54,12 +54,12 @@ Notebook& notebook() {
 
 void read_notes() {
     const engine::OpenContext context(notes_context);
-    while (engine::Arrival* next = context->find_arrival(nullptr, engine::any_tag)) {
-        const std::unique_ptr<engine::Arrival> arrival = context->take_arrival(*next);
-        const ProcessName sender = arrival->envelope.source;
+    while (engine::UnexpectedMessage* next = context->find_unexpected(nullptr, engine::any_tag)) {
+        const std::unique_ptr<engine::UnexpectedMessage> unexpected = context->take_unexpected(*next);
+        const ProcessName sender = unexpected->envelope.source;
         std::string& so_far = notebook().unfinished[sender];
-        so_far.append(reinterpret_cast<const char*>(arrival->held().data()), arrival->held().size());
-        if (const auto part = static_cast<Part>(arrival->envelope.tag); part == Part::description) {
+        so_far.append(reinterpret_cast<const char*>(unexpected->held().data()), unexpected->held().size());
+        if (const auto part = static_cast<Part>(unexpected->envelope.tag); part == Part::description) {
             const Description description = decode_description(std::exchange(so_far, {}));
             notebook().heard.try_emplace({sender, description.number}, description);
         } else if (part == Part::contribution) {
@@ -86,7 +86,7 @@ std::uint16_t describe_to(engine::Peer& to, const Pattern& pattern) {
         known = numbers.try_emplace({origin.call, origin.site, pattern}, numbers.size() + 1).first;
     const std::uint16_t number = known->second;
     if (notebook().told.emplace(to.name(), number).second) {
-        const Description description{number, origin.call, bootstrap::Site::of_call(origin.site), pattern};
+        const Description description{number, origin.call, runtime::Site::of_call(origin.site), pattern};
         to.send_in_order(*new Note(Part::description, wire::encode(description)));
     }
     return number;
@@ -119,7 +119,7 @@ void match(ProcessName sender, const Description& sent, const Expectation& expec
 void reject_signatures(ProcessName sender, const Description& sent, const Expectation& expected,
                        std::string_view what_is_sent, std::string_view what_is_expected) {
     Line receiver = line_of(expected.origin, fmt::format("expects {}", what_is_expected));
-    receiver.stance.arguments = expected.place;
+    receiver.wait_state.arguments = expected.place;
     end_job("the type signatures of sender and receiver differ",
             {line_of(sender, sent.call, sent.site, fmt::format("sends {}", what_is_sent)), receiver},
             "give both sides the same sequence of basic types; MPI_BYTE matches only itself, and MPI_PACKED anything");

@@ -12,7 +12,7 @@ namespace tutti::mpi::check {
 struct Description {
     std::uint16_t number = 0;
     std::string call;
-    bootstrap::Site site;
+    runtime::Site site;
     Pattern pattern;
 
     static auto wire(auto& self) { return std::tie(self.number, self.call, self.site, self.pattern); }

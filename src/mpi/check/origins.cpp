@@ -2,7 +2,7 @@
 
 #include "base/immortal.hpp"
 #include "base/settings.hpp"
-#include "engine/call.hpp"
+#include "engine/progress/call.hpp"
 
 #include <map>
 

@@ -3,7 +3,7 @@
 #include "base/settings.hpp"
 #include "mpi/check/notes.hpp"
 #include "mpi/check/watched_request.hpp"
-#include "mpi/exchange.hpp"
+#include "mpi/p2p/exchange.hpp"
 
 namespace tutti::mpi::check {
 namespace {
@@ -17,7 +17,7 @@ Use use_of(const Inbound& wanted) {
 }
 
 std::uint16_t describe(Communicator& on, const Outbound& message) {
-    return message.rank == proc_null ? 0 : describe_to(on.lane(message.rank).peer, Pattern::of(*message.buffer.type));
+    return message.rank == proc_null ? 0 : describe_to(on.queues(message.rank).peer, Pattern::of(*message.buffer.type));
 }
 
 /// A larger standard send waits for its receive in any case.
@@ -37,7 +37,7 @@ void inspect(const engine::Receive& transfer, const Communicator& on, const Inbo
     Pattern pattern = Pattern::of(*wanted.buffer.type);
     if (compare(sent->pattern, pattern, bytes))
         match(envelope.source, *sent,
-              {origin, std::move(pattern), account_of_receive(on, wanted.rank, envelope.tag).arguments}, bytes);
+              {origin, std::move(pattern), wait_detail_of_receive(on, wanted.rank, envelope.tag).arguments}, bytes);
 }
 
 /// Both directions of an exchange, as a call gives them.
@@ -100,7 +100,7 @@ void exchange(Communicator& on, const Outbound& message, const Inbound& wanted, 
     const Exchange both{on, message, wanted, buffers};
     const Claims claims(both.uses(), both.origin);
     const engine::Awaiting awaiting(
-        [&] { return account_of_receive(on, wanted.rank, wanted.tag) + account_of_send(on, message); });
+        [&] { return wait_detail_of_receive(on, wanted.rank, wanted.tag) + wait_detail_of_send(on, message); });
     engine::run(both.run(status));
 }
 

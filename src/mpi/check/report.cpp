@@ -2,20 +2,20 @@
 
 namespace tutti::mpi::check {
 
-using bootstrap::Job;
+using runtime::Job;
 
-Line line_of(ProcessName process, std::string call, bootstrap::Site site, std::string remark) {
+Line line_of(ProcessName process, std::string call, runtime::Site site, std::string remark) {
     if (process.job != Job::current().self().job)
         remark += fmt::format(", in job {:08x}", process.job);
     return {{.call = std::move(call), .site = std::move(site), .remark = std::move(remark)}, {process.rank}};
 }
 
 Line line_of(const Origin& origin, std::string remark) {
-    return line_of(Job::current().self(), origin.call, bootstrap::Site::of_call(origin.site), std::move(remark));
+    return line_of(Job::current().self(), origin.call, runtime::Site::of_call(origin.site), std::move(remark));
 }
 
 std::string draw_report(std::string_view mistake, const std::vector<Line>& lines, std::string_view way_out) {
-    return fmt::format("check: {}{}\n  hint: {}", mistake, bootstrap::draw_groups(lines), way_out);
+    return fmt::format("check: {}{}\n  hint: {}", mistake, runtime::draw_groups(lines), way_out);
 }
 
 void end_job(std::string_view mistake, const std::vector<Line>& lines, std::string_view way_out) {

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "bootstrap/picture.hpp"
 #include "mpi/check/origins.hpp"
+#include "runtime/hang/report.hpp"
 
 namespace tutti::mpi::check {
 
 /// A line of a report: who made which call where, and what of it.
-using Line = bootstrap::RankGroup;
+using Line = runtime::RankGroup;
 
-Line line_of(ProcessName process, std::string call, bootstrap::Site site, std::string remark);
+Line line_of(ProcessName process, std::string call, runtime::Site site, std::string remark);
 /// For a call of this process.
 Line line_of(const Origin& origin, std::string remark);
 

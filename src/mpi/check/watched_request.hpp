@@ -1,8 +1,8 @@
 #pragma once
 
-#include "mpi/account.hpp"
 #include "mpi/check/claim.hpp"
 #include "mpi/request.hpp"
+#include "mpi/wait_detail.hpp"
 
 #include <functional>
 
@@ -22,7 +22,7 @@ public:
     std::optional<ProcessName> stalled_by() const override { return inner_->stalled_by(); }
     void report(Status& status) override;
     void abandon() override;
-    Account account() const override { return account_of(*inner_); }
+    WaitDetail wait_detail() const override { return wait_detail_of(*inner_); }
 
 private:
     void launch() override;

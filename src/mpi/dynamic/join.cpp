@@ -1,10 +1,10 @@
 #include "mpi/dynamic/join.hpp"
 
 #include "base/wire.hpp"
-#include "bootstrap/gate.hpp"
-#include "bootstrap/job.hpp"
+#include "mpi/comm/introduction.hpp"
 #include "mpi/dynamic/meeting.hpp"
-#include "mpi/introduction.hpp"
+#include "runtime/dynamic/listener.hpp"
+#include "runtime/job.hpp"
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -51,8 +51,8 @@ std::string swap_over(int socket, const std::string& text) {
 }
 
 Ref<Communicator> join(Communicator& self, int socket) {
-    bootstrap::Job& job = bootstrap::Job::current();
-    bootstrap::open_own_gate();
+    runtime::Job& job = runtime::Job::current();
+    runtime::open_own_listener();
     const auto swap = [socket](const std::string& ours) { return swap_over(socket, ours); };
     Ref<Communicator> inter = join_introduced(self, swap_introductions(*self.local(), swap));
     const JobId other = (*inter->remote())[0].job;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "mpi/communicator.hpp"
-#include "registry/channel.hpp"
+#include "mpi/comm/communicator.hpp"
+#include "registry/message_stream.hpp"
 
 namespace tutti::mpi {
 

@@ -1,7 +1,7 @@
 #include "mpi/dynamic/meeting.hpp"
 
-#include "mpi/introduction.hpp"
-#include "mpi/rendezvous.hpp"
+#include "mpi/comm/introduction.hpp"
+#include "mpi/comm/setup_context.hpp"
 
 namespace tutti::mpi {
 
@@ -10,7 +10,7 @@ std::string ask_root(Communicator& on, int root, const std::function<std::string
     if (root < 0 || root >= on.size())
         fail(ErrorClass::root, "root is {}, but the communicator has ranks 0 to {}", root, on.size() - 1);
     on.require_intact();
-    return Rendezvous(on.next_derived_id(), &on).share(*on.local(), root, make);
+    return SetupContext(on.next_derived_id(), &on).share(*on.local(), root, make);
 }
 
 Ref<Communicator> join_introduced(Communicator& on, std::string_view introduction) {

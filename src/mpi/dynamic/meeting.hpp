@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/descriptor_wait.hpp"
-#include "mpi/communicator.hpp"
+#include "engine/progress/descriptor_wait.hpp"
+#include "mpi/comm/communicator.hpp"
 
 #include <functional>
 

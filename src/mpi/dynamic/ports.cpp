@@ -1,17 +1,17 @@
 #include "mpi/dynamic/ports.hpp"
 
 #include "base/settings.hpp"
-#include "bootstrap/gate.hpp"
-#include "bootstrap/port.hpp"
+#include "mpi/comm/introduction.hpp"
 #include "mpi/dynamic/meeting.hpp"
-#include "mpi/introduction.hpp"
+#include "runtime/dynamic/listener.hpp"
+#include "runtime/dynamic/port.hpp"
 
 #include <charconv>
 
 namespace tutti::mpi {
 namespace {
 
-using bootstrap::Port;
+using runtime::Port;
 
 /// A thread that accepts shares its port, since another may close it meanwhile.
 using OpenPorts = std::map<std::string, std::shared_ptr<Port>, std::less<>>;
@@ -42,21 +42,21 @@ os::Deadline deadline_in(const Hints& hints, std::string_view by_default) {
 
 std::string await_caller(const Appointment& appointment, const std::string& answer) {
     const std::shared_ptr<Port> port = find_port(appointment.port)->second;
-    bootstrap::Acceptance acceptance(*port, answer, deadline_in(appointment.hints, "0"));
+    runtime::Acceptance acceptance(*port, answer, deadline_in(appointment.hints, "0"));
     return *engine::wait_on_descriptor([&](os::Deadline until) { return acceptance.test(until); });
 }
 
 std::string await_answer(const Appointment& appointment, const std::string& greeting) {
     // A call that nobody accepts must time out in the end (MPI 5.0, section 11.9.3).
     const os::Deadline deadline = deadline_in(appointment.hints, std::to_string(settings().connect_timeout));
-    bootstrap::Call call(appointment.port, greeting, deadline);
+    runtime::Call call(appointment.port, greeting, deadline);
     return *engine::wait_on_descriptor([&](os::Deadline until) { return call.test(until); });
 }
 
 Ref<Communicator> meet(Communicator& on, int root, const FindAppointment& find_appointment,
                        std::string (*swap)(const Appointment&, const std::string&)) {
     const auto meet_other_root = [&] {
-        bootstrap::open_own_gate();
+        runtime::open_own_listener();
         return swap_introductions(*on.local(), [&](const std::string& ours) { return swap(find_appointment(), ours); });
     };
     return join_introduced(on, ask_root(on, root, meet_other_root));

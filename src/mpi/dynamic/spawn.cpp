@@ -1,10 +1,10 @@
 #include "mpi/dynamic/spawn.hpp"
 
-#include "bootstrap/job.hpp"
-#include "mpi/derive.hpp"
+#include "mpi/comm/derive.hpp"
+#include "mpi/comm/introduction.hpp"
 #include "mpi/dynamic/birth.hpp"
 #include "mpi/dynamic/meeting.hpp"
-#include "mpi/introduction.hpp"
+#include "runtime/job.hpp"
 
 namespace tutti::mpi {
 namespace {
@@ -13,9 +13,9 @@ namespace {
 Index parent_index = null_index;
 engine::ContextId parent_id = 0;
 
-Birth start_children(const engine::ProcessSet& parents, const std::vector<bootstrap::SpawnItem>& programs) {
+Birth start_children(const engine::ProcessSet& parents, const std::vector<runtime::SpawnItem>& programs) {
     const engine::ContextId id = engine::fresh_context_id();
-    bootstrap::Spawn start(programs, introduce(parents, id));
+    runtime::Spawn start(programs, introduce(parents, id));
     return {id, *engine::wait_on_descriptor([&](os::Deadline until) { return start.test(until); })};
 }
 
@@ -32,7 +32,7 @@ Ref<Communicator> spawn(Communicator& on, int root, const ListPrograms& list_pro
 }
 
 void meet_parent(Communicator& world) {
-    const bootstrap::Job& job = bootstrap::Job::current();
+    const runtime::Job& job = runtime::Job::current();
     if (job.parent() == 0)
         return;
     // The spawn can fail until every child has started, and the parents must hear nothing from one that fails.

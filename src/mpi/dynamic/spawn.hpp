@@ -1,17 +1,17 @@
 #pragma once
 
-#include "mpi/communicator.hpp"
+#include "mpi/comm/communicator.hpp"
 
 #include <functional>
 
-namespace tutti::bootstrap {
+namespace tutti::runtime {
 struct SpawnItem;
 }
 
 namespace tutti::mpi {
 
 /// Only the root calls it, since only there do the arguments count. If it throws, so does the whole group.
-using ListPrograms = std::function<std::vector<bootstrap::SpawnItem>()>;
+using ListPrograms = std::function<std::vector<runtime::SpawnItem>()>;
 
 /// Collective. `errors` gets the fate of each process that was asked for, even if the spawn fails and this throws.
 Ref<Communicator> spawn(Communicator& on, int root, const ListPrograms& list_programs, std::vector<ErrorClass>& errors);

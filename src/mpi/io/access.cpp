@@ -45,8 +45,8 @@ void Access::run_alone(Status& status) const {
     status.bytes = stage.finish(transfer_alone(target_, direction_, region_, stage.memory()));
 }
 
-engine::Task Access::run_together(Crew& crew, Status& status) const {
-    const Crew::Turn turn(crew);
+engine::Task Access::run_together(FileGroup& group, Status& status) const {
+    const FileGroup::Turn turn(group);
     co_await engine::until([&] { return turn.has_come(); });
 
     // A member whose conversion fails still takes part, with nothing to move.
@@ -56,11 +56,11 @@ engine::Task Access::run_together(Crew& crew, Status& status) const {
         share.memory = stage.emplace(*this).memory();
         share.region = region_;
     });
-    co_await transfer_together(crew, target_, share);
+    co_await transfer_together(group, target_, share);
 
     Count bytes = 0;
     share.trouble.attempt([&] { bytes = stage->finish(share.moved); });
-    co_await crew.agree(share.trouble);
+    co_await group.agree(share.trouble);
     status.bytes = bytes;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mpi/io/crew.hpp"
+#include "mpi/io/file_group.hpp"
 #include "mpi/io/view.hpp"
 #include "mpi/status.hpp"
 
@@ -18,7 +18,7 @@ public:
 
     void run_alone(Status& status) const;
     /// Takes its turn at once. It never blocks on another member, and fails on all if it fails on one.
-    engine::Task run_together(Crew& crew, Status& status) const;
+    engine::Task run_together(FileGroup& group, Status& status) const;
 
 private:
     class Stage;
@@ -29,7 +29,7 @@ private:
     Data data_;
     Count stored_bytes_;
     Count etypes_;
-    Region region_;
+    FileRange region_;
 };
 
 } // namespace tutti::mpi::io

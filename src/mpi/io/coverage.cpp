@@ -29,7 +29,7 @@ void Coverage::reset(Count low, Count high) {
     words_.assign(divide_rounding_up(length_, word_bits), 0);
 }
 
-void Coverage::add(const Region& region) {
+void Coverage::add(const FileRange& region) {
     datatype::for_each_run(
         *region.type, region.skip, region.bytes,
         [this, origin = region.origin - low_](Count at, Count length) { mark(origin + at, length); });

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mpi/io/region.hpp"
+#include "mpi/io/file_range.hpp"
 
 #include <vector>
 
@@ -12,7 +12,7 @@ class Coverage {
 public:
     void reset(Count low, Count high);
     /// The region lies within the stretch.
-    void add(const Region& region);
+    void add(const FileRange& region);
     /// The covered bytes, from the start of the stretch.
     DatatypeRef runs() const;
 

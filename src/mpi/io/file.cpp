@@ -1,8 +1,8 @@
 // Opening and closing a file, and its size, hints and atomicity.
 #include "mpi/io/file.hpp"
 
-#include "engine/call.hpp"
-#include "mpi/memory_kinds.hpp"
+#include "engine/progress/call.hpp"
+#include "mpi/info/memory_kinds.hpp"
 #include "os/system.hpp"
 
 #include <fcntl.h>
@@ -64,30 +64,30 @@ void File::remove(std::string_view name) {
 }
 
 File::File(Communicator& comm, std::string_view name, const Mode& mode, const Hints& hints)
-    : name_(name), mode_(mode), session_(comm.session()), crew_(members_of(comm), comm.next_derived_id()),
+    : name_(name), mode_(mode), session_(comm.session()), group_(members_of(comm), comm.next_derived_id()),
       permissions_(mode.create ? permissions_in(hints) : std::nullopt) {
     inherit_errhandler(null());
-    crew_.require_same(mode.amode, "amode");
+    group_.require_same(mode.amode, "amode");
     check(mode);
 
     // The leader goes first, because only one can create the file.
-    crew_.by_leader([&] { open_storage(); });
-    crew_.together([&] {
-        if (!crew_.is_leader())
+    group_.by_leader([&] { open_storage(); });
+    group_.together([&] {
+        if (!group_.is_leader())
             open_storage();
     });
-    const Count worst = std::ranges::max(crew_.gather(locality_of(storage_)));
+    const Count worst = std::ranges::max(group_.gather(locality_of(storage_)));
     // A network's locks may be missing, or hold within each client with nothing to show it: NFS's under nolock and
     // local_lock, Lustre's under noflock and localflock, and BeeGFS's and FUSE's by default.
-    const bool may_conflict = crew_.size() > 1 && !mode.read_only;
+    const bool may_conflict = group_.size() > 1 && !mode.read_only;
     locks_.needs_kernel = may_conflict && worst == local_with_locks;
     if (may_conflict && !locks_.needs_kernel)
-        locks_.in_registry.emplace(crew_.members()[0].job, crew_.id(), crew_.rank());
+        locks_.in_registry.emplace(group_.members()[0].job, group_.id(), group_.rank());
 
-    const Opening opening = crew_.ask_leader([&] {
-        Opening made{Tuning(crew_.size(), worst != not_local),
-                     crew_.size() > 1 ? shared_pointer_.host(crew_.members()) : 0, 0};
-        made.tuning.apply(hints, crew_.size());
+    const Opening opening = group_.ask_leader([&] {
+        Opening made{Tuning(group_.size(), worst != not_local),
+                     group_.size() > 1 ? shared_pointer_.host(group_.members()) : 0, 0};
+        made.tuning.apply(hints, group_.size());
         if (mode.append)
             shared_pointer_.store(made.first_offset = size());
         return made;
@@ -95,7 +95,7 @@ File::File(Communicator& comm, std::string_view name, const Mode& mode, const Hi
     tuning_ = opening.tuning;
     accept_asserted_memory_kinds(hints, assertions_);
     pointer_ = opening.first_offset;
-    shared_pointer_.attach(crew_.members()[0], opening.shared_pointer_address);
+    shared_pointer_.attach(group_.members()[0], opening.shared_pointer_address);
 }
 
 void File::open_storage() {
@@ -103,8 +103,8 @@ void File::open_storage() {
     int flags = mode_.read_only ? O_RDONLY : (mode_.write_only ? O_WRONLY : O_RDWR);
     // Ranks may name different files, one on each node's own disk, so each may have to create its own.
     if (mode_.create)
-        flags |= O_CREAT | (mode_.exclusive && crew_.is_leader() ? O_EXCL : 0);
-    if (mode_.delete_on_close && crew_.is_leader())
+        flags |= O_CREAT | (mode_.exclusive && group_.is_leader() ? O_EXCL : 0);
+    if (mode_.delete_on_close && group_.is_leader())
         doomed_path_ = path.starts_with('/') ? path : os::current_directory() + '/' + path;
     const engine::Unlocked unlocked;
     storage_.open(path, flags, permissions_.value_or(0666));
@@ -113,7 +113,7 @@ void File::open_storage() {
 void File::close() {
     Trouble trouble;
     trouble.attempt([&] {
-        crew_.together([&] {
+        group_.together([&] {
             const engine::Unlocked unlocked;
             // MPI 5.0, section 15.2.2: closing begins with a sync. No disk need hold what is about to be deleted.
             Trouble first;
@@ -125,7 +125,7 @@ void File::close() {
         });
     });
     if (mode_.delete_on_close)
-        crew_.by_leader([&] { remove(doomed_path_); });
+        group_.by_leader([&] { remove(doomed_path_); });
     if (trouble)
         throw Error(trouble.error());
 }
@@ -136,7 +136,7 @@ Count File::size() const {
 }
 
 void File::check_new_size(Count bytes) {
-    crew_.require_same(bytes, "size");
+    group_.require_same(bytes, "size");
     if (bytes < 0)
         fail(ErrorClass::arg, "size is {}, but must not be negative", bytes);
     require_writable();
@@ -145,7 +145,7 @@ void File::check_new_size(Count bytes) {
 
 void File::resize(Count bytes) {
     check_new_size(bytes);
-    crew_.by_leader([&] {
+    group_.by_leader([&] {
         const engine::Unlocked unlocked;
         storage_.resize(bytes);
     });
@@ -153,7 +153,7 @@ void File::resize(Count bytes) {
 
 void File::preallocate(Count bytes) {
     check_new_size(bytes);
-    crew_.by_leader([&] {
+    group_.by_leader([&] {
         const bool is_allocated = [&] {
             const engine::Unlocked unlocked;
             return storage_.preallocate(bytes);
@@ -174,7 +174,7 @@ void File::fill_with_zeros(Count bytes) {
 }
 
 void File::sync() {
-    crew_.together([&] {
+    group_.together([&] {
         require_no_split();
         const engine::Unlocked unlocked;
         if (!mode_.read_only)
@@ -193,16 +193,16 @@ Hints File::hints() const {
 }
 
 void File::set_hints(const Hints& hints) {
-    tuning_ = crew_.ask_leader([&] {
+    tuning_ = group_.ask_leader([&] {
         Tuning changed = tuning_;
-        changed.apply(hints, crew_.size());
+        changed.apply(hints, group_.size());
         return changed;
     });
     accept_asserted_memory_kinds(hints, assertions_);
 }
 
 void File::set_atomic(bool is_atomic) {
-    crew_.require_same(is_atomic, "flag");
+    group_.require_same(is_atomic, "flag");
     is_atomic_ = is_atomic;
 }
 

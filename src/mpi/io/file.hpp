@@ -1,7 +1,7 @@
 #pragma once
 
-#include "mpi/communicator.hpp"
-#include "mpi/group.hpp"
+#include "mpi/comm/communicator.hpp"
+#include "mpi/comm/group.hpp"
 #include "mpi/io/access.hpp"
 #include "mpi/io/shared_pointer.hpp"
 
@@ -33,8 +33,8 @@ public:
     void close();
 
     const Mode& mode() const { return mode_; }
-    Crew& crew() { return crew_; }
-    Ref<Group> group() const { return Group::of(&crew_.members(), session_); }
+    FileGroup& file_group() { return group_; }
+    Ref<Group> group() const { return Group::of(&group_.members(), session_); }
 
     Count size() const;
     void resize(Count bytes);
@@ -86,7 +86,7 @@ private:
     std::string name_;
     Mode mode_;
     Ref<Session> session_;
-    Crew crew_;
+    FileGroup group_;
     Storage storage_;
     Locks locks_{storage_};
     /// In the leader of a file that is deleted on close: its path, whatever the current directory is by then.
@@ -99,7 +99,7 @@ private:
     Count pointer_ = 0;
     SharedPointer shared_pointer_;
     std::optional<Split> split_;
-    engine::Tie tie_{crew_.members()};
+    engine::JobConnection connection_{group_.members()};
 };
 
 } // namespace tutti::mpi::io

@@ -3,8 +3,8 @@
 #include "mpi/io/independent.hpp"
 
 #include "datatype/cursor.hpp"
-#include "engine/call.hpp"
-#include "mpi/io/mapped_write.hpp"
+#include "engine/progress/call.hpp"
+#include "mpi/io/storage/mapped_write.hpp"
 
 #include <algorithm>
 
@@ -25,14 +25,14 @@ public:
           may_sieve_(whole.order == RunOrder::ascending && is_worth_sieving(whole.bytes, whole.runs)) {}
 
     /// `data` is the packed form of the region. Gives the bytes moved.
-    Count move(Region region, std::byte* data) {
+    Count move(FileRange region, std::byte* data) {
         if (!may_sieve_)
             return move_runs(region, data);
         const Count sieve_bytes = writes_ ? tuning_.write_sieve_bytes : tuning_.read_sieve_bytes;
         Count done = 0;
         while (region.bytes > 0) {
             const Count start = region.position();
-            const Region piece = region.before(start + std::min(sieve_bytes, datatype::unbounded - start));
+            const FileRange piece = region.before(start + std::min(sieve_bytes, datatype::unbounded - start));
             const Count moved = move_piece(piece, data + done);
             done += moved;
             if (moved < piece.bytes)
@@ -50,7 +50,7 @@ private:
         return runs > 2 && bytes / runs < (writes_ ? sieve_write_distance : tuning_.sparse_read);
     }
 
-    Count move_piece(const Region& piece, std::byte* data) {
+    Count move_piece(const FileRange& piece, std::byte* data) {
         const Shape shape = piece.shape();
         if (!is_worth_sieving(shape.span(), shape.runs))
             return move_runs(piece, data);
@@ -67,7 +67,7 @@ private:
         return found;
     }
 
-    Count move_runs(const Region& region, std::byte* data) {
+    Count move_runs(const FileRange& region, std::byte* data) {
         Count done = 0;
         bool is_at_end = false;
         datatype::for_each_run(*region.type, region.skip, region.bytes, [&](Count displacement, Count length) {
@@ -93,7 +93,7 @@ private:
     Count sieve_size_ = 0;
 };
 
-Count move_in_stages(Transfer& transfer, Direction direction, const Region& region, const Buffer& memory) {
+Count move_in_stages(Transfer& transfer, Direction direction, const FileRange& region, const Buffer& memory) {
     const auto stage = std::make_unique_for_overwrite<std::byte[]>(std::min(region.bytes, stage_bytes));
     datatype::Cursor cursor(*memory.type, 0);
     Count done = 0;
@@ -111,7 +111,7 @@ Count move_in_stages(Transfer& transfer, Direction direction, const Region& regi
     return done;
 }
 
-Count move_on_route(const Target& target, Route route, Direction direction, const Region& region,
+Count move_on_route(const Target& target, Route route, Direction direction, const FileRange& region,
                     const Buffer& memory) {
     const bool writes = direction == Direction::write;
     const Shape shape = region.shape();
@@ -136,7 +136,7 @@ Count move_on_route(const Target& target, Route route, Direction direction, cons
 
 } // namespace
 
-Count transfer_alone(const Target& target, Direction direction, const Region& region, const Buffer& memory) {
+Count transfer_alone(const Target& target, Direction direction, const FileRange& region, const Buffer& memory) {
     if (region.bytes == 0)
         return 0;
     const engine::Unlocked unlocked;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "mpi/io/range_lock.hpp"
-#include "mpi/io/region.hpp"
+#include "mpi/io/file_range.hpp"
+#include "mpi/io/storage/range_lock.hpp"
 #include "mpi/io/tuning.hpp"
 
 namespace tutti::mpi::io {
@@ -18,6 +18,6 @@ struct Target {
 
 /// Moves data between memory and a region of the same size, with no other process's help, outside the engine's lock.
 /// Gives the bytes moved, which are fewer only if a read meets the end of the file.
-Count transfer_alone(const Target& target, Direction direction, const Region& region, const Buffer& memory);
+Count transfer_alone(const Target& target, Direction direction, const FileRange& region, const Buffer& memory);
 
 } // namespace tutti::mpi::io

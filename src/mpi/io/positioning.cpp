@@ -9,11 +9,11 @@ void File::set_view(std::optional<Count> displacement, Type& etype, Type& filety
                     const Hints& hints) {
     Count shared_offset = 0;
     if (mode_.sequential) {
-        crew_.together([] {});
-        shared_offset = crew_.ask_leader([&] { return shared_pointer_.load(); });
+        group_.together([] {});
+        shared_offset = group_.ask_leader([&] { return shared_pointer_.load(); });
     }
     View view;
-    crew_.together([&] {
+    group_.together([&] {
         require_no_split();
         if (!displacement && !mode_.sequential)
             fail(ErrorClass::arg, "disp is MPI_DISPLACEMENT_CURRENT, which needs MPI_MODE_SEQUENTIAL");
@@ -25,7 +25,7 @@ void File::set_view(std::optional<Count> displacement, Type& etype, Type& filety
                     Representation::named(representation), !mode_.read_only);
     });
     // All have left the old view's shared pointer by now, and none goes on before the leader has set the hints.
-    if (crew_.is_leader())
+    if (group_.is_leader())
         shared_pointer_.store(0);
     set_hints(hints);
     view_ = std::move(view);
@@ -51,8 +51,8 @@ void File::seek(Count offset, Whence whence) {
 }
 
 void File::seek_shared(Count offset, Whence whence) {
-    crew_.require_same(static_cast<Count>(mix(offset, static_cast<std::uint64_t>(whence))), "offset or whence");
-    crew_.by_leader([&] { shared_pointer_.store(sought(shared_pointer_.load(), offset, whence)); });
+    group_.require_same(static_cast<Count>(mix(offset, static_cast<std::uint64_t>(whence))), "offset or whence");
+    group_.by_leader([&] { shared_pointer_.store(sought(shared_pointer_.load(), offset, whence)); });
 }
 
 Access File::prepare(Direction direction, Data data) {
@@ -86,11 +86,11 @@ Access File::at_shared_pointer(Direction direction, Data data) {
 
 Access File::in_rank_order(Direction direction, Data data) {
     std::optional<Access> access;
-    crew_.together([&] { access.emplace(prepare(direction, std::move(data))); });
-    const std::vector<Count> etypes = crew_.gather(access->etypes());
+    group_.together([&] { access.emplace(prepare(direction, std::move(data))); });
+    const std::vector<Count> etypes = group_.gather(access->etypes());
     const auto sum_before = [&](int rank) { return std::accumulate(etypes.begin(), etypes.begin() + rank, Count{0}); };
-    const Count start = crew_.ask_leader([&] { return shared_pointer_.advance(sum_before(crew_.size())); });
-    access->place(start + sum_before(crew_.rank()));
+    const Count start = group_.ask_leader([&] { return shared_pointer_.advance(sum_before(group_.size())); });
+    access->place(start + sum_before(group_.rank()));
     return std::move(*access);
 }
 

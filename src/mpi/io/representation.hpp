@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mpi/io/independent.hpp"
-#include "mpi/type.hpp"
+#include "mpi/type/type.hpp"
 
 #include <functional>
 
@@ -16,7 +16,7 @@ struct Data {
 /// How values are stored in a file. A representation lasts as long as the process.
 class Representation {
 public:
-    /// The program's functions, behind a face's thunks, which throw if they fail. An empty conversion is a plain copy.
+    /// The program's functions, behind an ABI's thunks, which throw if they fail. An empty conversion is a plain copy.
     struct Callbacks {
         /// Converts `count` basic elements, from number `position` of the program's buffer on.
         using Convert =

@@ -1,14 +1,14 @@
 #include "mpi/io/shared_pointer.hpp"
 
-#include "bootstrap/job.hpp"
-#include "engine/losses.hpp"
-#include "memory/node_block.hpp"
+#include "engine/fault/failures.hpp"
+#include "rma/node_block.hpp"
+#include "runtime/job.hpp"
 
 namespace tutti::mpi::io {
 namespace {
 
-os::SharedArena& arena_of(ProcessName process) {
-    bootstrap::NodeShare* share = bootstrap::Job::current().node_share(process.job);
+memory::SharedArena& arena_of(ProcessName process) {
+    runtime::NodeShare* share = runtime::Job::current().node_share(process.job);
     if (!share)
         fail(ErrorClass::proc_aborted, "job {:08x}, which holds the file's shared pointer, has ended", process.job);
     return share->arena();
@@ -19,8 +19,8 @@ os::SharedArena& arena_of(ProcessName process) {
 SharedPointer::~SharedPointer() {
     if (!is_host_ || in_registry_)
         return;
-    // After a loss, the host can leave a collective close while others still use the counter.
-    if (engine::has_losses())
+    // After a failure, the host can leave a collective close while others still use the counter.
+    if (engine::has_failures())
         arena_of(host_).release_pages(address_, sizeof(Count));
     else
         arena_of(host_).discard(address_, sizeof(Count));
@@ -30,8 +30,8 @@ Count SharedPointer::host(const engine::ProcessSet& members) {
     static Count last_in_registry = 0;
     bool are_all_here = true;
     for (int rank = 0; are_all_here && rank < members.size(); ++rank)
-        are_all_here = memory::is_on_this_node(members[rank]);
-    const ProcessName self = bootstrap::Job::current().self();
+        are_all_here = rma::is_on_this_node(members[rank]);
+    const ProcessName self = runtime::Job::current().self();
     attach(self, are_all_here ? arena_of(self).allocate(sizeof(Count)) : --last_in_registry);
     is_host_ = true;
     return address_;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "bootstrap/counter.hpp"
 #include "engine/process_set.hpp"
-#include "os/shared_arena.hpp"
+#include "memory/shared_arena.hpp"
+#include "runtime/counter.hpp"
 
 #include <atomic>
 #include <optional>
@@ -37,8 +37,8 @@ private:
     /// Zero while there is none, and negative for one in the registry.
     Count address_ = 0;
     bool is_host_ = false;
-    os::Mapping mapping_;
-    std::optional<bootstrap::Counter> in_registry_;
+    memory::Mapping mapping_;
+    std::optional<runtime::Counter> in_registry_;
 };
 
 } // namespace tutti::mpi::io

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/numbers.hpp"
-#include "mpi/hints.hpp"
+#include "mpi/info/hints.hpp"
 
 namespace tutti::mpi::io {
 

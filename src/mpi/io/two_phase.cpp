@@ -4,11 +4,11 @@
 // further word. There are no rounds: a window that holds nothing of a member's costs that member nothing.
 #include "mpi/io/two_phase.hpp"
 
-#include "bootstrap/job.hpp"
 #include "datatype/serial.hpp"
-#include "engine/receive.hpp"
-#include "engine/send.hpp"
+#include "engine/protocol/receive.hpp"
+#include "engine/protocol/send.hpp"
 #include "mpi/io/coverage.hpp"
+#include "runtime/job.hpp"
 
 #include <algorithm>
 
@@ -105,13 +105,13 @@ private:
     int members_;
 };
 
-Region within(const Region& region, const Zone& zone) {
-    const Region head = region.before(zone.high);
+FileRange within(const FileRange& region, const Zone& zone) {
+    const FileRange head = region.before(zone.high);
     return head.after(head.before(zone.low).bytes);
 }
 
 /// The part of the share's memory that goes with a piece of its region.
-Part memory_for(const Share& share, const Region& piece) {
+Part memory_for(const Share& share, const FileRange& piece) {
     return {share.memory, piece.skip - share.region.skip, piece.bytes};
 }
 
@@ -122,8 +122,8 @@ struct Preface {
 };
 
 /// A member's side of the exchange with another process's zone.
-Task visit_zone(engine::Lane& aggregator, Zone zone, Share& share) {
-    Region rest = within(share.region, zone);
+Task visit_zone(engine::MatchQueues& aggregator, Zone zone, Share& share) {
+    FileRange rest = within(share.region, zone);
     const std::vector<std::byte> type = datatype::serialise(*rest.slice());
     const Preface preface{rest.origin, std::ssize(type)};
     engine::Send send;
@@ -134,7 +134,7 @@ Task visit_zone(engine::Lane& aggregator, Zone zone, Share& share) {
     co_await send;
 
     while (rest.bytes > 0) {
-        const Region piece = rest.before(zone.window_end(rest.position()));
+        const FileRange piece = rest.before(zone.window_end(rest.position()));
         const Part memory = memory_for(share, piece);
         if (share.direction == Direction::write) {
             send.start(aggregator, to_aggregator, memory.buffer());
@@ -152,14 +152,14 @@ Task visit_zone(engine::Lane& aggregator, Zone zone, Share& share) {
 /// An aggregator's side of the exchange. After a failure it still takes and sends every message, but spares the file.
 class Aggregator {
 public:
-    Aggregator(Crew& crew, const Target& target, Share& share, Zone zone)
-        : crew_(crew), target_(target), share_(share), zone_(zone),
+    Aggregator(FileGroup& group, const Target& target, Share& share, Zone zone)
+        : group_(group), target_(target), share_(share), zone_(zone),
           window_(std::make_unique_for_overwrite<std::byte[]>(std::min(zone.window_bytes, zone.high - zone.low))) {}
 
     Task serve(std::span<const Plan> plans) {
-        for (int step = 1; step <= crew_.size(); ++step) {
+        for (int step = 1; step <= group_.size(); ++step) {
             // This process comes last, so that it copies its own data while the others' is on its way.
-            const int rank = (crew_.rank() + step) % crew_.size();
+            const int rank = (group_.rank() + step) % group_.size();
             if (plans[rank].shape.meets(zone_.low, zone_.high))
                 co_await meet(rank);
         }
@@ -184,11 +184,11 @@ public:
 private:
     struct Visitor {
         /// Null for this process.
-        engine::Lane* lane = nullptr;
+        engine::MatchQueues* queues = nullptr;
         DatatypeRef type;
         /// What lies in this window, and after it.
-        Region piece;
-        Region rest;
+        FileRange piece;
+        FileRange rest;
         std::optional<Part> place;
         engine::Send send;
         engine::Receive receive;
@@ -196,16 +196,16 @@ private:
 
     Task meet(int rank) {
         Visitor& visitor = *visitors_.emplace_back(std::make_unique<Visitor>());
-        if (rank == crew_.rank()) {
+        if (rank == group_.rank()) {
             visitor.rest = within(share_.region, zone_);
             co_return;
         }
-        visitor.lane = &crew_.lane(rank);
+        visitor.queues = &group_.queues(rank);
         Preface preface;
-        visitor.receive.start(*visitor.lane, to_aggregator, {&preface, sizeof preface});
+        visitor.receive.start(*visitor.queues, to_aggregator, {&preface, sizeof preface});
         co_await visitor.receive;
         std::vector<std::byte> type(preface.type_bytes);
-        visitor.receive.start(*visitor.lane, to_aggregator, {type.data(), preface.type_bytes});
+        visitor.receive.start(*visitor.queues, to_aggregator, {type.data(), preface.type_bytes});
         co_await visitor.receive;
         if (drop_lost_visitors())
             co_return;
@@ -213,7 +213,7 @@ private:
         visitor.rest = {visitor.type.get(), preface.origin, 0, visitor.type->size()};
     }
 
-    /// What a lost member has not sent must not reach the file. The agreement that ends the call reports the loss.
+    /// What a lost member has not sent must not reach the file. The agreement that ends the call reports the failure.
     bool drop_lost_visitors() {
         return std::erase_if(visitors_, [](const auto& visitor) { return visitor->receive.is_cancelled(); }) > 0;
     }
@@ -228,7 +228,7 @@ private:
             return false;
         high_ = low_;
         for (const std::unique_ptr<Visitor>& visitor : visitors_) {
-            const Region& piece = visitor->piece = visitor->rest.before(zone_.window_end(low_));
+            const FileRange& piece = visitor->piece = visitor->rest.before(zone_.window_end(low_));
             visitor->rest = visitor->rest.after(piece.bytes);
             if (piece.bytes > 0)
                 high_ = std::max(high_, piece.position(piece.bytes - 1) + 1);
@@ -248,17 +248,17 @@ private:
     void start_copy(Visitor& visitor) {
         if (visitor.piece.bytes == 0)
             return;
-        const Region piece = visitor.piece.before(high_);
+        const FileRange piece = visitor.piece.before(high_);
         const Buffer& place = visitor.place.emplace(window_.get(), low_, piece).buffer();
         const bool writes = share_.direction == Direction::write;
-        if (!visitor.lane) {
+        if (!visitor.queues) {
             const Part memory = memory_for(share_, piece);
             datatype::copy(writes ? memory.buffer() : place, writes ? place : memory.buffer());
             share_.moved += piece.bytes;
         } else if (writes) {
-            visitor.receive.start(*visitor.lane, to_aggregator, place);
+            visitor.receive.start(*visitor.queues, to_aggregator, place);
         } else {
-            visitor.send.start(*visitor.lane, from_aggregator, place);
+            visitor.send.start(*visitor.queues, from_aggregator, place);
         }
     }
 
@@ -277,7 +277,7 @@ private:
         });
     }
 
-    Crew& crew_;
+    FileGroup& group_;
     const Target& target_;
     Share& share_;
     Zone zone_;
@@ -295,45 +295,45 @@ Task or_abort(Start start) {
     try {
         co_await start();
     } catch (const std::exception& error) {
-        bootstrap::Job::current().abort(1, fmt::format("cannot go on with a collective file access: {}", error.what()));
+        runtime::Job::current().abort(1, fmt::format("cannot go on with a collective file access: {}", error.what()));
     }
 }
 
-Task serve_zone(Crew& crew, const Target& target, Share& share, Zone zone, std::span<const Plan> plans) {
-    Aggregator aggregator(crew, target, share, zone);
+Task serve_zone(FileGroup& group, const Target& target, Share& share, Zone zone, std::span<const Plan> plans) {
+    Aggregator aggregator(group, target, share, zone);
     co_await aggregator.serve(plans);
 }
 
-Task exchange(Crew& crew, const Target& target, Share& share, std::span<const Plan> plans, Zones zones) {
+Task exchange(FileGroup& group, const Target& target, Share& share, std::span<const Plan> plans, Zones zones) {
     // One routine for each zone, so that no aggregator waits for another.
     std::vector<engine::Routine> routines(zones.count());
     for (Count index = 0; index < zones.count(); ++index) {
         const Zone zone = zones[index];
         const int aggregator = zones.aggregator(index);
-        if (aggregator != crew.rank() && plans[crew.rank()].shape.meets(zone.low, zone.high))
+        if (aggregator != group.rank() && plans[group.rank()].shape.meets(zone.low, zone.high))
             routines[index].start(
-                or_abort([&, zone, aggregator] { return visit_zone(crew.lane(aggregator), zone, share); }));
+                or_abort([&, zone, aggregator] { return visit_zone(group.queues(aggregator), zone, share); }));
     }
     for (Count index = 0; index < zones.count(); ++index)
-        if (zones.aggregator(index) == crew.rank())
+        if (zones.aggregator(index) == group.rank())
             routines[index].start(
-                or_abort([&, index] { return serve_zone(crew, target, share, zones[index], plans); }));
+                or_abort([&, index] { return serve_zone(group, target, share, zones[index], plans); }));
     for (engine::Routine& routine : routines)
         co_await routine;
 }
 
 } // namespace
 
-Task transfer_together(Crew& crew, const Target& target, Share& share) {
+Task transfer_together(FileGroup& group, const Target& target, Share& share) {
     const Plan own{share.region.shape(), share.direction};
     std::vector<Plan> plans;
-    co_await crew.gather(own, plans);
+    co_await group.gather(own, plans);
     if (std::any_of(plans.begin(), plans.end(), [&](const Plan& plan) { return plan.direction != own.direction; }))
         fail(ErrorClass::not_same, "some processes make a collective read where others make a collective write");
 
     const Shape all = combine(plans);
     if (is_worth_exchanging(target, share.direction, plans, all))
-        co_await exchange(crew, target, share, plans, Zones(all, target.tuning, crew.size()));
+        co_await exchange(group, target, share, plans, Zones(all, target.tuning, group.size()));
     else
         share.trouble.attempt(
             [&] { share.moved = transfer_alone(target, share.direction, share.region, share.memory); });

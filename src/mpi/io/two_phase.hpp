@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mpi/io/crew.hpp"
+#include "mpi/io/file_group.hpp"
 #include "mpi/io/independent.hpp"
 
 namespace tutti::mpi::io {
@@ -8,7 +8,7 @@ namespace tutti::mpi::io {
 /// One member's part in a collective read or write.
 struct Share {
     Direction direction;
-    Region region;
+    FileRange region;
     Buffer memory;
     /// The outcome.
     Count moved = 0;
@@ -16,6 +16,6 @@ struct Share {
 };
 
 /// Moves every member's share, within a turn: through aggregators if that pays, and otherwise each its own.
-engine::Task transfer_together(Crew& crew, const Target& target, Share& share);
+engine::Task transfer_together(FileGroup& group, const Target& target, Share& share);
 
 } // namespace tutti::mpi::io

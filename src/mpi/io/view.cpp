@@ -5,7 +5,7 @@ namespace {
 
 /// The rules of MPI 5.0, section 15.3. The error class is the one that programs know from ROMIO.
 void check_displacements(const Datatype& type, const char* name, bool is_writable) {
-    const Shape shape = Region{&type, 0, 0, type.size()}.shape();
+    const Shape shape = FileRange{&type, 0, 0, type.size()}.shape();
     if (shape.low < 0)
         fail(ErrorClass::io, "{} has a displacement of {}, but none may be negative", name, shape.low);
     if (shape.order == RunOrder::unordered)
@@ -40,7 +40,7 @@ Count View::etypes_in(Count bytes) const {
     return bytes / etype_bytes_;
 }
 
-Region View::region(Count offset, Count bytes) const {
+FileRange View::region(Count offset, Count bytes) const {
     if (offset < 0)
         fail(ErrorClass::arg, "offset is {}, but must not be negative", offset);
     if (bytes == 0)
@@ -73,7 +73,7 @@ Count View::end(Count file_size) const {
     // The last tile that begins within the file holds the end, if any does.
     const Count whole_tiles = layout_->extent() > 0 ? (room - 1) / layout_->extent() : 0;
     const Count skip = checked_multiply(whole_tiles, layout_->size());
-    const Count inside = Region{layout_.get(), displacement_, skip, layout_->size()}.before(file_size).bytes;
+    const Count inside = FileRange{layout_.get(), displacement_, skip, layout_->size()}.before(file_size).bytes;
     return divide_rounding_up(skip + inside, etype_bytes_);
 }
 

@@ -21,7 +21,7 @@ public:
     /// The etypes in this many stored bytes. Throws unless they are whole.
     Count etypes_in(Count bytes) const;
     /// The stored bytes from an offset on. It lasts as long as any copy of the view. Throws if the view ends before.
-    Region region(Count offset, Count bytes) const;
+    FileRange region(Count offset, Count bytes) const;
     /// Where the etype at an offset begins.
     Count position(Count offset) const;
     /// The offset of the first etype that begins at or after the end of a file of this size.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/numbers.hpp"
-#include "mpi/hints.hpp"
+#include "mpi/info/hints.hpp"
 
 // MPI_Alloc_mem and MPI_Free_mem.
 namespace tutti::mpi {

@@ -4,7 +4,7 @@ namespace tutti::mpi {
 
 using datatype::Category;
 
-void detail::reject_range(const memory::Region::Part& part, const Target& target) {
+void detail::reject_range(const rma::Region::Part& part, const Target& target) {
     if (target.displacement < 0)
         fail(ErrorClass::disp, "target_disp is {}, but must not be negative", target.displacement);
     const datatype::Range reach = target.type->reach(target.count);
@@ -24,10 +24,10 @@ void detail::require_same_element(const datatype::Datatype& local, const datatyp
 }
 
 /// Fetches everything, and then the updated part once more, together with its update.
-void detail::fetch_more_than_updated(Window& window, memory::Update update, const memory::Place& place,
+void detail::fetch_more_than_updated(Window& window, rma::Update update, const rma::Place& place,
                                      Completion* completion) {
     update.bytes = update.operand.bytes();
-    const memory::Update fetch{{Operation::no_op, *place.type}, place.bytes(), {}, update.result};
+    const rma::Update fetch{{Operation::no_op, *place.type}, place.bytes(), {}, update.result};
     window.region().update(fetch, place, update.bytes > 0 ? nullptr : completion);
     if (update.bytes > 0)
         window.region().update(update, place, completion);
@@ -38,12 +38,12 @@ void compare_and_swap(Window& window, const Buffer& origin, const Buffer& expect
     const Category category = info(target.type->signature().element).category;
     if (category == Category::real || category == Category::complex || category == Category::pair)
         fail(ErrorClass::type, "only integers, logical values and bytes can be compared and swapped");
-    const memory::Place place = detail::locate(window, target);
+    const rma::Place place = detail::locate(window, target);
     window.region().update({{Operation::replace, *target.type}, place.bytes(), origin, result, expected.data()}, place);
 }
 
 void WindowRequest::report(Status& /*status*/) {
-    memory::Region& region = static_cast<Window&>(*error_sink()).region();
+    rma::Region& region = static_cast<Window&>(*error_sink()).region();
     if (!completion_.refused)
         return region.count_flush();
     region.require_unbroken();

@@ -9,7 +9,7 @@ namespace tutti::mpi {
 
 using datatype::Buffer;
 using datatype::Operation;
-using memory::Completion;
+using rma::Completion;
 
 /// The target's side of an operation, as MPI's calls give it.
 struct Target {
@@ -20,10 +20,10 @@ struct Target {
 };
 
 namespace detail {
-[[noreturn, gnu::cold]] void reject_range(const memory::Region::Part& part, const Target& target);
+[[noreturn, gnu::cold]] void reject_range(const rma::Region::Part& part, const Target& target);
 /// Throws unless both types are made of one and the same kind of element.
 void require_same_element(const datatype::Datatype& local, const datatype::Datatype& target, const char* name);
-void fetch_more_than_updated(Window& window, memory::Update update, const memory::Place& place, Completion* completion);
+void fetch_more_than_updated(Window& window, rma::Update update, const rma::Place& place, Completion* completion);
 
 [[gnu::always_inline]] inline void require_room(Count bytes, Count room, const char* name) {
     if (bytes > room) [[unlikely]]
@@ -31,13 +31,13 @@ void fetch_more_than_updated(Window& window, memory::Update update, const memory
 }
 
 /// Checks the epoch and the range.
-[[gnu::always_inline]] inline memory::Place locate(Window& window, const Target& target) {
+[[gnu::always_inline]] inline rma::Place locate(Window& window, const Target& target) {
     window.epochs().admit(target.rank);
-    memory::Place place{target.rank, target.displacement, target.count, target.type};
+    rma::Place place{target.rank, target.displacement, target.count, target.type};
     const Count bytes = checked_multiply(target.count, target.type->size());
-    if (bytes == 0 || window.region().storage() == memory::Storage::attached)
+    if (bytes == 0 || window.region().storage() == rma::Storage::attached)
         return place;
-    const memory::Region::Part& part = window.region().part(target.rank);
+    const rma::Region::Part& part = window.region().part(target.rank);
     const Count low = target.type->true_lower_bound();
     const datatype::Range reach = target.type->is_contiguous(target.count)
                                       ? datatype::Range{low, checked_add(low, bytes)}
@@ -56,22 +56,22 @@ void fetch_more_than_updated(Window& window, memory::Update update, const memory
 }
 
 /// False unless the target is sound, and one run of bytes.
-[[gnu::always_inline]] inline bool locate_run(Window& window, const Target& target, memory::Run& run) {
+[[gnu::always_inline]] inline bool locate_run(Window& window, const Target& target, rma::Run& run) {
     window.epochs().admit(target.rank);
     const datatype::Datatype& type = *target.type;
-    const memory::Region::Part& part = window.region().part(target.rank);
+    const rma::Region::Part& part = window.region().part(target.rank);
     run.rank = target.rank;
     return type.is_contiguous(target.count) && type.true_lower_bound() == 0 &&
            !__builtin_mul_overflow(target.count, type.size(), &run.bytes) && run.bytes > 0 &&
            !__builtin_mul_overflow(target.displacement, part.unit, &run.offset) && run.offset >= 0 &&
-           run.bytes <= part.size - run.offset && window.region().storage() != memory::Storage::attached;
+           run.bytes <= part.size - run.offset && window.region().storage() != rma::Storage::attached;
 }
 } // namespace detail
 
 // The quick ways, for buffers that have the target's count and type. False if the general way must be taken.
 
 [[gnu::always_inline]] inline bool try_put_at_once(Window& window, const void* origin, const Target& target) {
-    memory::Run run{};
+    rma::Run run{};
     if (!detail::locate_run(window, target, run)) [[unlikely]]
         return false;
     window.region().put(origin, run);
@@ -79,7 +79,7 @@ void fetch_more_than_updated(Window& window, memory::Update update, const memory
 }
 
 [[gnu::always_inline]] inline bool try_get_at_once(Window& window, void* origin, const Target& target) {
-    memory::Run run{};
+    rma::Run run{};
     if (!detail::locate_run(window, target, run)) [[unlikely]]
         return false;
     window.region().get(origin, run);
@@ -89,7 +89,7 @@ void fetch_more_than_updated(Window& window, memory::Update update, const memory
 /// The target is one element of a predefined type.
 [[gnu::always_inline]] inline bool try_fetch_and_op_at_once(Window& window, const void* origin, void* result,
                                                             const Target& target, Operation operation) {
-    memory::Run run{};
+    rma::Run run{};
     return detail::locate_run(window, target, run) &&
            window.region().try_fetch_and_update(operation, *target.type, origin, result, run);
 }
@@ -98,7 +98,7 @@ void fetch_more_than_updated(Window& window, memory::Update update, const memory
 
 [[gnu::always_inline]] inline void put(Window& window, const Buffer& origin, const Target& target,
                                        Completion* completion) {
-    const memory::Place place = detail::locate(window, target);
+    const rma::Place place = detail::locate(window, target);
     detail::require_room(origin.bytes(), place.bytes(), "target");
     if (origin.bytes() > 0)
         window.region().put(origin, place, completion);
@@ -106,7 +106,7 @@ void fetch_more_than_updated(Window& window, memory::Update update, const memory
 
 [[gnu::always_inline]] inline void get(Window& window, const Buffer& origin, const Target& target,
                                        Completion* completion) {
-    const memory::Place place = detail::locate(window, target);
+    const rma::Place place = detail::locate(window, target);
     detail::require_room(place.bytes(), origin.bytes(), "origin buffer");
     if (place.bytes() > 0)
         window.region().get(origin, place, completion);
@@ -116,7 +116,7 @@ void fetch_more_than_updated(Window& window, memory::Update update, const memory
                                               Operation operation, Completion* completion) {
     if (operation == Operation::no_op) [[unlikely]]
         fail(ErrorClass::op, "MPI_NO_OP is only for the calls that fetch");
-    const memory::Place place = detail::locate(window, target);
+    const rma::Place place = detail::locate(window, target);
     detail::require_room(origin.bytes(), place.bytes(), "target");
     if (origin.bytes() == 0)
         return;
@@ -127,7 +127,7 @@ void fetch_more_than_updated(Window& window, memory::Update update, const memory
 /// `origin` is empty for MPI_NO_OP.
 [[gnu::always_inline]] inline void get_accumulate(Window& window, const Buffer& origin, const Buffer& result,
                                                   const Target& target, Operation operation, Completion* completion) {
-    const memory::Place place = detail::locate(window, target);
+    const rma::Place place = detail::locate(window, target);
     detail::require_room(origin.bytes(), place.bytes(), "target");
     detail::require_room(place.bytes(), result.bytes(), "result buffer");
     if (place.bytes() == 0)
@@ -135,7 +135,7 @@ void fetch_more_than_updated(Window& window, memory::Update update, const memory
     detail::require_match(result, target, "result");
     if (origin.bytes() > 0)
         detail::require_match(origin, target, "origin");
-    const memory::Update update{{operation, *target.type}, place.bytes(), origin, result};
+    const rma::Update update{{operation, *target.type}, place.bytes(), origin, result};
     if (operation != Operation::no_op && origin.bytes() < place.bytes()) [[unlikely]]
         return detail::fetch_more_than_updated(window, update, place, completion);
     window.region().update(update, place, completion);
@@ -144,7 +144,7 @@ void fetch_more_than_updated(Window& window, memory::Update update, const memory
 /// The same for one element of a predefined type, which both buffers have too.
 [[gnu::always_inline]] inline void fetch_and_op(Window& window, const Buffer& origin, const Buffer& result,
                                                 const Target& target, Operation operation) {
-    const memory::Place place = detail::locate(window, target);
+    const rma::Place place = detail::locate(window, target);
     window.region().update({{operation, *target.type}, place.bytes(), origin, result}, place);
 }
 

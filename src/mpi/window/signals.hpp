@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/receive.hpp"
-#include "engine/send.hpp"
+#include "engine/protocol/receive.hpp"
+#include "engine/protocol/send.hpp"
 
 #include <list>
 
@@ -10,11 +10,11 @@ namespace tutti::mpi {
 /// A batch of empty messages, in and out, by which post, start, complete and wait meet.
 class Signals {
 public:
-    void send(engine::Lane& to, int tag) {
+    void send(engine::MatchQueues& to, int tag) {
         if (!engine::try_send_at_once(to, tag, {}))
             sends_.emplace_back().start(to, tag, {});
     }
-    void expect(engine::Lane& from, int tag) { receives_.emplace_back().start(from, tag, {}); }
+    void expect(engine::MatchQueues& from, int tag) { receives_.emplace_back().start(from, tag, {}); }
 
     bool are_done() { return drop_done(sends_) && drop_done(receives_); }
 

@@ -1,11 +1,11 @@
 // A window's synchronisation calls. Each reports refused operations last, once its epoch is in order.
-#include "engine/wait.hpp"
+#include "engine/progress/wait.hpp"
 #include "mpi/window/window.hpp"
 
 namespace tutti::mpi {
 namespace {
 
-enum : int { posted_tag = memory::tag::first_unused, completed_tag };
+enum : int { posted_tag = rma::tag::first_unused, completed_tag };
 
 } // namespace
 
@@ -29,8 +29,8 @@ void Window::post(const Group& origins) {
     const std::vector<int> ranks = ranks_of(origins);
     epochs_.post();
     for (const int rank : ranks) {
-        exposure_.expect(region_.lane(rank), completed_tag);
-        exposure_.send(region_.lane(rank), posted_tag);
+        exposure_.expect(region_.queues(rank), completed_tag);
+        exposure_.send(region_.queues(rank), posted_tag);
     }
 }
 
@@ -39,7 +39,7 @@ void Window::start(const Group& targets) {
     epochs_.start(ranks);
     Signals posts;
     for (const int rank : ranks)
-        posts.expect(region_.lane(rank), posted_tag);
+        posts.expect(region_.queues(rank), posted_tag);
     engine::wait_until([&] { return posts.are_done(); });
     region_.require_unbroken();
 }
@@ -50,7 +50,7 @@ void Window::complete() {
     for (const int rank : targets)
         region_.flush(rank);
     for (const int rank : targets)
-        completions.send(region_.lane(rank), completed_tag);
+        completions.send(region_.queues(rank), completed_tag);
     engine::wait_until([&] { return completions.are_done(); });
     region_.require_unbroken();
     region_.report_refusals();
@@ -74,9 +74,9 @@ bool Window::test() {
     return true;
 }
 
-void Window::lock(int rank, memory::LockMode mode) {
+void Window::lock(int rank, rma::LockMode mode) {
     epochs_.lock(rank);
-    if (mode != memory::LockMode::none)
+    if (mode != rma::LockMode::none)
         region_.lock(rank, mode);
 }
 

@@ -1,14 +1,14 @@
 #include "mpi/window/window.hpp"
 
-#include "mpi/memory_kinds.hpp"
+#include "mpi/info/memory_kinds.hpp"
 #include "mpi/status.hpp"
 #include "mpi/window/window_hints.hpp"
 
 namespace tutti::mpi {
 
-using memory::Storage;
+using rma::Storage;
 
-Ref<Window> Window::create(Communicator& on, memory::Offer offer, const Hints& hints) {
+Ref<Window> Window::create(Communicator& on, rma::Offer offer, const Hints& hints) {
     if (on.is_inter())
         fail(ErrorClass::comm, "a window cannot be made on an intercommunicator; merge it first");
     const bool is_allocated = offer.storage == Storage::allocated || offer.storage == Storage::shared;
@@ -28,9 +28,9 @@ Ref<Window> Window::create(Communicator& on, memory::Offer offer, const Hints& h
     return window;
 }
 
-Window::Window(Communicator& on, const memory::Offer& offer)
-    : epochs_(on.size()), region_(on.domain(), on.next_derived_id(), offer), session_(on.session()),
-      hints_(default_window_hints()), tie_(*on.local()) {}
+Window::Window(Communicator& on, const rma::Offer& offer)
+    : epochs_(on.size()), region_(on.collective_group(), on.next_derived_id(), offer), session_(on.session()),
+      hints_(default_window_hints()), connection_(*on.local()) {}
 
 void Window::close() {
     if (!region_.is_broken())
@@ -50,7 +50,7 @@ Window::View Window::view_of(int rank) const {
     if (region_.storage() == Storage::attached)
         fail(ErrorClass::rma_flavor, "a dynamic window has no memory to query");
     if (rank != proc_null) {
-        const memory::Region::Part& part = region_.part(rank);
+        const rma::Region::Part& part = region_.part(rank);
         return {part.size > 0 ? part.base : nullptr, part.base ? part.size : 0, part.unit};
     }
     for (int each = 0; each < size(); ++each)

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "memory/region.hpp"
-#include "mpi/communicator.hpp"
+#include "mpi/comm/communicator.hpp"
 #include "mpi/window/epochs.hpp"
 #include "mpi/window/signals.hpp"
+#include "rma/region.hpp"
 
 namespace tutti::mpi {
 
@@ -14,14 +14,14 @@ public:
     static constexpr ErrorClass invalid = ErrorClass::win;
 
     /// Collective. The hints fill in the offer's alignment and contiguity.
-    static Ref<Window> create(Communicator& on, memory::Offer offer, const Hints& hints);
+    static Ref<Window> create(Communicator& on, rma::Offer offer, const Hints& hints);
     /// Collective: all of MPI_Win_free but giving up the handle.
     void close();
 
-    memory::Region& region() { return region_; }
+    rma::Region& region() { return region_; }
     Epochs& epochs() { return epochs_; }
     int size() const { return region_.size(); }
-    const memory::Region::Part& own_part() const { return region_.part(region_.members().own_rank()); }
+    const rma::Region::Part& own_part() const { return region_.part(region_.members().own_rank()); }
     Ref<Group> group() const { return Group::of(&region_.members(), session_); }
 
     /// What MPI_Win_shared_query tells. proc_null stands for the first rank that has something to show.
@@ -42,7 +42,7 @@ public:
     bool test();
 
     /// LockMode::none opens the epoch and takes no lock, as MPI_MODE_NOCHECK allows.
-    void lock(int rank, memory::LockMode mode);
+    void lock(int rank, rma::LockMode mode);
     void unlock(int rank);
     void lock_all(bool takes_locks);
     void unlock_all();
@@ -63,19 +63,19 @@ public:
     Attributes& attributes() { return attributes_; }
 
 private:
-    Window(Communicator& on, const memory::Offer& offer);
+    Window(Communicator& on, const rma::Offer& offer);
 
     std::vector<int> ranks_of(const Group& group) const;
     void require_dynamic() const;
 
     Epochs epochs_;
-    memory::Region region_;
+    rma::Region region_;
     Signals exposure_;
     Ref<Session> session_;
     Hints hints_;
     std::string name_;
     Attributes attributes_;
-    engine::Tie tie_;
+    engine::JobConnection connection_;
 };
 
 } // namespace tutti::mpi

@@ -1,7 +1,7 @@
 #include "mpi/window/window_hints.hpp"
 
 #include "base/text.hpp"
-#include "mpi/memory_kinds.hpp"
+#include "mpi/info/memory_kinds.hpp"
 
 #include <algorithm>
 #include <bit>

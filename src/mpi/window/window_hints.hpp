@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/numbers.hpp"
-#include "mpi/hints.hpp"
+#include "mpi/info/hints.hpp"
 
 // The info keys of windows and of MPI_Alloc_mem (MPI 5.0, sections 10.2 and 12.2).
 namespace tutti::mpi {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "os/contact.hpp"
+#include "os/net/contact.hpp"
 #include "transport/network.hpp"
 
 // How packets cross a fabric. Each is one message, which any of the receiver's posted slots takes. A lent payload

@@ -2,7 +2,7 @@
 
 #include "base/wire.hpp"
 #include "os/system.hpp"
-#include "transport/ofi/channel.hpp"
+#include "transport/ofi/connection.hpp"
 #include "transport/ofi/intake.hpp"
 
 #include <cstdlib>
@@ -17,7 +17,7 @@ constexpr int most_polls_for_last_words = 1024;
 
 class OfiNetwork final : public Network, private Intake::Listener {
 public:
-    OfiNetwork(ProcessName self, bootstrap::Modex& modex, Info provider)
+    OfiNetwork(ProcessName self, runtime::Modex& modex, Info provider)
         : site_{self, modex, Port(std::move(provider))}, intake_(site_.port, secret_, *this) {
         const Contact contact{os::host_name(), std::string(site_.port.provider()), site_.port.address(), secret_};
         modex.publish(Site::component(), wire::encode(contact));
@@ -25,10 +25,10 @@ public:
 
     Link& link_to(ProcessName peer) override {
         dropped_.remove(peer);
-        return channel_to(peer);
+        return connection_to(peer);
     }
 
-    /// To remove the address of a living peer could lose its packets, so a channel stays until its peer has ended.
+    /// To remove the address of a living peer could lose its packets, so a connection stays until its peer has ended.
     /// Each call looks at two earlier ones, which keeps up with the new.
     void drop_link(ProcessName peer) override {
         site_.modex.forget(peer.job);
@@ -44,7 +44,7 @@ public:
     void lose(ProcessName peer, Recipient& recipient) override {
         for (int polls = 0; polls < most_polls_for_last_words && site_.port.poll(recipient);)
             ++polls;
-        channel_to(peer).close();
+        connection_to(peer).close();
         intake_.abandon(peer);
     }
 
@@ -55,44 +55,44 @@ public:
             return moved;
         if (++rounds_ % rounds_per_review == 0)
             review();
-        return std::erase_if(site_.busy, [](Channel* channel) { return !channel->attend(); }) > 0 || moved;
+        return std::erase_if(site_.busy, [](Connection* connection) { return !connection->attend(); }) > 0 || moved;
     }
 
     bool has_backlog() const override { return !site_.busy.empty() || intake_.has_waiting(); }
     int prepare_to_sleep() override { return site_.port.prepare_to_sleep(); }
 
 private:
-    Channel& channel_to(ProcessName peer) { return channels_.try_emplace(peer, site_, peer).first->second; }
+    Connection& connection_to(ProcessName peer) { return connections_.try_emplace(peer, site_, peer).first->second; }
 
     bool try_erase(ProcessName peer) {
-        Channel& channel = channel_to(peer);
-        if (!channel.is_idle() || !channel.has_peer_ended())
+        Connection& connection = connection_to(peer);
+        if (!connection.is_idle() || !connection.has_peer_ended())
             return false;
-        channel.close();
+        connection.close();
         intake_.abandon(peer);
-        return channels_.erase(peer) > 0;
+        return connections_.erase(peer) > 0;
     }
 
     void review() {
         const os::Deadline now = os::Clock::now();
-        for (Channel* channel : site_.busy)
-            if (const std::optional<std::string> cause = channel->review(now))
+        for (Connection* connection : site_.busy)
+            if (const std::optional<std::string> cause = connection->review(now))
                 fail(ErrorClass::proc_aborted, "{}", *cause);
     }
 
-    void on_broken(ProcessName sender, int error) override { channel_to(sender).note_error(error); }
+    void on_broken(ProcessName sender, int error) override { connection_to(sender).note_error(error); }
 
     Secret secret_{os::random_bits(), os::random_bits()};
     Site site_;
     Intake intake_;
-    std::map<ProcessName, Channel> channels_;
+    std::map<ProcessName, Connection> connections_;
     std::list<ProcessName> dropped_;
     unsigned rounds_ = 0;
 };
 
 } // namespace
 
-std::unique_ptr<Network> open_network(ProcessName self, bootstrap::Modex& modex) {
+std::unique_ptr<Network> open_network(ProcessName self, runtime::Modex& modex) {
     const Quarantine quarantine;
     if (!Library::get())
         fail(ErrorClass::other, "TUTTI_TRANSPORTS asks for ofi, but libfabric.so.1 cannot be loaded on {}",
@@ -108,7 +108,7 @@ std::unique_ptr<Network> open_network(ProcessName self, bootstrap::Modex& modex)
     return std::make_unique<OfiNetwork>(self, modex, std::move(provider));
 }
 
-std::unique_ptr<Network> open_fast_network(ProcessName self, bootstrap::Modex& modex) {
+std::unique_ptr<Network> open_fast_network(ProcessName self, runtime::Modex& modex) {
     if (!has_fabric_device())
         return nullptr;
     const Quarantine quarantine;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bootstrap/modex.hpp"
+#include "runtime/modex.hpp"
 #include "transport/network.hpp"
 
 #include <memory>
@@ -8,8 +8,8 @@
 namespace tutti::transport::ofi {
 
 /// Loads libfabric, opens an endpoint on its best provider, and publishes where. The caller commits the modex.
-std::unique_ptr<Network> open_network(ProcessName self, bootstrap::Modex& modex);
+std::unique_ptr<Network> open_network(ProcessName self, runtime::Modex& modex);
 /// The same, but null unless this host has a fast fabric.
-std::unique_ptr<Network> open_fast_network(ProcessName self, bootstrap::Modex& modex);
+std::unique_ptr<Network> open_fast_network(ProcessName self, runtime::Modex& modex);
 
 } // namespace tutti::transport::ofi

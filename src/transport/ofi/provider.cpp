@@ -1,7 +1,7 @@
 #include "transport/ofi/provider.hpp"
 
 #include "base/settings.hpp"
-#include "os/contact.hpp"
+#include "os/net/contact.hpp"
 #include "transport/network.hpp"
 #include "transport/ofi/library.hpp"
 

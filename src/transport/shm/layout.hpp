@@ -21,16 +21,16 @@ struct alignas(cache_line) Slot {
     /// An inbox has many writers, so its slots end with the sender's name.
     static constexpr std::size_t inbox_capacity = capacity - sizeof(ProcessName);
     static constexpr std::uint8_t in_data_area = 0xff;
-    static constexpr std::uint8_t in_crate = 0xfe;
+    static constexpr std::uint8_t in_bounce_buffer = 0xfe;
 
     struct Seal {
         std::uint8_t lap : 1; ///< flips each time round the queue, so the reader never has to clear a slot
         std::uint8_t kind : 7;
-        std::uint8_t length; ///< of the payload, or in_data_area or in_crate
+        std::uint8_t length; ///< of the payload, or in_data_area or in_bounce_buffer
         std::uint16_t digest;
     };
 
-    /// Stands in for a payload that lies in the data area, or in the crate whose number is the position.
+    /// Stands in for a payload that lies in the data area, or in the bounce buffer whose number is the position.
     struct Extent {
         std::uint32_t position;
         std::uint32_t length;
@@ -67,8 +67,8 @@ struct Queue {
     alignas(apart) std::atomic<Position> claimed;
     /// The name of the writer that is claiming room in a guarded inbox, or 0.
     std::atomic<std::uint64_t> claimer;
-    /// Unused in an inbox; see Shuttle.
-    alignas(apart) Slot shuttle;
+    /// Unused in an inbox; see ReplySlot.
+    alignas(apart) Slot reply_slot;
     alignas(apart) std::array<Slot, slot_count> slots;
     /// In a guarded inbox, how far the data area was claimed with each slot.
     std::array<std::uint32_t, slot_count> data_ends;
@@ -126,7 +126,7 @@ struct alignas(apart) Doorbell {
     std::atomic<std::uint32_t> armed;
     /// The progress thread sleeps on a word of its own, so that messages never pay for waking it.
     std::atomic<std::uint32_t> summonses;
-    /// Set while the process holds as many early messages as it will.
+    /// Set while the process holds as many unexpected messages as it will.
     std::atomic<bool> congested;
     std::atomic<std::int32_t> rings_granted;
     /// One more than the NUMA domain where the process runs, and where its queues belong; 0 for no wish.
@@ -139,20 +139,20 @@ struct alignas(apart) Doorbell {
 };
 
 /// What each process has in its job's fixed range.
-struct Station {
+struct Mailbox {
     static constexpr std::uint32_t inbox_data_bytes = 256 * kib;
 
     Doorbell doorbell;
     Queue inbox;
 };
 
-/// The body of PacketKind::ring_opened: a range of the receiver's arena, with a Queue, its data area and Crates.
+/// The body of PacketKind::ring_opened: a range of the receiver's arena, with a Queue, its data area and BounceBuffers.
 struct RingOffer {
     static constexpr Count queue_bytes = round_up(sizeof(Queue), 4 * kib);
-    static constexpr std::uint32_t crate_count = 8;
-    static constexpr std::uint32_t crate_bytes = 32 * kib;
+    static constexpr std::uint32_t bounce_buffer_count = 8;
+    static constexpr std::uint32_t bounce_buffer_bytes = 32 * kib;
 
-    Count bytes() const { return queue_bytes + data_bytes + Count{crate_count} * crate_bytes; }
+    Count bytes() const { return queue_bytes + data_bytes + Count{bounce_buffer_count} * bounce_buffer_bytes; }
     QueueView view(std::byte* mapped) const {
         return {reinterpret_cast<Queue*>(mapped), mapped + queue_bytes, static_cast<std::uint32_t>(data_bytes)};
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "transport/shm/shuttle.hpp"
+#include "transport/shm/reply_slot.hpp"
 
 #include <bit>
 #include <optional>
@@ -12,18 +12,18 @@ class Reader {
 public:
     Reader() = default;
     /// `writer` is woken when room comes free. An inbox has none: its writers look again after a short sleep.
-    explicit Reader(QueueView view, Doorbell* writer = nullptr, Shuttle& shuttle = no_shuttle)
-        : view_(view), shuttle_(&shuttle), writer_(writer) {}
+    explicit Reader(QueueView view, Doorbell* writer = nullptr, ReplySlot& reply_slot = no_reply_slot)
+        : view_(view), reply_slot_(&reply_slot), writer_(writer) {}
 
     bool is_open() const { return view_.queue != nullptr; }
 
     /// The slot of the oldest packet, or null.
     [[gnu::always_inline]] const Slot* peek() const {
-        // The ring is read first: whoever sees a packet there also sees one that the shuttle took before it.
+        // The ring is read first: whoever sees a packet there also sees one that the reply slot took before it.
         const Slot& slot = view_.slot_at(next_);
         const bool is_sealed = slot.read_seal().lap == Queue::lap_of(next_);
-        const Slot* shuttled = shuttle_->arrival(next_);
-        return shuttled ? shuttled : is_sealed ? &slot : nullptr;
+        const Slot* reply = reply_slot_->arrival(next_);
+        return reply ? reply : is_sealed ? &slot : nullptr;
     }
 
     [[gnu::always_inline]] Packet packet_in(const Slot& slot) const {
@@ -32,8 +32,10 @@ public:
         if (sealed.length <= Slot::capacity)
             return {header, {slot.payload.data(), sealed.length}};
         const Slot::Extent lies = slot.extent();
-        const bool is_crated = sealed.length == Slot::in_crate;
-        return {header, {is_crated ? shuttle_->crates().at(lies.position) : view_.data_at(lies.position), lies.length}};
+        const bool is_bounced = sealed.length == Slot::in_bounce_buffer;
+        return {
+            header,
+            {is_bounced ? reply_slot_->bounce_buffers().at(lies.position) : view_.data_at(lies.position), lies.length}};
     }
 
     /// Frees the slot that peek() gave.
@@ -43,10 +45,10 @@ public:
         if (frees_data) {
             const Slot::Extent lies = slot.extent();
             data_released_ = lies.position + round_up(lies.length, cache_line);
-        } else if (length == Slot::in_crate) {
-            shuttle_->crates().keep(slot.extent().position);
+        } else if (length == Slot::in_bounce_buffer) {
+            reply_slot_->bounce_buffers().keep(slot.extent().position);
         }
-        if ((!shuttle_->take(slot) && ++next_ % credit_batch == 0) || frees_data) {
+        if ((!reply_slot_->take(slot) && ++next_ % credit_batch == 0) || frees_data) {
             // Release: the reads of the freed slots and data come before a writer's reuse of them.
             view_.queue->released.store({next_, data_released_}, std::memory_order_release);
             if (writer_)
@@ -92,12 +94,12 @@ private:
     /// Slots go back in batches, or a writer that polls a full queue would take the line away after each.
     static constexpr std::uint32_t credit_batch = Queue::slot_count / 8;
 
-    static constinit inline Shuttle no_shuttle{Shuttle::Role::none};
+    static constinit inline ReplySlot no_reply_slot{ReplySlot::Role::none};
 
     QueueView view_;
     std::uint32_t next_ = 0;
     std::uint32_t data_released_ = 0;
-    Shuttle* shuttle_ = &no_shuttle;
+    ReplySlot* reply_slot_ = &no_reply_slot;
     Doorbell* writer_ = nullptr;
 };
 

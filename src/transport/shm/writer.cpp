@@ -1,6 +1,6 @@
 #include "transport/shm/writer.hpp"
 
-#include "os/numa.hpp"
+#include "os/cpu/numa.hpp"
 
 namespace tutti::transport::shm {
 namespace {
@@ -15,16 +15,16 @@ constexpr int full_rings = 4;
 Writer::Room Writer::reserve(std::size_t bytes) {
     if (offer_) [[unlikely]]
         move_to_ring();
-    if (has_ring_ && !fits_slot(bytes) && shuttle_.crates().has_one_for(bytes))
-        return claim_crate();
+    if (has_ring_ && !fits_slot(bytes) && reply_slot_.bounce_buffers().has_one_for(bytes))
+        return claim_bounce_buffer();
     return view_.is_guarded ? claim_guarded(bytes) : claim(bytes);
 }
 
-Writer::Room Writer::claim_crate() {
+Writer::Room Writer::claim_bounce_buffer() {
     if (!has_room_until({written_.slot + 1, written_.data}))
         return {};
-    const std::uint32_t crate = shuttle_.crates().give_up();
-    return {shuttle_.crates().at(crate), {written_.slot++, crate}, true};
+    const std::uint32_t buffer = reply_slot_.bounce_buffers().give_up();
+    return {reply_slot_.bounce_buffers().at(buffer), {written_.slot++, buffer}, true};
 }
 
 /// The slot is marked while it is still free, so a claim never shows without its writer's name.
@@ -86,9 +86,9 @@ bool Writer::has_room_until(Position end) {
 }
 
 void Writer::commit(Room room, Header header, std::size_t bytes) {
-    // The shuttle can point to the payload as well as the slot that was claimed, which then stays free.
-    const bool is_shuttled = has_ring_ && !fits_slot(bytes) && shuttle_.held();
-    Slot& slot = is_shuttled ? shuttle_.give_up(--written_.slot) : view_.slot_at(room.start.slot);
+    // The reply slot can point to the payload as well as the slot that was claimed, which then stays free.
+    const bool uses_reply_slot = has_ring_ && !fits_slot(bytes) && reply_slot_.held();
+    Slot& slot = uses_reply_slot ? reply_slot_.give_up(--written_.slot) : view_.slot_at(room.start.slot);
     std::byte* in_slot = slot.payload.data();
     if (!fits_slot(bytes)) {
         const Slot::Extent extent{room.start.data, static_cast<std::uint32_t>(bytes)};
@@ -96,8 +96,8 @@ void Writer::commit(Room room, Header header, std::size_t bytes) {
     }
     if (!has_ring_ && !view_.is_guarded)
         std::memcpy(in_slot + Slot::inbox_capacity, &self_, sizeof self_);
-    const std::uint8_t elsewhere = room.is_crate ? Slot::in_crate : Slot::in_data_area;
-    seal(slot, is_shuttled ? shuttle_.lap() : Queue::lap_of(room.start.slot), header,
+    const std::uint8_t elsewhere = room.is_bounce_buffer ? Slot::in_bounce_buffer : Slot::in_data_area;
+    seal(slot, uses_reply_slot ? reply_slot_.lap() : Queue::lap_of(room.start.slot), header,
          fits_slot(bytes) ? bytes : elsewhere);
     if (!has_ring_ && ++inbox_packets_ == packets_before_ring)
         ask_for_ring();
@@ -127,7 +127,7 @@ void Writer::move_to_ring() {
     std::memcpy(room.payload, &*offer_, sizeof(RingOffer));
     commit(room, {.kind = PacketKind::ring_opened}, sizeof(RingOffer));
     view_ = offer_->view(ring_.data());
-    shuttle_.note_written_ring(view_);
+    reply_slot_.note_written_ring(view_);
     released_ = {};
     has_ring_ = true;
     offer_.reset();
@@ -145,7 +145,7 @@ bool Writer::try_close_ring() {
             return false;
     }
     view_ = inbox_;
-    shuttle_.close();
+    reply_slot_.close();
     has_ring_ = false;
     written_ = {};
     inbox_packets_ = 0;

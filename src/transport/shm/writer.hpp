@@ -1,8 +1,8 @@
 #pragma once
 
-#include "os/cache.hpp"
+#include "os/cpu/cache.hpp"
+#include "transport/shm/reply_slot.hpp"
 #include "transport/shm/segment.hpp"
-#include "transport/shm/shuttle.hpp"
 
 #include <bit>
 #include <optional>
@@ -14,27 +14,27 @@ namespace tutti::transport::shm {
 class Writer {
 public:
     /// The largest payload of one packet.
-    static constexpr std::size_t max_payload = Station::inbox_data_bytes / 4;
+    static constexpr std::size_t max_payload = Mailbox::inbox_data_bytes / 4;
 
     /// With `ring_limit` rings already granted at the receiver, this writer stays in the inbox.
     Writer(ProcessName self, const Address& to, int ring_limit, Count ring_bytes,
-           Shuttle::Role role = Shuttle::Role::none)
-        : view_(to.inbox), shuttle_(role), doorbell_(*to.doorbell), self_(self), arena_(to.arena),
+           ReplySlot::Role role = ReplySlot::Role::none)
+        : view_(to.inbox), reply_slot_(role), doorbell_(*to.doorbell), self_(self), arena_(to.arena),
           ring_limit_(ring_limit), ring_bytes_(ring_bytes), inbox_(to.inbox) {}
 
     Doorbell& doorbell() const { return doorbell_; }
-    Shuttle& shuttle() { return shuttle_; }
+    ReplySlot& reply_slot() { return reply_slot_; }
     /// Whether payloads have lately gone only this way.
-    bool is_streaming() const { return shuttle_.crates().are_all_given_up(); }
+    bool is_streaming() const { return reply_slot_.bounce_buffers().are_all_given_up(); }
     /// Wraps round, so it serves only to tell whether anything has been sent since it was last read.
-    std::uint64_t packets_sent() const { return inbox_packets_ + written_.slot + shuttle_.packets_sent(); }
+    std::uint64_t packets_sent() const { return inbox_packets_ + written_.slot + reply_slot_.packets_sent(); }
 
     /// Sends a packet whose payload `fill` writes in place. False if there is no room now.
     template <typename Fill>
     [[gnu::always_inline]] bool try_send(Header header, std::size_t bytes, Fill fill) {
-        if (has_ring_ && bytes <= Shuttle::capacity && shuttle_.held()) {
-            fill(std::span(shuttle_.held()->payload.data(), bytes));
-            seal(shuttle_.give_up(written_.slot), shuttle_.lap(), header, bytes);
+        if (has_ring_ && bytes <= ReplySlot::capacity && reply_slot_.held()) {
+            fill(std::span(reply_slot_.held()->payload.data(), bytes));
+            seal(reply_slot_.give_up(written_.slot), reply_slot_.lap(), header, bytes);
             return true;
         }
         if (has_ring_ && bytes <= Slot::capacity && written_.slot - released_.slot < Queue::slot_count) [[likely]] {
@@ -64,8 +64,8 @@ private:
     struct Room {
         std::byte* payload = nullptr;
         Position start;
-        /// If so, the crate's number is in place of the data's position.
-        bool is_crate = false;
+        /// If so, the bounce buffer's number is in place of the data's position.
+        bool is_bounce_buffer = false;
     };
 
     [[gnu::always_inline]] void seal(Slot& slot, std::uint8_t lap, Header header, std::uint8_t length) {
@@ -80,7 +80,7 @@ private:
     bool fits_slot(std::size_t bytes) const { return bytes <= (has_ring_ ? Slot::capacity : Slot::inbox_capacity); }
     Room reserve(std::size_t bytes);
     Room claim(std::size_t bytes);
-    Room claim_crate();
+    Room claim_bounce_buffer();
     Room claim_guarded(std::size_t bytes);
     /// Where a packet would lie if it came at `start`, and where it would end. Empty if there is no room.
     Room place(Position start, std::size_t bytes, Position& end);
@@ -93,17 +93,17 @@ private:
     bool has_ring_ = false;
     Position written_;
     Position released_;
-    Shuttle shuttle_;
+    ReplySlot reply_slot_;
     Doorbell& doorbell_;
 
     ProcessName self_;
-    os::SharedArena* arena_;
+    memory::SharedArena* arena_;
     int ring_limit_;
     Count ring_bytes_;
     QueueView inbox_;
     std::uint64_t inbox_packets_ = 0;
     std::optional<RingOffer> offer_;
-    os::Mapping ring_;
+    memory::Mapping ring_;
 };
 
 } // namespace tutti::transport::shm

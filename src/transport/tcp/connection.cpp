@@ -104,7 +104,7 @@ void Connection::dial_or_await_verdict() {
     try {
         dial_further();
     } catch (const Error&) {
-        if (!settings().survives_losses())
+        if (!settings().survives_failures())
             throw;
         stage_ = Stage::unreachable;
         failure_ = std::current_exception();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bootstrap/modex.hpp"
+#include "runtime/modex.hpp"
 #include "transport/tcp/handshake.hpp"
 #include "transport/tcp/stream.hpp"
 
@@ -14,10 +14,10 @@ class Connection;
 
 /// What a process's connections share.
 struct Site {
-    static bootstrap::Component component() { return {"transport", "tcp", 1}; }
+    static runtime::Component component() { return {"transport", "tcp", 1}; }
 
     ProcessName self;
-    bootstrap::Modex& modex;
+    runtime::Modex& modex;
     std::vector<os::Interface> interfaces;
     Contact contact;
     Poller poller;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/process_name.hpp"
-#include "os/contact.hpp"
+#include "os/net/contact.hpp"
 #include "transport/tcp/poller.hpp"
 
 // A dialler sends a greeting and the listener answers with one. Nothing else is read from a connection, or written to

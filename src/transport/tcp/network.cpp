@@ -16,7 +16,7 @@ constexpr unsigned rounds_per_epoll = 4;
 
 class TcpNetwork final : public Network, private Watcher, private Handshake::Owner {
 public:
-    TcpNetwork(ProcessName self, bootstrap::Modex& modex)
+    TcpNetwork(ProcessName self, runtime::Modex& modex)
         : site_{self, modex, os::chosen_interfaces(settings().interfaces)} {
         site_.contact = start_listening(os::ListeningLimits::from_settings(), listeners_);
         for (const os::Descriptor& listener : listeners_)
@@ -95,7 +95,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Network> open_network(ProcessName self, bootstrap::Modex& modex) {
+std::unique_ptr<Network> open_network(ProcessName self, runtime::Modex& modex) {
     return std::make_unique<TcpNetwork>(self, modex);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bootstrap/modex.hpp"
+#include "runtime/modex.hpp"
 #include "transport/network.hpp"
 
 #include <memory>
@@ -8,6 +8,6 @@
 namespace tutti::transport::tcp {
 
 /// Starts to listen, and publishes where. The caller commits the modex.
-std::unique_ptr<Network> open_network(ProcessName self, bootstrap::Modex& modex);
+std::unique_ptr<Network> open_network(ProcessName self, runtime::Modex& modex);
 
 } // namespace tutti::transport::tcp

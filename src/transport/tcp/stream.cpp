@@ -1,8 +1,8 @@
 #include "transport/tcp/stream.hpp"
 
 #include "base/settings.hpp"
-#include "bootstrap/process_table.hpp"
-#include "os/inet_socket.hpp"
+#include "os/net/inet_socket.hpp"
+#include "runtime/process_table.hpp"
 
 #include <sys/socket.h>
 
@@ -21,15 +21,15 @@ constexpr std::size_t largest_joined = 512;
 /// Every stream reads through this. It is small, so that most of a large payload is read straight into its place.
 std::array<std::byte, 16 * kib> arriving;
 
-/// Where jobs survive losses, the launcher must have its say first: it can let the job go on without a silent node.
+/// Where jobs survive failures, the launcher must have its say first: it can let the job go on without a silent node.
 std::chrono::seconds silence_limit() {
-    return std::chrono::seconds(settings().link_timeout * (settings().survives_losses() ? 2 : 1));
+    return std::chrono::seconds(settings().link_timeout * (settings().survives_failures() ? 2 : 1));
 }
 
 /// Only the side that dialled has read its peer's contact data, and so knows its host already.
 std::string with_host_of(ProcessName peer, const std::string& description) {
     const bool names_host = description.find(" on ") != std::string::npos;
-    const auto process = names_host ? std::nullopt : bootstrap::ProcessTable::current().find(peer);
+    const auto process = names_host ? std::nullopt : runtime::ProcessTable::current().find(peer);
     return process ? fmt::format("{} on {}", description, process->host) : description;
 }
 

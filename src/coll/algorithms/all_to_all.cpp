@@ -1,0 +1,87 @@
+#include "coll/algorithms/all_to_all.hpp"
+
+#include "base/settings.hpp"
+#include "coll/exchange.hpp"
+#include "coll/tasks.hpp"
+#include "coll/workspace.hpp"
+
+namespace tutti::coll {
+namespace {
+
+int unless_skipped(int rank, const Buffer& block, EmptyBlocks empty) {
+    return empty == EmptyBlocks::skipped && block.bytes() == 0 ? nobody : rank;
+}
+
+/// Pairs swap their blocks in p steps, p (L + bT), with room for one block.
+Task alltoall_in_place(Team& team, Blocks blocks, EmptyBlocks empty) {
+    for (int step = 0; step < team.size(); ++step) {
+        const int partner = (step + team.size() - team.rank()) % team.size();
+        const Buffer block = blocks[partner];
+        if (partner == team.rank() || unless_skipped(partner, block, empty) == nobody)
+            continue;
+        const Workspace saved(block.bytes());
+        datatype::copy(block, saved[0]);
+        co_await team.exchange(saved[0], partner, block, partner);
+    }
+}
+
+/// Bruck's: ceil(log2 p) (L + pbT / 2). Slot i holds the block that has i ranks to go, and moves once for each bit of
+/// i.
+Task alltoall_by_bruck(Team& team, Blocks send, Blocks receive) {
+    const Count bytes = receive[0].bytes();
+    const Workspace slots(bytes, team.size());
+    const Workspace parcels(team.size() / 2 * bytes, 2);
+    for (int slot = 0; slot < team.size(); ++slot)
+        team.copy(send[team.ahead(slot)], slots[slot]);
+    for (int bit = 1; bit < team.size(); bit *= 2) {
+        Count filled = 0;
+        for (int slot = bit; slot < team.size(); slot = (slot + 1) | bit, filled += bytes)
+            datatype::copy(slots[slot], parcels[0].slice(filled, bytes));
+        co_await team.exchange(parcels[0].slice(0, filled), team.ahead(bit), parcels[1].slice(0, filled),
+                               team.behind(bit));
+        filled = 0;
+        for (int slot = bit; slot < team.size(); slot = (slot + 1) | bit, filled += bytes)
+            datatype::copy(parcels[1].slice(filled, bytes), slots[slot]);
+    }
+    for (int slot = 0; slot < team.size(); ++slot)
+        datatype::copy(slots[slot], receive[team.behind(slot)]);
+}
+
+} // namespace
+
+Task exchange_directly(Team& team, Blocks send, Blocks receive, EmptyBlocks empty) {
+    const int partners = team.remote_size();
+    const int nearest = team.is_split() ? 0 : 1;
+    Batch batch(team);
+    for (int distance = nearest; distance < partners; ++distance) {
+        const int to = (team.rank() + distance) % partners;
+        batch.send(send[to], unless_skipped(team.remote(to), send[to], empty));
+    }
+    for (int distance = nearest; distance < partners; ++distance) {
+        const int from = (team.rank() + partners - distance) % partners;
+        batch.receive(receive[from], unless_skipped(team.remote(from), receive[from], empty));
+    }
+    if (!team.is_split())
+        team.copy(send[team.rank()], receive[team.rank()]);
+    co_await batch.finish();
+}
+
+bool is_flat(const Team& team) {
+    return team.is_split() || team.size() <= settings().coll_flat_ranks;
+}
+
+Task alltoall(Team& team, const Blocks* send, const Blocks& receive) {
+    if (!is_flat(team) && receive[0].bytes() <= settings().coll_short_block)
+        return alltoall_by_bruck(team, send ? *send : receive, receive);
+    if (!send)
+        return alltoall_in_place(team, receive, EmptyBlocks::sent);
+    return exchange_directly(team, *send, receive, EmptyBlocks::sent);
+}
+
+Task alltoallv(Team& team, const Blocks* send, const Blocks& receive) {
+    if (!send)
+        return alltoall_in_place(team, receive, EmptyBlocks::skipped);
+    return exchange_directly(team, *send, receive, EmptyBlocks::skipped);
+}
+
+} // namespace tutti::coll

@@ -1,0 +1,61 @@
+#include "coll/algorithms/binomial.hpp"
+#include "coll/exchange.hpp"
+#include "coll/hierarchy/levels.hpp"
+#include "coll/tasks.hpp"
+#include "coll/workspace.hpp"
+
+namespace tutti::coll {
+namespace {
+
+/// Binomial tree: ceil(log2 p) (L + nT). Best while latency rules.
+Task broadcast_by_tree(Team& team, Buffer data, int root) {
+    const Binomial tree(team, root);
+    co_await team.receive(data, tree.parent());
+    for (int distance = tree.farthest_child(); distance > 0; distance /= 2)
+        co_await team.send(data, team.ahead(distance));
+}
+
+/// Scatter, then allgather: about 2pL + 2nT. Layouts may differ between processes, so it divides the packed form.
+Task broadcast_by_scattering(Team& team, Buffer data, int root) {
+    const bool is_packed = data.is_contiguous();
+    const Workspace stage(is_packed ? 0 : data.bytes());
+    const Buffer packed = is_packed ? datatype::raw_bytes(data.data(), data.bytes()) : stage[0];
+    const Count share = divide_rounding_up(packed.count, team.size());
+    const auto part = [&](int rank) { return piece_of(packed, rank * share, share); };
+
+    if (team.rank() == root) {
+        if (!is_packed)
+            datatype::copy(data, packed);
+        for (int distance = 1; distance < team.size(); ++distance)
+            co_await team.send(part(team.ahead(distance)), team.ahead(distance));
+    } else {
+        co_await team.receive(part(team.rank()), root);
+    }
+    // The ring is cut before the root, which has everything, and whose buffer may be read-only.
+    const int next = team.ahead(1) == root ? nobody : team.ahead(1);
+    const int previous = team.rank() == root ? nobody : team.behind(1);
+    for (int step = 0; step < team.size() - 1; ++step)
+        co_await team.exchange(part(team.behind(step)), next, part(team.behind(step + 1)), previous);
+    if (!is_packed && team.rank() != root)
+        datatype::copy(packed, data);
+}
+
+} // namespace
+
+Task broadcast(Team& team, const Buffer& data, int root) {
+    if (const Hierarchy* nodes = team.hierarchy(); nodes && broadcast_suits_levels(*nodes, data.bytes()))
+        return broadcast_in_levels(team, data, root);
+    if (broadcast_suits_scattering(team.size(), data.bytes()))
+        return broadcast_by_scattering(team, data, root);
+    return broadcast_by_tree(team, data, root);
+}
+
+Task send_one(Team& team, Buffer data, int to) {
+    co_await team.send(data, to);
+}
+
+Task receive_one(Team& team, Buffer data, int from) {
+    co_await team.receive(data, from);
+}
+
+} // namespace tutti::coll

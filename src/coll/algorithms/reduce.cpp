@@ -1,0 +1,151 @@
+#include "base/settings.hpp"
+#include "coll/exchange.hpp"
+#include "coll/hierarchy/levels.hpp"
+#include "coll/order.hpp"
+#include "coll/tasks.hpp"
+
+namespace tutti::coll {
+namespace {
+
+Count segment_of(const Buffer& vector) {
+    return elements_in(settings().coll_segment, *vector.type);
+}
+
+/// Up the tree of order.hpp: ceil(log2 p) (L + nT). Long vectors go in segments, so that one is combined while the
+/// next travels. The last is never full, which is how a parent finds that a child's vector has another length.
+Task reduce_by_tree(Team& team, Buffer send, Buffer receive, const Reduction& reduction, int root) {
+    const Family family(team.size(), team.rank(), root);
+    const Count segment = segment_of(send);
+    const Workspace work(family.child_count > 0 ? std::min(segment, send.count) : 0, *send.type, 2);
+    for (Count first = 0; first <= send.count; first += segment) {
+        Buffer partial = piece_of(send, first, segment);
+        const Buffer theirs = work[0].slice(0, partial.count);
+        const Buffer result =
+            family.parent == nobody ? piece_of(receive, first, segment) : work[1].slice(0, partial.count);
+        for (int child = 0; child < family.child_count; ++child) {
+            co_await team.receive(theirs, family.children[child]);
+            merge(reduction, team.rank(), partial, family.children[child], theirs, result);
+            partial = result;
+        }
+        if (family.parent == nobody)
+            datatype::copy(partial, result);
+        co_await team.send(partial, family.parent);
+    }
+}
+
+/// Each process is sent every operand of its own part, and combines them: pL + nT. Long parts go in segments, which
+/// bound the workspace and keep it in cache. In place, a segment's result covers only what has been sent by then.
+Task reduce_scatter_directly(Team& team, Blocks parts, Buffer receive, const Reduction& reduction) {
+    const Count segment = segment_of(receive);
+    const Workspace operands(std::min(segment, receive.count), *receive.type, team.size());
+    Count longest = receive.count;
+    for (Count first = 0; first == 0 || first < longest; first += segment) {
+        const Buffer result = piece_of(receive, first, segment);
+        const auto room_for = [&](int rank) { return operands[rank].slice(0, result.count); };
+        Buffer own = piece_of(parts[team.rank()], first, segment);
+        if (parts[0].base == receive.base) {
+            datatype::copy(own, room_for(team.rank()));
+            own = room_for(team.rank());
+        }
+        Batch batch(team);
+        for (int distance = 1; distance < team.size(); ++distance) {
+            const Buffer part = parts[team.ahead(distance)];
+            longest = std::max(longest, part.count);
+            if (first == 0 || first < part.count)
+                batch.send(piece_of(part, first, segment), team.ahead(distance));
+            if (first == 0 || first < receive.count)
+                batch.receive(room_for(team.behind(distance)), team.behind(distance));
+        }
+        co_await batch.finish();
+        const auto operand = [&](int rank) { return rank == team.rank() ? own.base : operands[rank].base; };
+        combine(reduction, team.size(), operand, result);
+    }
+}
+
+/// Each process keeps its part of an allreduce: log2 p (L + nT).
+Task reduce_scatter_by_allreduce(Team& team, Buffer send, Blocks parts, Buffer receive, const Reduction& reduction) {
+    const Workspace whole(send.count, *send.type);
+    co_await allreduce(team, &send, whole[0], reduction);
+    datatype::copy(parts.moved(send, whole[0])[team.rank()], receive);
+}
+
+int rank_above(const Team& team, int distance) {
+    return team.rank() + distance < team.size() ? team.rank() + distance : nobody;
+}
+
+int rank_below(const Team& team, int distance) {
+    return team.rank() >= distance ? team.rank() - distance : nobody;
+}
+
+/// Hillis and Steele's: ceil(log2 p) (L + nT). Each step doubles the run of ranks that a result covers.
+Task scan_segment(Team& team, Buffer send, Buffer receive, const Reduction& reduction) {
+    const Workspace incoming(send.count, *send.type);
+    Buffer partial = send;
+    for (int distance = 1; distance < team.size(); distance *= 2) {
+        const int below = rank_below(team, distance);
+        co_await team.exchange(partial, rank_above(team, distance), incoming[0], below);
+        if (below == nobody)
+            continue;
+        merge(reduction, team.rank(), partial, below, incoming[0], receive);
+        partial = receive;
+    }
+    datatype::copy(partial, receive);
+}
+
+/// As scan, which it runs in the workspace, while `receive` collects all that comes in.
+Task exscan_segment(Team& team, Buffer send, Buffer receive, const Reduction& reduction) {
+    const Workspace work(send.count, *send.type, 2);
+    const Buffer theirs = work[0];
+    Buffer partial = send;
+    for (int distance = 1; distance < team.size(); distance *= 2) {
+        const int below = rank_below(team, distance);
+        co_await team.exchange(partial, rank_above(team, distance), theirs, below);
+        if (below == nobody)
+            continue;
+        if (rank_above(team, 2 * distance) != nobody) {
+            merge(reduction, team.rank(), partial, below, theirs, work[1]);
+            partial = work[1];
+        }
+        if (distance == 1)
+            datatype::copy(theirs, receive);
+        else
+            merge(reduction, team.rank(), receive, below, theirs, receive);
+    }
+}
+
+/// Segments bound the workspace and keep it in cache. A short vector skips this, to save the coroutine.
+Task in_segments(decltype(scan_segment)* algorithm, Team& team, Buffer send, Buffer receive,
+                 const Reduction& reduction) {
+    const Count segment = segment_of(send);
+    for (Count first = 0; first < send.count; first += segment)
+        co_await algorithm(team, piece_of(send, first, segment), piece_of(receive, first, segment), reduction);
+}
+
+} // namespace
+
+Task reduce(Team& team, const Buffer* send, const Buffer& receive, const Reduction& reduction, int root) {
+    if (reduces_in_levels(team, reduction))
+        return reduce_in_levels(team, send ? *send : receive, receive, reduction, root);
+    return reduce_by_tree(team, send ? *send : receive, receive, reduction, root);
+}
+
+Task reduce_scatter(Team& team, const Buffer& send, const Blocks& parts, const Buffer& receive,
+                    const Reduction& reduction) {
+    if (reduces_in_levels(team, reduction) || blocks_suit_tree(team.size(), send.bytes() / team.size()))
+        return reduce_scatter_by_allreduce(team, send, parts, receive, reduction);
+    return reduce_scatter_directly(team, parts, receive, reduction);
+}
+
+Task scan(Team& team, Buffer send, Buffer receive, const Reduction& reduction) {
+    if (send.count <= segment_of(send))
+        return scan_segment(team, send, receive, reduction);
+    return in_segments(scan_segment, team, send, receive, reduction);
+}
+
+Task exscan(Team& team, Buffer send, Buffer receive, const Reduction& reduction) {
+    if (send.count <= segment_of(send))
+        return exscan_segment(team, send, receive, reduction);
+    return in_segments(exscan_segment, team, send, receive, reduction);
+}
+
+} // namespace tutti::coll

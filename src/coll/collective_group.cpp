@@ -1,0 +1,40 @@
+#include "coll/collective_group.hpp"
+
+#include "coll/node/node_segment.hpp"
+#include "runtime/job.hpp"
+
+namespace tutti::coll {
+namespace {
+
+std::optional<Hierarchy> hierarchy_of(const engine::ProcessSet& members) {
+    const runtime::Job& job = runtime::Job::current();
+    if (members == engine::ProcessSet({job.self().job, 0}, 1, job.size()))
+        return Hierarchy::of(job.layout());
+    std::vector<int> nodes(members.size());
+    for (int rank = 0; rank < members.size(); ++rank) {
+        if (members[rank].job != job.self().job)
+            return {};
+        nodes[rank] = job.node_of(members[rank].rank);
+    }
+    return Hierarchy::of(std::move(nodes));
+}
+
+} // namespace
+
+CollectiveGroup::CollectiveGroup(Ref<const engine::ProcessSet> members, engine::ContextId id)
+    : members_(std::move(members)), context_(id), may_span_nodes_(runtime::Job::current().layout().node_count() > 1) {
+    context_->depend_on(*members_);
+}
+
+CollectiveGroup::~CollectiveGroup() = default;
+
+const Hierarchy* CollectiveGroup::hierarchy() {
+    if (may_span_nodes_ && !hierarchy_) {
+        if (std::optional<Hierarchy> found = hierarchy_of(*members_))
+            hierarchy_ = std::make_unique<Hierarchy>(std::move(*found));
+        may_span_nodes_ = hierarchy_ != nullptr;
+    }
+    return hierarchy_.get();
+}
+
+} // namespace tutti::coll

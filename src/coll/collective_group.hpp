@@ -1,0 +1,51 @@
+#pragma once
+
+#include "coll/hierarchy/hierarchy.hpp"
+#include "datatype/reduction.hpp"
+#include "engine/match/context.hpp"
+#include "engine/process_set.hpp"
+
+#include <memory>
+#include <vector>
+
+namespace tutti::coll {
+
+class NodeSegment;
+
+/// A set of processes that make collective calls together, all in the same order. Making one sends nothing.
+class CollectiveGroup {
+public:
+    /// Every member passes the same id, which nothing else uses.
+    CollectiveGroup(Ref<const engine::ProcessSet> members, engine::ContextId id);
+    ~CollectiveGroup();
+
+    const engine::ProcessSet& members() const { return *members_; }
+    int size() const { return members_->size(); }
+    int rank() const { return members_->own_rank(); }
+    engine::Context& context() const { return *context_; }
+    engine::MatchQueues& queues(int rank) const { return context_->queues((*members_)[rank]); }
+
+    bool may_span_nodes() const { return may_span_nodes_; }
+    /// Worked out on first use, with no message. Null if the members have none, or belong to several jobs.
+    const Hierarchy* hierarchy();
+
+private:
+    friend class NodeSegment;
+    friend class Team;
+
+    Ref<const engine::ProcessSet> members_;
+    engine::OpenContext context_;
+    bool may_span_nodes_;
+    std::unique_ptr<Hierarchy> hierarchy_;
+    std::uint32_t operations_begun_ = 0;
+    std::uint32_t persistent_operations_ = 0;
+    /// Persistent operations aside.
+    int operations_alive_ = 0;
+    /// What a failed operation leaves behind is not reported again.
+    int last_failed_tag_ = -1;
+    Count calls_without_segment_ = 0;
+    std::unique_ptr<NodeSegment> segment_;
+    std::unique_ptr<NodeSegment> abandoned_segment_;
+};
+
+} // namespace tutti::coll

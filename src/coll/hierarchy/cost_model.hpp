@@ -1,0 +1,22 @@
+#pragma once
+
+#include "base/numbers.hpp"
+#include "coll/hierarchy/hierarchy.hpp"
+
+// Whether an operation that spans nodes goes in two levels. The answers rest on the hierarchy, the size and the
+// settings alone, and on whole numbers, so that every member gets the same on any processor.
+namespace tutti::coll {
+
+bool barrier_suits_levels(const Hierarchy& nodes);
+bool broadcast_suits_levels(const Hierarchy& nodes, Count bytes);
+/// Also for a scatter.
+bool gather_suits_levels(const Hierarchy& nodes, Count block_bytes);
+bool allgather_suits_levels(const Hierarchy& nodes, Count block_bytes);
+/// Whether every member takes a slice across the network, rather than each leader the whole vector.
+bool allreduce_suits_slices(const Hierarchy& nodes, Count bytes);
+
+// The choices within one level, among `size` members.
+bool broadcast_suits_scattering(int size, Count bytes);
+bool blocks_suit_tree(int size, Count block_bytes);
+
+} // namespace tutti::coll

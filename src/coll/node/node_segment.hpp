@@ -1,0 +1,153 @@
+#pragma once
+
+#include "coll/node/fan_in_tree.hpp"
+#include "coll/team.hpp"
+#include "engine/peer.hpp"
+#include "memory/shared_arena.hpp"
+
+#include <atomic>
+
+namespace tutti::coll {
+
+/// Shared memory on which the members of a collective group, all on one node, make blocking collectives with no
+/// messages.
+///
+/// Work goes in steps. In each, every member fills its cell, arrives, waits for all the others, and reads their cells.
+/// Odd and even steps use different cells: a member can be at most one step ahead of a reader, so none is overwritten
+/// early. Among a few members each watches all the others. Among more, they count themselves in, up the tree of a
+/// FanInTree; the last one closes the step in a cell of its own, and tells each group on a line that it alone watches.
+class NodeSegment {
+public:
+    /// The collective group's node segment, or null. Collective: every member asks in the same calls, one of which sets
+    /// it up.
+    static NodeSegment* of(Team& team) {
+        NodeSegment* segment = team.group().segment_.get();
+        return segment ? segment : consider(team);
+    }
+    NodeSegment(const NodeSegment&) = delete;
+    NodeSegment& operator=(const NodeSegment&) = delete;
+    ~NodeSegment();
+
+    /// The most that a cell holds.
+    Count cell_bytes() const { return plan_.slab_bytes; }
+    bool is_oversubscribed() const { return plan_.is_oversubscribed; }
+    bool counts_arrivals() const { return plan_.counts_arrivals; }
+    /// The number of the last arrival's cell.
+    int last_cell() const { return size_; }
+
+    /// Where to write `bytes` for the step that this member arrives at, or closes, next.
+    std::byte* next_data(int cell, Count bytes) const { return data_at(step_ + 1, cell, bytes); }
+    /// What was written for the latest step.
+    std::byte* data(int cell, Count bytes) const { return data_at(step_, cell, bytes); }
+
+    /// Publishes this member's cell. True for the last to arrive, if arrivals are counted and all agree on the call: it
+    /// may read every cell, and fill data(last_cell()), before it calls wait().
+    bool arrive(const Team& team) {
+        publish(rank_, team, ++step_);
+        return plan_.counts_arrivals && count_in(team);
+    }
+    /// Returns once all have arrived. Throws, in every member, if they are not in the same call.
+    void wait(Team& team);
+    void meet(Team& team) {
+        arrive(team);
+        wait(team);
+    }
+
+private:
+    /// The first member's choices, which hold for all.
+    struct Plan {
+        Count offset = -1;
+        Count slab_bytes = 0;
+        bool is_oversubscribed = false;
+        bool counts_arrivals = false;
+    };
+
+    /// The flag, the call and small data travel as one cache line.
+    struct alignas(transport::shm::apart) Line {
+        static constexpr Count capacity = 48;
+
+        std::atomic<std::uint32_t> step;
+        /// The operation's tag above its digest.
+        std::uint32_t call;
+        Count bytes;
+        std::array<std::byte, capacity> data;
+    };
+
+    struct alignas(transport::shm::apart) Counter {
+        std::atomic<std::uint64_t> value;
+    };
+
+    NodeSegment(const CollectiveGroup& group, const Plan& plan);
+    static NodeSegment* consider(Team& team);
+    static Plan make_plan(int size);
+    static std::unique_ptr<NodeSegment> try_attach(const CollectiveGroup& group, const Plan& plan);
+    static FanInTree build_tree(Team& team, const Plan& plan);
+    static int counters_for(int size);
+    static Count header_bytes(int size);
+    static Count total_bytes(int size, const Plan& plan);
+
+    static std::uint32_t call_of(const Team& team) {
+        return static_cast<std::uint32_t>(team.tag()) << 16 | team.digest();
+    }
+    Line& line_at(std::uint32_t step, int cell) const { return lines_[2 * cell + step % 2]; }
+    std::byte* data_at(std::uint32_t step, int cell, Count bytes) const {
+        if (bytes <= Line::capacity)
+            return line_at(step, cell).data.data();
+        // A pair swap their cells, since a core overwrites lines sooner if it was the last to read them.
+        if (size_ == 2 && cell < 2)
+            cell ^= static_cast<int>(step / 2 % 2);
+        return slabs_ + (2 * cell + step % 2) * plan_.slab_bytes;
+    }
+
+    void publish(int cell, const Team& team, std::uint32_t step) const {
+        Line& line = line_at(step, cell);
+        line.call = call_of(team);
+        line.bytes = team.signature().bytes;
+        // Release: whoever sees the step sees the cell, and this member has finished reading the step before.
+        line.step.store(step, std::memory_order_release);
+    }
+    bool has_arrived(int cell) const { return line_at(step_, cell).step.load(std::memory_order_acquire) == step_; }
+    bool agrees(int cell, const Team& team) const {
+        const Line& line = line_at(step_, cell);
+        return line.call == call_of(team) && line.bytes == team.signature().bytes;
+    }
+
+    /// Lines from the last arrival's on carry its verdict. When oversubscribed nobody polls, so one serves all.
+    int verdict_lines() const { return plan_.is_oversubscribed ? 1 : tree_.groups; }
+    int own_verdict() const { return last_cell() + (plan_.is_oversubscribed ? 0 : tree_.group); }
+
+    bool count_in(const Team& team);
+    void await_cell(int cell, Team& team) const;
+    void await_cell_patiently(int cell, Team& team) const;
+    void wake_members() const;
+    [[gnu::cold]] void report_disagreement(Team& team) const;
+
+    std::uint32_t step_ = 0;
+    int rank_;
+    int size_;
+    bool is_in_use_ = false;
+    bool is_last_ = false;
+    bool is_unanimous_ = false;
+    Plan plan_;
+    FanInTree tree_;
+    Line* lines_;
+    std::byte* slabs_;
+    /// How many have left for good, how many have arrived, and then how many of each group and of each cluster in turn.
+    Counter* counters_;
+    std::vector<engine::Peer*> others_;
+    memory::Mapping memory_;
+};
+
+// The collectives on a node segment. Each gives the same bits as its counterpart in tasks.hpp.
+void broadcast(NodeSegment& segment, Team& team, const Buffer& data, int root);
+void allgather(NodeSegment& segment, Team& team, const Buffer* send, const Buffer& receive);
+void alltoall(NodeSegment& segment, Team& team, const Buffer* send, const Buffer& receive);
+
+inline constexpr int everyone = -1;
+/// Whether a cell has room for an element from each member.
+bool can_reduce(const NodeSegment& segment, const Team& team, const datatype::Datatype& type);
+/// `root` may be `everyone`.
+void reduce(NodeSegment& segment, Team& team, const Buffer& send, const Buffer& receive, const Reduction& reduction,
+            int root);
+
+} // namespace tutti::coll

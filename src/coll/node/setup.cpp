@@ -1,0 +1,129 @@
+#include "base/settings.hpp"
+#include "coll/node/node_segment.hpp"
+#include "coll/tasks.hpp"
+#include "engine/channel.hpp"
+#include "runtime/job.hpp"
+
+namespace tutti::coll {
+namespace {
+
+constinit Count segments_attached = 0;
+
+memory::SharedArena& own_arena() {
+    return runtime::Job::current().own_share().arena();
+}
+
+/// The answer is the same in every member.
+bool could_share_segment(const CollectiveGroup& group) {
+    return group.size() > 1 && group.size() * cache_line <= settings().board_seat_bytes && settings().board_limit > 0 &&
+           engine::Channel::get().shares_arena(group.members());
+}
+
+Locality own_locality() {
+    try {
+        return Locality::of(os::current_placement());
+    } catch (const Error&) {
+        return {}; // Without hwloc, groups follow the ranks.
+    }
+}
+
+} // namespace
+
+/// Each member may be a group and a cluster of its own.
+int NodeSegment::counters_for(int size) {
+    return 2 + 2 * size;
+}
+
+Count NodeSegment::header_bytes(int size) {
+    return round_up(counters_for(size) * sizeof(Counter) + 2 * (2 * size) * sizeof(Line), 4 * kib);
+}
+
+Count NodeSegment::total_bytes(int size, const Plan& plan) {
+    return header_bytes(size) + 2 * (size + 1) * plan.slab_bytes;
+}
+
+NodeSegment::NodeSegment(const CollectiveGroup& group, const Plan& plan)
+    : rank_(group.rank()), size_(group.size()), plan_(plan),
+      memory_(own_arena().map(plan.offset, total_bytes(size_, plan))) {
+    counters_ = reinterpret_cast<Counter*>(memory_.data());
+    lines_ = reinterpret_cast<Line*>(counters_ + counters_for(size_));
+    slabs_ = memory_.data() + header_bytes(size_);
+    for (int rank = 0; rank < size_; ++rank)
+        if (rank != rank_)
+            others_.push_back(&engine::Channel::get().peer(group.members()[rank]));
+    ++segments_attached;
+}
+
+/// The last member to leave gives the memory back.
+NodeSegment::~NodeSegment() {
+    --segments_attached;
+    if (is_in_use_ && counters_[0].value.fetch_add(1) + 1 == static_cast<std::uint64_t>(size_))
+        own_arena().discard(plan_.offset, memory_.size());
+}
+
+NodeSegment::Plan NodeSegment::make_plan(int size) {
+    // When oversubscribed a step costs a turn of every process, so cells are larger and steps fewer.
+    const bool is_oversubscribed = runtime::Job::current().is_oversubscribed();
+    Plan plan{.slab_bytes = round_up(settings().board_seat_bytes, transport::shm::apart) * (is_oversubscribed ? 2 : 1),
+              .is_oversubscribed = is_oversubscribed,
+              .counts_arrivals = size > settings().board_flat_ranks};
+    try {
+        if (segments_attached < settings().board_limit)
+            plan.offset = own_arena().allocate(total_bytes(size, plan));
+    } catch (const Error&) {
+        // Messages serve instead.
+    }
+    return plan;
+}
+
+std::unique_ptr<NodeSegment> NodeSegment::try_attach(const CollectiveGroup& group, const Plan& plan) {
+    try {
+        return std::unique_ptr<NodeSegment>(segments_attached < settings().board_limit ? new NodeSegment(group, plan)
+                                                                                       : nullptr);
+    } catch (const Error&) {
+        return nullptr;
+    }
+}
+
+/// Only here is hwloc loaded: not for a few members, nor when oversubscribed, where they have no CPUs of their own.
+FanInTree NodeSegment::build_tree(Team& team, const Plan& plan) {
+    std::vector<Locality> members(team.size());
+    if (plan.counts_arrivals && !plan.is_oversubscribed) {
+        members[team.rank()] = own_locality();
+        engine::run(allgather(team, nullptr, datatype::raw_bytes(members.data(), sizeof(Locality))));
+        team.finish();
+    }
+    return FanInTree::of(members, team.rank());
+}
+
+/// A node segment pays only for a collective group that is used again and again, so short-lived ones never get one.
+NodeSegment* NodeSegment::consider(Team& team) {
+    CollectiveGroup& group = team.group();
+    group.context().require_unrevoked();
+    if (group.calls_without_segment_++ != settings().board_after_calls || !could_share_segment(group))
+        return nullptr;
+
+    Plan plan = team.rank() == 0 ? make_plan(team.size()) : Plan{};
+    engine::run(broadcast(team, datatype::raw_bytes(&plan, sizeof plan), 0));
+    team.finish();
+    if (plan.offset < 0)
+        return nullptr;
+
+    const FanInTree tree = build_tree(team, plan);
+    std::unique_ptr<NodeSegment> segment = try_attach(group, plan);
+    bool all_attached = segment != nullptr;
+    const Reduction conjunction(datatype::Operation::band, datatype::byte_type());
+    engine::run(allreduce(team, nullptr, datatype::raw_bytes(&all_attached, 1), conjunction));
+    team.finish();
+    if (!all_attached) {
+        if (team.rank() == 0)
+            own_arena().discard(plan.offset, total_bytes(team.size(), plan));
+        return nullptr;
+    }
+    segment->tree_ = tree;
+    segment->is_in_use_ = true;
+    group.segment_ = std::move(segment);
+    return group.segment_.get();
+}
+
+} // namespace tutti::coll

@@ -1,0 +1,66 @@
+#include "engine/match/unexpected_message.hpp"
+
+#include "base/copy_bytes.hpp"
+#include "engine/counters.hpp"
+#include "engine/protocol/flow_control.hpp"
+#include "engine/protocol/prefetch.hpp"
+
+namespace tutti::engine {
+namespace {
+
+/// What malloc adds to a block, with its rounding.
+constexpr Count block_overhead = 24;
+/// Each of its two queues may have up to two hash buckets for it.
+constexpr Count bucket_bytes = 4 * sizeof(ListLink<TagEntry>);
+constexpr Count record_bytes = sizeof(UnexpectedMessage) + block_overhead + bucket_bytes;
+
+} // namespace
+
+UnexpectedMessage::UnexpectedMessage(MatchQueues& queues, const Envelope& envelope, const Notice& notice)
+    : from(queues.peer), envelope(envelope), address(notice.address), send_token(notice.send_token),
+      after_barrier(queues.barrier_heard), is_held_back_(notice.is_held_back()) {
+    ++counters.messages_unexpected;
+    SenderEntry::tag = ContextEntry::tag = envelope.tag;
+    if (!send_token)
+        allocate();
+    if (is_held_back_)
+        flow_control::add_held_back(*this);
+    flow_control::account(from, record_bytes + large_bytes());
+}
+
+UnexpectedMessage::~UnexpectedMessage() {
+    if (from.filling_unexpected == this)
+        from.filling_unexpected = nullptr;
+    if (prefetch)
+        prefetch->forget_unexpected();
+    if (is_held_back_)
+        flow_control::remove_held_back(*this);
+    flow_control::account(from, -record_bytes - large_bytes());
+}
+
+void UnexpectedMessage::make_room() {
+    allocate();
+    send_token = 0;
+    is_held_back_ = false;
+    flow_control::remove_held_back(*this);
+    flow_control::account(from, large_bytes());
+}
+
+void UnexpectedMessage::allocate() {
+    if (std::cmp_greater(envelope.bytes, small_.size()))
+        large_ = std::make_unique_for_overwrite<std::byte[]>(envelope.bytes);
+}
+
+Count UnexpectedMessage::large_bytes() const {
+    return large_ ? envelope.bytes + block_overhead : 0;
+}
+
+void UnexpectedMessage::append(std::span<const std::byte> piece) {
+    if (std::cmp_greater(piece.size(), envelope.bytes - arrived_))
+        fail(ErrorClass::intern, "rank {} sent more than the {} bytes that it said", envelope.source.rank,
+             envelope.bytes);
+    copy_bytes((large_ ? large_.get() : small_.data()) + arrived_, piece.data(), piece.size());
+    arrived_ += std::ssize(piece);
+}
+
+} // namespace tutti::engine

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "engine/progress/activity.hpp"
+#include "engine/progress/progress.hpp"
+
+#include <chrono>
+#include <cstdint>
+
+namespace tutti::engine {
+
+/// How a sleeping process learns that what it waits for may have happened.
+enum class Wakeup : std::uint8_t {
+    doorbell, ///< by a packet, Peer::wake() or wake_own_threads()
+    memory,   ///< it does not: a process of the job writes plain memory, so it looks again after a short sleep
+    variable, ///< likewise, but it is the program's, so a forked child or a signal handler may write it too
+    timeout,  ///< likewise, but the cause may lie outside the job, so the wait is never taken for a deadlock
+};
+
+/// Passes the time of a wait in which nothing happens: spins, then yields, then sleeps. It never spins where
+/// processes outnumber CPUs, and lets other threads into the library meanwhile.
+class Idler {
+public:
+    explicit Idler(Wakeup wakeup) : wakeup_(wakeup) {}
+
+    void idle();
+    void reset() { rounds_ = 0; }
+
+private:
+    /// Yields, unless it is time to sleep.
+    bool yields();
+    void sleep();
+
+    std::uint64_t rounds_ = 0;
+    std::chrono::steady_clock::time_point sleep_from_;
+    std::chrono::microseconds nap_{};
+    Wakeup wakeup_;
+};
+
+/// Every wait in the library is this one. It keeps messages moving until `is_over` holds, which may throw.
+template <typename Condition>
+void wait_until(Condition is_over, Wakeup wakeup = Wakeup::doorbell) {
+    for (Idler idler(wakeup); !is_over();) {
+        if (progress())
+            idler.reset();
+        else
+            idler.idle();
+    }
+}
+
+inline void wait(const Activity& activity) {
+    wait_until([&] { return activity.is_done(); });
+}
+
+/// One round of progress for a call that must not block. Programs spin on such calls, so where processes outnumber
+/// CPUs a round that found nothing gives the CPU away. True if anything happened.
+bool poll();
+/// For a call that has other work to do.
+bool poll_without_yield();
+
+/// Follows a change, made by a call and not by a packet, that another thread of this process may be waiting for.
+void wake_own_threads();
+
+/// Reads what has arrived, and waits until every packet that this process owes has left it and every matched message
+/// has come in. It does not wait for messages that nothing has matched.
+void finish_transfers();
+
+} // namespace tutti::engine

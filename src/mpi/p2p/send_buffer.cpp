@@ -1,0 +1,67 @@
+#include "mpi/p2p/send_buffer.hpp"
+
+#include "base/immortal.hpp"
+#include "engine/progress/wait.hpp"
+
+namespace tutti::mpi {
+
+SendBuffer::~SendBuffer() {
+    for (Message* message = under_way_.front(); message; message = Messages::next(*message))
+        message->buffer = nullptr;
+}
+
+SendBuffer& SendBuffer::of_process() {
+    static constinit Immortal<SendBuffer> buffer;
+    return *buffer;
+}
+
+void SendBuffer::attach(const Room& room) {
+    if (room_)
+        fail(ErrorClass::buffer, "a buffer is already attached; detach it first");
+    room_ = room;
+}
+
+SendBuffer::Room SendBuffer::detach() {
+    engine::run(flush());
+    return std::exchange(room_, std::nullopt).value_or(Room{});
+}
+
+void SendBuffer::send(engine::MatchQueues& to, int tag, const engine::Payload& payload, std::uint16_t digest) {
+    if (!room_)
+        fail(ErrorClass::buffer, "no buffer is attached; attach one with MPI_Buffer_attach");
+    const auto fits = [&] { return room_->is_automatic || payload.size() <= room_->bytes - used_; };
+    while (!fits() && engine::progress()) {
+    }
+    if (!fits())
+        fail(ErrorClass::buffer, "the message has {} bytes, but only {} of the attached buffer's {} are free",
+             payload.size(), room_->bytes - used_, room_->bytes);
+    if (engine::try_send_at_once(to, tag, payload, digest))
+        return;
+
+    auto data = std::make_unique_for_overwrite<std::byte[]>(payload.size());
+    payload.read(0, std::span(data.get(), payload.size()));
+    auto* message = new Message;
+    message->buffer = this;
+    message->number = ++sent_;
+    message->bytes = payload.size();
+    message->data = std::move(data);
+    used_ += message->bytes;
+    under_way_.push_back(*message);
+    message->send.observe(*message);
+    message->send.start(to, tag, {message->data.get(), message->bytes}, engine::SendMode::standard, digest);
+}
+
+engine::Task SendBuffer::flush() {
+    const std::uint64_t last = sent_;
+    co_await engine::until([&] { return under_way_.empty() || under_way_.front()->number > last; });
+}
+
+void SendBuffer::Message::finished() {
+    if (buffer) {
+        buffer->used_ -= bytes;
+        buffer->under_way_.erase(*this);
+    }
+    delete this;
+}
+
+} // namespace tutti::mpi

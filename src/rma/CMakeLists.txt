@@ -1,0 +1,1 @@
+tutti_layer(rma tutti_coll)

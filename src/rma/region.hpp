@@ -1,0 +1,220 @@
+#pragma once
+
+#include "engine/progress/progress_thread.hpp"
+#include "rma/node_block.hpp"
+#include "rma/origin.hpp"
+#include "rma/target.hpp"
+
+#include <optional>
+
+namespace tutti::rma {
+
+/// Where a region's memory comes from.
+enum class Storage : std::uint8_t {
+    given,     ///< each process names memory of its own
+    allocated, ///< the region takes it from shared memory
+    shared,    ///< the same, and every process must be able to map every part
+    attached,  ///< each process attaches and detaches its own; offsets are addresses
+};
+
+/// The size of the blocks of ranks that may use loads and stores on each other's parts.
+Count direct_ranks_setting();
+
+/// What one process brings to a region.
+struct Offer {
+    Storage storage = Storage::given;
+    /// For Storage::given.
+    std::byte* base = nullptr;
+    Demand demand;
+    /// The bytes in a unit of displacement, which the region only passes on.
+    Count unit = 1;
+};
+
+/// Memory that a set of processes open to each other, one part each. An operation on a part that this process has
+/// mapped is made of loads and stores, and is over when its call returns; any other goes by messages, and is over after
+/// a flush. Callers check that places lie within parts, save in attached storage, where only the target can tell.
+class Region {
+public:
+    struct Part {
+        /// Null if this process cannot see the part.
+        std::byte* base = nullptr;
+        Count size = 0;
+        Count unit = 1;
+        /// Set if the part is reached by loads and stores.
+        Locks* locks = nullptr;
+        std::unique_ptr<Origin> link;
+        LockMode held = LockMode::none;
+    };
+
+    /// Collective over `parent`. Every member passes the same id, which nothing else uses.
+    Region(coll::CollectiveGroup& parent, engine::ContextId id, const Offer& offer);
+    /// Collective. Ends all operations and gives up the memory; afterwards there are no parts.
+    void close();
+
+    Storage storage() const { return storage_; }
+    const engine::ProcessSet& members() const { return group_.members(); }
+    int size() const { return size_; }
+    const Part& part(int rank) const { return parts_[rank]; }
+    /// For the caller's own messages, with tags from tag::first_unused on.
+    engine::MatchQueues& queues(int rank) const { return context_->queues(members()[rank]); }
+    /// For attached storage.
+    Ranges& attached() { return home_.ranges; }
+
+    /// From now on, others' operations on this part also advance while this process is outside the library.
+    void serve_in_background();
+
+    [[gnu::always_inline]] void put(const Buffer& from, const Place& to, Completion* completion = nullptr) {
+        if (!is_direct(to))
+            return link(to.rank).put(from, to, completion);
+        transfer(from, to.at(parts_[to.rank].base));
+        has_unfenced_stores_ = true;
+    }
+
+    [[gnu::always_inline]] void get(const Buffer& to, const Place& from, Completion* completion = nullptr) {
+        if (!is_direct(from))
+            return link(from.rank).get(to, from, completion);
+        transfer(from.at(parts_[from.rank].base), to);
+    }
+
+    /// Atomic for each element against all other updates. One origin's updates take effect in the order made.
+    [[gnu::always_inline]] void update(const Update& update, const Place& at, Completion* completion = nullptr) {
+        if (!is_direct(at))
+            return link(at.rank).update(update, at, completion);
+        const Part& part = parts_[at.rank];
+        for (Count done = 0; done < update.bytes;) {
+            if (!part.locks->update.try_acquire(home_.rank)) [[unlikely]]
+                contend_for(part.locks->update);
+            done = update.apply_piece(datatype::displace(part.base, at.offset), done);
+            part.locks->update.release();
+        }
+        has_unfenced_stores_ = true;
+    }
+
+    // The quick ways, for a run.
+
+    [[gnu::always_inline]] void put(const void* from, Run to) {
+        const Part& part = parts_[to.rank];
+        if (!part.locks)
+            return link(to.rank).put(from, to);
+        transfer(from, part.base + to.offset, to.bytes);
+        has_unfenced_stores_ = true;
+    }
+
+    [[gnu::always_inline]] void get(void* to, Run from) {
+        const Part& part = parts_[from.rank];
+        if (!part.locks)
+            return link(from.rank).get(to, from);
+        transfer(part.base + from.offset, to, from.bytes);
+    }
+
+    /// Updates one element. False if it is not that simple, and nothing has been done.
+    [[gnu::always_inline]] bool try_fetch_and_update(Operation operation, const Datatype& type, const void* operand,
+                                                     void* result, Run at) {
+        const datatype::Kernel kernel = datatype::Reduction::known_kernel_of(operation, type);
+        const Part& part = parts_[at.rank];
+        if (!kernel || (at.bytes != 4 && at.bytes != 8))
+            return false;
+        if (!part.locks) {
+            link(at.rank).fetch_and_update(operation, type.signature().element, operand, result, at);
+            return true;
+        }
+        UpdateLock& lock = part.locks->update;
+        if (!lock.try_acquire(home_.rank))
+            return false;
+        has_unfenced_stores_ = true;
+        std::array<std::byte, 8> old;
+        transfer(part.base + at.offset, old.data(), at.bytes);
+        kernel(static_cast<const std::byte*>(operand), old.data(), part.base + at.offset, 1);
+        lock.release();
+        transfer(old.data(), result, at.bytes);
+        return true;
+    }
+
+    /// Waits until the operations made so far on a part have taken effect there.
+    [[gnu::always_inline]] void flush(int rank) {
+        if (const Origin* link = parts_[rank].link.get())
+            link->flush();
+        else
+            complete_stores();
+    }
+    void flush_all();
+    /// Waits until those operations have done with their local buffers.
+    void flush_locally(int rank);
+    void flush_all_locally();
+    /// Collective. Afterwards every member's operations have taken effect.
+    void barrier();
+    /// For each call that completes operations. Polls now and then.
+    [[gnu::always_inline]] void count_flush() {
+        if (--flushes_until_poll_ == 0) [[unlikely]]
+            poll();
+    }
+    /// Orders this process's own loads and stores against others' operations.
+    void synchronise_memory();
+
+    /// Waits for a part's epoch lock.
+    void lock(int rank, LockMode mode);
+    /// Flushes the part, and releases its lock if this process holds it.
+    void unlock(int rank);
+    /// Shares every lock. Those of parts that this process cannot see are asked for with their first operation.
+    void lock_all();
+    void unlock_all();
+
+    /// Whether a member is lost. Every wait then throws, and close() only frees what is this process's.
+    bool is_broken() const { return context_->is_revoked(); }
+    void require_unbroken() const { context_->require_unrevoked(); }
+
+    /// Throws ErrorClass::rma_range if a target has refused an operation since the last call.
+    void report_refusals() {
+        if (refusals_ > 0) [[unlikely]]
+            fail_for_refusals();
+    }
+
+private:
+    [[gnu::always_inline]] bool is_direct(const Place& place) const {
+        if (!parts_[place.rank].locks)
+            return false;
+        if (storage_ == Storage::attached) [[unlikely]]
+            require_attached(place);
+        return true;
+    }
+
+    /// It takes a full fence: any later load, of whatever window or plain memory, could overtake the stores.
+    [[gnu::always_inline]] void complete_stores() {
+        if (has_unfenced_stores_)
+            fence_memory();
+        count_flush();
+    }
+
+    void fence_memory() {
+        std::atomic_thread_fence(std::memory_order_seq_cst);
+        has_unfenced_stores_ = false;
+    }
+
+    void allocate(coll::CollectiveGroup& parent, std::span<const Demand> demands, Count direct_ranks);
+    Origin& link(int rank);
+    void poll();
+    void contend_for(UpdateLock& lock) const;
+    void release_lock(Part& part) const;
+    void require_attached(const Place& place) const;
+    [[noreturn]] void fail_for_refusals();
+
+    std::vector<Part> parts_;
+    int size_;
+    Storage storage_;
+    bool has_unfenced_stores_ = false;
+    bool locks_on_first_use_ = false;
+    int flushes_until_poll_ = 1;
+    Count refusals_ = 0;
+    Home home_;
+    /// The ranks that have a link.
+    std::vector<int> linked_;
+
+    coll::CollectiveGroup group_;
+    engine::OpenContext context_;
+    std::optional<NodeBlock> block_;
+    std::unique_ptr<Locks> private_locks_;
+    std::optional<Target> target_;
+    Ref<engine::ProgressThread> thread_;
+};
+
+} // namespace tutti::rma

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "runtime/modex.hpp"
+#include "transport/ofi/frame.hpp"
+#include "transport/ofi/slots.hpp"
+
+#include <optional>
+
+namespace tutti::transport::ofi {
+
+class Connection;
+
+/// What a process's connections share.
+struct Site {
+    static runtime::Component component() { return {"transport", "ofi", 1}; }
+
+    Slots& slots_for(std::size_t bytes) { return bytes <= small_slots.bytes_each() ? small_slots : large_slots; }
+
+    ProcessName self;
+    runtime::Modex& modex;
+    Port port;
+    Slots small_slots{port, kib, 64};
+    Slots large_slots{port, largest_frame, 8};
+    /// In the slots that connections hold.
+    std::size_t slot_bytes_taken = 0;
+    /// The connections that have work under way.
+    std::vector<Connection*> busy;
+};
+
+/// The link to one peer: finds and greets it on first use, and holds each send until the provider is done with it.
+class Connection final : public Link, private Operation::Owner {
+public:
+    Connection(Site& site, ProcessName peer) : site_(site), peer_(peer) {}
+    Connection(const Connection&) = delete;
+    Connection& operator=(const Connection&) = delete;
+
+    bool has_room() override;
+    void send(Header header, std::span<const std::byte> payload, Haste haste) override;
+    void lend(Header header, std::span<const std::byte> payload) override;
+
+    /// Goes on looking for the peer, or posts what the provider had no room for. False once no work is under way.
+    bool attend();
+    /// Asks why a busy connection has not moved. Gives the cause once it counts as lost, and closes it.
+    std::optional<std::string> review(os::Deadline now);
+    void note_error(int error);
+    /// Asks the registry.
+    bool has_peer_ended();
+    /// For a peer that has ended or is lost. From now on packets are discarded.
+    void close();
+    /// Whether the provider and the site have let go of a connection, so that it may be destroyed.
+    bool is_idle() const { return posted_ == 0 && !is_busy_; }
+
+private:
+    enum class Stage : std::uint8_t { unused, seeking, greeting, open, broken, closed };
+
+    void mark_busy();
+    void seek();
+    void send_frame(FrameKind kind, Header header, std::span<const std::byte> payload);
+    void post_waiting();
+    void release(Operation& operation);
+    std::string describe() const;
+    void on_done(Operation& operation, std::size_t bytes, int error, Recipient& recipient) override;
+
+    Site& site_;
+    ProcessName peer_;
+    Contact contact_;
+    fi_addr_t address_ = FI_ADDR_NOTAVAIL;
+    Stage stage_ = Stage::unused;
+    bool is_busy_ = false;
+    int error_ = 0;
+    std::uint32_t sequence_ = 0;
+    /// Sends that the provider has, and those that it has yet to take.
+    int posted_ = 0;
+    std::vector<Operation*> waiting_;
+
+    bool is_lending_ = false;
+    Operation loan_;
+    Registration loan_registration_;
+
+    struct Stall {
+        os::Deadline since;
+        os::Clock::duration next_question;
+        bool is_reported = false;
+    };
+    std::optional<Stall> stall_;
+};
+
+} // namespace tutti::transport::ofi

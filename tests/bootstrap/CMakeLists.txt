@@ -1,1 +1,0 @@
-tutti_unit_tests(bootstrap tutti_bootstrap)

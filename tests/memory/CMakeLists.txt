@@ -1,0 +1,1 @@
+tutti_unit_tests(memory tutti_memory)

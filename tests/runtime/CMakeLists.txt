@@ -1,0 +1,1 @@
+tutti_unit_tests(runtime tutti_runtime)

@@ -1,0 +1,315 @@
+#include "launcher/options/option_values.hpp"
+
+#include "base/spelling.hpp"
+#include "base/text.hpp"
+#include "launcher/options/request.hpp"
+#include "launcher/options/words.hpp"
+#include "os/cpu/cpus.hpp"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+
+namespace tutti::launcher {
+namespace {
+
+std::string assignment(const Use& use, std::string_view name, std::string_view value) {
+    if (name.empty() || name.find('=') != npos)
+        fail(ErrorClass::arg, "{} needs the name of a variable, not {}", use.name, in_quotes(name));
+    return fmt::format("{}={}", name, value);
+}
+
+void add_names(const Use& use, std::optional<VariableNames>& names) {
+    if (!names)
+        names.emplace();
+    for (const std::string& list : use.values)
+        for (const std::string_view name : split(list, ", "))
+            names->emplace(name);
+}
+
+std::shared_ptr<HostList> shared_list(const Use& use, std::string_view kind, const std::function<HostList()>& read) {
+    std::shared_ptr<HostList>& list = use.job.host_lists[fmt::format("{} {}", kind, use.value())];
+    if (!list)
+        list = std::make_shared<HostList>(read());
+    if ((use.job.listed_host_count += list->mentions().size()) > runtime::most_ranks)
+        fail(ErrorClass::arg, "the programs' lists together pass the limit of {} hosts", runtime::most_ranks);
+    return list;
+}
+
+std::shared_ptr<HostList> parse_hosts(const Use& use) {
+    return shared_list(use, "list", [&] {
+        try {
+            return HostList::parse(use.value());
+        } catch (const Error& error) {
+            fail(error.error_class(), "{}: {}", use.name, error.what());
+        }
+    });
+}
+
+std::vector<std::string> command_words(const Use& use, std::string_view command) {
+    std::vector<std::string> words;
+    for (Word& word : split_words(command))
+        words.push_back(std::move(word.text));
+    if (words.empty())
+        fail(ErrorClass::arg, "{} needs a command", use.name);
+    return words;
+}
+
+[[noreturn]] void refuse(const Use& use, std::string_view word, std::string_view choices) {
+    const std::string_view meant = nearest_name(word, split(choices, ", "));
+    fail(ErrorClass::arg, "{} takes one of {}, not {}{}", use.name, choices, in_quotes(word),
+         meant.empty() ? "" : fmt::format("; did you mean {}?", meant));
+}
+
+constexpr std::string_view level_names = "hwthread, core, l1cache, l2cache, l3cache, numa, socket, package, machine";
+
+/// `other_choices` are those that the caller has looked for.
+Level parse_level(const Use& use, std::string_view word, std::string_view other_choices) {
+    constexpr std::array levels{Level::hwthread, Level::core,    Level::l1cache, Level::l2cache, Level::l3cache,
+                                Level::numa,     Level::package, Level::package, Level::machine};
+    for (std::size_t index = 0; const std::string_view name : split(level_names, ", ")) {
+        if (word == name)
+            return levels.at(index);
+        ++index;
+    }
+    if (word == "control block")
+        return Level::machine;
+    refuse(use, word, fmt::format("{}, {}", other_choices, level_names));
+}
+
+int positive_number(const Use& use, std::string_view text) {
+    const int number = parse_integer<int>(text).value_or(0);
+    if (number < 1 || number > runtime::most_ranks)
+        fail(ErrorClass::arg, "{} needs a number from 1 to {}, not {}", use.name, runtime::most_ranks, in_quotes(text));
+    return number;
+}
+
+/// The parts of a value such as "ppr:2:socket:PE=4", in lower case. There is at least one.
+std::vector<std::string> policy_parts(const Use& use) {
+    const std::string text = lower_case(use.value());
+    const auto parts = split(text, ":,");
+    return parts.empty() ? std::vector<std::string>{""} : std::vector<std::string>(parts.begin(), parts.end());
+}
+
+void apply_map_modifier(const Use& use, std::string_view word) {
+    BindingPolicy& binding = use.job.ranks.binding;
+    if (word.starts_with("pe="))
+        binding.width = positive_number(use, word.substr(3));
+    else if (word == "oversubscribe" || word == "nooversubscribe")
+        use.job.mapping.may_oversubscribe = word == "oversubscribe";
+    else if (word == "hwtcpus" || word == "corecpus")
+        binding.unit = word == "hwtcpus" ? Level::hwthread : Level::core;
+    else if (word == "span")
+        std::tie(use.job.mapping.order, use.job.mapping.numbers_by_host) = std::pair(Mapping::Order::node, true);
+    else if (parse_integer<int>(word) && binding.map_by != Level::unstated && binding.map_by <= Level::core)
+        binding.width = positive_number(use, word); // Hydra's core:N.
+    else
+        refuse(use, word, "PE=N, oversubscribe, nooversubscribe, span, hwtcpus, corecpus");
+}
+
+void add_tool_for_rank(const Use& use, std::string_view command, bool is_interactive) {
+    const int rank = parse_integer<int>(use.value()).value_or(-1);
+    if (rank < 0)
+        fail(ErrorClass::arg, "{} needs the number of a rank, not {}", use.name, in_quotes(use.value()));
+    std::map<int, Tool>& tools = use.job.tools;
+    if (tools.contains(rank))
+        fail(ErrorClass::arg, "{} {}: rank {} has a tool already", use.name, rank, rank);
+    if (is_interactive)
+        for (const auto& [other, tool] : tools)
+            if (tool.is_interactive)
+                fail(ErrorClass::arg, "{} {}: rank {} has the terminal already", use.name, rank, other);
+    tools[rank] = {rank, command_words(use, command), is_interactive};
+}
+
+} // namespace
+
+void apply_as(const Use& use, void (*option)(const Use&), std::string value) {
+    option({use.name, {&value, 1}, use.job, use.own});
+}
+
+int positive_value(const Use& use) {
+    return positive_number(use, use.value());
+}
+
+void set_timeout(const Use& use) {
+    const int seconds = parse_integer<int>(use.value()).value_or(-1);
+    if (seconds < 0)
+        fail(ErrorClass::arg, "{} needs a whole number of seconds, or 0 for no limit, not {}", use.name,
+             in_quotes(use.value()));
+    use.job.timeout = std::chrono::seconds(seconds);
+}
+
+void set_fault_tolerance(const Use& use) {
+    const bool is_on = use.value() == "ulfm" || use.value() == "mpi";
+    if (!is_on && use.value() != "none")
+        fail(ErrorClass::arg, "{} takes ulfm or none, not {}", use.name, in_quotes(use.value()));
+    use.job.assign(is_on ? "TUTTI_FT=ulfm" : "TUTTI_FT=none");
+}
+
+void set_for_program(const Use& use) {
+    use.own.program.environment.push_back(assignment(use, use.values[0], use.values[1]));
+}
+
+void set_for_all(const Use& use) {
+    use.job.assign(assignment(use, use.values[0], use.values[1]));
+}
+
+void export_variable(const Use& use) {
+    const std::string_view text = use.value();
+    const std::size_t sign = text.find('=');
+    const std::string_view name = text.substr(0, sign);
+    const std::string_view value =
+        sign != npos ? text.substr(sign + 1) : runtime::get_variable(use.job.environment, name);
+    std::string exported = assignment(use, name, value);
+    if (sign == npos && value.empty())
+        return;
+    // The ranks of a job must agree on their settings.
+    if (name.starts_with("TUTTI_"))
+        use.job.assign(exported);
+    else
+        use.own.exported.push_back(std::move(exported));
+}
+
+void inherit_for_program(const Use& use) {
+    add_names(use, use.own.inherited);
+}
+
+void inherit_for_all(const Use& use) {
+    add_names(use, use.job.inherited);
+}
+
+void choose_hosts(const Use& use) {
+    const std::shared_ptr<HostList> hosts = parse_hosts(use);
+    std::shared_ptr<HostList>& chosen = use.own.chosen_hosts;
+    if (!chosen) {
+        chosen = hosts;
+        return;
+    }
+    if (chosen.use_count() > 1)
+        chosen = std::make_shared<HostList>(*chosen);
+    for (const Host& host : hosts->hosts())
+        chosen->add(host);
+}
+
+void list_hosts(const Use& use) {
+    use.own.listed_hosts = parse_hosts(use);
+}
+
+void read_hosts(const Use& use) {
+    use.own.listed_hosts = shared_list(use, "file", [&] { return HostList::read_file(use.value()); });
+}
+
+void set_agent(const Use& use) {
+    use.job.agent = command_words(use, use.value());
+}
+
+void set_launcher(const Use& use) {
+    if (use.value() != "ssh" && use.value() != "rsh" && use.value() != "slurm" && use.value() != "fork")
+        refuse(use, use.value(), "ssh, rsh, slurm, fork");
+    if (use.job.agent.empty() && use.value().ends_with("sh"))
+        set_agent(use);
+}
+
+void set_map_by(const Use& use) {
+    std::vector<std::string> parts = policy_parts(use);
+    Mapping& mapping = use.job.mapping;
+    BindingPolicy& binding = use.job.ranks.binding;
+    std::size_t used = 1;
+    if (parts[0] == "ppr") {
+        if (parts.size() < (used = 3))
+            fail(ErrorClass::arg, "{} ppr needs a count and a part, as in ppr:2:node", use.name);
+        const int count = positive_number(use, parts[1]);
+        use.job.fills_parts = parts[2] != "node";
+        (use.job.fills_parts ? binding.ranks_per_part : mapping.ranks_per_host) = count;
+        if (use.job.fills_parts)
+            binding.map_by = parse_level(use, parts[2], "node");
+    } else if (parts[0] == "node" || parts[0] == "slot") {
+        mapping.order = parts[0] == "node" ? Mapping::Order::node : Mapping::Order::slot;
+    } else if (parts[0] == "seq" || parts[0] == "sequential") {
+        mapping.order = Mapping::Order::sequence;
+    } else if (use.value().starts_with(':') || parts[0].starts_with("pe=")) {
+        used = 0;
+    } else {
+        binding.map_by = parse_level(use, parts[0], "slot, node, seq, ppr");
+    }
+    for (const std::string& modifier : std::span(parts).subspan(used))
+        apply_map_modifier(use, modifier);
+}
+
+void set_rank_by(const Use& use) {
+    const std::string word = policy_parts(use).front();
+    if (word == "node")
+        use.job.mapping.order = Mapping::Order::node;
+    else if (word == "slot" || word == "fill" || parse_level(use, word, "slot, node, fill") <= Level::core)
+        use.job.mapping.numbers_by_host = use.job.ranks.binding.numbers_by_part = true;
+}
+
+void set_bind_to(const Use& use) {
+    const std::vector<std::string> parts = policy_parts(use);
+    BindingPolicy& binding = use.job.ranks.binding;
+    binding.is_off = parts[0] == "none";
+    if (!binding.is_off)
+        binding.bind_to = parts[0] == "cpu-list" ? Level::core : parse_level(use, parts[0], "none");
+    for (const std::string& modifier : std::span(parts).subspan(1)) {
+        if (parse_integer<int>(modifier) && !binding.is_off) {
+            binding.unit = binding.bind_to;
+            binding.width = positive_number(use, modifier);
+        } else if (modifier != "overload-allowed" && modifier != "if-supported" && modifier != "ordered") {
+            refuse(use, modifier, "N, overload-allowed, if-supported, ordered");
+        }
+    }
+}
+
+void set_cpu_set(const Use& use) {
+    std::vector<std::int32_t>& cores = use.job.ranks.binding.cores = {};
+    for (const std::string_view range : split(use.value(), ",")) {
+        const std::size_t dash = range.find('-');
+        const int first = parse_integer<int>(range.substr(0, dash)).value_or(-1);
+        const int last = dash == npos ? first : parse_integer<int>(range.substr(dash + 1)).value_or(-1);
+        if (first < 0 || last < first || last >= os::most_cpus || std::ssize(cores) > os::most_cpus)
+            fail(ErrorClass::arg, "{} needs numbers of cores such as 0,4-7, not {}", use.name, in_quotes(use.value()));
+        for (int core = first; core <= last; ++core)
+            cores.push_back(core);
+    }
+}
+
+void set_input_rank(const Use& use) {
+    const int rank = parse_integer<int>(use.value()).value_or(RankOptions::no_rank);
+    if (rank < 0 && use.value() != "none")
+        fail(ErrorClass::arg, "{} needs the number of a rank, or none, not {}", use.name, in_quotes(use.value()));
+    use.job.ranks.input_rank = std::max(rank, RankOptions::no_rank);
+}
+
+void set_output_folder(const Use& use) {
+    OutputStyle& output = use.job.ranks.output;
+    std::string_view folder = use.value();
+    const std::size_t colon = folder.rfind(':');
+    const std::string directives = colon == npos ? "" : lower_case(folder.substr(colon + 1));
+    const auto words = split(directives, ",");
+    const auto is_directive = [](std::string_view word) { return word == "nocopy" || word == "nojobid"; };
+    const bool has_directives = !words.empty() && std::ranges::all_of(words, is_directive);
+    const auto says = [&](std::string_view word) { return has_directives && std::ranges::count(words, word) > 0; };
+    if (has_directives)
+        folder = folder.substr(0, colon);
+    if (folder.empty())
+        fail(ErrorClass::arg, "{} needs the name of a folder", use.name);
+    std::string pattern;
+    for (const char byte : folder)
+        pattern.append(byte == '%' ? 2 : 1, byte);
+    output.output_file = output.error_file = pattern + (says("nojobid") ? "" : "/1") + "/rank.%R/%s";
+    output.copies = !says("nocopy");
+}
+
+void add_debugger(const Use& use) {
+    add_tool_for_rank(use, "gdb -q --args", true);
+}
+
+void add_valgrind(const Use& use) {
+    add_tool_for_rank(use, "valgrind", false);
+}
+
+void add_tool(const Use& use) {
+    add_tool_for_rank(use, use.values[1], false);
+}
+
+} // namespace tutti::launcher

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "launcher/options/option_table.hpp"
+
+/// What the options that take more than a line do with their values.
+namespace tutti::launcher {
+
+/// The value as a number of ranks, cores or the like.
+int positive_value(const Use& use);
+void set_timeout(const Use& use);
+void set_fault_tolerance(const Use& use);
+
+void set_for_program(const Use& use);
+void set_for_all(const Use& use);
+void export_variable(const Use& use);
+void inherit_for_program(const Use& use);
+void inherit_for_all(const Use& use);
+
+void choose_hosts(const Use& use);
+void list_hosts(const Use& use);
+void read_hosts(const Use& use);
+void set_agent(const Use& use);
+void set_launcher(const Use& use);
+
+void set_map_by(const Use& use);
+void set_rank_by(const Use& use);
+void set_bind_to(const Use& use);
+void set_cpu_set(const Use& use);
+
+void set_input_rank(const Use& use);
+void set_output_folder(const Use& use);
+void add_debugger(const Use& use);
+void add_valgrind(const Use& use);
+void add_tool(const Use& use);
+
+/// Does what `option` would with `value`, under the name of `use`.
+void apply_as(const Use& use, void (*option)(const Use&), std::string value);
+
+} // namespace tutti::launcher

@@ -1,0 +1,211 @@
+#include "launcher/options/options.hpp"
+
+#include "base/spelling.hpp"
+#include "base/wire.hpp"
+#include "launcher/hosts/allocation.hpp"
+#include "launcher/hosts/roster.hpp"
+#include "launcher/options/command_line.hpp"
+#include "launcher/options/words.hpp"
+#include "launcher/placement/machine.hpp"
+#include "os/system.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace tutti::launcher {
+namespace {
+
+using SharedHosts = std::shared_ptr<const HostList>;
+
+/// The hosts of the programs that name none. Null if nothing names any.
+SharedHosts find_default_hosts(const Request& request) {
+    for (const ProgramRequest& own : request.programs)
+        if (own.listed_hosts)
+            return own.listed_hosts;
+    if (std::ranges::all_of(request.programs, [](const auto& own) { return own.chosen_hosts != nullptr; }))
+        return nullptr;
+    if (std::optional<HostList> granted = read_allocation(request.environment))
+        return std::make_shared<HostList>(std::move(*granted));
+    if (!request.default_host_file.empty())
+        return std::make_shared<HostList>(HostList::read_file(request.default_host_file));
+    for (const ProgramRequest& own : request.programs)
+        if (own.chosen_hosts)
+            return own.chosen_hosts;
+    return nullptr;
+}
+
+/// Null if the program has only this host.
+SharedHosts hosts_of(const ProgramRequest& own, const SharedHosts& default_hosts, bool is_default_listed) {
+    if (!own.chosen_hosts)
+        return own.listed_hosts ? own.listed_hosts : default_hosts;
+    if (!own.listed_hosts && !is_default_listed)
+        return own.chosen_hosts;
+    return std::make_shared<HostList>((own.listed_hosts ? own.listed_hosts : default_hosts)->select(*own.chosen_hosts));
+}
+
+Mapping settle_mapping(const Request& request) {
+    Mapping mapping = request.mapping;
+    // No host is contacted before the ranks are dealt out, so the others are taken to be like this one.
+    if (const BindingPolicy& binding = request.ranks.binding; request.fills_parts)
+        mapping.ranks_per_host = static_cast<int>(
+            std::min<Count>(binding.ranks_per_part * std::ssize(Machine().parts(binding.map_by)), runtime::most_ranks));
+    return mapping;
+}
+
+/// Those that have ranks, and then the others, which a spawn may use.
+std::vector<std::string> name_hosts(const RankMap& map, const std::vector<SharedHosts>& lists) {
+    std::vector<std::string> names(map.hosts.size());
+    std::ranges::transform(map.hosts, names.begin(), &Host::login);
+    std::set<std::string> known(names.begin(), names.end());
+    std::set<const HostList*> seen{nullptr};
+    for (const SharedHosts& list : lists)
+        if (seen.insert(list.get()).second)
+            for (const Host& host : list->hosts())
+                if (known.insert(host.login()).second)
+                    names.push_back(host.login());
+    return names;
+}
+
+/// Gives the plan its programs' counts, and its hosts if any are named.
+RankMap place_programs(const Request& request, runtime::JobPlan& plan) {
+    const SharedHosts default_hosts = find_default_hosts(request);
+    const bool is_listed = std::ranges::any_of(request.programs, [](const auto& own) { return !!own.listed_hosts; });
+    Mapping mapping = settle_mapping(request);
+    HostList this_host;
+    this_host.add({.name = os::host_name()});
+    std::vector<SharedHosts> lists;
+    std::vector<Demand> demands;
+    for (const ProgramRequest& own : request.programs) {
+        lists.push_back(hosts_of(own, default_hosts, is_listed));
+        demands.push_back({lists.back() ? lists.back().get() : &this_host, own.program.count});
+    }
+    // Slots that nobody has stated are no limit.
+    mapping.may_oversubscribe |= !lists.front() && mapping.ranks_per_host == 0;
+    RankMap map = map_ranks(demands, mapping);
+    for (std::size_t index = 0; runtime::Program & program : plan.programs)
+        program.count = map.counts[index++];
+    if (lists.front()) {
+        plan.hosts = name_hosts(map, lists);
+        plan.layout = runtime::Layout::of(map.host_of_rank);
+    }
+    return map;
+}
+
+/// The plan has what all programs share, and each program the rest.
+void set_variables(const Request& request, runtime::JobPlan& plan) {
+    const auto is_setting = [](const std::string& entry) { return entry.starts_with("TUTTI_"); };
+    const bool is_restricted =
+        request.inherited || std::ranges::any_of(request.programs, [](const auto& own) { return !!own.inherited; });
+    runtime::Environment withheld;
+    for (const std::string& entry : request.environment)
+        if (!request.assignments.contains(runtime::variable_in(entry)))
+            (is_restricted && !is_setting(entry) ? withheld : plan.environment).push_back(entry);
+    for (const auto& [name, value] : request.assignments)
+        plan.environment.push_back(fmt::format("{}={}", name, value));
+    for (std::size_t index = 0; const ProgramRequest& own : request.programs) {
+        runtime::Program& program = plan.programs[index++];
+        const auto& names = own.inherited ? own.inherited : request.inherited;
+        runtime::Environment first;
+        std::ranges::copy_if(withheld, std::back_inserter(first), [&](const std::string& entry) {
+            return own.inherits_all || !names || names->contains(runtime::variable_in(entry));
+        });
+        runtime::set_variables(first, own.exported);
+        runtime::set_variables(first, program.environment);
+        program.environment = std::move(first);
+        if (runtime::get_variable(program.environment, "PATH").empty() &&
+            !runtime::get_variable(withheld, "PATH").empty())
+            program.search_path.append(":").append(runtime::get_variable(withheld, "PATH"));
+    }
+}
+
+RankOptions settle_rank_options(const Request& request, const RankMap& map) {
+    const auto size = static_cast<int>(map.host_of_rank.size());
+    RankOptions ranks = request.ranks;
+    const auto check = [size](std::string_view user, int rank) {
+        if (rank >= size)
+            fail(ErrorClass::arg, "{} is for rank {}, but the job's last is {}", user, rank, size - 1);
+    };
+    check("--stdin", ranks.input_rank);
+    for (const auto& [rank, tool] : request.tools) {
+        ranks.tools.push_back(tool);
+        check(tool.words.front(), tool.rank);
+        if (!tool.is_interactive)
+            continue;
+        ranks.input_rank = tool.rank;
+        if (const std::string& host = map.hosts[map.host_of_rank[tool.rank]].name; !names_this_host(host))
+            fail(ErrorClass::arg, "rank {} is on {}, but gdb needs this terminal; run mpiexec there", tool.rank, host);
+    }
+    if (request.tags_time)
+        ranks.output.prefix = "%t" + (ranks.output.prefix.empty() ? "<%s>:" : ranks.output.prefix);
+    return ranks;
+}
+
+/// A line for each rank: its number, its host and its command.
+std::string describe_ranks(const runtime::JobPlan& plan, const RankMap& map, const RankOptions& ranks) {
+    const auto display = [](std::span<const std::string> words) {
+        std::string text;
+        for (const std::string& word : words)
+            text.append(" ").append(display_word(word));
+        return text;
+    };
+    std::string lines;
+    for (int rank = 0; const runtime::Program& program : plan.programs) {
+        const std::string command = display({&program.command, 1}) + display(program.arguments);
+        for (const int end = rank + program.count; rank < end; ++rank) {
+            const Tool* tool = ranks.tool_for(rank);
+            lines += fmt::format("{} {}{}{}\n", rank, map.hosts[map.host_of_rank[rank]].name,
+                                 tool ? display(tool->words) : "", command);
+        }
+    }
+    return lines;
+}
+
+std::string find_warnings(const runtime::JobPlan& plan) {
+    constexpr std::size_t most_examined = 1000;
+    std::set<std::string_view> seen;
+    std::vector<std::string> names;
+    const auto gather = [&](const runtime::Environment& environment) {
+        for (const std::string& entry : environment)
+            if (entry.starts_with("TUTTI_") && names.size() < most_examined &&
+                seen.insert(runtime::variable_in(entry)).second)
+                names.push_back(entry);
+    };
+    gather(plan.environment);
+    for (const runtime::Program& program : plan.programs)
+        gather(program.environment);
+    std::string text;
+    for (const std::string& warning : find_misspelt_settings(names))
+        text += fmt::format("tutti: {}\n", warning);
+    return text;
+}
+
+} // namespace
+
+Options parse_options(std::span<const std::string> arguments) {
+    const Request request = read_command_line(arguments, os::current_environment());
+    if (!request.answer.empty())
+        return {.answer = request.answer};
+    Options options{.plan = {.directory = os::current_directory(), .agent = request.agent}, .timeout = request.timeout};
+    runtime::JobPlan& plan = options.plan;
+    if (plan.agent.empty())
+        plan.agent = allocation_agent(request.environment);
+    for (const ProgramRequest& own : request.programs)
+        plan.programs.push_back(own.program);
+    set_variables(request, plan);
+    const RankMap map = place_programs(request, plan);
+    const RankOptions ranks = settle_rank_options(request, map);
+    // A person at a debugger takes their time.
+    options.has_debugger = std::ranges::any_of(ranks.tools, &Tool::is_interactive);
+    if (options.has_debugger) {
+        options.timeout = {};
+        runtime::set_variable(plan.environment, "TUTTI_DETECT_DEADLOCKS=0");
+    }
+    plan.rank_options = wire::encode(ranks);
+    if (!request.is_quiet)
+        options.remarks = find_warnings(plan);
+    if (request.is_dry_run || request.shows_map)
+        (request.is_dry_run ? options.answer : options.remarks) += describe_ranks(plan, map, ranks);
+    return options;
+}
+
+} // namespace tutti::launcher

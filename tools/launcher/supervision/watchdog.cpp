@@ -1,0 +1,105 @@
+#include "launcher/supervision/watchdog.hpp"
+
+#include "runtime/hang/report.hpp"
+
+#include <algorithm>
+
+namespace tutti::launcher {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A little longer than a waiting rank sleeps.
+constexpr auto period = 250ms;
+/// The first round shows that all wait, and the second that nobody outside is left who could send. The third shows
+/// that all have looked since, and the fourth that they have seen what that look did.
+constexpr int rounds_for_proof = 4;
+constexpr auto patience_with_census = 2s;
+constexpr int deadlock_status = 1;
+constexpr int timeout_status = ETIMEDOUT;
+
+} // namespace
+
+Watchdog::Watchdog(EventLoop& loop, runtime::Branch& branch, CensusTaker& census, Supervisor& supervisor)
+    : loop_(loop), branch_(branch), census_(census), supervisor_(supervisor) {
+    loop_.after(0ms, [this] { call_roll({}); });
+}
+
+void Watchdog::limit_time(std::chrono::seconds limit) {
+    const auto end = [this, limit](const Census& census) {
+        if (!std::exchange(has_timed_out_, true))
+            end_jobs(timeout_status, fmt::format("timeout: the job has run for its {} s", limit.count()), census);
+    };
+    loop_.after(limit, [this, end] {
+        is_timing_out_ = true;
+        branch_.send(every_daemon, Topic::state_query, 0, Querier::watchdog);
+        loop_.after(runtime::query_time, [this, end] { census_.take({.wants_ranks = true}, end); });
+        // A daemon that is silent, or has left, never answers.
+        loop_.after(runtime::query_time + patience_with_census, [end] { end({}); });
+    });
+}
+
+void Watchdog::call_roll(const Census& census) {
+    DeadlockProbe call{deadlock_probe_};
+    for (const JobCensus& count : census.jobs)
+        if (const JobRecord* job = supervisor_.find(count.job);
+            job && count.finished + std::ssize(job->lost_ranks) >= job->outline.layout.size())
+            call.finished.push_back(count.job);
+    branch_.send(every_daemon, Topic::deadlock_probe, 0, call);
+    loop_.after(period, [this] { count_answers(); });
+}
+
+void Watchdog::count_answers() {
+    census_.take({deadlock_probe_, quiet_rounds_ > 0}, [this](const Census& census) {
+        if (is_timing_out_)
+            return;
+        supervisor_.judge_absences(census);
+        judge_answers(census);
+        call_roll(census);
+    });
+}
+
+/// A deadlock probe stays open until every rank has answered it, so a rank that works or is stopped holds off any
+/// verdict.
+void Watchdog::judge_answers(const Census& census) {
+    const Tally& tally = census.tally;
+    if (!tally.is_complete)
+        return;
+    if (!tally.are_all_stuck || tally.packet_balance != 0 || tally.ranks == 0)
+        quiet_rounds_ = 0;
+    else if (quiet_rounds_ > 0 && tally == last_tally_)
+        quiet_rounds_ = may_hear_from_strangers(census) ? 0 : quiet_rounds_ + 1;
+    else
+        quiet_rounds_ = 1;
+    last_tally_ = tally;
+    if (quiet_rounds_ == rounds_for_proof)
+        end_jobs(deadlock_status, "deadlock: every rank waits, and no message is in flight", census);
+    else if (quiet_rounds_ == 1)
+        branch_.send(every_daemon, Topic::state_query, 0, Querier::watchdog);
+    ++deadlock_probe_;
+}
+
+/// Whether some rank shares a communicator with a running job of another launcher's, or has failed to say.
+bool Watchdog::may_hear_from_strangers(const Census& census) const {
+    std::set<JobId> acquaintances;
+    for (const auto& [process, rank] : census.ranks) {
+        if (rank.pid != 0 && !rank.has_answered)
+            return true;
+        acquaintances.insert(rank.wait_state.acquaintances.begin(), rank.wait_state.acquaintances.end());
+    }
+    return std::ranges::any_of(acquaintances, [this](JobId job) { return !supervisor_.find(job); });
+}
+
+void Watchdog::end_jobs(int status, const std::string& heading, const Census& census) {
+    std::string report = heading;
+    const std::vector<JobId> jobs = supervisor_.job_ids();
+    for (const JobId id : jobs) {
+        const runtime::JobDescription job = supervisor_.describe(id, census);
+        if (jobs.size() > 1 || job.parent != 0)
+            report += fmt::format("\n{}job {:08x}:", job.parent != 0 ? "spawned " : "", id);
+        report += draw_hang_report(job);
+    }
+    supervisor_.fail_all({status, report});
+}
+
+} // namespace tutti::launcher
