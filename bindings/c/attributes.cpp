@@ -1,7 +1,7 @@
 #include "c/attributes.hpp"
 
 #include "c/errors/error_codes.hpp"
-#include "engine/fault/failures.hpp"
+#include "engine/liveness.hpp"
 #include "mpi/comm/communicator.hpp"
 #include "runtime/job.hpp"
 

@@ -2,6 +2,7 @@
 
 #include "engine/progress/call.hpp"
 #include "engine/progress/progress.hpp"
+#include "library/library.hpp"
 #include "profile/recording.hpp"
 
 // Each generated export opens one of these before it calls the binding.

@@ -28,6 +28,7 @@ int code_of(const std::exception& error) {
 }
 
 std::string remember(const std::exception& error) {
+    engine::Call::widen();
     const engine::Call* call = engine::Call::current();
     std::string message = fmt::format("{}: {}", call ? call->name() : "MPI", error.what());
     mpi::remember_error(class_of(error), message);
@@ -35,6 +36,7 @@ std::string remember(const std::exception& error) {
 }
 
 int raise(const std::exception& error, mpi::ErrorSink* sink) {
+    engine::Call::widen();
     const ErrorClass error_class = class_of(error);
     const std::string message = remember(error);
     // A program tries again on these, until it hears from the survivors.

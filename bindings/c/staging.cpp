@@ -86,10 +86,10 @@ void finish_staged_accesses(int code, MPI_Win win, std::optional<int> target) {
 using namespace tutti;
 
 MPI_Request tutti_internal_keep_staging(abi::StagingBuffer* buffer, MPI_Request request, MPI_Win win, int target) {
-    const c::Call call{"MPI", abi::call_site(__builtin_return_address(0))};
+    const c::Call call{library::lock, "MPI", abi::call_site(__builtin_return_address(0))};
     const std::shared_ptr<abi::StagingBuffer> owned(buffer);
     mpi::Request* found = mpi::Request::find(abi::index_of<mpi::Kind::request>(request));
-    if (found == &mpi::Request::already_done() || target == MPI_PROC_NULL) {
+    if ((found && found == &mpi::Request::already_done(found->channel())) || target == MPI_PROC_NULL) {
         owned->deliver();
         return request;
     }
@@ -105,6 +105,6 @@ MPI_Request tutti_internal_keep_staging(abi::StagingBuffer* buffer, MPI_Request 
 }
 
 int tutti_internal_refuse_section(const char* call) {
-    const c::Call named{call, abi::call_site(__builtin_return_address(0))};
+    const c::Call named{library::lock, call, abi::call_site(__builtin_return_address(0))};
     return c::raise(Error(ErrorClass::buffer, "the array has gaps, but this call needs contiguous memory"), nullptr);
 }

@@ -8,9 +8,16 @@ import tables
 from c_header import signature
 from tables import Function
 
-PREAMBLE = '#include "abi/abi.hpp"\n#include "abi/caller.hpp"\n#include "c/call.hpp"\n#include "c/guard.hpp"\n'
+PREAMBLE = '#include "abi/abi.hpp"\n#include "abi/caller.hpp"\n#include "c/call.hpp"\n#include "c/channels.hpp"\n#include "c/guard.hpp"\n'
 # A program may loop on these until a peer has acted, as on the calls that the profiler records.
 ALSO_POLLED = r"Request_get_status\w*|Cancel|Buffer_iflush|\w+flush_buffer|File_get_(size|position_shared)|Comm_ack_failed"
+# These touch nothing but their channel and the communicators on it.
+ON_COMMUNICATOR = (
+    r"i?[sr]?send|i?recv|sendrecv(_replace)?|i?m?probe|i?(barrier|bcast|(all)?gatherv?|scatterv?|alltoall[vw]?"
+    r"|(all)?reduce|reduce_scatter(_block)?|(ex)?scan|neighbor_all(gatherv?|toall[vw]?))"
+)
+ON_REQUESTS = r"(Wait|Test)(any|all|some)?|Start(all)?"
+ONLY_READS = r"Comm_rank|Comm_size|Get_count|Test_cancelled|Type_size|Type_get_extent"
 
 
 def find_bindings() -> tuple[list[Path], dict[str, Path]]:
@@ -32,8 +39,22 @@ def binding_of(function: Function, homes: dict[str, Path]) -> str | None:
     return next((name for name in names if name in homes), None)
 
 
+def channels_of(function: Function) -> str:
+    """The further argument of a call that needs only some of the engine's channels."""
+    names = {parameter.name for parameter in function.parameters}
+    if c_recorded.fits(ON_COMMUNICATOR, function):
+        return ", tutti::c::ChannelOfCommunicator{comm}"
+    if c_recorded.fits("i?mrecv", function):
+        return ", tutti::c::ChannelOfMessage{message}"
+    if c_recorded.fits(ON_REQUESTS, function):
+        requests = "1, request" if "request" in names else f"{function.parameters[0].name}, array_of_requests"
+        return f", tutti::c::ChannelsOfRequests{{{requests}}}"
+    return ", tutti::c::AnyChannel{}" if c_recorded.fits(ONLY_READS, function) else ""
+
+
 def body(function: Function, binding: str | None) -> list[str]:
-    record = f'const tutti::c::Call call{{"{function.full_name}", tutti::abi::call_site(__builtin_return_address(0))}};'
+    site = "tutti::abi::call_site(__builtin_return_address(0))"
+    record = f'const tutti::c::Call call{{tutti::library::lock, "{function.full_name}", {site}{channels_of(function)}}};'
     if binding is None:
         fails = "returns" in function.options
         return (

@@ -1,7 +1,7 @@
 #include "conversions.hpp"
 
-#include "engine/lifetime.hpp"
 #include "engine/progress/descriptor_wait.hpp"
+#include "library/library.hpp"
 #include "registry/proxy.hpp"
 #include "runtime/job.hpp"
 
@@ -55,9 +55,9 @@ os::Deadline deadline_after(double seconds) {
 /// The rank that is to write the value may first need this one's messages to move. Other threads keep out of the
 /// engine, where one that only watches the registry would slow down those that communicate.
 std::optional<registry::Event> next_event(registry::Watch& watch, os::Deadline deadline) {
-    if (!engine::is_running_from_this_thread())
+    if (!library::is_running_from_this_thread())
         return watch.next(deadline);
-    const engine::Call call("a wait in the registry", nullptr);
+    const engine::Call call(library::lock, "a wait in the registry", nullptr);
     std::optional<registry::Event> event;
     engine::wait_on_descriptor([&](os::Deadline nap_end) {
         event = watch.next(std::min(nap_end, deadline));

@@ -2,6 +2,7 @@
 
 #include "c/arguments.hpp"
 #include "engine/progress/call.hpp"
+#include "library/library.hpp"
 #include "vmpi/partitions.hpp"
 
 #include <VMPI.h>
@@ -17,7 +18,7 @@ using c::required;
 /// Runs the body of the exported function `name`, into which it must be inlined.
 template <typename Body>
 [[gnu::always_inline]] inline int guarded(const char* name, Body body) {
-    const engine::Call call(name, __builtin_return_address(0));
+    const engine::Call call(library::lock, name, __builtin_return_address(0));
     try {
         body();
         return VMPI_SUCCESS;

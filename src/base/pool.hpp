@@ -12,12 +12,12 @@ namespace tutti {
 using Index = std::uint32_t;
 
 /// Gives objects a stable index. Index 0 is the null handle; those below `reserved` are for predefined objects.
-template <typename T>
+template <typename T, Index Capacity = 1U << 26>
 class Pool {
 public:
     static constexpr Index reserved = 128;
     /// MPICH's handles have 26 bits for an index.
-    static constexpr Index capacity = 1U << 26;
+    static constexpr Index capacity = Capacity;
 
     Index insert(T* object) {
         if (vacancies_ == 0) [[unlikely]]
@@ -43,6 +43,14 @@ public:
 
     /// Whether it holds no object, predefined ones aside.
     bool empty() const { return vacancies_ + reserved >= end_; }
+
+    /// `visit` may add and remove.
+    template <typename Visit>
+    void for_each(Visit visit) const {
+        for (Index index = 0; index < end_; ++index)
+            if (T* object = objects_[index])
+                visit(*object);
+    }
 
     /// One past the highest index that has ever been in use.
     Index end() const { return end_; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -7,7 +8,7 @@
 
 namespace tutti {
 
-/// Base of objects that Ref owns. The count is plain, not atomic: the engine's one lock guards it.
+/// Base of objects that Ref owns. The count is atomic, since calls on different channels share datatypes and groups.
 class RefCounted {
 public:
     RefCounted() = default;
@@ -15,18 +16,32 @@ public:
     RefCounted& operator=(const RefCounted&) = delete;
     virtual ~RefCounted() = default;
 
-    void retain() const noexcept { ++references_; }
+    void retain() const noexcept {
+        if (!is_permanent())
+            count().fetch_add(1, std::memory_order_relaxed);
+    }
     void release() const noexcept {
-        if (--references_ == 0)
+        if (!is_permanent() && count().fetch_sub(1, std::memory_order_acq_rel) == 1)
             destroy();
     }
 
 protected:
-    /// Marks an object in static storage, whose count never falls to zero.
+    /// Marks an object in static storage, which is never counted.
     struct Permanent {};
-    constexpr explicit RefCounted(Permanent) : references_(1U << 30) {}
+    constexpr explicit RefCounted(Permanent) : references_(permanent) {}
+
+    // A class whose objects one lock guards hides the two above with these, which cost less.
+    void retain_unshared() const noexcept { ++references_; }
+    void release_unshared() const noexcept {
+        if (--references_ == 0)
+            destroy();
+    }
 
 private:
+    static constexpr std::uint32_t permanent = UINT32_MAX;
+
+    std::atomic_ref<std::uint32_t> count() const { return std::atomic_ref(references_); }
+    bool is_permanent() const { return count().load(std::memory_order_relaxed) == permanent; }
     [[gnu::noinline]] void destroy() const noexcept { delete this; }
 
     mutable std::uint32_t references_ = 0;

@@ -62,6 +62,10 @@ constexpr std::array table{
     SettingInfo{"TUTTI_OVERLAP", &Settings::overlap, "1",
                 "With 0, no thread carries on large nonblocking transfers and collectives while the program computes.",
                 0, 1},
+    SettingInfo{"TUTTI_CHANNELS", &Settings::channels, "8",
+                "Under MPI_THREAD_MULTIPLE, how many channels a node's communicators are spread over. Threads on "
+                "different ones do not wait for each other.",
+                1, 8},
     SettingInfo{"TUTTI_DETECT_DEADLOCKS", &Settings::detect_deadlocks, "1",
                 "With 0, a job in which no rank can go on is left to wait, as for a debugger.", 0, 1},
     SettingInfo{"TUTTI_CHECK", &Settings::check, "0",

@@ -27,6 +27,7 @@ struct Settings {
     Count spin_microseconds;
     Count cpus;
     Count overlap;
+    Count channels;
     Count detect_deadlocks;
     Count check;
     std::string fault_tolerance;

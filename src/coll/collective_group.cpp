@@ -1,13 +1,13 @@
 #include "coll/collective_group.hpp"
 
 #include "coll/node/node_segment.hpp"
-#include "runtime/job.hpp"
+#include "engine/runtime.hpp"
 
 namespace tutti::coll {
 namespace {
 
 std::optional<Hierarchy> hierarchy_of(const engine::ProcessSet& members) {
-    const runtime::Job& job = runtime::Job::current();
+    const runtime::Job& job = engine::current_runtime().job();
     if (members == engine::ProcessSet({job.self().job, 0}, 1, job.size()))
         return Hierarchy::of(job.layout());
     std::vector<int> nodes(members.size());
@@ -21,8 +21,9 @@ std::optional<Hierarchy> hierarchy_of(const engine::ProcessSet& members) {
 
 } // namespace
 
-CollectiveGroup::CollectiveGroup(Ref<const engine::ProcessSet> members, engine::ContextId id)
-    : members_(std::move(members)), context_(id), may_span_nodes_(runtime::Job::current().layout().node_count() > 1) {
+CollectiveGroup::CollectiveGroup(Ref<const engine::ProcessSet> members, engine::ContextId id, engine::Channel& channel)
+    : members_(std::move(members)), context_(id, channel),
+      may_span_nodes_(engine::current_runtime().job().layout().node_count() > 1) {
     context_->depend_on(*members_);
 }
 

@@ -15,8 +15,9 @@ class NodeSegment;
 /// A set of processes that make collective calls together, all in the same order. Making one sends nothing.
 class CollectiveGroup {
 public:
-    /// Every member passes the same id, which nothing else uses.
-    CollectiveGroup(Ref<const engine::ProcessSet> members, engine::ContextId id);
+    /// Every member passes the same id, which nothing else uses, and the same channel.
+    CollectiveGroup(Ref<const engine::ProcessSet> members, engine::ContextId id,
+                    engine::Channel& channel = engine::main_channel());
     ~CollectiveGroup();
 
     const engine::ProcessSet& members() const { return *members_; }

@@ -1,12 +1,12 @@
 #include "coll/strays.hpp"
 
 #include "coll/call_signature.hpp"
-#include "engine/match/unreceived.hpp"
+#include "engine/match/context.hpp"
 
 namespace tutti::coll {
 namespace {
 
-bool are_strays_excused = false;
+std::atomic<bool> are_strays_excused = false;
 
 } // namespace
 

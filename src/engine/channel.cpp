@@ -1,82 +1,45 @@
 #include "engine/channel.hpp"
 
-#include "base/immortal.hpp"
-#include "base/settings.hpp"
-#include "engine/fault/failures.hpp"
-#include "engine/lifetime.hpp"
-#include "engine/protocol/flow_control.hpp"
-#include "runtime/job.hpp"
-#include "runtime/modex.hpp"
-#include "transport/shm/pull.hpp"
+#include "engine/runtime.hpp"
 
 namespace tutti::engine {
 
-using runtime::Job;
-
-Channel::Channel()
-    : own_(address_of(Job::current().self())), inbox_(own_.inbox),
-      choice_(TransportChoice::parse(settings().transports)) {
-    Job& job = Job::current();
+Channel::Channel(Runtime& runtime, int index, std::unique_ptr<transport::shm::Segment> inboxes)
+    : runtime_(runtime), index_(index), inboxes_(std::move(inboxes)), own_(address_of(runtime.job().self())),
+      inbox_(own_.inbox), flow_control_(*this, own_.doorbell->congested[index]) {
     own_.settle_in(os::current_numa_domain());
-    transport::shm::allow_pulls(doorbell(), job.self(), job.own_share().control_block()->launcher_pid);
-    if (!choice_.uses_shared_memory || !job.own_share().holds_whole_job())
-        open_network();
 }
 
-Channel& Channel::create() {
-    instance = new Channel;
-    watch_for_failures(Job::current().self().job);
-    return *instance;
-}
-
-void Channel::open_network() {
-    if (network_ || choice_.network == NetworkKind::none)
-        return;
-    Job& job = Job::current();
-    static Immortal<runtime::Modex> modex(job.launcher(), job.self());
-    network_ = choice_.open_network(job.self(), *modex, !job.own_share().holds_whole_job());
-    modex->commit();
-}
-
-bool Channel::ring_on_network_activity() {
-    // The waits that follow finalize take short naps, and must start no thread.
-    if (!network_ || !is_running())
-        return true;
-    const int descriptor = network_->prepare_to_sleep();
-    if (descriptor < 0)
-        return false;
-    if (!sentry_)
-        sentry_ = std::make_unique<Sentry>(doorbell());
-    sentry_->watch(descriptor);
-    return true;
+transport::shm::Address Channel::address_of(ProcessName name) const {
+    transport::shm::Address address = runtime_.address_of(name);
+    if (inboxes_)
+        address.inbox = inboxes_->address_of(runtime_.job().own_share().slot_of(name.rank)).inbox;
+    return address;
 }
 
 Peer& Channel::meet(ProcessName name) {
-    if (is_lost(name) || !watch_for_failures(name.job)) {
-        auto* peer = new Peer(name, {}, nullptr);
-        peer->lose();
-        peers_.insert(name.bits(), peer);
-        return *peer;
-    }
-    const transport::shm::Address address = address_of(name);
-    const bool is_by_memory = name == Job::current().self() || (address.arena && choice_.uses_shared_memory);
-    if (!is_by_memory && !network_)
+    const Liveness& liveness = runtime_.liveness();
+    const bool is_gone =
+        liveness.survives_failures() && (liveness.is_lost(name) || !runtime_.hooks().on_new_peer(name.job));
+    transport::shm::Address address = is_gone ? transport::shm::Address{} : address_of(name);
+    const bool needs_network =
+        !is_gone && name != runtime_.job().self() && !(address.arena && runtime_.transports().uses_shared_memory);
+    if (needs_network && !network_)
         fail(ErrorClass::other, "rank {} of job {:08x} is not on this node, and TUTTI_TRANSPORTS allows no network",
              name.rank, name.job);
-    auto* peer = new Peer(name, address, is_by_memory ? nullptr : &network_->link_to(name));
+    if (!address.doorbell)
+        address.doorbell = &unheard_;
+    auto* peer = new Peer(*this, name, address, needs_network ? &network_->link_to(name) : nullptr);
+    if (is_gone)
+        peer->lose();
     peers_.insert(name.bits(), peer);
     return *peer;
-}
-
-void Channel::accept_ring(Peer& from, const transport::shm::RingOffer& offer) {
-    from.open_ring(offer, *own_.arena);
-    ring_senders_.push_back(&from);
 }
 
 void Channel::free_ring(Peer& from, RingEnd end) {
     from.free_ring(*own_.arena, end);
     std::erase(ring_senders_, &from);
-    doorbell().rings_granted.fetch_sub(1);
+    own_.doorbell->rings_granted.fetch_sub(1);
 }
 
 bool Channel::try_forget(JobId job) {
@@ -85,7 +48,7 @@ bool Channel::try_forget(JobId job) {
         if (peer.name().job == job)
             of_job.push_back(&peer);
     });
-    const bool has_ended = !of_job.empty() && Job::current().has_ended(job);
+    const bool has_ended = !of_job.empty() && runtime_.job().has_ended(job);
     bool is_needed = false;
     for (Peer* peer : of_job) {
         // Only its writer knows when a ring has carried its last packet.
@@ -93,10 +56,6 @@ bool Channel::try_forget(JobId job) {
             forget(*peer);
         else
             is_needed = true;
-    }
-    if (const transport::shm::Segment* segment = is_needed ? nullptr : segments_.find(job)) {
-        segments_.erase(job);
-        delete segment;
     }
     return !is_needed;
 }
@@ -106,32 +65,18 @@ void Channel::forget(Peer& peer) {
         free_ring(peer, RingEnd::abandoned);
     if (peer.is_on_network())
         network_->drop_link(peer.name());
-    if (survives_failures())
+    if (runtime_.liveness().survives_failures())
         peer.write_off_packets();
-    flow_control::forget_sender(peer);
+    flow_control_.forget_sender(peer);
+    absent_peers_.forget(peer);
     peers_.erase(peer.name().bits());
     delete &peer;
 }
 
-bool Channel::shares_arena(const ProcessSet& processes) const {
-    if (!choice_.uses_shared_memory)
-        return processes.size() == 1;
-    Job& job = Job::current();
-    const runtime::NodeShare& share = job.own_share();
-    for (int rank = 0; rank < processes.size(); ++rank)
-        if (processes[rank].job != job.self().job || share.slot_of(processes[rank].rank) < 0)
-            return false;
-    return true;
-}
-
-transport::shm::Address Channel::address_of(ProcessName name) {
-    runtime::NodeShare* share = Job::current().node_share(name.job);
-    const int slot = share ? share->slot_of(name.rank) : -1;
-    if (slot < 0)
-        return {};
-    if (!segments_.find(name.job))
-        segments_.insert(name.job, new transport::shm::Segment(share->arena(), share->size()));
-    return segments_.find(name.job)->address_of(slot, share->control_block()->survives_failures);
+std::byte* Channel::pack_buffer() {
+    if (!pack_buffer_)
+        pack_buffer_ = std::make_unique_for_overwrite<std::byte[]>(transport::Link::max_payload);
+    return pack_buffer_.get();
 }
 
 } // namespace tutti::engine

@@ -2,9 +2,7 @@
 
 #include "base/recycled.hpp"
 #include "base/settings.hpp"
-#include "engine/fault/deadlock_probe.hpp"
-#include "engine/fault/failures.hpp"
-#include "runtime/job.hpp"
+#include "engine/runtime.hpp"
 #include "transport/shm/pull.hpp"
 
 #include <algorithm>
@@ -47,11 +45,7 @@ Count shm_ring_bytes() {
     return static_cast<Count>(std::bit_ceil<std::uint64_t>(std::max(wanted, 128 * kib)));
 }
 
-transport::shm::Writer writer_to(ProcessName name, transport::shm::Address address) {
-    static constinit transport::shm::Doorbell unheard{};
-    if (!address.doorbell)
-        address.doorbell = &unheard;
-    const runtime::Job& job = runtime::Job::current();
+transport::shm::Writer writer_to(const runtime::Job& job, ProcessName name, const transport::shm::Address& address) {
     // Processes that take turns on a CPU rarely meet in an inbox, and rings would only spread them over more cache.
     const int ring_limit = job.is_oversubscribed() ? 0 : static_cast<int>(settings().shm_rings);
     return {job.self(), address, ring_limit, shm_ring_bytes(), reply_slot_role(job.self(), name)};
@@ -59,22 +53,22 @@ transport::shm::Writer writer_to(ProcessName name, transport::shm::Address addre
 
 } // namespace
 
-Peer::Peer(ProcessName name, const transport::shm::Address& address, transport::Link* link)
-    : writer_(writer_to(name, address)), link_(link), congested_(link ? said_congested_ : writer_.doorbell().congested),
+Peer::Peer(Channel& channel, ProcessName name, const transport::shm::Address& address, transport::Link* link)
+    : writer_(writer_to(channel.runtime().job(), name, address)), link_(link), channel_(channel),
+      counters_(channel.counters()), congested_(link ? said_congested_ : address.doorbell->congested[channel.index()]),
       fragment_bytes_(link ? Count{transport::Link::max_payload} : shm_fragment_bytes()),
       eager_limit_(settings().eager_limit), name_(name) {}
 
 bool Peer::try_send_by_link(Header header, const Payload& payload, Count offset, Count bytes, Haste haste) {
     if (!link_->has_room())
         return false;
-    static std::array<std::byte, transport::Link::max_payload> packed;
     std::byte* data = payload.contiguous_data();
-    const std::span piece(data ? data + offset : packed.data(), bytes);
+    const std::span piece(data ? data + offset : channel_.pack_buffer(), bytes);
     if (!data)
         payload.read(offset, piece);
     link_->send(header, piece, haste);
     ++link_packets_;
-    count_network_packets(name_, 1);
+    channel_.runtime().count_network_packets(name_, 1);
     return true;
 }
 
@@ -99,7 +93,7 @@ bool Peer::try_send_rest(Header header, const Payload& payload, Count& sent) {
         if (lendable) {
             link_->lend(header, std::span(lendable + sent, bytes));
             ++link_packets_;
-            count_network_packets(name_, 1);
+            channel_.runtime().count_network_packets(name_, 1);
         }
         sent += bytes;
     }
@@ -147,12 +141,12 @@ void Peer::lose() {
 
 void Peer::count_received_packet() {
     ++link_packets_received_;
-    count_network_packets(name_, -1);
+    channel_.runtime().count_network_packets(name_, -1);
 }
 
 void Peer::write_off_packets() {
     const std::uint64_t received = std::exchange(link_packets_received_, link_packets_);
-    count_network_packets(name_, static_cast<Count>(received - link_packets_));
+    channel_.runtime().count_network_packets(name_, static_cast<Count>(received - link_packets_));
 }
 
 void Peer::send_in_order(Outgoing& item) {
@@ -183,18 +177,18 @@ bool Peer::try_place(std::uint64_t address, std::span<std::byte> from) {
     return may_be_pulled_;
 }
 
-void Peer::summon_to_errands() {
-    transport::shm::ErrandBell& bell = writer_.doorbell().errands;
-    if (writer_.packets_sent() == packets_at_summons_ || !bell.has_errands.load(std::memory_order_relaxed))
-        return;
-    packets_at_summons_ = writer_.packets_sent();
-    bell.summon();
+bool Peer::has_news_for_transfers() {
+    if (writer_.packets_sent() == packets_at_news_ ||
+        !writer_.doorbell().has_transfers[channel_.index()].load(std::memory_order_relaxed))
+        return false;
+    packets_at_news_ = writer_.packets_sent();
+    return true;
 }
 
 void Peer::enqueue(Queue& queue, Outgoing& item) {
     queue.push_back(item);
     if (!std::exchange(is_listed_, true))
-        next_waiting_ = std::exchange(first_waiting, this);
+        channel_.add_backlog(*this);
 }
 
 bool Peer::flush(Queue& queue) {
@@ -207,20 +201,10 @@ bool Peer::flush(Queue& queue) {
     return true;
 }
 
-bool Peer::flush_all() {
-    bool moved = false;
-    for (Peer** place = &first_waiting; *place;) {
-        Peer& peer = **place;
-        const std::uint64_t before = peer.writer_.packets_sent() + peer.link_packets_;
-        if (peer.flush(peer.in_order_) && peer.flush(peer.background_)) {
-            peer.is_listed_ = false;
-            *place = peer.next_waiting_;
-        } else {
-            place = &peer.next_waiting_;
-        }
-        moved |= peer.writer_.packets_sent() + peer.link_packets_ != before;
-    }
-    return moved;
+bool Peer::flush() {
+    // An item that leaves may add another.
+    is_listed_ = !flush(in_order_) || !flush(background_) || !in_order_.empty();
+    return !is_listed_;
 }
 
 } // namespace tutti::engine

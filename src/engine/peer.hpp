@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/intrusive_list.hpp"
+#include "engine/counters.hpp"
 #include "engine/protocol/payload.hpp"
 #include "engine/protocol/protocol.hpp"
 #include "transport/shm/reader.hpp"
@@ -8,6 +9,7 @@
 
 namespace tutti::engine {
 
+class Channel;
 class Peer;
 class Receive;
 struct UnexpectedMessage;
@@ -32,18 +34,20 @@ protected:
     ~Outgoing() = default;
 };
 
-/// Another process, or this one, as the engine knows it. It is made when the two first talk.
+/// Another process, or this one, as a channel knows it. It is made when the two first talk.
 class Peer {
 public:
     using Queue = IntrusiveList<Outgoing, &Outgoing::link>;
 
-    /// Packets go through `link` if there is one, and otherwise through shared memory. A peer on another node has an
-    /// empty address.
-    Peer(ProcessName name, const transport::shm::Address& address, transport::Link* link);
+    /// Packets go through `link` if there is one, and otherwise through shared memory. A peer on another node has
+    /// an address with no inbox.
+    Peer(Channel& channel, ProcessName name, const transport::shm::Address& address, transport::Link* link);
     Peer(const Peer&) = delete;
     Peer& operator=(const Peer&) = delete;
 
     ProcessName name() const { return name_; }
+    Channel& channel() const { return channel_; }
+    Counters& counters() const { return counters_; }
 
     /// Sends bytes `offset` to `offset + bytes` of a payload as one packet. False if there is no room now.
     [[gnu::always_inline]] bool try_send(Header header, const Payload& payload, Count offset, Count bytes) {
@@ -82,15 +86,13 @@ public:
     /// A peer on a network says so in a packet.
     void set_congested(bool is_congested) { said_congested_.store(is_congested, std::memory_order_relaxed); }
     bool is_on_network() const { return link_ != nullptr; }
-    /// Wakes the peer's progress thread, by a system call. On a network the thread watches for packets itself.
-    void summon() {
+    void wake_progress_thread() {
         if (!link_)
-            writer_.doorbell().summon();
+            writer_.doorbell().progress_thread.wake();
     }
-
-    /// Wakes its errand thread, if it has errands and this process has sent it anything since it last did so.
-    void summon_to_errands();
-    bool is_computing() const { return writer_.doorbell().errands.is_computing.load(std::memory_order_relaxed); }
+    /// Whether it has long nonblocking operations, and has been sent anything since this last said so.
+    bool has_news_for_transfers();
+    bool is_computing() const { return writer_.doorbell().is_computing.load(std::memory_order_relaxed); }
 
     /// The largest payload that travels as one packet.
     Count fragment_bytes() const { return fragment_bytes_; }
@@ -112,10 +114,18 @@ public:
     /// Writes it, likewise.
     bool try_place(std::uint64_t address, std::span<std::byte> from);
 
-    /// Retries every peer's waiting items. True if anything left.
-    static bool flush_all();
-    static bool is_any_waiting() { return first_waiting != nullptr; }
+    /// Retries the waiting items. True if none is left, and the peer is then to leave the channel's backlog.
+    bool flush();
+    /// Wraps round, so it serves only to tell whether anything has been sent since it was last read.
+    std::uint64_t packets_sent() const { return writer_.packets_sent() + link_packets_; }
 
+    ListLink<Peer> backlog_link;
+    /// See AbsentPeers.
+    struct {
+        Count owed = 0;
+        bool has_answered = false;
+        bool is_listed = false;
+    } replies;
     /// Saves a lookup when consecutive messages share a context.
     MatchQueues* recent_queues = nullptr;
     /// Where the peer's next `more` packet goes: to one of these.
@@ -133,6 +143,8 @@ private:
     transport::shm::Writer writer_;
     transport::shm::Reader ring_;
     transport::Link* link_;
+    Channel& channel_;
+    Counters& counters_;
     std::atomic<bool> said_congested_ = false;
     const std::atomic<bool>& congested_;
     std::uint64_t link_packets_ = 0;
@@ -144,13 +156,10 @@ private:
     ProcessName name_;
     memory::Mapping ring_memory_;
     Count ring_offset_ = 0;
-    std::uint64_t packets_at_summons_ = 0;
+    std::uint64_t packets_at_news_ = 0;
     bool may_be_pulled_ = !link_;
     bool is_listed_ = false;
     bool is_lost_ = false;
-    Peer* next_waiting_ = nullptr;
-
-    static inline Peer* first_waiting = nullptr;
 };
 
 } // namespace tutti::engine

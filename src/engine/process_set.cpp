@@ -1,7 +1,7 @@
 #include "engine/process_set.hpp"
 
 #include "base/numbers.hpp"
-#include "runtime/job.hpp"
+#include "engine/runtime.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -10,7 +10,7 @@ namespace tutti::engine {
 namespace {
 
 ProcessName self() {
-    return runtime::Job::current().self();
+    return current_runtime().job().self();
 }
 
 } // namespace
@@ -41,11 +41,11 @@ int ProcessSet::rank_of(ProcessName name) const {
         const int rank = stride_ == 1 ? distance : distance / stride_;
         return name.job == first_.job && rank * stride_ == distance && rank >= 0 && rank < size_ ? rank : absent;
     }
-    if (by_name_.empty()) {
+    std::call_once(is_sorted_, [this] {
         by_name_.resize(list_.size());
         std::iota(by_name_.begin(), by_name_.end(), 0);
         std::sort(by_name_.begin(), by_name_.end(), [&](int one, int other) { return list_[one] < list_[other]; });
-    }
+    });
     const auto found =
         std::partition_point(by_name_.begin(), by_name_.end(), [&](int rank) { return list_[rank] < name; });
     return found != by_name_.end() && list_[*found] == name ? *found : absent;

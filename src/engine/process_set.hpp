@@ -3,6 +3,7 @@
 #include "base/process_name.hpp"
 #include "base/ref.hpp"
 
+#include <mutex>
 #include <vector>
 
 namespace tutti::engine {
@@ -44,6 +45,7 @@ private:
     std::vector<ProcessName> list_;
     /// The ranks of list_, sorted by name on first need.
     mutable std::vector<int> by_name_;
+    mutable std::once_flag is_sorted_;
 };
 
 } // namespace tutti::engine

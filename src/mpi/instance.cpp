@@ -1,6 +1,6 @@
 #include "mpi/instance.hpp"
 
-#include "engine/lifetime.hpp"
+#include "library/library.hpp"
 #include "mpi/wait_detail.hpp"
 #include "runtime/job.hpp"
 #include "runtime/world.hpp"
@@ -15,8 +15,8 @@ bool has_run = false;
 
 void acquire() {
     if (users == 0) {
+        library::start();
         inform_engine();
-        engine::start();
     }
     ++users;
     has_run = true;
@@ -24,7 +24,7 @@ void acquire() {
 
 void release() {
     if (--users == 0)
-        engine::finish();
+        library::finish();
 }
 
 bool is_running() {

@@ -3,6 +3,7 @@
 #include "base/immortal.hpp"
 #include "base/pool.hpp"
 #include "base/ref.hpp"
+#include "engine/progress/call.hpp"
 #include "mpi/check/origins.hpp"
 #include "mpi/predefined.hpp"
 
@@ -18,32 +19,67 @@ public:
     /// How many handles the program has been given and has not freed.
     std::uint32_t handles() const { return handles_; }
 
-    /// Takes a handle back, which may destroy the object. A predefined object ignores it.
-    void free_handle() {
-        if (is_predefined())
-            return;
-        if (handles_ == 0) [[unlikely]]
-            fail(ErrorClass::arg, "the handle has already been freed");
-        --handles_;
-        release();
-    }
-
 protected:
     Index index_ = null_index;
     std::uint32_t handles_ = 0;
 };
 
+/// The pool of a kind whose handles are made and freed by calls that hold one channel. Each channel has a part of its
+/// own, which the index tells. The first has the lower half of all indices.
+template <typename T>
+class ChannelPools {
+public:
+    static int channel_of(Index index) {
+        return index < half ? 0 : static_cast<int>((index - half) / part % engine::most_channels);
+    }
+
+    [[gnu::always_inline]] Index insert(T* object) {
+        const int channel = object->channel();
+        return channel == 0 ? first_.insert(object) : half + channel * part + further_[channel].insert(object);
+    }
+    void insert_reserved(Index index, T* object) { first_.insert_reserved(index, object); }
+    [[gnu::always_inline]] void erase(Index index) {
+        if (index < half) [[likely]]
+            first_.erase(index);
+        else
+            further_[channel_of(index)].erase(index % part);
+    }
+    [[gnu::always_inline]] T* find(Index index) const {
+        if (index < half) [[likely]]
+            return first_.find(index);
+        return index < 2 * half ? further_[channel_of(index)].find(index % part) : nullptr;
+    }
+
+    template <typename Visit>
+    void for_each(Visit visit) const {
+        first_.for_each(visit);
+        for (const auto& pool : further_)
+            pool.for_each(visit);
+    }
+
+private:
+    static constexpr Index half = Pool<T>::capacity / 2;
+    static constexpr Index part = half / engine::most_channels;
+
+    Pool<T, half> first_;
+    std::array<Pool<T, part>, engine::most_channels> further_;
+};
+
 /// Base of each kind of object, with that kind's pool. T names itself in `noun` and has an `invalid` error class.
 /// If it has `static T* make_predefined(Index)`, its predefined objects are made when they are first named.
-template <typename T, Kind K, typename Base = Handled>
+template <typename T, Kind K, typename Base = Handled, typename Table = Pool<T>>
 class Object : public Base {
 public:
     static constexpr Kind kind = K;
 
     using Base::Base;
     ~Object() override {
-        if (this->index_ != null_index)
-            pool->erase(this->index_);
+        if (this->index_ == null_index)
+            return;
+        // An operation may have held the last reference.
+        if constexpr (std::is_same_v<Table, Pool<T>>)
+            engine::Call::widen();
+        pool->erase(this->index_);
     }
 
     /// Null if the index names no object.
@@ -56,8 +92,11 @@ public:
         return object;
     }
 
-    /// One past the highest index that `find` may know.
-    static Index end_of_indices() { return pool->end(); }
+    /// Visits those that have an index.
+    template <typename Visit>
+    static void for_each(Visit visit) {
+        pool->for_each(visit);
+    }
 
     /// Gives the program one more handle.
     Index make_handle() {
@@ -70,8 +109,18 @@ public:
                 check::note_origin(K, this->index_);
         }
         ++this->handles_;
-        this->retain();
+        static_cast<T*>(this)->retain();
         return this->index_;
+    }
+
+    /// Takes a handle back, which may destroy the object. A predefined object ignores it.
+    void free_handle() {
+        if (this->is_predefined())
+            return;
+        if (this->handles_ == 0) [[unlikely]]
+            fail(ErrorClass::arg, "the handle has already been freed");
+        --this->handles_;
+        static_cast<T*>(this)->release();
     }
 
     /// Puts the object under a predefined handle, which keeps it alive.
@@ -89,13 +138,18 @@ public:
 
 private:
     [[gnu::noinline]] static T* first_use(Index index) {
-        T* object = index != null_index && index < Pool<T>::reserved ? T::make_predefined(index) : nullptr;
+        if (index == null_index || index >= Pool<T>::reserved)
+            return nullptr;
+        engine::Call::widen();
+        if (T* made_meanwhile = pool->find(index))
+            return made_meanwhile;
+        T* object = T::make_predefined(index);
         if (object)
             object->predefine(index);
         return object;
     }
 
-    static inline constinit Immortal<Pool<T>> pool;
+    static inline constinit Immortal<Table> pool;
 };
 
 } // namespace tutti::mpi

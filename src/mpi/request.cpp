@@ -7,12 +7,13 @@ namespace {
 
 class DoneRequest final : public Request {
 public:
-    DoneRequest() : Request(nothing_, nullptr, Persistence::once) {}
+    explicit DoneRequest(int channel) : Request(nothing_, nullptr, Persistence::once, channel) {}
 
     void cancel() override {}
     /// A network may be holding the message back for company, and the program now counts on its having left.
     void report(Status& /*status*/) override {
-        if (const transport::Network* network = engine::Channel::get().network(); network && network->has_backlog())
+        const transport::Network* network = channel() == 0 ? engine::main_channel().network() : nullptr;
+        if (network && network->has_backlog())
             engine::progress();
     }
 
@@ -22,11 +23,26 @@ private:
     engine::Activity nothing_;
 };
 
+/// Keeps a request that the program has freed until it is done. It destroys itself afterwards.
+class Orphan final : public Recycled, private engine::Observer, private engine::DeferredTask {
+public:
+    explicit Orphan(Request& request) : request_(&request) { request.activity().observe(*this); }
+
+private:
+    // The request may hold the last reference to its communicator, which cannot go in the midst of a packet.
+    void finished() override { schedule(*this); }
+    engine::Runner runner() const override { return engine::Runner::program_thread; }
+    void run() override { delete this; }
+
+    Ref<Request> request_;
+};
+
 } // namespace
 
-[[gnu::noinline]] Request& Request::make_shared_done() {
-    static Immortal<Ref<Request>> kept(make_request<DoneRequest>());
-    return *(shared_done = kept->get());
+[[gnu::noinline]] Request& Request::make_shared_done(int channel) {
+    const Ref<Request> made = make_request<DoneRequest>(channel);
+    made->retain();
+    return *(shared_done[channel] = made.get());
 }
 
 void Request::cancel() {
@@ -34,10 +50,8 @@ void Request::cancel() {
 }
 
 void Request::abandon() {
-    if (handles() > 0 && !is_done()) {
-        retain();
-        activity_.observe(*this);
-    }
+    if (handles() > 0 && !is_done())
+        new Orphan(*this);
     free_handle();
 }
 

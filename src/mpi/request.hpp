@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/recycled.hpp"
-#include "engine/fault/failures.hpp"
-#include "engine/progress/errand.hpp"
+#include "engine/liveness.hpp"
+#include "engine/progress/progress_thread.hpp"
 #include "engine/progress/task.hpp"
 #include "mpi/errors/errhandler.hpp"
 #include "mpi/status.hpp"
@@ -14,13 +14,22 @@ namespace tutti::mpi {
 enum class Persistence : std::uint8_t { once, persistent };
 
 /// An operation that the program completes by a wait or a test.
-class Request : public Object<Request, Kind::request>, public Recycled, private engine::Observer {
+class Request : public Object<Request, Kind::request, Handled, ChannelPools<Request>>, public Recycled {
 public:
     static constexpr const char* noun = "request";
     static constexpr ErrorClass invalid = ErrorClass::request;
 
-    /// The one request that stands for every send that was over before its call returned.
-    static Request& already_done() { return shared_done ? *shared_done : make_shared_done(); }
+    /// The one request that stands for every send on a channel that was over before its call returned.
+    static Request& already_done(int channel) {
+        return shared_done[channel] ? *shared_done[channel] : make_shared_done(channel);
+    }
+
+    // Its channel's lock guards it.
+    void retain() const noexcept { retain_unshared(); }
+    void release() const noexcept { release_unshared(); }
+    int channel() const { return channel_; }
+    /// Whether a call on it needs no other channel.
+    bool keeps_to_channel() const { return keeps_to_channel_; }
 
     bool is_persistent() const { return persistence_ == Persistence::persistent; }
     /// False only for a persistent request that is not started.
@@ -44,7 +53,7 @@ public:
 
     /// Ends a request that is done: a persistent one can start again, and any other loses its handle.
     void complete() {
-        errand_.end();
+        overlap_.end();
         if (is_persistent())
             active_ = false;
         else
@@ -60,26 +69,31 @@ public:
 protected:
     Request(engine::Activity& activity, ErrorSink* sink, Persistence persistence)
         : activity_(activity), sink_(sink), persistence_(persistence) {}
+    /// For one that keeps to a channel.
+    Request(engine::Activity& activity, ErrorSink* sink, Persistence persistence, int channel)
+        : activity_(activity), sink_(sink), persistence_(persistence), keeps_to_channel_(true),
+          channel_(static_cast<std::uint8_t>(channel)) {}
 
     virtual void launch() = 0;
     void activate() { active_ = true; }
     /// Has the operation that was just launched go on while the program computes.
     void overlap() {
         if (!is_done())
-            errand_.begin();
+            overlap_.begin(channel_);
     }
 
 private:
-    void finished() override { release(); }
-    static Request& make_shared_done();
+    static Request& make_shared_done(int channel);
 
-    static inline constinit Request* shared_done = nullptr;
+    static inline constinit std::array<Request*, engine::most_channels> shared_done{};
 
     engine::Activity& activity_;
     Ref<ErrorSink> sink_;
     Persistence persistence_;
     bool active_ = false;
-    engine::Errand errand_;
+    bool keeps_to_channel_ = false;
+    std::uint8_t channel_ = 0;
+    engine::Overlap overlap_;
 };
 
 /// A request whose work is a task. Each start calls `make_task(status)`. The request keeps that callable, so a lambda's

@@ -66,9 +66,10 @@ void Session::finalize() {
 // any order (MPI 5.0, section 11.3.1).
 void Session::settle_communicators() {
     std::list<Settlement> unsettled;
-    for (Index index = 0; index < Communicator::end_of_indices(); ++index)
-        if (Communicator* each = Communicator::find(index); each && each->session() == this && each->handles() > 0)
-            unsettled.emplace_back().communicator = each;
+    Communicator::for_each([&](Communicator& each) {
+        if (each.session() == this && each.handles() > 0)
+            unsettled.emplace_back().communicator = &each;
+    });
     std::exception_ptr failure;
     while (!unsettled.empty()) {
         auto ready = unsettled.end();

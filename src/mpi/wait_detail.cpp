@@ -1,7 +1,7 @@
 #include "mpi/wait_detail.hpp"
 
 #include "coll/call_signature.hpp"
-#include "engine/fault/deadlock_probe.hpp"
+#include "fault/deadlock/probe.hpp"
 #include "mpi/p2p/send.hpp"
 #include "mpi/world.hpp"
 #include "runtime/job.hpp"
@@ -15,9 +15,10 @@ constexpr int most_requests_shown = 3;
 
 template <typename T, typename Visit>
 void for_each_object(Visit visit) {
-    for (Index index = Pool<T>::reserved; index < T::end_of_indices(); ++index)
-        if (const T* object = T::find(index))
-            visit(*object);
+    T::for_each([&](const T& object) {
+        if (!object.is_predefined())
+            visit(object);
+    });
 }
 
 template <typename Visit>
@@ -91,7 +92,7 @@ WaitDetail wait_detail_of_pending_requests() {
     return all;
 }
 
-class Informant final : public engine::Informant {
+class Informant final : public fault::Informant {
     bool has_one_caller() const override {
         return world::is_initialized() && !world::is_finalized() && world::thread_level() <= ThreadLevel::funneled;
     }
@@ -163,7 +164,7 @@ WaitDetail operator+(WaitDetail first, const WaitDetail& second) {
 
 void inform_engine() {
     static constexpr Informant informant;
-    engine::set_informant(informant);
+    fault::set_informant(informant);
 }
 
 } // namespace tutti::mpi

@@ -52,9 +52,9 @@ void initialize(ThreadLevel level) {
     if (stage != Stage::before)
         fail(ErrorClass::other,
              "MPI has already been initialised, which a process can do once; use sessions to start again");
-    instance::acquire();
     if (level == ThreadLevel::multiple)
         engine::Call::allow_concurrent_callers();
+    instance::acquire();
     granted_level = level;
     main_thread = pthread_self();
     predefine(PredefinedComm::mpi_comm_world, "MPI_COMM_WORLD", instance::world_members());
@@ -80,7 +80,7 @@ void finalize() {
     instance::release();
     if (!instance::is_running()) {
         close_all_ports();
-        engine::wait_for_connected_jobs();
+        fault::connected_jobs().wait_until_finished();
     }
 }
 

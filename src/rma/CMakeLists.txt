@@ -1,1 +1,1 @@
-tutti_layer(rma tutti_coll)
+tutti_layer(rma tutti_coll tutti_library)

@@ -1,7 +1,7 @@
 #include "rma/locks.hpp"
 
 #include "engine/channel.hpp"
-#include "runtime/job.hpp"
+#include "engine/runtime.hpp"
 
 #include <algorithm>
 
@@ -52,7 +52,7 @@ void LockTable::release(EpochLock& lock, LockMode mode) const {
         return;
     for (const Locks& part : all)
         if (part.awaited > 0)
-            engine::Channel::get().peer(part.owner).wake();
+            engine::main_channel().peer(part.owner).wake();
 }
 
 LockRequest::LockRequest(const LockTable& table, EpochLock& lock, LockMode mode, Nesting nesting)
@@ -66,7 +66,7 @@ LockRequest::LockRequest(const LockTable& table, EpochLock& lock, LockMode mode,
     }
     waiter_ = table.own;
     if (waiter_->owner == ProcessName{})
-        waiter_->owner = runtime::Job::current().self();
+        waiter_->owner = engine::current_runtime().job().self();
     ++waiter_->awaited;
 }
 

@@ -1,7 +1,7 @@
 #include "rma/node_block.hpp"
 
 #include "coll/blocking.hpp"
-#include "runtime/job.hpp"
+#include "engine/runtime.hpp"
 
 #include <sys/sysinfo.h>
 #include <unistd.h>
@@ -85,14 +85,14 @@ std::vector<Count> gather_or_fail(coll::CollectiveGroup& group, Step step) {
 } // namespace
 
 bool is_on_this_node(ProcessName process) {
-    const runtime::NodeShare* share = runtime::Job::current().node_share(process.job);
+    const runtime::NodeShare* share = engine::current_runtime().job().node_share(process.job);
     return share && share->slot_of(process.rank) >= 0;
 }
 
 NodeBlock::NodeBlock(coll::CollectiveGroup& group, std::span<const Demand> demands) {
     const Arrangement arrangement(group.members(), demands);
     const int leader = arrangement.parts.front().rank;
-    memory::SharedArena& arena = runtime::Job::current().node_share(group.members()[leader].job)->arena();
+    memory::SharedArena& arena = engine::current_runtime().job().node_share(group.members()[leader].job)->arena();
 
     const std::vector<Count> offsets = gather_or_fail(group, [&] {
         if (!arrangement.fits)

@@ -1,6 +1,7 @@
 #include "rma/origin.hpp"
 
 #include "datatype/serial.hpp"
+#include "engine/channel.hpp"
 #include "engine/progress/wait.hpp"
 #include "engine/protocol/receive.hpp"
 
@@ -45,11 +46,11 @@ bool describe_as_row(const Place& place, Request& request) {
 /// A request that has not been answered. It destroys itself afterwards.
 class Origin::Pending final : public Recycled, private engine::Observer {
 public:
-    Pending(Origin& link, const Buffer& result, Completion* completion)
-        : link_(link), result_type_(result.type), completion_(completion) {
+    Pending(Origin& origin, const Buffer& result, Completion* completion)
+        : origin_(origin), result_type_(result.type), completion_(completion) {
         if (completion)
             completion->begin();
-        reply_.start(link.queues_, tag::reply, result);
+        reply_.start(origin.queues_, tag::reply, result);
         reply_.observe(*this);
     }
 
@@ -75,16 +76,17 @@ private:
     void take_reply() {
         const bool is_refused =
             reply_.is_cancelled() || reply_.envelope().digest != static_cast<std::uint16_t>(Verdict::done);
-        link_.reminder_.count_reply();
+        ++origin_.answered_;
+        engine::AbsentPeers::count_reply(origin_.queues_.peer);
         if (completion_) {
             completion_->refused = is_refused;
             completion_->finish();
         } else if (is_refused) {
-            ++link_.refusals_;
+            ++origin_.refusals_;
         }
     }
 
-    Origin& link_;
+    Origin& origin_;
     engine::Receive reply_;
     Ref<const Datatype> result_type_;
     Completion* completion_;
@@ -92,15 +94,14 @@ private:
     std::unique_ptr<PendingPayload> payload_;
 };
 
-Origin::Origin(engine::MatchQueues& queues, Count& refusals)
-    : queues_(queues), refusals_(refusals), reminder_(queues.peer) {
+Origin::Origin(engine::MatchQueues& queues, Count& refusals) : queues_(queues), refusals_(refusals) {
     hello_.start(queues, tag::hello, {});
 }
 
 [[gnu::always_inline]] inline void Origin::send(const Request& request, const Buffers& buffers, Completion* completion,
                                                 std::vector<std::byte>* type) {
-    if (reminder_.asked() - reminder_.answered() >= most_unanswered) [[unlikely]]
-        await(reminder_.asked() - most_unanswered / 2);
+    if (asked_ - answered_ >= most_unanswered) [[unlikely]]
+        await(asked_ - most_unanswered / 2);
     queues_.context.require_unrevoked();
     RequestMessage message;
     message.request = request;
@@ -115,9 +116,10 @@ Origin::Origin(engine::MatchQueues& queues, Count& refusals)
 
     const bool borrows = buffers.result.count > 0 || !holds_operand;
     Pending& pending = *new Pending(*this, buffers.result, borrows ? completion : nullptr);
-    reminder_.count_request(request.bytes);
+    ++asked_;
+    queues_.peer.channel().absent_peers().expect_reply(queues_.peer, request.bytes);
     if (borrows)
-        last_borrower_ = reminder_.asked();
+        last_borrower_ = asked_;
     if (!has_left || type || !holds_operand)
         send_payload(pending, has_left ? nullptr : &message, type, holds_operand ? nullptr : &buffers.operand);
 }
@@ -198,7 +200,7 @@ void Origin::unlock() {
 }
 
 void Origin::await(std::uint64_t replies) const {
-    engine::wait_until([&] { return reminder_.answered() >= replies; });
+    engine::wait_until([&] { return answered_ >= replies; });
     if (queues_.context.is_revoked()) [[unlikely]] {
         wait_for_end();
         queues_.context.require_unrevoked();
@@ -206,7 +208,7 @@ void Origin::await(std::uint64_t replies) const {
 }
 
 void Origin::wait_for_end() const {
-    engine::wait_until([&] { return reminder_.answered() == reminder_.asked() && hello_.is_done(); });
+    engine::wait_until([&] { return answered_ == asked_ && hello_.is_done(); });
 }
 
 } // namespace tutti::rma

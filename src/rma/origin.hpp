@@ -3,7 +3,6 @@
 #include "engine/protocol/send.hpp"
 #include "rma/locks.hpp"
 #include "rma/protocol.hpp"
-#include "rma/reminder.hpp"
 
 namespace tutti::rma {
 
@@ -28,7 +27,7 @@ public:
     bool holds_lock() const { return holds_lock_; }
 
     /// Waits until the requests given so far have been carried out.
-    void flush() const { await(reminder_.asked()); }
+    void flush() const { await(asked_); }
     /// Waits until none of them needs the caller's buffers.
     void flush_locally() const { await(last_borrower_); }
     /// In a broken region, where a flush throws, waits until no request is under way.
@@ -55,7 +54,8 @@ private:
     engine::MatchQueues& queues_;
     Count& refusals_;
     engine::Send hello_;
-    Reminder reminder_;
+    std::uint64_t asked_ = 0;
+    std::uint64_t answered_ = 0;
     /// The number of the last request that goes on using a buffer of the caller's.
     std::uint64_t last_borrower_ = 0;
     bool holds_lock_ = false;

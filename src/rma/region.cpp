@@ -94,13 +94,13 @@ void Region::close() {
     linked_.clear();
     parts_.clear();
     target_.reset();
-    thread_ = nullptr;
+    passive_target_.reset();
     block_.reset();
 }
 
 void Region::serve_in_background() {
-    if (target_ && !thread_)
-        thread_ = engine::ProgressThread::share();
+    if (target_ && !passive_target_)
+        passive_target_.emplace();
 }
 
 Origin& Region::link(int rank) {

@@ -214,7 +214,7 @@ private:
     std::optional<NodeBlock> block_;
     std::unique_ptr<Locks> private_locks_;
     std::optional<Target> target_;
-    Ref<engine::ProgressThread> thread_;
+    std::optional<engine::PassiveTarget> passive_target_;
 };
 
 } // namespace tutti::rma

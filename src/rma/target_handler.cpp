@@ -2,7 +2,7 @@
 
 #include "datatype/serial.hpp"
 #include "engine/progress/wait.hpp"
-#include "runtime/job.hpp"
+#include "engine/runtime.hpp"
 
 namespace tutti::rma {
 namespace {
@@ -68,7 +68,7 @@ Task TargetHandler::serve() {
         if (origin_.context.is_revoked())
             co_return;
         // No call of this process could report it, and the origin would wait for ever.
-        runtime::Job::current().abort(
+        engine::current_runtime().job().abort(
             1, fmt::format("cannot carry out a one-sided operation of rank {}: {}", origin_rank_, error.what()));
     }
 }

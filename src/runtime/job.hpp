@@ -52,6 +52,7 @@ class Job {
 public:
     static Job& current();
     Job();
+    explicit Job(std::pair<ProcessName, NodeShare> identity);
     ~Job();
 
     ProcessName self() const { return self_; }
@@ -111,7 +112,6 @@ public:
 
 private:
     struct Connections;
-    explicit Job(std::pair<ProcessName, NodeShare> identity);
     bool is_alone() const { return share_.control_block()->launcher_pid == 0; }
 
     ProcessName self_;

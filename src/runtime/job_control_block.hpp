@@ -58,6 +58,8 @@ public:
         std::atomic<Serial> state_query;
         /// How many ranks of the job, on any node, have died while it goes on.
         std::atomic<std::int32_t> failures;
+        /// Where the inboxes of each further channel lie in the arena, once a rank has opened it.
+        std::array<std::atomic<Count>, 8> inbox_offsets;
         std::array<std::atomic<std::uint64_t>, os::most_cpus / 64> cpus_in_use;
     };
 
@@ -66,6 +68,8 @@ public:
         std::atomic<std::int32_t> pid;
         std::int32_t app_number;
         std::atomic<Phase> phase;
+        /// How many channels it will use. It is set when the rank first starts, and then never changes.
+        std::atomic<std::uint8_t> channels;
 
         /// The last deadlock probe that it answered, and the idle epoch that it was stuck in then, or 0.
         std::atomic<Serial> deadlock_probe;

@@ -1,8 +1,8 @@
 #include "shmem/runtime.hpp"
 
 #include "coll/blocking.hpp"
-#include "engine/lifetime.hpp"
 #include "engine/progress/wait.hpp"
+#include "library/library.hpp"
 #include "runtime/job.hpp"
 #include "runtime/world.hpp"
 #include "shmem/environment.hpp"
@@ -34,7 +34,7 @@ void finalize_at_exit(int status, void* /*unused*/) {
 }
 
 void start() {
-    engine::start();
+    library::start();
     if (starts++ == 0) {
         starter = ::getpid();
         ::on_exit(finalize_at_exit, nullptr);
@@ -55,7 +55,7 @@ void stop(Runtime& runtime) {
         engine::finish_transfers();
     }
     delete std::exchange(Runtime::instance, nullptr);
-    engine::finish();
+    library::finish();
 }
 
 } // namespace
@@ -81,7 +81,7 @@ void end_job(Caller caller, const std::exception& error) {
 }
 
 ThreadLevel initialize(Caller caller, ThreadLevel requested) {
-    const engine::Call call(caller.name, site_of(caller));
+    const engine::Call call(library::lock, caller.name, site_of(caller));
     try {
         if (requested < ThreadLevel::single || requested > ThreadLevel::multiple)
             fail(ErrorClass::arg, "{} is not one of the SHMEM_THREAD_ levels", static_cast<int>(requested));

@@ -2,6 +2,7 @@
 
 #include "engine/progress/call.hpp"
 #include "engine/progress/progress.hpp"
+#include "library/library.hpp"
 #include "shmem/heap.hpp"
 #include "shmem/teams.hpp"
 
@@ -44,7 +45,7 @@ inline const void* site_of(Caller caller) {
 /// Runs `body(runtime)` as one call into the core.
 template <typename Body>
 auto guarded(Caller caller, Body body) noexcept {
-    const engine::Call call(caller.name, site_of(caller));
+    const engine::Call call(library::lock, caller.name, site_of(caller));
     engine::count_call();
     try {
         return body(Runtime::get());

@@ -1,7 +1,7 @@
 #include "shmem/space.hpp"
 
 #include "coll/blocking.hpp"
-#include "engine/channel.hpp"
+#include "engine/runtime.hpp"
 #include "runtime/job.hpp"
 #include "shmem/api.hpp"
 
@@ -16,8 +16,8 @@ Space::Space(coll::CollectiveGroup& world, engine::ContextId id, bool can_share_
     addresses.mixes_paths = may_be_near && !can_share_statics;
     addresses.pe_count = world.size();
     addresses.own_pe = world.rank();
-    addresses.uses_messages =
-        addresses.mixes_paths || direct_ranks_ < world.size() || !engine::Channel::get().shares_arena(world.members());
+    addresses.uses_messages = addresses.mixes_paths || direct_ranks_ < world.size() ||
+                              !engine::current_runtime().shares_arena(world.members());
     addresses.must_poll = addresses.uses_messages || runtime::Job::current().is_oversubscribed();
     if (addresses.uses_messages) {
         region_ = std::make_unique<rma::Region>(world, id, rma::Offer{rma::Storage::attached});

@@ -2,7 +2,7 @@
 
 #include "base/immortal.hpp"
 #include "coll/blocking.hpp"
-#include "engine/protocol/rendezvous_receive.hpp"
+#include "engine/runtime.hpp"
 #include "os/thread.hpp"
 
 #include <link.h>
@@ -128,7 +128,8 @@ void make_blocks(const Space& space) {
 bool can_share_statics(coll::CollectiveGroup& world) {
     static const bool can = [&] {
         // A peer may be writing a message straight into a variable, too.
-        const bool is_sole_writer = os::count_program_threads() == 1 && !engine::RendezvousReceive::is_any_unfinished();
+        const bool is_sole_writer =
+            os::count_program_threads() == 1 && !engine::current_runtime().has_unfinished_rendezvous();
         return std::ranges::count(coll::allgather_value<char>(world, is_sole_writer ? 1 : 0), 0) == 0;
     }();
     return can;

@@ -1,1 +1,1 @@
-tutti_layer(vmpi tutti_coll COLD)
+tutti_layer(vmpi tutti_coll tutti_library COLD)

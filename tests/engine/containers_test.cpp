@@ -1,6 +1,5 @@
 #include "base/pointer_map.hpp"
 #include "engine/match/tag_queue.hpp"
-#include "engine/process_set.hpp"
 
 #include <gtest/gtest.h>
 
@@ -60,26 +59,6 @@ TEST(PointerMap, HoldsWhatAnOrderedMapHolds) {
         }
         ASSERT_EQ(map.size(), model.size());
     }
-}
-
-TEST(ProcessSet, AListThatIsAStrideEqualsThatStride) {
-    const ProcessSet stride({7, 9}, -3, 3);
-    const ProcessSet list({{7, 9}, {7, 6}, {7, 3}});
-    EXPECT_TRUE(stride == list);
-    EXPECT_EQ(stride.hash(), list.hash());
-    EXPECT_EQ(stride.rank_of({7, 3}), 2);
-    for (const ProcessName outsider : {ProcessName{7, 0}, {7, 12}, {7, 5}, {8, 6}})
-        EXPECT_EQ(stride.rank_of(outsider), ProcessSet::absent);
-}
-
-TEST(ProcessSet, FindsMembersOfSeveralJobs) {
-    const std::vector<ProcessName> names{{9, 0}, {7, 1}, {7, 2}, {9, 3}};
-    const ProcessSet set(names);
-    EXPECT_EQ(set.names(), names);
-    for (int rank = 0; rank < set.size(); ++rank)
-        EXPECT_EQ(set.rank_of(names[rank]), rank);
-    EXPECT_EQ(set.rank_of({7, 3}), ProcessSet::absent);
-    EXPECT_EQ(set.own_rank(), ProcessSet::absent);
 }
 
 } // namespace

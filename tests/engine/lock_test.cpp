@@ -2,50 +2,89 @@
 
 #include <gtest/gtest.h>
 
+#include <latch>
 #include <thread>
 
 namespace tutti::engine {
 namespace {
 
-/// Loses counts if two threads are ever inside together.
-void count_inside(volatile long& total, int calls) {
-    for (int done = 0; done < calls; ++done) {
-        const Call call("a test", nullptr);
-        if (done % 1000 == 0)
-            const Unlocked outside;
-        total = total + 1;
-    }
+/// A thread serves one lock for life, so each test has threads of its own.
+void on_thread(const std::function<void()>& run) {
+    std::thread(run).join();
 }
 
-TEST(Lock, KeepsThreadsApartWhileItsBiasChangesHands) {
-    constexpr int calls = 100'000;
-    volatile long total = 0;
-    {
-        const Call call("a test", nullptr);
+struct Only {
+    ChannelSet operator()() const { return only_channel(channel); }
+    int channel;
+};
+
+void open_channels(Lock& lock, int count) {
+    on_thread([&] {
+        lock.enter(every_channel, Entry::borrow);
+        const Call call("a test");
+        for (int index = 1; index < count; ++index)
+            lock.open_channel(index);
         Call::allow_threads();
-    }
-    for (int generation = 0; generation < 3; ++generation) {
-        const std::jthread first([&] { count_inside(total, calls); });
-        const std::jthread second([&] { count_inside(total, calls); });
-    }
-    EXPECT_EQ(total, 6 * calls);
+    });
 }
 
-TEST(Lock, RefusesAVisitWhileACallIsInside) {
-    const auto can_visit = [] {
+TEST(Lock, KeepsThreadsApartWhileBiasesChangeHandsAndCallsWiden) {
+    constexpr int calls = 100'000;
+    constexpr int wide_every = 1000;
+    Lock lock;
+    open_channels(lock, 3);
+    // Counts are lost if two threads are ever inside one channel together.
+    std::array<volatile long, 3> totals{};
+    const auto count_on = [&](int channel) {
+        for (int done = 0; done < calls; ++done) {
+            const Call call(lock, "a test", nullptr, Only{channel});
+            if (done % wide_every == 0) {
+                const Widened everywhere;
+                { const Unlocked outside; }
+                totals[0] = totals[0] + 1;
+            }
+            totals[channel] = totals[channel] + 1;
+        }
+    };
+    for (int generation = 0; generation < 3; ++generation)
+        const std::array threads{std::jthread(count_on, 1), std::jthread(count_on, 1), std::jthread(count_on, 2)};
+    EXPECT_EQ(totals[0], 9 * calls / wide_every);
+    EXPECT_EQ(totals[1], 6 * calls);
+    EXPECT_EQ(totals[2], 3 * calls);
+}
+
+TEST(Lock, LetsCallsOnDifferentChannelsInTogether) {
+    Lock lock;
+    open_channels(lock, 3);
+    std::latch both_inside(2);
+    const auto stay_on = [&](int channel) {
+        this_thread.last_wanted = only_channel(channel);
+        const Call call(lock, "a test", nullptr, Only{channel});
+        both_inside.arrive_and_wait();
+        EXPECT_TRUE(holds(only_channel(channel)));
+        EXPECT_FALSE(holds(only_channel(3 - channel)));
+    };
+    const std::array threads{std::jthread(stay_on, 1), std::jthread(stay_on, 2)};
+}
+
+TEST(Lock, IsNotBorrowedWhileACallIsInsideAndKeepsItsBias) {
+    Lock lock;
+    const auto can_borrow = [&] {
         bool can = false;
-        std::jthread([&] {
-            can = Lock::try_visit();
-            if (can)
-                Lock::end_visit();
-        }).join();
+        on_thread([&] {
+            can = lock.try_borrow_all();
+            Lock::leave();
+        });
         return can;
     };
-    {
-        const Call call("a test", nullptr);
-        EXPECT_FALSE(can_visit());
-    }
-    EXPECT_TRUE(can_visit());
+    on_thread([&] {
+        {
+            const Call call(lock, "a test", nullptr);
+            EXPECT_FALSE(can_borrow());
+        }
+        EXPECT_TRUE(can_borrow());
+        EXPECT_EQ(this_thread.bias, every_channel);
+    });
 }
 
 } // namespace

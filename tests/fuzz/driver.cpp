@@ -1,5 +1,7 @@
 // Usage: [FUZZ_INPUTS=N] [FUZZ_SEED=N] fuzz [TARGET...]
 #include "base/text.hpp"
+#include "engine/progress/call.hpp"
+#include "library/library.hpp"
 #include "os/descriptor.hpp"
 #include "target.hpp"
 
@@ -173,6 +175,8 @@ void operator delete[](void* memory, std::size_t /*bytes*/) noexcept {
 }
 
 int main(int argc, char** argv) try {
+    const tutti::engine::Call call(tutti::library::lock, "a decoder", nullptr);
+    tutti::library::start();
     return tutti::fuzz::run({argv + 1, argv + argc});
 } catch (const std::exception& error) {
     std::fprintf(stderr, "fuzz: %s\n", error.what());

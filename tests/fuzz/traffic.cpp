@@ -3,8 +3,7 @@
 #include "datatype/constructors.hpp"
 #include "datatype/serial.hpp"
 #include "engine/channel.hpp"
-#include "engine/fault/agreement.hpp"
-#include "engine/lifetime.hpp"
+#include "fault/ulfm/agreement.hpp"
 #include "mpi/comm/setup_context.hpp"
 #include "rma/target_handler.hpp"
 #include "runtime/job.hpp"
@@ -32,10 +31,10 @@ public:
     /// The engine keeps it.
     static Stranger& install(std::string_view stream) {
         auto* stranger = new Stranger(stream);
-        engine::start();
-        engine::Channel& channel = engine::Channel::get();
+        engine::Channel& channel = engine::main_channel();
         channel.network_.reset(stranger);
-        channel.peers_.insert(stranger->name_.bits(), new engine::Peer(stranger->name_, {}, stranger));
+        channel.peers_.insert(stranger->name_.bits(),
+                              new engine::Peer(channel, stranger->name_, {.doorbell = &channel.unheard_}, stranger));
         return *stranger;
     }
 
@@ -124,7 +123,7 @@ Inputs packet_seeds() {
         return packet(begin, tag, Notice{32}) + packet(more, tag, piece) + packet(more, tag, piece);
     };
     const auto announced = [&](int tag) { return packet(rts, tag, Notice{32, 9}) + packet(data, first_token, piece); };
-    const std::string ballot = wire::encode(engine::Ballot{7, {0}, {0, 2}});
+    const std::string ballot = wire::encode(fault::Ballot{7, {0}, {0, 2}});
     return {packet(agreement, 0, ballot) + packet(agreement, 2, ballot),
             packet(whole, 0, piece) + eager(1) + packet(whole, 2, piece) + eager(3),
             announced(0) + packet(data, first_token, piece) + announced(1) +
@@ -215,7 +214,7 @@ Inputs ring_offer_seeds() {
 void open_offered_ring(std::string_view bytes) {
     auto arena = memory::SharedArena::create(0);
     arena.allocate(mib);
-    engine::Peer& peer = engine::Channel::get().peer(runtime::Job::current().self());
+    engine::Peer& peer = engine::main_channel().peer(runtime::Job::current().self());
     peer.open_ring(transport::Packet{{}, std::as_bytes(std::span(bytes))}.body<transport::shm::RingOffer>(), arena);
     const transport::shm::QueueView ring = peer.ring().view_;
     text_of(std::as_bytes(std::span(ring.queue, 1)));

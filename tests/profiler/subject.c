@@ -195,8 +195,9 @@ int main(int argc, char** argv) {
     else
         fail_by(argv[1]);
     MPI_Finalize();
-    if (strcmp(argv[1], "threads") == 0)
-        pthread_exit(NULL); // The process then ends only if no thread of the library's is left.
+    // The process then ends only if no other thread is left, and ThreadSanitizer has one.
+    if (strcmp(argv[1], "threads") == 0 && !getenv("TSAN_OPTIONS"))
+        pthread_exit(NULL);
     return 0;
 }
 

@@ -156,8 +156,8 @@ void HostedJob::wake_ranks() {
         return;
     const transport::shm::Segment segment(share_.arena(), share_.size());
     for (int slot = 0; slot < share_.size(); ++slot) {
-        segment.address_of(slot).doorbell->wake();
-        segment.address_of(slot).doorbell->summon();
+        segment.address_of(slot).doorbell->program.wake();
+        segment.address_of(slot).doorbell->progress_thread.wake();
     }
 }
 

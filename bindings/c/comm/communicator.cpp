@@ -90,7 +90,7 @@ int Comm_free(MPI_Comm* comm) {
 
 int Comm_disconnect(MPI_Comm* comm) {
     const int code = free_communicator(comm, Parting::once_settled);
-    engine::forget_parted_jobs();
+    fault::connected_jobs().forget_parted();
     return code;
 }
 

@@ -65,7 +65,7 @@ int Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm* result, MPI_Requ
     return derive_communicator(comm, result, [&](Communicator& parent) {
         required(request, "request") = MPI_REQUEST_NULL;
         Ref<Communicator> copy = duplicate_with(parent, info, mpi::Blocking::no);
-        *request = new_handle(Ref(&mpi::Request::already_done()));
+        *request = new_handle(Ref(&mpi::Request::already_done(0)));
         return copy;
     });
 }

@@ -67,7 +67,7 @@ Count bytes_in(MPI_Comm comm, CountArray counts, MPI_Datatype type) {
 
 RecordedCall::RecordedCall(const char* name, Category category, const void* return_address)
     : recording_(name, category, abi::call_site(return_address)), caller_(abi::call_site(return_address)),
-      call_(name, tutti_internal_caller) {}
+      call_(library::lock, name, tutti_internal_caller) {}
 
 RecordedCall::~RecordedCall() = default;
 

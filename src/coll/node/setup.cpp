@@ -1,22 +1,21 @@
 #include "base/settings.hpp"
 #include "coll/node/node_segment.hpp"
 #include "coll/tasks.hpp"
-#include "engine/channel.hpp"
-#include "runtime/job.hpp"
+#include "engine/runtime.hpp"
 
 namespace tutti::coll {
 namespace {
 
-constinit Count segments_attached = 0;
+constinit std::atomic<Count> segments_attached = 0;
 
 memory::SharedArena& own_arena() {
-    return runtime::Job::current().own_share().arena();
+    return engine::current_runtime().job().own_share().arena();
 }
 
 /// The answer is the same in every member.
 bool could_share_segment(const CollectiveGroup& group) {
     return group.size() > 1 && group.size() * cache_line <= settings().board_seat_bytes && settings().board_limit > 0 &&
-           engine::Channel::get().shares_arena(group.members());
+           engine::current_runtime().shares_arena(group.members());
 }
 
 Locality own_locality() {
@@ -50,7 +49,7 @@ NodeSegment::NodeSegment(const CollectiveGroup& group, const Plan& plan)
     slabs_ = memory_.data() + header_bytes(size_);
     for (int rank = 0; rank < size_; ++rank)
         if (rank != rank_)
-            others_.push_back(&engine::Channel::get().peer(group.members()[rank]));
+            others_.push_back(&group.context().channel().peer(group.members()[rank]));
     ++segments_attached;
 }
 
@@ -63,7 +62,7 @@ NodeSegment::~NodeSegment() {
 
 NodeSegment::Plan NodeSegment::make_plan(int size) {
     // When oversubscribed a step costs a turn of every process, so cells are larger and steps fewer.
-    const bool is_oversubscribed = runtime::Job::current().is_oversubscribed();
+    const bool is_oversubscribed = engine::current_runtime().job().is_oversubscribed();
     Plan plan{.slab_bytes = round_up(settings().board_seat_bytes, transport::shm::apart) * (is_oversubscribed ? 2 : 1),
               .is_oversubscribed = is_oversubscribed,
               .counts_arrivals = size > settings().board_flat_ranks};

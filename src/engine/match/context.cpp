@@ -1,49 +1,44 @@
 #include "engine/match/context.hpp"
 
-#include "base/immortal.hpp"
-#include "engine/channel.hpp"
-#include "engine/fault/failures.hpp"
-#include "engine/match/unreceived.hpp"
 #include "engine/protocol/receive.hpp"
 #include "engine/protocol/send.hpp"
-#include "runtime/job.hpp"
+#include "engine/runtime.hpp"
 
 #include <list>
 
 namespace tutti::engine {
 namespace {
 
-constinit Immortal<PointerMap<Context>> contexts;
-/// Messages for a revoked context may come after it has gone, so from then on an unreceived one means nothing.
-constinit bool was_any_revoked = false;
+void index_by_token(UnexpectedMessage& message) {
+    if (message.queues->by_token->find(message.send_token))
+        fail(ErrorClass::intern, "rank {} has announced two messages with one token", message.envelope.source.rank);
+    message.queues->by_token->insert(message.send_token, &message);
+}
 
 } // namespace
 
-ContextId fresh_context_id() {
-    static std::uint64_t made = 0;
-    return mix(runtime::Job::current().self().bits(), ++made);
-}
-
 std::vector<Context*> contexts_with_unexpected() {
     std::vector<Context*> found;
-    contexts->for_each([&](Context& context) {
-        if (!was_any_revoked && context.find_unexpected(nullptr, any_tag))
-            found.push_back(&context);
+    current_runtime().for_each_held_channel([&](Channel& channel) {
+        channel.contexts().all_.for_each([&](Context& context) {
+            if (!channel.contexts().was_any_revoked_ && context.find_unexpected(nullptr, any_tag))
+                found.push_back(&context);
+        });
     });
     return found;
 }
 
-Context& Context::with_id(ContextId id) {
-    Context* context = contexts->find(id);
+Context& Contexts::with_id(ContextId id) {
+    Context* context = all_.find(id);
     if (!context) {
-        context = new Context(id);
-        contexts->insert(id, context);
+        context = new Context(channel_, id);
+        all_.insert(id, context);
     }
     return *context;
 }
 
 Context::~Context() {
-    contexts->erase(id_);
+    channel_.contexts().all_.erase(id_);
     queues_by_peer_.for_each([](MatchQueues& queues) {
         if (queues.peer.recent_queues == &queues)
             queues.peer.recent_queues = nullptr;
@@ -53,7 +48,7 @@ Context::~Context() {
 }
 
 [[gnu::noinline]] MatchQueues& Context::add_queues(ProcessName peer) {
-    auto* queues = new MatchQueues(*this, id_, Channel::get().peer(peer));
+    auto* queues = new MatchQueues(*this, id_, channel_.peer(peer));
     queues_by_peer_.insert(peer.bits(), queues);
     ++queues->peer.contexts;
     is_troubled_ |= queues->peer.is_lost();
@@ -63,14 +58,28 @@ Context::~Context() {
 void Context::add_unexpected(MatchQueues& queues, std::unique_ptr<UnexpectedMessage> unexpected) {
     UnexpectedMessage& queued = *unexpected.release();
     queued.queues = &queues;
-    queues.arrived.push(static_cast<SenderEntry&>(queued));
-    arrived_.push(static_cast<ContextEntry&>(queued));
+    if (queues.by_token && queued.send_token) [[unlikely]]
+        index_by_token(queued);
+    queues.unexpected.push(static_cast<SenderEntry&>(queued));
+    unexpected_.push(static_cast<ContextEntry&>(queued));
 }
 
 std::unique_ptr<UnexpectedMessage> Context::take_unexpected(UnexpectedMessage& unexpected) {
-    std::exchange(unexpected.queues, nullptr)->arrived.erase(static_cast<SenderEntry&>(unexpected));
-    arrived_.erase(static_cast<ContextEntry&>(unexpected));
+    unexpected.drop_from_index();
+    std::exchange(unexpected.queues, nullptr)->unexpected.erase(static_cast<SenderEntry&>(unexpected));
+    unexpected_.erase(static_cast<ContextEntry&>(unexpected));
     return std::unique_ptr<UnexpectedMessage>(&unexpected);
+}
+
+UnexpectedMessage* Context::find_by_token(MatchQueues& from, Index send_token) {
+    if (!from.by_token) {
+        from.by_token = std::make_unique<PointerMap<UnexpectedMessage>>();
+        from.unexpected.for_each([](TagEntry& entry) {
+            if (auto& message = static_cast<UnexpectedMessage&>(static_cast<SenderEntry&>(entry)); message.send_token)
+                index_by_token(message);
+        });
+    }
+    return from.by_token->find(send_token);
 }
 
 void Context::depend_on(const Context& parent) {
@@ -101,7 +110,7 @@ void Context::fail_as_revoked() const {
 }
 
 bool Context::mark_revoked() {
-    was_any_revoked = is_troubled_ = true;
+    channel_.contexts().was_any_revoked_ = is_troubled_ = true;
     return !std::exchange(is_revoked_, true);
 }
 
@@ -114,7 +123,7 @@ bool Context::mark_if_broken(std::span<const ProcessName> some_failures) {
 }
 
 void Context::cancel_transfers() {
-    Send::cancel_all(id_);
+    Send::cancel_all(channel_, id_);
     Receive::cancel_all(posted_for_any_);
     queues_by_peer_.for_each([](MatchQueues& queues) { Receive::cancel_all(queues.posted); });
 }
@@ -127,7 +136,7 @@ void Context::pass_revocation_on() const {
         while (distance < members.size() && is_lost(ahead(distance)))
             ++distance;
         if (distance < members.size())
-            Channel::get().peer(ahead(distance)).notify({.context = id_, .kind = PacketKind::revoke}, {});
+            channel_.peer(ahead(distance)).notify({.context = id_, .kind = PacketKind::revoke}, {});
     }
 }
 
@@ -136,12 +145,12 @@ void Context::revoke() {
         pass_revocation_on();
     // A cancelled transfer may take its context with it, so all of them are held open first.
     std::list<OpenContext> revoked;
-    contexts->for_each([&](Context& context) {
+    channel_.contexts().all_.for_each([&](Context& context) {
         if (context.parent_id_ != id_)
             return;
         context.missing_ = {};
         if (context.mark_revoked() && context.users_ > 0)
-            revoked.emplace_back(context.id_);
+            revoked.emplace_back(context.id_, channel_);
     });
     for (const OpenContext& context : revoked)
         context->cancel_transfers();
@@ -154,7 +163,7 @@ void Context::close_queues_to_the_lost() {
         is_troubled_ = true;
         Receive::lose_all(queues);
         std::vector<UnexpectedMessage*> stumps;
-        queues.arrived.for_each([&](TagEntry& entry) {
+        queues.unexpected.for_each([&](TagEntry& entry) {
             if (auto& unexpected = static_cast<UnexpectedMessage&>(static_cast<SenderEntry&>(entry));
                 unexpected.lacks_data())
                 stumps.push_back(&unexpected);
@@ -164,13 +173,13 @@ void Context::close_queues_to_the_lost() {
     });
 }
 
-void Context::take_failures(std::span<const ProcessName> fresh) {
+void Contexts::take_failures(std::span<const ProcessName> fresh) {
     std::vector<Context*> all;
     std::list<OpenContext> held;
-    contexts->for_each([&](Context& context) {
+    all_.for_each([&](Context& context) {
         all.push_back(&context);
         if (context.users_ > 0)
-            held.emplace_back(context.id_);
+            held.emplace_back(context.id_, channel_);
     });
     for (Context* context : all) {
         if (context->mark_if_broken(fresh))
@@ -179,8 +188,12 @@ void Context::take_failures(std::span<const ProcessName> fresh) {
     }
 }
 
+OpenContext::OpenContext(ContextId id, Channel& channel) : context_(channel.contexts().with_id(id)) {
+    ++context_.users_;
+}
+
 OpenContext::~OpenContext() {
-    if (--context_.users_ == 0 && context_.arrived_.empty())
+    if (--context_.users_ == 0 && context_.unexpected_.empty())
         delete &context_;
 }
 

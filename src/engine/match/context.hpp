@@ -6,6 +6,7 @@
 
 namespace tutti::engine {
 
+class Channel;
 class Context;
 class Receive;
 
@@ -13,8 +14,9 @@ class Receive;
 /// id, so they need no agreement and never run out. Among a million live ones, two collide with odds of 3 in 10^8.
 using ContextId = std::uint64_t;
 
-/// An id that no process has made before.
+// The same as the current runtime's.
 ContextId fresh_context_id();
+Channel& main_channel();
 
 /// The traffic of one context between this process and one peer.
 struct MatchQueues : Recycled {
@@ -24,10 +26,12 @@ struct MatchQueues : Recycled {
     const ContextId id;
     Peer& peer;
     TagQueue posted;
-    TagQueue arrived;
+    TagQueue unexpected;
     /// The last barrier that this process has told the peer that it has passed, and the other way round.
     BarrierId barrier_told = 0;
     BarrierId barrier_heard = 0;
+    /// The unexpected messages that have a send token, by that. Null until the peer first cancels one.
+    std::unique_ptr<PointerMap<UnexpectedMessage>> by_token;
 };
 
 /// A space in which messages are matched with receives. It exists from the moment that it is opened or a message for
@@ -37,7 +41,7 @@ public:
     Context(const Context&) = delete;
     Context& operator=(const Context&) = delete;
 
-    static Context& with_id(ContextId id);
+    Channel& channel() const { return channel_; }
     ContextId id() const { return id_; }
 
     MatchQueues& queues(ProcessName peer) {
@@ -48,23 +52,28 @@ public:
     /// The oldest unexpected message that a receive would match. Null queues stand for any source.
     UnexpectedMessage* find_unexpected(MatchQueues* from, int tag) {
         if (from)
-            return static_cast<UnexpectedMessage*>(static_cast<SenderEntry*>(from->arrived.find(tag)));
-        return static_cast<UnexpectedMessage*>(static_cast<ContextEntry*>(arrived_.find(tag)));
+            return static_cast<UnexpectedMessage*>(static_cast<SenderEntry*>(from->unexpected.find(tag)));
+        return static_cast<UnexpectedMessage*>(static_cast<ContextEntry*>(unexpected_.find(tag)));
     }
     template <typename Visit>
     void for_each_unexpected(Visit visit) {
-        arrived_.for_each(
+        unexpected_.for_each(
             [&](TagEntry& entry) { visit(static_cast<UnexpectedMessage&>(static_cast<ContextEntry&>(entry))); });
     }
     void add_unexpected(MatchQueues& queues, std::unique_ptr<UnexpectedMessage> unexpected);
     std::unique_ptr<UnexpectedMessage> take_unexpected(UnexpectedMessage& unexpected);
 
+    /// Null if the sender has no unexpected message with that token.
+    static UnexpectedMessage* find_by_token(MatchQueues& from, Index send_token);
+
+    /// Orders a receive against those that wait in other queues.
+    std::uint64_t next_stamp() { return ++receives_posted_; }
     /// The receives that take any source.
     TagQueue& posted_for_any() { return posted_for_any_; }
 
     /// Cancels every unmatched transfer of this context and of its dependants, and every later one.
     void revoke();
-    /// Has this context revoked whenever `parent` is, or whatever that depends on.
+    /// Has this context revoked whenever `parent` is, or whatever that depends on. Both are on one channel.
     void depend_on(const Context& parent);
     /// Has it revoked, with its own error, once any of `members` is lost. Each of them finds that out for itself.
     void depend_on(const ProcessSet& members);
@@ -78,13 +87,11 @@ public:
     /// Whether it is revoked, or has match queues to a lost process.
     bool is_troubled() const { return is_troubled_; }
 
-    /// Follows the burial of these processes.
-    static void take_failures(std::span<const ProcessName> fresh);
-
 private:
+    friend class Contexts;
     friend class OpenContext;
 
-    explicit Context(ContextId id) : id_(id) {}
+    Context(Channel& channel, ContextId id) : channel_(channel), id_(id) {}
     ~Context();
     MatchQueues& add_queues(ProcessName peer);
     [[noreturn, gnu::cold]] void fail_as_revoked() const;
@@ -97,7 +104,9 @@ private:
 
     PointerMap<MatchQueues> queues_by_peer_;
     TagQueue posted_for_any_;
-    TagQueue arrived_;
+    TagQueue unexpected_;
+    std::uint64_t receives_posted_ = 0;
+    Channel& channel_;
     ContextId id_;
     ContextId parent_id_ = id_;
     int users_ = 0;
@@ -110,10 +119,33 @@ private:
     Ref<const ProcessSet> audience_;
 };
 
+/// A channel's contexts.
+class Contexts {
+public:
+    explicit Contexts(Channel& channel) : channel_(channel) {}
+
+    Context& with_id(ContextId id);
+    /// Follows the news that these processes have died.
+    void take_failures(std::span<const ProcessName> fresh);
+
+private:
+    friend class Context;
+    friend std::vector<Context*> contexts_with_unexpected();
+
+    Channel& channel_;
+    PointerMap<Context> all_;
+    /// Messages for a revoked context may come after it has gone, so from then on an unreceived one means nothing.
+    bool was_any_revoked_ = false;
+};
+
+/// Every context of the current call's channels, open or not, that holds a message which nothing has received.
+std::vector<Context*> contexts_with_unexpected();
+
 /// Keeps a context open. It must outlive the sends and receives in it.
 class OpenContext {
 public:
-    explicit OpenContext(ContextId id) : context_(Context::with_id(id)) { ++context_.users_; }
+    /// Every process that uses the context names the same channel.
+    explicit OpenContext(ContextId id, Channel& channel = main_channel());
     OpenContext(const OpenContext&) = delete;
     OpenContext& operator=(const OpenContext&) = delete;
     ~OpenContext();

@@ -1,8 +1,7 @@
 #include "engine/match/unexpected_message.hpp"
 
 #include "base/copy_bytes.hpp"
-#include "engine/counters.hpp"
-#include "engine/protocol/flow_control.hpp"
+#include "engine/channel.hpp"
 #include "engine/protocol/prefetch.hpp"
 
 namespace tutti::engine {
@@ -19,13 +18,13 @@ constexpr Count record_bytes = sizeof(UnexpectedMessage) + block_overhead + buck
 UnexpectedMessage::UnexpectedMessage(MatchQueues& queues, const Envelope& envelope, const Notice& notice)
     : from(queues.peer), envelope(envelope), address(notice.address), send_token(notice.send_token),
       after_barrier(queues.barrier_heard), is_held_back_(notice.is_held_back()) {
-    ++counters.messages_unexpected;
+    ++from.counters().messages_unexpected;
     SenderEntry::tag = ContextEntry::tag = envelope.tag;
     if (!send_token)
         allocate();
     if (is_held_back_)
-        flow_control::add_held_back(*this);
-    flow_control::account(from, record_bytes + large_bytes());
+        from.channel().flow_control().add_held_back(*this);
+    from.channel().flow_control().account(from, record_bytes + large_bytes());
 }
 
 UnexpectedMessage::~UnexpectedMessage() {
@@ -34,16 +33,22 @@ UnexpectedMessage::~UnexpectedMessage() {
     if (prefetch)
         prefetch->forget_unexpected();
     if (is_held_back_)
-        flow_control::remove_held_back(*this);
-    flow_control::account(from, -record_bytes - large_bytes());
+        from.channel().flow_control().remove_held_back(*this);
+    from.channel().flow_control().account(from, -record_bytes - large_bytes());
 }
 
 void UnexpectedMessage::make_room() {
     allocate();
+    drop_from_index();
     send_token = 0;
     is_held_back_ = false;
-    flow_control::remove_held_back(*this);
-    flow_control::account(from, large_bytes());
+    from.channel().flow_control().remove_held_back(*this);
+    from.channel().flow_control().account(from, large_bytes());
+}
+
+void UnexpectedMessage::drop_from_index() const {
+    if (send_token && queues && queues->by_token)
+        queues->by_token->erase(send_token);
 }
 
 void UnexpectedMessage::allocate() {

@@ -38,6 +38,8 @@ struct UnexpectedMessage : SenderEntry, ContextEntry, Recycled {
 
     /// Turns a message that was held back into one whose data follows.
     void make_room();
+    /// Precedes the loss of its token or of its place in the queues.
+    void drop_from_index() const;
     void append(std::span<const std::byte> piece);
     std::span<const std::byte> held() const {
         return {large_ ? large_.get() : small_.data(), static_cast<std::size_t>(arrived_)};

@@ -1,43 +1,66 @@
 #include "engine/progress/call.hpp"
 
 namespace tutti::engine {
+namespace {
 
-Call* Call::outermost() {
-    Call* call = innermost();
-    while (call && call->outer_)
-        call = call->outer_;
-    return call;
+void enter_anew(ChannelSet wanted, Entry entry) {
+    Lock::leave();
+    this_thread.lock->enter(wanted, entry);
+}
+
+} // namespace
+
+[[gnu::noinline]] void Call::enter_all(Lock& lock) const {
+    if (outer_)
+        widen();
+    else
+        lock.enter(every_channel);
+}
+
+void Call::widen() {
+    if (!this_thread.call)
+        return;
+    if (holds(every_channel))
+        this_thread.wanted = every_channel;
+    else
+        enter_anew(every_channel, Entry::borrow);
 }
 
 void Call::allow_threads() {
-    if (Lock::prepare_for_threads()) {
-        if (Call* call = outermost())
-            call->holds_lock_ = true;
-        else
-            Lock::release();
-    }
-    threaded.store(true, std::memory_order_relaxed);
+    const Unlocked outside;
+    this_thread.lock->allow_threads();
 }
 
 void Call::allow_concurrent_callers() {
     allow_threads();
-    concurrent_callers.store(true, std::memory_order_relaxed);
+    this_thread.lock->has_concurrent_callers = true;
 }
 
-Unlocked::Unlocked() : outermost_(Call::outermost()), innermost_(Call::innermost()) {
-    if (!outermost_)
-        return;
-    count_away(1);
-    Lock::own().call.store(nullptr, std::memory_order_release);
-    if (outermost_->holds_lock_)
-        Lock::release();
+Widened::Widened(ChannelSet needed)
+    : wanted_(this_thread.wanted), entry_(this_thread.entry), has_moved_(!holds(needed)) {
+    if (has_moved_)
+        enter_anew(every_channel, Entry::borrow);
+    else
+        this_thread.wanted |= needed;
+}
+
+Widened::~Widened() {
+    if (has_moved_)
+        enter_anew(wanted_, entry_);
+    else if (this_thread.entry == entry_)
+        this_thread.wanted = wanted_;
+}
+
+Unlocked::Unlocked()
+    : call_(std::exchange(this_thread.call, nullptr)), wanted_(this_thread.wanted), entry_(this_thread.entry) {
+    if (call_)
+        Lock::leave();
 }
 
 Unlocked::~Unlocked() {
-    if (!outermost_)
-        return;
-    outermost_->holds_lock_ = !Lock::try_enter_by_bias(innermost_) && Lock::enter(innermost_);
-    count_away(-1);
+    this_thread.call = call_;
+    if (call_)
+        this_thread.lock->enter(wanted_, entry_);
 }
 
 } // namespace tutti::engine

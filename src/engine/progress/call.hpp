@@ -2,22 +2,46 @@
 
 #include "engine/progress/lock.hpp"
 
+#include <utility>
+
 namespace tutti::engine {
 
-/// One call into the library, on the stack of the thread that makes it. It has the lock or its bias, and so guards
-/// every object of the core. Errors and reports take the call's name and site from it.
+/// The runtime whose lock this thread has entered. It must have started.
+inline Runtime& current_runtime() {
+    return *this_thread.lock->runtime;
+}
+
+/// Whether this thread has these channels to itself now.
+inline bool holds(ChannelSet channels) {
+    return covers(this_thread.inside.load(std::memory_order_relaxed), channels);
+}
+
+/// One call into the library, on the stack of the thread that makes it. It holds the locks of the channels that it
+/// needs. Errors and reports take the call's name and site from it.
 class Call {
 public:
-    [[gnu::always_inline]] Call(const char* name, const void* site) : name_(name), site_(site), outer_(innermost()) {
-        if (!Lock::try_enter_by_bias(this) && !outer_) [[unlikely]]
-            holds_lock_ = Lock::enter(this);
+    /// For a call that may touch anything.
+    [[gnu::always_inline]] Call(Lock& lock, const char* name, const void* site)
+        : name_(name), site_(site), outer_(std::exchange(this_thread.call, this)) {
+        if (outer_ || !Lock::try_enter_all()) [[unlikely]]
+            enter_all(lock);
     }
+    /// For one that keeps to the channels that `choose()` gives. That runs inside some channel, and may give one that
+    /// it needs in order to tell more.
+    template <typename Choose>
+    [[gnu::always_inline]] Call(Lock& lock, const char* name, const void* site, Choose choose)
+        : name_(name), site_(site), outer_(std::exchange(this_thread.call, this)) {
+        if (outer_ || !Lock::try_enter_all()) [[unlikely]]
+            enter_some(lock, choose);
+    }
+    /// For a thread that has entered the lock already. The call leaves it.
+    explicit Call(const char* name) : name_(name), site_(nullptr), outer_(std::exchange(this_thread.call, this)) {}
     Call(const Call&) = delete;
     Call& operator=(const Call&) = delete;
     [[gnu::always_inline]] ~Call() {
-        Lock::own().call.store(outer_, std::memory_order_release);
-        if (holds_lock_) [[unlikely]]
-            Lock::release();
+        this_thread.call = outer_;
+        if (!outer_) [[likely]]
+            Lock::leave();
     }
 
     const char* name() const { return name_; }
@@ -25,31 +49,57 @@ public:
     const void* site() const { return site_; }
 
     /// Null outside the library.
-    static const Call* current() { return innermost(); }
-    /// Whether several threads may be in the midst of calls at once.
-    static bool is_threaded() { return threaded.load(std::memory_order_relaxed); }
-    /// Whether they may be threads of the program's.
-    static bool has_concurrent_callers() { return concurrent_callers.load(std::memory_order_relaxed); }
-    static bool is_lock_wanted() { return Lock::is_wanted(); }
+    static const Call* current() { return this_thread.call; }
 
-    /// No other thread may be inside the library.
+    /// Gives the call every channel from here on. Other threads may get in first.
+    static void widen();
+
+    /// Precedes the first use by several threads at once. No other thread may be inside the library.
     static void allow_threads();
     /// The same, for threads of the program's.
     static void allow_concurrent_callers();
+    static bool has_concurrent_callers() {
+        return this_thread.lock->has_concurrent_callers.load(std::memory_order_relaxed);
+    }
 
 private:
-    friend class Unlocked;
+    void enter_all(Lock& lock) const;
 
-    static Call* innermost() { return Lock::own().call.load(std::memory_order_relaxed); }
-    static Call* outermost();
+    template <typename Choose>
+    [[gnu::noinline]] void enter_some(Lock& lock, Choose choose) const {
+        if (outer_)
+            return widen();
+        for (ChannelSet wanted = this_thread.last_wanted;; Lock::leave()) {
+            lock.enter(wanted);
+            wanted = choose();
+            if (!covers(lock.open_channels(), wanted))
+                wanted = every_channel;
+            if (holds(wanted)) [[likely]] {
+                this_thread.wanted = wanted;
+                if (wanted != every_channel)
+                    this_thread.last_wanted = wanted;
+                return;
+            }
+        }
+    }
 
     const char* name_;
     const void* site_;
     Call* outer_;
-    bool holds_lock_ = false;
+};
 
-    static inline constinit std::atomic<bool> threaded = false;
-    static inline constinit std::atomic<bool> concurrent_callers = false;
+/// Gives a call further channels for a while. Other threads may get in before and after.
+class Widened {
+public:
+    explicit Widened(ChannelSet needed = every_channel);
+    Widened(const Widened&) = delete;
+    Widened& operator=(const Widened&) = delete;
+    ~Widened();
+
+private:
+    ChannelSet wanted_;
+    Entry entry_;
+    bool has_moved_;
 };
 
 /// Leaves the library for a while: to sleep, for a slow system call, or to run a callback of the program's, which
@@ -61,19 +111,10 @@ public:
     Unlocked& operator=(const Unlocked&) = delete;
     ~Unlocked();
 
-    /// Whether any call has left in this way and is yet to come back.
-    static bool is_any_call_away() { return calls_away.load(std::memory_order_relaxed) > 0; }
-
 private:
-    /// Only a thread that is inside changes the count.
-    static void count_away(int calls) {
-        calls_away.store(calls_away.load(std::memory_order_relaxed) + calls, std::memory_order_relaxed);
-    }
-
-    Call* outermost_;
-    Call* innermost_;
-
-    static inline constinit std::atomic<int> calls_away = 0;
+    Call* call_;
+    ChannelSet wanted_;
+    Entry entry_;
 };
 
 } // namespace tutti::engine

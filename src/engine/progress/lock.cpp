@@ -6,28 +6,37 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
+#include <optional>
 
 namespace tutti::engine {
 namespace {
 
-// All of these are guarded by the lock.
-constinit Presence* bias_owner = nullptr;
-constinit bool grants_bias = true;
-constinit const Presence* last_holder = nullptr;
-constinit long streak = 0;
-/// Taking the bias away costs as much as some hundred entries, so each time it gets harder to earn.
-constinit long streak_for_bias = 0;
 constexpr long shortest_streak = 256;
 constexpr long longest_streak = 64L * 1024;
+constexpr long spins = 64;
+constexpr long yields = 1024;
+/// Strict turns would cost a context switch each where threads outnumber CPUs.
+constexpr long tries_before_starving = spins + 64;
+
+} // namespace
+
+template <typename Visit>
+void Lock::for_each_in(ChannelSet channels, Visit visit) {
+    // Whoever opens a channel holds the first, so the open ones are read again after that.
+    for (int index = 0; (channels & open_channels()) >> index; ++index)
+        if (channels & open_channels() & only_channel(index))
+            visit(mutexes_[index], only_channel(index));
+}
 
 template <typename Condition>
-void poll_until(std::atomic<int>& contenders, Condition is_over) {
-    constexpr int spins = 64;
-    constexpr int yields = 1024;
+void Lock::poll_until(Mutex& mutex, Condition is_over) {
     constexpr int nap_microseconds = 50;
-
-    contenders.fetch_add(1, std::memory_order_relaxed);
-    for (long tries = 0; !is_over(); ++tries) {
+    if (is_over(0))
+        return;
+    ++mutex.contenders;
+    ++contenders_;
+    for (long tries = 1; !is_over(tries); ++tries) {
         if (tries < spins)
             relax_cpu();
         else if (tries < spins + yields)
@@ -35,99 +44,178 @@ void poll_until(std::atomic<int>& contenders, Condition is_over) {
         else
             usleep(nap_microseconds);
     }
-    contenders.fetch_sub(1, std::memory_order_relaxed);
+    --contenders_;
+    --mutex.contenders;
 }
 
-} // namespace
-
-void Lock::acquire() {
-    if (held.exchange(true, std::memory_order_acquire)) [[unlikely]]
-        contend();
+void Lock::acquire(Mutex& mutex) {
+    poll_until(mutex, [&](long tries) {
+        const ThreadState* first = mutex.starving.load(std::memory_order_relaxed);
+        if (!first && tries > tries_before_starving)
+            mutex.starving.compare_exchange_strong(first, &this_thread);
+        return (!first || first == &this_thread) && !mutex.is_held.load(std::memory_order_relaxed) &&
+               !mutex.is_held.exchange(true, std::memory_order_acquire);
+    });
+    if (mutex.starving.load(std::memory_order_relaxed) == &this_thread)
+        mutex.starving = nullptr;
 }
 
-[[gnu::noinline]] void Lock::contend() {
-    poll_until(contenders,
-               [] { return !held.load(std::memory_order_relaxed) && !held.exchange(true, std::memory_order_acquire); });
+void Lock::begin(ChannelSet wanted, Entry entry) {
+    this_thread.lock = this;
+    this_thread.must_leave = true;
+    this_thread.wanted = wanted;
+    this_thread.entry = entry;
+    Recycled::use(mutexes_[std::countr_zero(wanted)].free_lists);
 }
 
-[[gnu::noinline]] void Lock::suspend_bias() {
-    bias_owner->has_bias.store(false, std::memory_order_relaxed);
-    // From here on, either the owner of the bias sees that it has lost the bias, or this thread sees its call.
-    os::fence_all_threads();
-    poll_until(contenders, [] { return !bias_owner->call.load(std::memory_order_acquire); });
+void Lock::enter(ChannelSet wanted, Entry entry) {
+    begin(wanted, entry);
+    if (const ChannelSet bias = this_thread.bias.load(std::memory_order_relaxed);
+        covers(bias, wanted) && entry == Entry::take) [[likely]] {
+        this_thread.inside.store(bias, std::memory_order_relaxed);
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+        if (this_thread.bias.load(std::memory_order_acquire) == bias) [[likely]]
+            return;
+    }
+    lock_and_enter(wanted, entry);
 }
 
-[[gnu::noinline]] void Lock::grant_bias() {
-    // A thread's presence ends with the thread, and a forked child has no thread but the one that forked.
-    static const pthread_key_t at_thread_exit = [] {
-        pthread_atfork(nullptr, nullptr, [] {
-            bias_owner = presence.has_bias ? &presence : nullptr;
-            contenders = 0;
-            release();
-        });
-        pthread_key_t key{};
-        grants_bias = 0 == pthread_key_create(&key, [](void*) {
-                          presence.call = nullptr;
-                          acquire();
-                          if (presence.has_bias.exchange(false))
-                              bias_owner = nullptr;
-                          release();
-                      });
-        return key;
-    }();
-    if (!grants_bias || pthread_setspecific(at_thread_exit, &presence) != 0)
+[[gnu::noinline]] void Lock::lock_and_enter(ChannelSet wanted, Entry entry) {
+    // Whoever holds a mutex may be waiting for this thread to be out.
+    this_thread.inside.store(0, std::memory_order_release);
+    ChannelSet locked = 0;
+    for_each_in(wanted, [&](Mutex& mutex, ChannelSet bit) {
+        acquire(mutex);
+        locked |= bit;
+    });
+    suspend_biases(locked);
+    this_thread.inside.store(bits_of(locked), std::memory_order_relaxed);
+    for_each_in(entry == Entry::take ? locked : 0, [&](Mutex& mutex, ChannelSet bit) {
+        count_entry(mutex);
+        if (mutex.bias_owner != &this_thread)
+            return;
+        if (!covers(this_thread.bias.load(std::memory_order_relaxed), bits_of(bit)))
+            this_thread.bias |= bits_of(bit);
+        locked &= ~bit;
+        mutex.is_held.store(false, std::memory_order_release);
+    });
+    this_thread.locked = locked;
+}
+
+void Lock::suspend_biases(ChannelSet locked) {
+    ChannelSet suspended = 0;
+    for_each_in(locked, [&](Mutex& mutex, ChannelSet bit) {
+        if (mutex.bias_owner && mutex.bias_owner != &this_thread) {
+            mutex.bias_owner->bias &= ~bits_of(bit);
+            suspended |= bit;
+        }
+    });
+    if (!suspended)
         return;
-    bias_owner = &presence;
-    presence.has_bias.store(true, std::memory_order_relaxed);
+    // From here on, either an owner sees that it has lost its bias, or this thread sees that it is inside.
+    os::fence_all_threads();
+    for_each_in(suspended, [&](Mutex& mutex, ChannelSet bit) {
+        poll_until(mutex, [&](long) { return !(mutex.bias_owner->inside.load(std::memory_order_acquire) & bit); });
+    });
 }
 
-bool Lock::enter(Call* call) {
-    // Whoever holds the lock may be waiting for this thread to be out.
-    presence.call.store(nullptr, std::memory_order_release);
-    acquire();
-    if (bias_owner && bias_owner != &presence) [[unlikely]] {
-        suspend_bias();
-        bias_owner = nullptr;
-        streak_for_bias = std::clamp(2 * streak_for_bias, shortest_streak, longest_streak);
+void Lock::count_entry(Mutex& mutex) {
+    if (mutex.bias_owner && mutex.bias_owner != &this_thread) {
+        mutex.bias_owner = nullptr;
+        mutex.streak_for_bias = std::clamp(2 * mutex.streak_for_bias, shortest_streak, longest_streak);
     }
-    streak = last_holder == &presence ? streak + 1 : 0;
-    last_holder = &presence;
-    if (streak >= streak_for_bias && grants_bias) [[unlikely]]
-        grant_bias();
-    presence.call.store(call, std::memory_order_relaxed);
-    if (!bias_owner)
-        return true;
-    release();
-    return false;
+    mutex.streak = std::exchange(mutex.last_holder, &this_thread) == &this_thread ? mutex.streak + 1 : 0;
+    if (!mutex.bias_owner && mutex.streak >= mutex.streak_for_bias && grants_bias_.load(std::memory_order_relaxed) &&
+        arrange_for_thread_exit())
+        mutex.bias_owner = &this_thread;
 }
 
-bool Lock::try_visit() {
-    if (held.exchange(true, std::memory_order_acquire))
-        return false;
-    if (bias_owner && bias_owner->call.load(std::memory_order_relaxed)) {
-        release();
+/// A thread's state ends with the thread, so no bias may point to it afterwards.
+[[gnu::noinline]] bool Lock::arrange_for_thread_exit() {
+    static const std::optional<pthread_key_t> at_exit = []() -> std::optional<pthread_key_t> {
+        const auto give_up_bias = [](void* lock) {
+            auto& self = *static_cast<Lock*>(lock);
+            this_thread.inside = 0;
+            self.for_each_in(every_channel, [&](Mutex& mutex, ChannelSet /*bit*/) {
+                self.acquire(mutex);
+                if (mutex.bias_owner == &this_thread)
+                    mutex.bias_owner = nullptr;
+                mutex.is_held = false;
+            });
+            this_thread.bias = 0;
+        };
+        pthread_key_t key{};
+        return pthread_key_create(&key, give_up_bias) == 0 ? std::optional(key) : std::nullopt;
+    }();
+    return at_exit && pthread_setspecific(*at_exit, this) == 0;
+}
+
+bool Lock::try_borrow_all() {
+    begin(every_channel, Entry::borrow);
+    bool is_free = true;
+    for_each_in(every_channel, [&](Mutex& mutex, ChannelSet bit) {
+        is_free = is_free && !mutex.is_held.exchange(true, std::memory_order_acquire);
+        if (!is_free)
+            return;
+        this_thread.locked |= bit;
+        is_free = !mutex.bias_owner || !mutex.bias_owner->inside.load(std::memory_order_relaxed);
+    });
+    if (!is_free) {
+        unlock();
         return false;
     }
-    if (bias_owner)
-        suspend_bias();
+    suspend_biases(this_thread.locked);
+    this_thread.inside.store(every_channel, std::memory_order_relaxed);
     return true;
 }
 
-void Lock::end_visit() {
-    if (bias_owner)
-        bias_owner->has_bias.store(true, std::memory_order_release);
-    release();
+[[gnu::noinline]] void Lock::unlock() {
+    this_thread.must_leave = false;
+    this_thread.wanted = every_channel;
+    this_thread.entry = Entry::take;
+    if (!this_thread.locked)
+        return;
+    // The open channels may change as soon as the first is free.
+    const ChannelSet closed = ~open_channels();
+    for_each_in(std::exchange(this_thread.locked, 0), [&](Mutex& mutex, ChannelSet bit) {
+        if (mutex.bias_owner)
+            mutex.bias_owner->bias |= bit == only_channel(0) ? bit | closed : bit;
+        mutex.is_held.store(false, std::memory_order_release);
+    });
 }
 
-bool Lock::prepare_for_threads() {
-    if (os::can_fence_all_threads())
-        return false;
-    const bool had_bias = presence.has_bias.exchange(false);
-    if (had_bias)
-        acquire();
-    grants_bias = false;
-    bias_owner = nullptr;
-    return had_bias;
+bool Lock::has_contender() const {
+    const ChannelSet inside = this_thread.inside.load(std::memory_order_relaxed);
+    for (int index = 0; index < most_channels; ++index)
+        if (inside & only_channel(index) && mutexes_[index].contenders.load(std::memory_order_relaxed) > 0)
+            return true;
+    return false;
+}
+
+void Lock::open_channel(int index) {
+    acquire(mutexes_[index]);
+    mutexes_[index].bias_owner = mutexes_[0].bias_owner;
+    this_thread.locked |= only_channel(index);
+    open_ |= only_channel(index);
+}
+
+void Lock::allow_threads() {
+    if (os::can_fence_all_threads() || !grants_bias_.exchange(false))
+        return;
+    this_thread.bias = 0;
+    for (Mutex& mutex : mutexes_)
+        mutex.bias_owner = nullptr;
+}
+
+void Lock::forget_other_threads() {
+    contenders_ = 0;
+    for (Mutex& mutex : mutexes_) {
+        if (mutex.bias_owner != &this_thread)
+            mutex.bias_owner = nullptr;
+        mutex.contenders = 0;
+        mutex.starving = nullptr;
+        mutex.is_held = false;
+    }
 }
 
 } // namespace tutti::engine

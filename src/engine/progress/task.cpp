@@ -11,11 +11,20 @@ void run(Task task) {
     routine.rethrow_failure();
 }
 
-Runner Suspension::runner() const {
+const Routine* Suspension::routine() const {
     Task::Handle outermost = suspended;
     while (outermost.promise().caller)
         outermost = outermost.promise().caller;
-    return outermost.promise().routine->runner();
+    return outermost.promise().routine;
+}
+
+Runner Suspension::runner() const {
+    return routine()->runner();
+}
+
+ChannelSet Suspension::channels() const {
+    const Routine* running = routine();
+    return running ? running->channels() : this_thread.wanted;
 }
 
 } // namespace tutti::engine

@@ -67,9 +67,10 @@ private:
 /// Runs a task as an activity.
 class Routine final : public Activity {
 public:
-    /// Runs the task until it first has to wait.
-    void start(Task task, Runner runner = Runner::program_thread) {
+    /// Runs the task until it first has to wait. It must keep to `channels`.
+    void start(Task task, Runner runner = Runner::program_thread, ChannelSet channels = this_thread.wanted) {
         runner_ = runner;
+        channels_ = channels;
         task_ = std::move(task);
         task_.handle_.promise().routine = this;
         begin();
@@ -79,10 +80,12 @@ public:
     /// Throws what the finished task threw, if anything.
     void rethrow_failure() const { task_.await_resume(); }
     Runner runner() const { return runner_; }
+    ChannelSet channels() const { return channels_; }
 
 private:
     Task task_;
     Runner runner_ = Runner::program_thread;
+    ChannelSet channels_ = every_channel;
 };
 
 inline std::coroutine_handle<> Task::promise_type::End::await_suspend(Handle ended) const noexcept {
@@ -104,8 +107,13 @@ protected:
     ~Suspension() = default;
     void run() override { suspended.resume(); }
     Runner runner() const override;
+    ChannelSet channels() const override;
 
     Task::Handle suspended;
+
+private:
+    /// Null while the task that has just begun to wait is not yet linked to its caller.
+    const Routine* routine() const;
 };
 
 class ActivityAwaiter final : public Suspension, private Observer {
@@ -136,7 +144,7 @@ public:
     bool await_ready() { return condition_(); }
     void await_suspend(Task::Handle task) {
         suspended = task;
-        schedule(*this);
+        schedule_when_ready(*this);
     }
 
 private:

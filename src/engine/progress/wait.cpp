@@ -1,17 +1,7 @@
 #include "engine/progress/wait.hpp"
 
 #include "base/settings.hpp"
-#include "engine/channel.hpp"
-#include "engine/counters.hpp"
-#include "engine/fault/deadlock_probe.hpp"
-#include "engine/job_connection.hpp"
-#include "engine/progress/call.hpp"
-#include "engine/progress/errand.hpp"
-#include "engine/protocol/flow_control.hpp"
-#include "engine/protocol/rendezvous_receive.hpp"
-#include "runtime/job.hpp"
-
-#include <sched.h>
+#include "engine/runtime.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -34,15 +24,13 @@ constexpr std::chrono::microseconds longest_nap = 200ms;
 // slow yield turns the waits that follow it into sleeps.
 constexpr std::chrono::microseconds slow_yield = 1ms;
 constexpr std::chrono::microseconds yield_holiday = 30ms;
-constinit Clock::time_point no_yields_until;
 
 bool is_oversubscribed() {
-    return runtime::Job::current().is_oversubscribed();
+    return current_runtime().job().is_oversubscribed();
 }
 
-void yield_cpu() {
-    const Unlocked outside;
-    sched_yield();
+void note_idleness(Idleness idleness) {
+    current_runtime().for_each_held_channel([&](Channel& each) { each.flow_control().note_idleness(idleness); });
 }
 
 } // namespace
@@ -50,83 +38,96 @@ void yield_cpu() {
 void Idler::idle() {
     if (rounds_ == 0 && is_oversubscribed())
         rounds_ = spin_rounds;
-    if (rounds_ < spin_rounds) {
-        if (Call::is_lock_wanted())
-            yield_cpu();
-        else if (rounds_ >= unpaused_rounds)
-            relax_cpu();
-    } else {
-        if (rounds_ == spin_rounds)
-            begin_idle_epoch();
-        flow_control::note_idleness(flow_control::Idleness::waiting);
-        // When oversubscribed a peer is most likely waiting for a CPU, so it is summoned only before a sleep.
-        if (!is_oversubscribed() && std::has_single_bit(rounds_ - spin_rounds + 1))
-            summon_absent_peers();
-        if (const bool must_look = answer_from_wait(wakeup_); !yields() && !must_look)
-            sleep();
-    }
-    ++rounds_;
+    if (rounds_++ >= spin_rounds)
+        rest();
+    else if (this_thread.lock->is_wanted())
+        current_runtime().sleepers().yield();
+    else if (rounds_ > unpaused_rounds)
+        relax_cpu();
 }
 
-bool Idler::yields() {
-    const Clock::time_point now = Clock::now();
-    if (rounds_ == spin_rounds) {
-        sleep_from_ = now < no_yields_until ? now : now + std::chrono::microseconds(settings().spin_microseconds);
+void Idler::rest() {
+    const std::uint64_t turn = rounds_ - spin_rounds;
+    if (turn == 1) {
+        const Clock::time_point now = Clock::now();
+        sleep_from_ = now < this_thread.no_yields_until ? now : now + 1us * settings().spin_microseconds;
         nap_ = {};
+        ticket_ = 0;
     }
-    if (now >= sleep_from_)
-        return false;
-    yield_cpu();
-    if (const Clock::time_point back = Clock::now(); back - now > slow_yield)
-        no_yields_until = back + yield_holiday;
-    return true;
+    if (ticket_)
+        return current_runtime().sleepers().sleep(std::exchange(ticket_, 0), descriptor_, nap_);
+    const bool sleeps_next = Clock::now() >= sleep_from_;
+    if ((sleeps_next || std::has_single_bit(turn)) && !look_around(sleeps_next))
+        reset();
+    else if (!sleeps_next)
+        yield();
 }
 
-void Idler::sleep() {
-    std::atomic<std::uint32_t>& armed = Channel::get().doorbell().armed;
-    if (!armed.exchange(1)) {
-        // The caller looks once more before any sleep, for a packet that came while the bell was not armed.
-        nap_ = first_nap;
-        return;
-    }
-    // Naps start short and double: see Doorbell::ring. No one rings for room in an inbox, nor for a deferred task's
-    // condition.
-    nap_ = std::clamp(2 * nap_, first_nap,
+void Idler::yield() {
+    const Clock::time_point start = Clock::now();
+    current_runtime().sleepers().yield();
+    if (const Clock::time_point back = Clock::now(); back - start > slow_yield)
+        this_thread.no_yields_until = back + yield_holiday;
+}
+
+bool Idler::look_around(bool prepares_to_sleep) {
+    Runtime& runtime = current_runtime();
+    const bool was_narrow = !holds(every_channel);
+    const Widened everywhere;
+    // The caller looks once more before the sleep, for a packet that came while the bell was not armed.
+    const std::uint32_t ticket = prepares_to_sleep ? runtime.doorbell().program.arm() : 0;
+    if (was_narrow && progress())
+        return false;
+    if (rounds_ == spin_rounds + 1)
+        runtime.hooks().on_idle_epoch();
+    note_idleness(Idleness::waiting);
+    // When oversubscribed a peer is most likely waiting for a CPU, so its progress thread is woken only before a sleep.
+    if (prepares_to_sleep || !is_oversubscribed())
+        runtime.for_each_held_channel([](Channel& each) { each.absent_peers().wake_all(); });
+    if (runtime.hooks().on_idle_wait(wakeup_) || !prepares_to_sleep)
+        return true;
+    runtime.hooks().on_sleep();
+
+    transport::Network* network = runtime.main_channel().network();
+    descriptor_ = network ? network->prepare_to_sleep() : -1;
+    if (network && descriptor_ < 0)
+        return true;
+    // Naps start short with each arming, and double: see Bell::ring. No one rings for room in an inbox, nor for a
+    // deferred task's condition.
+    nap_ = std::clamp(std::exchange(last_ticket_, ticket) == ticket ? 2 * nap_ : first_nap, first_nap,
                       wakeup_ == Wakeup::doorbell && is_at_rest() ? longest_nap : longest_nap_unwoken);
-    if (!Channel::get().ring_on_network_activity())
-        return;
-    summon_absent_peers();
-    look_at_connected_jobs();
-    ++counters.sleeps;
-    const Unlocked outside;
-    os::futex_wait(armed, 1, nap_);
+    ticket_ = ticket;
+    return true;
 }
 
 bool poll_without_yield() {
     if (progress())
         return true;
-    flow_control::note_idleness(flow_control::Idleness::polling);
-    answer_from_poll();
-    look_at_connected_jobs();
+    if (!this_thread.lock->runtime)
+        return false;
+    note_idleness(Idleness::polling);
+    if (holds(every_channel))
+        current_runtime().hooks().on_idle_poll();
     return false;
 }
 
 bool poll() {
     const bool moved = poll_without_yield();
-    if (!moved && is_oversubscribed())
-        yield_cpu();
+    if (!moved && this_thread.lock->runtime && is_oversubscribed())
+        current_runtime().sleepers().yield();
     return moved;
 }
 
 void wake_own_threads() {
-    Channel::get().doorbell().ring();
+    if (Runtime* runtime = this_thread.lock->runtime)
+        runtime->sleepers().wake_if_any();
 }
 
 void finish_transfers() {
     // A round of progress may read just one packet of a queue.
     for (std::uint32_t rounds = 0; progress() && rounds < transport::shm::Queue::slot_count; ++rounds) {
     }
-    wait_until([] { return !owes_packets() && !RendezvousReceive::is_any_unfinished(); });
+    wait_until([] { return !owes_packets() && !current_runtime().has_unfinished_rendezvous(); });
 }
 
 } // namespace tutti::engine

@@ -26,17 +26,23 @@ public:
     void reset() { rounds_ = 0; }
 
 private:
-    /// Yields, unless it is time to sleep.
-    bool yields();
-    void sleep();
+    /// All that follows the spinning.
+    void rest();
+    void yield();
+    /// Attends to what a long wait must, on every channel. False if anything happened.
+    bool look_around(bool prepares_to_sleep);
 
     std::uint64_t rounds_ = 0;
+    Wakeup wakeup_;
     std::chrono::steady_clock::time_point sleep_from_;
     std::chrono::microseconds nap_{};
-    Wakeup wakeup_;
+    /// What the next turn sleeps on: a ticket of the doorbell, or 0, and the network's descriptor, or -1.
+    std::uint32_t ticket_ = 0;
+    int descriptor_ = -1;
+    std::uint32_t last_ticket_ = 0;
 };
 
-/// Every wait in the library is this one. It keeps messages moving until `is_over` holds, which may throw.
+/// Keeps messages moving until `is_over` holds, which may throw.
 template <typename Condition>
 void wait_until(Condition is_over, Wakeup wakeup = Wakeup::doorbell) {
     for (Idler idler(wakeup); !is_over();) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/match/context.hpp"
+#include "engine/channel.hpp"
 #include "engine/peer.hpp"
 #include "engine/progress/call.hpp"
 #include "engine/progress/progress.hpp"
@@ -15,11 +15,11 @@ namespace tutti::engine {
     constexpr int patience = 128;
 
     transport::shm::Reader& ring = from.peer.ring();
-    if (!ring.is_open() || !from.arrived.empty() || !from.posted.empty() || !from.context.posted_for_any().empty() ||
+    if (!ring.is_open() || !from.unexpected.empty() || !from.posted.empty() || !from.context.posted_for_any().empty() ||
         is_round_due())
         return false;
     const transport::shm::Slot* slot = ring.peek();
-    if (!slot && !is_at_rest())
+    if (!slot && !from.peer.channel().is_at_rest())
         return false;
     for (int rounds = 0; !slot; ++rounds) {
         if (rounds == patience)

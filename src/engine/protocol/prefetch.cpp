@@ -1,5 +1,7 @@
 #include "engine/protocol/prefetch.hpp"
 
+#include "engine/channel.hpp"
+
 namespace tutti::engine {
 
 void Prefetch::start(UnexpectedMessage& unexpected) {
@@ -7,8 +9,9 @@ void Prefetch::start(UnexpectedMessage& unexpected) {
     unexpected.make_room();
     if (unexpected.from.is_lost())
         return;
-    auto* prefetch = unexpected.prefetch = new Prefetch(unexpected);
-    ++under_way;
+    auto* prefetch = unexpected.prefetch =
+        new Prefetch(unexpected, unexpected.from.channel().flow_control().prefetches);
+    ++prefetch->under_way_;
     prefetch->transfer_.observe(*prefetch);
     prefetch->transfer_.start(unexpected.from, rts, {prefetch->data_.data(), rts.bytes});
 }
@@ -23,7 +26,7 @@ void Prefetch::finished() {
     } else if (receive_) {
         receive_->finish_with(data_);
     }
-    --under_way;
+    --under_way_;
     delete this;
 }
 

@@ -1,8 +1,8 @@
 #include "engine/protocol/receive.hpp"
 
 #include "base/settings.hpp"
-#include "engine/fault/failures.hpp"
-#include "engine/peer.hpp"
+#include "engine/channel.hpp"
+#include "engine/liveness.hpp"
 #include "engine/protocol/prefetch.hpp"
 #include "engine/protocol/rendezvous_receive.hpp"
 
@@ -30,7 +30,11 @@ Notice notice_in(const Peer& from, const Packet& packet) {
 
 } // namespace
 
-[[gnu::noinline]] void Receive::keep_early(Peer& from, const Packet& packet) {
+[[gnu::noinline]] void Receive::look_up_queues(Peer& from, ContextId id) {
+    from.recent_queues = &from.channel().contexts().with_id(id).queues(from.name());
+}
+
+[[gnu::noinline]] void Receive::keep_unexpected(Peer& from, const Packet& packet) {
     const Header& header = packet.header;
     const Notice notice = notice_in(from, packet);
     MatchQueues& queues = queues_of(from, header.context);
@@ -103,16 +107,11 @@ void Receive::on_more(Peer& from, const Packet& packet) {
 void Receive::on_withdraw(Peer& from, const Packet& packet) {
     const auto notice = packet.body<Notice>();
     // Closing a context that is not open yet would forget that it has been revoked.
-    Context* context = &Context::with_id(packet.header.context);
+    Context* context = &from.channel().contexts().with_id(packet.header.context);
     std::optional<OpenContext> visit;
     if (!context->is_revoked())
-        visit.emplace(context->id());
-    UnexpectedMessage* found = nullptr;
-    context->queues(from.name()).arrived.for_each([&](TagEntry& entry) {
-        auto& unexpected = static_cast<UnexpectedMessage&>(static_cast<SenderEntry&>(entry));
-        if (unexpected.send_token == notice.send_token)
-            found = &unexpected;
-    });
+        visit.emplace(context->id(), from.channel());
+    UnexpectedMessage* found = Context::find_by_token(context->queues(from.name()), notice.send_token);
     if (!found)
         return;
     context->take_unexpected(*found);

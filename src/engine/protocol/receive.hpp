@@ -19,7 +19,7 @@ public:
             return;
         }
         tag = wanted_tag;
-        stamp = ++receives_posted;
+        stamp = context.next_stamp();
         queue_ = from ? &from->posted : &context.posted_for_any();
         queue_->push(*this);
     }
@@ -79,7 +79,7 @@ public:
         return true;
     }
     /// Keeps an envelope that has no receive yet.
-    static void keep_early(Peer& from, const Packet& packet);
+    static void keep_unexpected(Peer& from, const Packet& packet);
     static void on_more(Peer& from, const Packet& packet);
     static void on_withdraw(Peer& from, const Packet& packet);
 
@@ -95,9 +95,10 @@ private:
     bool refuse(Context& context, MatchQueues* from, int wanted_tag);
     [[gnu::always_inline]] static MatchQueues& queues_of(Peer& from, ContextId id) {
         if (!from.recent_queues || from.recent_queues->id != id) [[unlikely]]
-            from.recent_queues = &Context::with_id(id).queues(from.name());
+            look_up_queues(from, id);
         return *from.recent_queues;
     }
+    static void look_up_queues(Peer& from, ContextId id);
     void accept_opening(Peer& from, const Packet& packet);
     void accept(std::unique_ptr<UnexpectedMessage> unexpected);
     void accept_eager(Peer& from, std::span<const std::byte> first_piece);
@@ -110,8 +111,6 @@ private:
     /// Set while the receive is unmatched.
     TagQueue* queue_ = nullptr;
     bool cancelled_ = false;
-
-    static inline std::uint64_t receives_posted = 0;
 };
 
 } // namespace tutti::engine

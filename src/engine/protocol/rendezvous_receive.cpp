@@ -1,61 +1,44 @@
 #include "engine/protocol/rendezvous_receive.hpp"
 
-#include "base/immortal.hpp"
 #include "base/settings.hpp"
-#include "engine/channel.hpp"
-#include "engine/progress/errand.hpp"
 #include "engine/protocol/receive.hpp"
 #include "engine/protocol/send.hpp"
+#include "engine/runtime.hpp"
 #include "os/cpu/cache.hpp"
-#include "runtime/job.hpp"
 
 #include <algorithm>
 
 namespace tutti::engine {
-namespace {
-
-using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
-
-constinit Immortal<Pool<RendezvousReceive>> rendezvous_receives;
-/// When progress first found nothing to do after the latest push; zero if it has not yet.
-constinit Clock::time_point stalled_since;
-
-/// Of all the rendezvous receives since there last were none.
-constinit Count burst_bytes = 0;
 
 /// Data that would push itself out of the cache before anyone read it is better stored straight to memory.
-bool overflows_cache() {
+bool RendezvousReceives::overflows_cache() const {
     static const Count half_of_cache = os::last_level_cache_bytes() / 2;
-    return burst_bytes >= (settings().uncached_bytes > 0 ? settings().uncached_bytes : half_of_cache);
+    return burst_bytes_ >= (settings().uncached_bytes > 0 ? settings().uncached_bytes : half_of_cache);
 }
 
-bool has_stalled() {
+bool RendezvousReceives::has_stalled() {
+    using namespace std::chrono_literals;
     // When oversubscribed the sender is most likely waiting for its turn on a CPU.
-    const std::chrono::microseconds patience = runtime::Job::current().is_oversubscribed() ? 2ms : 20us;
-    const Clock::time_point now = Clock::now();
-    if (stalled_since == Clock::time_point{})
-        stalled_since = now;
-    return now - stalled_since > patience;
+    const std::chrono::microseconds patience = channel_.runtime().job().is_oversubscribed() ? 2ms : 20us;
+    const auto now = std::chrono::steady_clock::now();
+    if (stalled_since_ == decltype(now){})
+        stalled_since_ = now;
+    return now - stalled_since_ > patience;
 }
-
-} // namespace
-
-constinit IntrusiveList<RendezvousReceive, &RendezvousReceive::link_> RendezvousReceive::pullable;
 
 RendezvousReceive::RendezvousReceive(Receive& receive, Peer& from, const Notice& rts)
-    : receive_(&receive), from_(from), token_(rendezvous_receives->insert(this)), bytes_(rts.bytes),
-      address_(from.may_be_pulled() && place_for(0, bytes_) ? rts.address : 0) {
-    if (pullable.empty())
-        stalled_since = {};
+    : receive_(&receive), from_(from), all_(from.channel().rendezvous()), token_(all_.by_token_.insert(this)),
+      bytes_(rts.bytes), address_(from.may_be_pulled() && place_for(0, bytes_) ? rts.address : 0) {
+    if (all_.pullable_.empty())
+        all_.stalled_since_ = {};
     if (address_)
-        pullable.push_back(*this);
-    burst_bytes = (unfinished++ > 0 ? burst_bytes : 0) + bytes_;
+        all_.pullable_.push_back(*this);
+    all_.burst_bytes_ = (all_.unfinished_++ > 0 ? all_.burst_bytes_ : 0) + bytes_;
 }
 
 void RendezvousReceive::start(Receive& receive, Peer& from, const Notice& rts) {
-    if (from.name() == runtime::Job::current().self()) {
-        Send::hand_over(rts.send_token, receive.payload());
+    if (from.name() == from.channel().runtime().job().self()) {
+        Send::hand_over(from.channel(), rts.send_token, receive.payload());
         receive.finish();
         return;
     }
@@ -66,9 +49,9 @@ void RendezvousReceive::start(Receive& receive, Peer& from, const Notice& rts) {
         receive.finish();
 }
 
-void RendezvousReceive::lose_all(const Peer& from) {
-    for (Index token = 0; token < rendezvous_receives->end(); ++token) {
-        if (RendezvousReceive* transfer = rendezvous_receives->find(token); transfer && &transfer->from_ == &from) {
+void RendezvousReceives::lose_all(const Peer& from) {
+    for (Index token = 0; token < by_token_.end(); ++token) {
+        if (RendezvousReceive* transfer = by_token_.find(token); transfer && &transfer->from_ == &from) {
             if (transfer->receive_)
                 transfer->receive_->note_dead_rank(from.name());
             transfer->close();
@@ -77,14 +60,14 @@ void RendezvousReceive::lose_all(const Peer& from) {
 }
 
 std::uint64_t RendezvousReceive::take_invitation() {
-    if (!is_running_errands() || !from_.may_be_pulled() || std::exchange(has_invited_, true))
+    if (!this_thread.is_background || !from_.may_be_pulled() || std::exchange(has_invited_, true))
         return 0;
     stop_pulling();
     return reinterpret_cast<std::uintptr_t>(place_for(0, bytes_));
 }
 
-RendezvousReceive& RendezvousReceive::with_token(Index token) {
-    RendezvousReceive* transfer = rendezvous_receives->find(token);
+RendezvousReceive& RendezvousReceives::with_token(Index token) {
+    RendezvousReceive* transfer = by_token_.find(token);
     if (!transfer)
         fail(ErrorClass::intern, "a peer sent data for receive {}, which is not waiting for any", token);
     return *transfer;
@@ -95,7 +78,7 @@ std::byte* RendezvousReceive::place_for(Count offset, std::size_t bytes) const {
     return data && std::cmp_less_equal(bytes, receive_->capacity() - offset) ? data + offset : nullptr;
 }
 
-std::byte* RendezvousReceive::landing_place(Header header, std::size_t bytes) {
+std::byte* RendezvousReceives::landing_place(Header header, std::size_t bytes) {
     if (header.kind != PacketKind::data)
         return nullptr;
     const RendezvousReceive& transfer = with_token(header.tag);
@@ -106,13 +89,13 @@ void RendezvousReceive::store(std::span<const std::byte> piece) const {
     std::byte* place = place_for(pushed_, piece.size());
     if (!receive_ || place == piece.data())
         return;
-    if (place && overflows_cache())
+    if (place && all_.overflows_cache())
         os::copy_past_cache(place, piece);
     else
         receive_->payload().write_what_fits(pushed_, piece);
 }
 
-void RendezvousReceive::on_data(const Packet& packet) {
+void RendezvousReceives::on_data(const Packet& packet) {
     RendezvousReceive& transfer = with_token(packet.header.tag);
     // Once pulling has finished the receive, its sender may have been forgotten.
     if (const std::uint64_t address = transfer.receive_ ? transfer.take_invitation() : 0)
@@ -121,9 +104,9 @@ void RendezvousReceive::on_data(const Packet& packet) {
     transfer.advance(std::ssize(packet.payload));
 }
 
-void RendezvousReceive::on_placed(const Notice& notice) {
-    if (!is_running_errands())
-        Channel::get().doorbell().errands.is_computing.store(false, std::memory_order_relaxed);
+void RendezvousReceives::on_placed(const Notice& notice) {
+    if (!this_thread.is_background)
+        channel_.runtime().doorbell().is_computing.store(false, std::memory_order_relaxed);
     RendezvousReceive& transfer = with_token(notice.receive_token);
     if (notice.bytes < 0 || notice.bytes > transfer.bytes_ - transfer.pushed_)
         fail(ErrorClass::intern, "a peer says that it placed {} bytes of a message of {}", notice.bytes,
@@ -133,17 +116,17 @@ void RendezvousReceive::on_placed(const Notice& notice) {
 
 void RendezvousReceive::advance(Count bytes) {
     pushed_ += bytes;
-    stalled_since = {};
+    all_.stalled_since_ = {};
     if (pushed_ >= bytes_)
         close();
 }
 
-void RendezvousReceive::on_stopped(const Notice& notice) {
+void RendezvousReceives::on_stopped(const Notice& notice) {
     with_token(notice.receive_token).close();
 }
 
-bool RendezvousReceive::pull_from_absent_senders() {
-    return !pullable.empty() && !is_running_errands() && has_stalled() && pullable.front()->pull();
+bool RendezvousReceives::pull_from_absent_senders() {
+    return !pullable_.empty() && !this_thread.is_background && has_stalled() && pullable_.front()->pull();
 }
 
 bool RendezvousReceive::pull() {
@@ -158,7 +141,7 @@ bool RendezvousReceive::pull() {
     }
     // The sender may reuse its buffer once it has pushed the last piece. If no such piece is in a queue, now that the
     // pulling is over, it had not.
-    if (!Channel::get().inbox().is_inbox_drained())
+    if (!from_.channel().inbox().is_inbox_drained())
         return false;
     from_.notify({.kind = PacketKind::pulled}, {.receive_token = token_});
     finish_receive();
@@ -167,19 +150,19 @@ bool RendezvousReceive::pull() {
 
 void RendezvousReceive::stop_pulling() {
     if (std::exchange(address_, 0))
-        pullable.erase(*this);
+        all_.pullable_.erase(*this);
 }
 
 void RendezvousReceive::finish_receive() {
     stop_pulling();
-    --unfinished;
+    --all_.unfinished_;
     std::exchange(receive_, nullptr)->finish();
 }
 
 void RendezvousReceive::close() {
     if (receive_)
         finish_receive();
-    rendezvous_receives->erase(token_);
+    all_.by_token_.erase(token_);
     delete this;
 }
 

@@ -4,10 +4,14 @@
 #include "base/recycled.hpp"
 #include "engine/protocol/protocol.hpp"
 
+#include <chrono>
+
 namespace tutti::engine {
 
+class Channel;
 class Peer;
 class Receive;
+class RendezvousReceives;
 
 /// The data of an announced message, on its way from the moment that a receive has matched it.
 ///
@@ -21,22 +25,10 @@ class RendezvousReceive : public Recycled {
 public:
     static void start(Receive& receive, Peer& from, const Notice& rts);
 
-    /// Whether any receive has cleared its sender and still lacks data.
-    static bool is_any_unfinished() { return unfinished > 0; }
-    /// For a round of progress that has found every queue empty. True if it pulled anything.
-    static bool pull_from_absent_senders();
-
-    static void lose_all(const Peer& from);
-
-    /// Where the payload of a packet belongs, if it is data that can go straight there.
-    static std::byte* landing_place(Header header, std::size_t bytes);
-    static void on_data(const Packet& packet);
-    static void on_placed(const Notice& notice);
-    static void on_stopped(const Notice& notice);
-
 private:
+    friend class RendezvousReceives;
+
     RendezvousReceive(Receive& receive, Peer& from, const Notice& rts);
-    static RendezvousReceive& with_token(Index token);
     /// The address at which the sender may place the data, the first time that the program is found computing; else 0.
     std::uint64_t take_invitation();
     std::byte* place_for(Count offset, std::size_t bytes) const;
@@ -50,6 +42,7 @@ private:
     /// Null once pulling has finished it. The rendezvous receive lasts until the sender has stopped pushing.
     Receive* receive_;
     Peer& from_;
+    RendezvousReceives& all_;
     Index token_;
     Count bytes_;
     Count pushed_ = 0;
@@ -58,9 +51,41 @@ private:
     std::uint64_t address_;
     bool has_invited_ = false;
     ListLink<RendezvousReceive> link_;
+};
 
-    static IntrusiveList<RendezvousReceive, &RendezvousReceive::link_> pullable;
-    static inline Count unfinished = 0;
+/// Those of one channel.
+class RendezvousReceives {
+public:
+    explicit RendezvousReceives(Channel& channel) : channel_(channel) {}
+
+    /// Whether any receive has cleared its sender and still lacks data.
+    bool is_any_unfinished() const { return unfinished_ > 0; }
+    /// For a round of progress that has found every queue empty. True if it pulled anything.
+    bool pull_from_absent_senders();
+
+    void lose_all(const Peer& from);
+
+    /// Where the payload of a packet belongs, if it is data that can go straight there.
+    std::byte* landing_place(Header header, std::size_t bytes);
+    void on_data(const Packet& packet);
+    void on_placed(const Notice& notice);
+    void on_stopped(const Notice& notice);
+
+private:
+    friend class RendezvousReceive;
+
+    RendezvousReceive& with_token(Index token);
+    bool overflows_cache() const;
+    bool has_stalled();
+
+    Channel& channel_;
+    Count unfinished_ = 0;
+    Pool<RendezvousReceive> by_token_;
+    IntrusiveList<RendezvousReceive, &RendezvousReceive::link_> pullable_;
+    /// When progress first found nothing to do after the latest push; zero if it has not yet.
+    std::chrono::steady_clock::time_point stalled_since_;
+    /// Of all the receives since there last were none.
+    Count burst_bytes_ = 0;
 };
 
 } // namespace tutti::engine

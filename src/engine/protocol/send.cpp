@@ -1,16 +1,13 @@
 #include "engine/protocol/send.hpp"
 
-#include "base/immortal.hpp"
-#include "engine/progress/errand.hpp"
 #include "engine/progress/wait.hpp"
+#include "engine/runtime.hpp"
 
 #include <algorithm>
 #include <array>
 
 namespace tutti::engine {
 namespace {
-
-constinit Immortal<Pool<Send>> awaiting_cts;
 
 void copy(const Payload& from, const Payload& to) {
     const Count bytes = std::min(from.size(), to.size());
@@ -41,10 +38,10 @@ void Send::start(MatchQueues& to, int tag, const Payload& payload, SendMode mode
     if (mode == SendMode::synchronous || !peer_->takes_eagerly(payload.size())) {
         next_.kind = PacketKind::rts;
         is_held_back_ = mode == SendMode::standard && peer_->is_within_eager_limit(payload.size());
-        token_ = awaiting_cts->insert(this);
-        ++counters.messages_announced;
+        token_ = peer_->channel().awaiting_cts().insert(this);
+        ++peer_->counters().messages_announced;
     }
-    ++counters.messages_sent;
+    ++peer_->counters().messages_sent;
     begin();
     peer_->send_in_order(*this);
 }
@@ -70,7 +67,7 @@ bool Send::try_flush(Peer& peer) {
 /// The kernel's copy is the slower one, so it pays only where this process has time and the receiver has none.
 bool Send::can_place(const Peer& peer) const {
     return next_.kind == PacketKind::data && address_ && peer.may_be_pulled() && peer.is_computing() &&
-           !is_running_errands();
+           !this_thread.is_background;
 }
 
 /// True if it was the last.
@@ -89,14 +86,15 @@ void Send::flushed() {
 
 void Send::dropped() {
     if (token_)
-        redeem(token_);
+        redeem(peer_->channel(), token_);
     cancelled_ = true;
     finish();
 }
 
 void Send::lose_all(const Peer& to) {
-    for (Index token = 0; token < awaiting_cts->end(); ++token)
-        if (Send* send = awaiting_cts->find(token); send && send->peer_ == &to)
+    const Pool<Send>& awaiting_cts = to.channel().awaiting_cts();
+    for (Index token = 0; token < awaiting_cts.end(); ++token)
+        if (Send* send = awaiting_cts.find(token); send && send->peer_ == &to)
             send->dropped();
 }
 
@@ -105,33 +103,35 @@ void Send::cancel() {
         peer_->notify({next_.context, next_.tag, 0, PacketKind::withdraw}, {.send_token = token_});
 }
 
-void Send::cancel_all(ContextId context) {
-    for (Index token = 0; token < awaiting_cts->end(); ++token)
-        if (Send* send = awaiting_cts->find(token); send && send->next_.context == context)
+void Send::cancel_all(Channel& channel, ContextId context) {
+    const Pool<Send>& awaiting_cts = channel.awaiting_cts();
+    for (Index token = 0; token < awaiting_cts.end(); ++token)
+        if (Send* send = awaiting_cts.find(token); send && send->next_.context == context)
             send->cancel();
 }
 
 bool Send::is_any_awaiting_cts() {
-    return !awaiting_cts->empty();
+    return current_runtime().is_any_held_channel([](Channel& each) { return !each.awaiting_cts().empty(); });
 }
 
-Send& Send::redeem(Index token) {
-    Send* send = awaiting_cts->find(token);
+Send& Send::redeem(Channel& channel, Index token) {
+    Pool<Send>& awaiting_cts = channel.awaiting_cts();
+    Send* send = awaiting_cts.find(token);
     if (!send)
         fail(ErrorClass::intern, "a peer answered message {}, which is not waiting for an answer", token);
-    awaiting_cts->erase(std::exchange(send->token_, 0));
+    awaiting_cts.erase(std::exchange(send->token_, 0));
     return *send;
 }
 
-void Send::hand_over(Index token, const Payload& to) {
-    Send& send = redeem(token);
+void Send::hand_over(Channel& channel, Index token, const Payload& to) {
+    Send& send = redeem(channel, token);
     copy(send.payload_, to);
     send.finish();
     wake_own_threads();
 }
 
-void Send::on_cts(const Notice& notice) {
-    Send& send = redeem(notice.send_token);
+void Send::on_cts(Channel& channel, const Notice& notice) {
+    Send& send = redeem(channel, notice.send_token);
     if (send.payload_.size() == 0) {
         send.finish();
         return;
@@ -161,8 +161,8 @@ void Send::on_pulled(Peer& by, const Notice& notice) {
     }
 }
 
-void Send::on_withdrawn(const Notice& notice) {
-    Send& send = redeem(notice.send_token);
+void Send::on_withdrawn(Channel& channel, const Notice& notice) {
+    Send& send = redeem(channel, notice.send_token);
     send.cancelled_ = true;
     send.finish();
 }

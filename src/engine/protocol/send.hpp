@@ -1,6 +1,5 @@
 #pragma once
 
-#include "engine/counters.hpp"
 #include "engine/match/context.hpp"
 #include "engine/peer.hpp"
 #include "engine/progress/activity.hpp"
@@ -21,7 +20,7 @@ namespace tutti::engine {
     };
     const bool is_sent = peer.is_on_network() ? peer.try_send_by_link(header, payload, 0, bytes, haste)
                                               : peer.writer().try_send(header, bytes, fill);
-    counters.messages_sent += is_sent;
+    peer.counters().messages_sent += is_sent;
     return is_sent;
 }
 
@@ -38,7 +37,7 @@ public:
 
     /// Asks the receiver to drop the message, if it is announced and still unmatched. The send finishes either way.
     void cancel();
-    static void cancel_all(ContextId context);
+    static void cancel_all(Channel& channel, ContextId context);
     /// Also true if the receiver was lost before the message had left.
     bool is_cancelled() const { return cancelled_; }
     const Peer& receiver() const { return *peer_; }
@@ -48,11 +47,11 @@ public:
     static bool is_any_awaiting_cts();
 
     /// Copies a message that this process announced to itself straight into `to`, as far as it fits.
-    static void hand_over(Index token, const Payload& to);
-    static void on_cts(const Notice& notice);
+    static void hand_over(Channel& channel, Index token, const Payload& to);
+    static void on_cts(Channel& channel, const Notice& notice);
     static void on_invite(Peer& by, const Notice& notice);
     static void on_pulled(Peer& by, const Notice& notice);
-    static void on_withdrawn(const Notice& notice);
+    static void on_withdrawn(Channel& channel, const Notice& notice);
 
 private:
     bool try_flush(Peer& peer) override;
@@ -60,7 +59,7 @@ private:
     void dropped() override;
     bool can_place(const Peer& peer) const;
     bool place_piece(Peer& peer);
-    static Send& redeem(Index token);
+    static Send& redeem(Channel& channel, Index token);
     static Send* find_pushing(Peer& to, Index receive_token);
 
     Peer* peer_ = nullptr;

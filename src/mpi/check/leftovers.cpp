@@ -5,8 +5,8 @@
 #include "coll/blocking.hpp"
 #include "coll/tasks.hpp"
 #include "coll/team.hpp"
-#include "engine/fault/failures.hpp"
-#include "engine/match/unreceived.hpp"
+#include "engine/liveness.hpp"
+#include "engine/match/context.hpp"
 #include "engine/progress/wait.hpp"
 #include "engine/protocol/receive.hpp"
 #include "mpi/check/collectives.hpp"
@@ -108,9 +108,10 @@ private:
 
     template <typename T, typename Visit>
     static void for_each_handle(Visit visit) {
-        for (Index index = Pool<T>::reserved; index < T::end_of_indices(); ++index)
-            if (const T* object = T::find(index); object && object->handles() > 0)
-                visit(*object, origin_of(T::kind, index));
+        T::for_each([&](const T& object) {
+            if (!object.is_predefined() && object.handles() > 0)
+                visit(object, origin_of(T::kind, object.index()));
+        });
     }
 
     void add(const Origin* origin, const char* what) {

@@ -55,7 +55,7 @@ template <typename Operation>
 class CollectiveRequest final : public Request, public engine::Subject {
 public:
     CollectiveRequest(Communicator& on, Operation operation, Persistence persistence)
-        : Request(routine_, &on, persistence), operation_(std::move(operation)),
+        : Request(routine_, &on, persistence, on.channel()), operation_(std::move(operation)),
           team_(on, on.request_group(), operation_.signature(on),
                 is_persistent() ? coll::Starts::repeatedly : coll::Starts::once) {}
 
@@ -79,7 +79,8 @@ private:
             barrier_.emplace(order(), PendingBarrier::id_of(team_.tag(), starts_++), routine_);
         const bool calls_program = signature.operation == datatype::Operation::user;
         routine_.start(operation_.start(team_),
-                       calls_program ? engine::Runner::program_thread : engine::Runner::any_thread);
+                       calls_program ? engine::Runner::program_thread : engine::Runner::any_thread,
+                       engine::only_channel(channel()));
         overlap();
     }
     BarrierOrder& order() const { return static_cast<Communicator&>(*error_sink()).barrier_order(); }

@@ -3,10 +3,11 @@
 #include "coll/blocking.hpp"
 #include "coll/strays.hpp"
 #include "coll/tasks.hpp"
-#include "engine/fault/agreement.hpp"
-#include "engine/fault/failures.hpp"
+#include "engine/liveness.hpp"
 #include "engine/peer.hpp"
 #include "engine/progress/wait.hpp"
+#include "engine/runtime.hpp"
+#include "fault/ulfm/agreement.hpp"
 #include "mpi/check/leftovers.hpp"
 #include "mpi/comm/group_algebra.hpp"
 #include "mpi/info/memory_kinds.hpp"
@@ -22,12 +23,19 @@ constexpr std::array<std::string_view, 5> assertions{"mpi_assert_no_any_tag", "m
 
 } // namespace
 
-Communicator::Communicator(Members local, Members remote, engine::ContextId id, Ref<Session> session)
-    : local_(std::move(local)), remote_(remote ? std::move(remote) : local_), context_(id),
-      is_inter_(remote_.get() != local_.get()), session_(std::move(session)), connection_(*local_, *remote_) {
+Communicator::Communicator(Members local, Members remote, engine::ContextId id, Ref<Session> session,
+                           engine::Channel& channel)
+    : local_(std::move(local)), remote_(remote ? std::move(remote) : local_), context_(id, channel),
+      channel_(static_cast<std::uint8_t>(channel.index())), is_inter_(remote_.get() != local_.get()),
+      session_(std::move(session)), connection_(*local_, *remote_) {
     if (is_checked_)
         check::note_communicator(id);
     prepare_for_failures();
+}
+
+// Siblings take the channels in turn, since a program most often makes one for each of its threads.
+engine::Channel& Communicator::channel_for_child(const engine::ProcessSet& members) const {
+    return is_inter_ ? engine::main_channel() : engine::current_runtime().choose_channel(members, channel_ + derived_);
 }
 
 void Communicator::prepare_for_failures() {
@@ -89,7 +97,7 @@ Members Communicator::whole_members() const {
 }
 
 std::unique_ptr<coll::CollectiveGroup> Communicator::make_revocable_group(Members members, engine::ContextId id) const {
-    auto made = std::make_unique<coll::CollectiveGroup>(std::move(members), id);
+    auto made = std::make_unique<coll::CollectiveGroup>(std::move(members), id, context_->channel());
     made->context().depend_on(*context_);
     return made;
 }
@@ -124,8 +132,8 @@ void Communicator::revoke() {
 }
 
 engine::Task Communicator::meet() {
-    if (const Members members = whole_members(); engine::may_outlive_each_other(*members)) {
-        engine::Agreement agreement;
+    if (const Members members = whole_members(); fault::may_outlive_each_other(*members)) {
+        fault::Agreement agreement;
         agreement.start(members, mix(id_for(SideContext::settling), ++meetings_));
         co_await agreement;
         co_return;
@@ -141,7 +149,7 @@ engine::Task Communicator::meet() {
 void Communicator::settle() {
     coll::CollectiveGroup members = make_settling_group();
     const auto meet_all = [&] {
-        engine::may_outlive_each_other(members.members()) ? engine::run(meet()) : coll::barrier(members);
+        fault::may_outlive_each_other(members.members()) ? engine::run(meet()) : coll::barrier(members);
     };
     engine::finish_transfers();
     meet_all();
@@ -156,7 +164,7 @@ void Communicator::settle() {
 
 void Communicator::free() {
     attributes_.clear(index());
-    connection_.undo(engine::Parting::stay_connected);
+    connection_.undo(fault::Parting::stay_connected);
     free_handle();
 }
 
@@ -174,11 +182,11 @@ void Communicator::disconnect() {
 
 // A failure ends its whole job, so no member may go on until all of its own job have let go of the others.
 void Communicator::part_from_other_jobs() {
-    connection_.undo(engine::Parting::disconnect);
+    connection_.undo(fault::Parting::disconnect);
     const JobId own_job = (*local_)[rank()].job;
     std::vector<ProcessName> names = whole_members()->names();
     std::erase_if(names, [&](ProcessName name) { return name.job != own_job; });
-    engine::Agreement own_side;
+    fault::Agreement own_side;
     own_side.start(make_ref<ProcessSet>(std::move(names)), id_for(SideContext::parting));
     engine::wait(own_side);
 }

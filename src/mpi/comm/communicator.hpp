@@ -1,9 +1,9 @@
 #pragma once
 
 #include "coll/collective_group.hpp"
-#include "engine/job_connection.hpp"
 #include "engine/match/context.hpp"
 #include "engine/progress/task.hpp"
+#include "fault/job_connection.hpp"
 #include "mpi/attributes.hpp"
 #include "mpi/comm/failures.hpp"
 #include "mpi/comm/group.hpp"
@@ -35,9 +35,12 @@ public:
     static constexpr const char* noun = "communicator";
     static constexpr ErrorClass invalid = ErrorClass::comm;
 
-    /// Sends nothing. Every member passes the same id. `remote` is null but in an intercommunicator, and `session`
-    /// is null in the world model.
-    Communicator(Members local, Members remote, engine::ContextId id, Ref<Session> session);
+    /// Sends nothing. Every member passes the same id and channel. `remote` is null but in an intercommunicator, and
+    /// `session` is null in the world model.
+    Communicator(Members local, Members remote, engine::ContextId id, Ref<Session> session,
+                 engine::Channel& channel = engine::main_channel());
+    /// An operation may have held the last reference, in a call on its channel alone.
+    ~Communicator() override { engine::Call::widen(); }
 
     const Members& local() const { return local_; }
     /// The processes that ranks name in a send or receive: the local ones, but in an intercommunicator.
@@ -57,6 +60,10 @@ public:
     Session* session() const { return session_.get(); }
 
     engine::ContextId id() const { return context_->id(); }
+    /// The index of the channel that all its traffic takes.
+    int channel() const { return channel_; }
+    /// The channel for a child that has just been given an id, once all its members are known to have started.
+    engine::Channel& channel_for_child(const engine::ProcessSet& members) const;
     engine::Context& context() const { return *context_; }
     [[gnu::always_inline]] engine::MatchQueues& queues(int remote_rank) const {
         const RecentQueues& recent = recent_queues_[static_cast<unsigned>(remote_rank) % recent_queues_.size()];
@@ -135,7 +142,9 @@ private:
     };
 
     engine::MatchQueues& find_queues(int remote_rank) const;
-    coll::CollectiveGroup make_settling_group() const { return {whole_members(), id_for(SideContext::settling)}; }
+    coll::CollectiveGroup make_settling_group() const {
+        return {whole_members(), id_for(SideContext::settling), context_->channel()};
+    }
     void prepare_for_failures();
     std::unique_ptr<coll::CollectiveGroup> make_revocable_group(Members members, engine::ContextId id) const;
     coll::CollectiveGroup& make_group();
@@ -144,6 +153,7 @@ private:
     Members local_;
     Members remote_;
     engine::OpenContext context_;
+    std::uint8_t channel_;
     bool is_inter_;
     bool is_checked_ = check::is_on();
     bool is_plain_ = !is_inter_ && !is_checked_;
@@ -165,7 +175,7 @@ private:
     Attributes attributes_;
     SendBuffer send_buffer_;
     std::map<std::uint64_t, std::uint64_t> partitioned_counts_;
-    engine::JobConnection connection_;
+    fault::JobConnection connection_;
 };
 
 } // namespace tutti::mpi

@@ -48,8 +48,9 @@ engine::ContextId agree_on_id(const ProcessSet& members, std::uint64_t occasion,
 
 } // namespace
 
-Ref<Communicator> make_child(const Communicator& parent, Members local, Members remote, engine::ContextId id) {
-    auto child = make_ref<Communicator>(std::move(local), std::move(remote), id, parent.session());
+Ref<Communicator> make_child(const Communicator& parent, Members local, Members remote, engine::ContextId id,
+                             engine::Channel& channel) {
+    auto child = make_ref<Communicator>(std::move(local), std::move(remote), id, parent.session(), channel);
     child->inherit_errhandler(parent);
     return child;
 }
@@ -69,7 +70,10 @@ Ref<Communicator> clone(Communicator& parent, Blocking blocking) {
     parent.require_intact();
     if (blocking == Blocking::yes)
         wait_for_members(parent);
-    return make_child(parent, parent.local(), parent.is_inter() ? parent.remote() : nullptr, parent.next_derived_id());
+    const engine::ContextId id = parent.next_derived_id();
+    const bool have_all_started = blocking == Blocking::yes || parent.channel() != 0;
+    return make_child(parent, parent.local(), parent.is_inter() ? parent.remote() : nullptr, id,
+                      have_all_started ? parent.channel_for_child(*parent.local()) : engine::main_channel());
 }
 
 Ref<Communicator> duplicate(Communicator& parent, Blocking blocking) {
@@ -98,14 +102,17 @@ Ref<Communicator> split_by_colour(Communicator& parent, std::int64_t colour, int
     Members remote = parent.is_inter() ? part(parent.remote()) : nullptr;
     if (parent.is_inter() && !remote)
         return nullptr;
-    return make_child(parent, part(parent.local()), std::move(remote), id);
+    const Members local = part(parent.local());
+    return make_child(parent, local, std::move(remote), id, parent.channel_for_child(*local));
 }
 
 Ref<Communicator> make_subset(Communicator& parent, const Members& subset) {
     parent.require_intact();
     const engine::ContextId id = mix(parent.next_derived_id(), subset->hash());
     wait_for_members(parent);
-    return subset->own_rank() == ProcessSet::absent ? nullptr : make_child(parent, subset, nullptr, id);
+    if (subset->own_rank() == ProcessSet::absent)
+        return nullptr;
+    return make_child(parent, subset, nullptr, id, parent.channel_for_child(*subset));
 }
 
 Ref<Communicator> create(Communicator& parent, const Members& subset) {

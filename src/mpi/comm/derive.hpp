@@ -9,7 +9,8 @@
 // has its parent's session and error handler.
 namespace tutti::mpi {
 
-Ref<Communicator> make_child(const Communicator& parent, Members local, Members remote, engine::ContextId id);
+Ref<Communicator> make_child(const Communicator& parent, Members local, Members remote, engine::ContextId id,
+                             engine::Channel& channel = engine::main_channel());
 
 /// Ids need no agreement, but other libraries' do, and so programs rely on no member leaving a blocking constructor
 /// before all have entered it. One that has no such step of its own takes this one.

@@ -1,6 +1,6 @@
 #include "mpi/comm/failures.hpp"
 
-#include "engine/fault/failures.hpp"
+#include "engine/liveness.hpp"
 
 #include <algorithm>
 

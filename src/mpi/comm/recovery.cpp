@@ -1,8 +1,8 @@
 #include "mpi/comm/recovery.hpp"
 
-#include "engine/fault/agreement.hpp"
-#include "engine/fault/failures.hpp"
+#include "engine/liveness.hpp"
 #include "engine/progress/wait.hpp"
+#include "fault/ulfm/agreement.hpp"
 #include "mpi/comm/derive.hpp"
 #include "mpi/comm/group_algebra.hpp"
 #include "mpi/wait_detail.hpp"
@@ -19,23 +19,23 @@ int shift_for(const Communicator& on, const ProcessSet& group) {
 
 class AgreementRequest : public Request, public engine::Subject {
 public:
-    AgreementRequest(Communicator& on, engine::ContextId id, engine::Ballot own)
+    AgreementRequest(Communicator& on, engine::ContextId id, fault::Ballot own)
         : Request(agreement_, &on, Persistence::once), members_(on.whole_members()), id_(id), own_(std::move(own)) {}
 
     WaitDetail wait_detail() const override { return wait_detail_of(communicator()); }
 
 protected:
     Communicator& communicator() const { return static_cast<Communicator&>(*error_sink()); }
-    const engine::Ballot& outcome() const { return agreement_.outcome(); }
+    const fault::Ballot& outcome() const { return agreement_.outcome(); }
     const ProcessSet& members() const { return *members_; }
 
 private:
     void launch() override { agreement_.start(members_, id_, std::move(own_)); }
 
-    engine::Agreement agreement_;
+    fault::Agreement agreement_;
     Members members_;
     engine::ContextId id_;
-    engine::Ballot own_;
+    fault::Ballot own_;
 };
 
 class FlagRequest final : public AgreementRequest {
@@ -51,8 +51,8 @@ public:
     }
 
 private:
-    static engine::Ballot ballot_of(Communicator& on, int flag) {
-        engine::Ballot ballot{~(std::uint64_t{~static_cast<std::uint32_t>(flag)} << shift_for(on, *on.local()))};
+    static fault::Ballot ballot_of(Communicator& on, int flag) {
+        fault::Ballot ballot{~(std::uint64_t{~static_cast<std::uint32_t>(flag)} << shift_for(on, *on.local()))};
         ballot.acknowledged = engine::ranks_among(on.failures().acknowledged(), *on.whole_members());
         std::ranges::sort(ballot.acknowledged);
         return ballot;
@@ -62,7 +62,7 @@ private:
 };
 
 /// `lost` has ranks of the parent's whole collective group.
-Members survivors(const Communicator& parent, const Members& group, const engine::Ballot& outcome) {
+Members survivors(const Communicator& parent, const Members& group, const fault::Ballot& outcome) {
     const int start = parent.is_inter() ? parent.start_in_whole(*group) : 0;
     std::vector<ProcessName> names;
     for (int rank = 0; rank < group->size(); ++rank)
@@ -71,7 +71,7 @@ Members survivors(const Communicator& parent, const Members& group, const engine
     return make_ref<ProcessSet>(std::move(names));
 }
 
-Members remote_survivors(const Communicator& parent, const engine::Ballot& outcome) {
+Members remote_survivors(const Communicator& parent, const fault::Ballot& outcome) {
     return parent.is_inter() ? survivors(parent, parent.remote(), outcome) : nullptr;
 }
 
@@ -98,7 +98,7 @@ Ref<Request> start_agreement(Communicator& on, int& flag) {
 
 Ref<Communicator> shrink(Communicator& parent) {
     const engine::ContextId id = parent.next_agreement_id();
-    engine::Agreement agreement;
+    fault::Agreement agreement;
     agreement.start(parent.whole_members(), id);
     const engine::Awaiting awaiting([&] { return wait_detail_of(parent); });
     engine::wait(agreement);

@@ -2,7 +2,7 @@
 
 #include "base/announced_text.hpp"
 #include "base/wire.hpp"
-#include "engine/fault/failures.hpp"
+#include "engine/liveness.hpp"
 #include "engine/progress/wait.hpp"
 #include "engine/protocol/receive.hpp"
 #include "engine/protocol/send.hpp"
@@ -41,7 +41,8 @@ void require_message(const engine::Receive& receive, const engine::Context& cont
 
 } // namespace
 
-SetupContext::SetupContext(engine::ContextId id, const Communicator* parent) : context_(id) {
+SetupContext::SetupContext(engine::ContextId id, const Communicator* parent)
+    : context_(id, parent ? parent->context().channel() : engine::main_channel()) {
     if (parent)
         context_->depend_on(parent->context());
 }

@@ -49,6 +49,10 @@ private:
 /// An object on which errors are raised: a communicator, window, file or session.
 class ErrorSink : public Handled {
 public:
+    // Its channel's lock guards it.
+    void retain() const noexcept { retain_unshared(); }
+    void release() const noexcept { release_unshared(); }
+
     /// MPI_ERRORS_ARE_FATAL until another is set.
     Errhandler& errhandler() const {
         return errhandler_ ? *errhandler_ : Errhandler::predefined(PredefinedErrhandler::mpi_errors_are_fatal);

@@ -46,8 +46,8 @@ void Access::run_alone(Status& status) const {
 }
 
 engine::Task Access::run_together(FileGroup& group, Status& status) const {
-    const FileGroup::Turn turn(group);
-    co_await engine::until([&] { return turn.has_come(); });
+    FileGroup::Turn turn(group);
+    co_await turn;
 
     // A member whose conversion fails still takes part, with nothing to move.
     Share share{direction_};

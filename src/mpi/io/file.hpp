@@ -99,7 +99,7 @@ private:
     Count pointer_ = 0;
     SharedPointer shared_pointer_;
     std::optional<Split> split_;
-    engine::JobConnection connection_{group_.members()};
+    fault::JobConnection connection_{group_.members()};
 };
 
 } // namespace tutti::mpi::io

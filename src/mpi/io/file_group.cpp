@@ -21,6 +21,18 @@ FileGroup::FileGroup(Ref<const engine::ProcessSet> members, engine::ContextId id
     context_->depend_on(group_.members());
 }
 
+FileGroup::Turn::Turn(FileGroup& group) : group_(group) {
+    if (!group.turns_.empty())
+        begin();
+    group.turns_.push_back(*this);
+}
+
+FileGroup::Turn::~Turn() {
+    group_.turns_.erase(*this);
+    if (Turn* next = group_.turns_.front())
+        next->finish();
+}
+
 engine::Task FileGroup::gather_in_place(void* all, Count bytes_each) {
     coll::Team team(group_);
     co_await coll::allgather(team, nullptr, datatype::raw_bytes(all, bytes_each));
@@ -67,7 +79,7 @@ void FileGroup::require_same(Count value, const char* name) {
 }
 
 void FileGroup::finish_turns() const {
-    engine::wait_until([&] { return turns_over_ == turns_given_; });
+    engine::wait_until([&] { return turns_.empty(); });
 }
 
 } // namespace tutti::mpi::io

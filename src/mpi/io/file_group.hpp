@@ -34,19 +34,16 @@ private:
 /// one that has many steps needs no tags to keep apart from the next.
 class FileGroup {
 public:
-    /// A place in that order.
-    class Turn {
+    /// A place in that order. It is done once the turns before it are over.
+    class Turn : public engine::Activity {
     public:
-        explicit Turn(FileGroup& group) : group_(group), number_(group.turns_given_++) {}
-        Turn(const Turn&) = delete;
-        Turn& operator=(const Turn&) = delete;
-        ~Turn() { ++group_.turns_over_; }
+        explicit Turn(FileGroup& group);
+        ~Turn();
 
-        bool has_come() const { return group_.turns_over_ == number_; }
+        ListLink<Turn> link;
 
     private:
         FileGroup& group_;
-        std::uint64_t number_;
     };
 
     FileGroup(Ref<const engine::ProcessSet> members, engine::ContextId id);
@@ -110,8 +107,7 @@ private:
     engine::ContextId id_;
     coll::CollectiveGroup group_;
     engine::OpenContext context_;
-    std::uint64_t turns_given_ = 0;
-    std::uint64_t turns_over_ = 0;
+    IntrusiveList<Turn, &Turn::link> turns_;
 };
 
 } // namespace tutti::mpi::io

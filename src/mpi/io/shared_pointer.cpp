@@ -1,6 +1,6 @@
 #include "mpi/io/shared_pointer.hpp"
 
-#include "engine/fault/failures.hpp"
+#include "engine/liveness.hpp"
 #include "rma/node_block.hpp"
 #include "runtime/job.hpp"
 

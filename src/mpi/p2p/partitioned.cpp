@@ -25,8 +25,9 @@ void check_partition(int partition, Count partitions) {
 } // namespace
 
 PartitionedSend::PartitionedSend(Communicator& on, const Outbound& message, int partitions)
-    : Request(transfer_, &on, Persistence::persistent), context_(next_context(on, outward, message.rank, message.tag)),
-      message_(message), layout_(message.buffer.type), is_ready_(partitions) {
+    : Request(transfer_, &on, Persistence::persistent),
+      context_(next_context(on, outward, message.rank, message.tag), on.context().channel()), message_(message),
+      layout_(message.buffer.type), is_ready_(partitions) {
     context_->depend_on(on.context());
 }
 
@@ -64,8 +65,9 @@ void PartitionedSend::send_if_ready() {
 }
 
 PartitionedReceive::PartitionedReceive(Communicator& on, const Inbound& wanted, int partitions)
-    : Request(transfer_, &on, Persistence::persistent), context_(next_context(on, inward, wanted.rank, wanted.tag)),
-      wanted_(wanted), layout_(wanted.buffer.type), partitions_(partitions) {
+    : Request(transfer_, &on, Persistence::persistent),
+      context_(next_context(on, inward, wanted.rank, wanted.tag), on.context().channel()), wanted_(wanted),
+      layout_(wanted.buffer.type), partitions_(partitions) {
     context_->depend_on(on.context());
 }
 

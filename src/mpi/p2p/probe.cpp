@@ -9,8 +9,8 @@ namespace {
 class MatchedReceiveRequest final : public Request {
 public:
     MatchedReceiveRequest(Communicator* on, std::unique_ptr<engine::UnexpectedMessage> unexpected, const Buffer& buffer)
-        : Request(transfer_, on, Persistence::once), unexpected_(std::move(unexpected)), buffer_(buffer),
-          layout_(buffer.type) {}
+        : Request(transfer_, on, Persistence::once, on ? on->channel() : 0), unexpected_(std::move(unexpected)),
+          buffer_(buffer), layout_(buffer.type) {}
 
     void cancel() override {}
     void report(Status& status) override {

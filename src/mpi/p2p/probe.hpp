@@ -5,7 +5,7 @@
 namespace tutti::mpi {
 
 /// A message that a matched probe has taken out of matching. The predefined one is from proc_null.
-class Message final : public Object<Message, Kind::message>, public Recycled {
+class Message final : public Object<Message, Kind::message, Handled, ChannelPools<Message>>, public Recycled {
 public:
     static constexpr const char* noun = "message";
     static constexpr ErrorClass invalid = ErrorClass::request;
@@ -18,6 +18,7 @@ public:
     /// Null for the message from proc_null.
     Communicator* communicator() const { return on_.get(); }
 
+    int channel() const { return on_ ? on_->channel() : 0; }
     Ref<Request> start_receive(const Buffer& buffer);
 
 private:

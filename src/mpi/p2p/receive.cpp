@@ -1,6 +1,6 @@
 #include "mpi/p2p/receive.hpp"
 
-#include "engine/fault/failures.hpp"
+#include "engine/liveness.hpp"
 #include "engine/progress/wait.hpp"
 #include "mpi/p2p/receive_request.hpp"
 #include "mpi/wait_detail.hpp"

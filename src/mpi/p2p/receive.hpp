@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/fault/failures.hpp"
+#include "engine/liveness.hpp"
 #include "engine/protocol/direct_receive.hpp"
 #include "engine/protocol/receive.hpp"
 #include "mpi/check/point_to_point.hpp"

@@ -8,7 +8,7 @@ namespace tutti::mpi {
 class ReceiveRequest final : public Request, public engine::Subject {
 public:
     [[gnu::always_inline]] ReceiveRequest(Communicator& on, const Inbound& wanted, Persistence persistence)
-        : Request(transfer_, &on, persistence), wanted_(wanted), layout_(wanted.buffer.type) {}
+        : Request(transfer_, &on, persistence, on.channel()), wanted_(wanted), layout_(wanted.buffer.type) {}
 
     /// As start() does, for a sender whose match queues are at hand.
     [[gnu::always_inline]] void start_from(engine::MatchQueues& queues, int tag, const engine::Payload& payload) {
@@ -35,7 +35,7 @@ private:
         overlap_if_long(transfer_.capacity());
     }
     void overlap_if_long(Count bytes) {
-        if (bytes > engine::errand_bytes) [[unlikely]]
+        if (bytes > engine::overlap_bytes) [[unlikely]]
             overlap();
     }
     Communicator& communicator() const { return static_cast<Communicator&>(*error_sink()); }

@@ -1,6 +1,6 @@
 #include "mpi/p2p/send.hpp"
 
-#include "engine/fault/failures.hpp"
+#include "engine/liveness.hpp"
 #include "engine/progress/wait.hpp"
 #include "mpi/wait_detail.hpp"
 
@@ -26,8 +26,8 @@ WaitDetail wait_detail_in_mode(const Communicator& on, const Outbound& message, 
 class SendRequest final : public Request, public engine::Subject {
 public:
     SendRequest(Communicator& on, const Outbound& message, SendMode mode, Persistence persistence, std::uint16_t digest)
-        : Request(transfer_, &on, persistence), message_(message), layout_(message.buffer.type), mode_(mode),
-          digest_(digest) {}
+        : Request(transfer_, &on, persistence, on.channel()), message_(message), layout_(message.buffer.type),
+          mode_(mode), digest_(digest) {}
 
     void cancel() override { transfer_.cancel(); }
     void report(Status& status) override { status.cancelled = report_send(transfer_, communicator()); }
@@ -38,7 +38,7 @@ public:
 private:
     void launch() override {
         begin_send(transfer_, communicator(), message_, mode_, digest_);
-        if (message_.buffer.bytes() > engine::errand_bytes)
+        if (message_.buffer.bytes() > engine::overlap_bytes)
             overlap();
     }
     Communicator& communicator() const { return static_cast<Communicator&>(*error_sink()); }

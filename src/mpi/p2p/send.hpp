@@ -51,9 +51,10 @@ Ref<Request> make_send_request(Communicator& on, const Outbound& message, SendMo
 
 [[gnu::always_inline]] inline Ref<Request> start_send(Communicator& on, const Outbound& message, SendMode mode) {
     if (!on.is_direct(message.rank)) [[unlikely]]
-        return on.is_checked() ? check::request_send(on, message, mode, Persistence::once) : &Request::already_done();
+        return on.is_checked() ? check::request_send(on, message, mode, Persistence::once)
+                               : &Request::already_done(on.channel());
     if (try_send_at_once(on, message, mode, engine::Haste::may_wait))
-        return &Request::already_done();
+        return &Request::already_done(on.channel());
     return make_send_request(on, message, mode, Persistence::once);
 }
 

@@ -52,14 +52,23 @@ void SendBuffer::send(engine::MatchQueues& to, int tag, const engine::Payload& p
 }
 
 engine::Task SendBuffer::flush() {
-    const std::uint64_t last = sent_;
-    co_await engine::until([&] { return under_way_.empty() || under_way_.front()->number > last; });
+    if (has_sent(sent_))
+        co_return;
+    Flush flush;
+    flush.last = sent_;
+    flush.begin();
+    flushes_.push_back(flush);
+    co_await flush;
 }
 
-void SendBuffer::Message::finished() {
+void SendBuffer::Message::run() {
     if (buffer) {
         buffer->used_ -= bytes;
         buffer->under_way_.erase(*this);
+        for (Flush* flush = nullptr; (flush = buffer->flushes_.front()) && buffer->has_sent(flush->last);) {
+            buffer->flushes_.erase(*flush);
+            flush->finish();
+        }
     }
     delete this;
 }

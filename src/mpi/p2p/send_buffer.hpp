@@ -35,22 +35,32 @@ public:
     engine::Task flush();
 
 private:
-    struct Message final : engine::Observer {
-        void finished() override;
+    struct Message final : engine::Observer, engine::DeferredTask {
+        /// The buffer may serve other channels too.
+        void finished() override { schedule(*this); }
+        void run() override;
 
         SendBuffer* buffer = nullptr;
         std::uint64_t number = 0;
         Count bytes = 0;
         std::unique_ptr<std::byte[]> data;
         engine::Send send;
-        ListLink<Message> link;
+        ListLink<Message> in_buffer;
     };
-    using Messages = IntrusiveList<Message, &Message::link>;
+    using Messages = IntrusiveList<Message, &Message::in_buffer>;
+    struct Flush : engine::Activity {
+        std::uint64_t last = 0;
+        ListLink<Flush> link;
+    };
+
+    bool has_sent(std::uint64_t last) const { return under_way_.empty() || under_way_.front()->number > last; }
 
     std::optional<Room> room_;
     Count used_ = 0;
     std::uint64_t sent_ = 0;
     Messages under_way_;
+    /// Oldest first.
+    IntrusiveList<Flush, &Flush::link> flushes_;
 };
 
 } // namespace tutti::mpi

@@ -1,16 +1,32 @@
 #include "mpi/tool/performance.hpp"
 
-#include "engine/counters.hpp"
-#include "engine/protocol/flow_control.hpp"
+#include "engine/runtime.hpp"
+#include "library/library.hpp"
 
 #include <array>
 
 namespace tutti::mpi::tool {
 namespace {
 
+/// Tools may read before the first start.
+Count sum_over_channels(Count read(engine::Channel&)) {
+    Count sum = 0;
+    if (engine::Runtime* runtime = library::lock.runtime)
+        runtime->for_each_held_channel([&](engine::Channel& channel) { sum += read(channel); });
+    return sum;
+}
+
 template <Count engine::Counters::*Field>
 Count counter() {
-    return engine::counters.*Field;
+    return sum_over_channels([](engine::Channel& channel) { return channel.counters().*Field; });
+}
+
+Count unexpected_bytes() {
+    return sum_over_channels([](engine::Channel& channel) { return channel.flow_control().held_bytes(); });
+}
+
+Count sleeps() {
+    return library::lock.runtime ? library::lock.runtime->sleepers().sleeps() : 0;
 }
 
 constexpr std::array variables{
@@ -20,10 +36,9 @@ constexpr std::array variables{
                         "Messages sent whose data had to wait for the receive."},
     PerformanceVariable{"tutti_messages_unexpected", false, counter<&engine::Counters::messages_unexpected>,
                         "Messages that were read before their receive was posted."},
-    PerformanceVariable{"tutti_unexpected_bytes", true, engine::flow_control::held_bytes,
+    PerformanceVariable{"tutti_unexpected_bytes", true, unexpected_bytes,
                         "The bytes of unexpected messages that count against TUTTI_UNEXPECTED_LIMIT now."},
-    PerformanceVariable{"tutti_sleeps", false, counter<&engine::Counters::sleeps>,
-                        "Times that a wait has put its thread to sleep."},
+    PerformanceVariable{"tutti_sleeps", false, sleeps, "Times that a wait has put its thread to sleep."},
 };
 
 } // namespace

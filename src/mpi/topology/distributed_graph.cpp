@@ -44,7 +44,7 @@ Edges deliver(Communicator& on, const Edges& edges) {
         counts[rank] = std::ssize(parcel);
     coll::alltoall(on.collective_group(), nullptr, datatype::raw_bytes(counts.data(), sizeof(Count)));
 
-    const engine::OpenContext context(on.next_derived_id());
+    const engine::OpenContext context(on.next_derived_id(), on.context().channel());
     context->depend_on(on.collective_group().context());
     const auto queues = [&](int rank) -> engine::MatchQueues& { return context->queues((*on.local())[rank]); };
     Edges own(std::accumulate(counts.begin(), counts.end(), Count{0}));

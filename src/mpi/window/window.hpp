@@ -75,7 +75,7 @@ private:
     Hints hints_;
     std::string name_;
     Attributes attributes_;
-    engine::JobConnection connection_;
+    fault::JobConnection connection_;
 };
 
 } // namespace tutti::mpi

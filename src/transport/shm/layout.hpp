@@ -2,8 +2,8 @@
 
 #include "base/numbers.hpp"
 #include "base/process_name.hpp"
-#include "os/futex.hpp"
 #include "transport/packet.hpp"
+#include "transport/shm/bell.hpp"
 
 #include <array>
 #include <atomic>
@@ -88,46 +88,17 @@ struct QueueView {
     std::byte* data_at(std::uint32_t position) const { return data + (position & (data_bytes - 1)); }
 };
 
-/// How the thread that works for a computing process is woken. The process writes it often, and only idle peers read
-/// it.
-struct alignas(apart) ErrandBell {
-    void summon() {
-        ++summonses;
-        os::futex_wake_all(summonses);
-    }
+/// A process has an inbox for each of its channels.
+inline constexpr int most_inboxes = 8;
 
-    std::atomic<std::uint32_t> summonses;
-    std::atomic<bool> has_errands;
-    /// Set by that thread, and cleared when the program itself takes data in again.
-    std::atomic<bool> is_computing;
-};
-
-/// How a process is woken. Senders read this line after each packet, and it rarely changes, so it stays in their
-/// caches.
+/// How a process is woken, and what its senders need to know of it. They read the first line after each packet, and it
+/// rarely changes, so it stays in their caches.
 struct alignas(apart) Doorbell {
-    /// Ringing has no fence, which would stall the sender until its packet had left the core. So a sender can miss a
-    /// sleeper that armed the bell within that instant; the sleeper allows for it by keeping its first sleep short.
-    [[gnu::always_inline]] void ring() {
-        std::atomic_signal_fence(std::memory_order_seq_cst);
-        if (armed.load(std::memory_order_relaxed)) [[unlikely]]
-            wake();
-    }
+    [[gnu::always_inline]] void ring() { program.ring(); }
 
-    [[gnu::noinline]] void wake() {
-        if (armed.exchange(0))
-            os::futex_wake_all(armed);
-    }
-
-    void summon() {
-        ++summonses;
-        os::futex_wake_all(summonses);
-    }
-
-    std::atomic<std::uint32_t> armed;
-    /// The progress thread sleeps on a word of its own, so that messages never pay for waking it.
-    std::atomic<std::uint32_t> summonses;
-    /// Set while the process holds as many unexpected messages as it will.
-    std::atomic<bool> congested;
+    Bell program;
+    /// For each inbox: set while the process holds as many unexpected messages from there as it will.
+    std::array<std::atomic<bool>, most_inboxes> congested;
     std::atomic<std::int32_t> rings_granted;
     /// One more than the NUMA domain where the process runs, and where its queues belong; 0 for no wish.
     std::atomic<std::int32_t> home;
@@ -135,7 +106,14 @@ struct alignas(apart) Doorbell {
     std::int32_t pid;
     std::uint64_t signature_address;
 
-    ErrandBell errands;
+    // The process writes the rest often, and only idle peers read it.
+
+    /// The progress thread has a bell of its own, so that messages never pay for waking it.
+    alignas(apart) Bell progress_thread;
+    /// For each inbox: whether a long nonblocking operation is pending.
+    std::array<std::atomic<bool>, most_inboxes> has_transfers;
+    /// Set by the progress thread, and cleared when the program itself takes data in again.
+    std::atomic<bool> is_computing;
 };
 
 /// What each process has in its job's fixed range.

@@ -9,9 +9,7 @@
 
 namespace tutti::transport::shm {
 
-void allow_pulls(Doorbell& own, ProcessName self, int launcher) {
-    static ProcessName signature;
-    signature = self;
+void allow_pulls(Doorbell& own, const ProcessName& signature, int launcher) {
     // Valgrind cannot see another process's writes, and would call their bytes uninitialised.
     const char* preloaded = std::getenv("LD_PRELOAD");
     const bool is_under_valgrind = preloaded && std::strstr(preloaded, "vgpreload_");

@@ -5,8 +5,8 @@
 // Reaching another process's private memory through the kernel, which containers and security modules may refuse.
 namespace tutti::transport::shm {
 
-/// Lets the other processes of `launcher` pull from this one.
-void allow_pulls(Doorbell& own, ProcessName self, int launcher);
+/// Lets the other processes of `launcher` pull from this one. They read `signature`, its name, for as long as it lives.
+void allow_pulls(Doorbell& own, const ProcessName& signature, int launcher);
 
 /// False if the kernel refuses, and then `to` may hold anything.
 bool try_pull(const Doorbell& theirs, ProcessName from, std::uint64_t address, std::span<std::byte> to);

@@ -25,9 +25,15 @@ struct Address {
 /// a process that sends a few bytes to every other touches few page tables.
 class Segment {
 public:
+    static Count bytes_for(int processes) {
+        return data_offset(processes) + processes * Count{Mailbox::inbox_data_bytes};
+    }
+
+    /// The first inboxes lie in the arena's fixed range.
     Segment(memory::SharedArena& arena, int processes)
-        : arena_(arena), data_offset_(round_up(processes * Count{sizeof(Mailbox)}, 4 * kib)),
-          mapping_(arena.map_fixed_range(data_offset_ + processes * Count{Mailbox::inbox_data_bytes})) {}
+        : Segment(arena, processes, arena.map_fixed_range(bytes_for(processes))) {}
+    Segment(memory::SharedArena& arena, int processes, memory::Mapping mapping)
+        : arena_(arena), data_offset_(data_offset(processes)), mapping_(std::move(mapping)) {}
 
     Address address_of(int slot, bool is_guarded = false) const {
         Mailbox& mailbox = reinterpret_cast<Mailbox*>(mapping_.data())[slot];
@@ -36,6 +42,8 @@ public:
     }
 
 private:
+    static Count data_offset(int processes) { return round_up(processes * Count{sizeof(Mailbox)}, 4 * kib); }
+
     memory::SharedArena& arena_;
     Count data_offset_;
     memory::Mapping mapping_;

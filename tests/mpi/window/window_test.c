@@ -312,43 +312,36 @@ TEST(a_dynamic_window_reaches_just_what_is_attached) {
     close_window(&window);
 }
 
-static int count_progress_threads(void) {
-    int count = 0;
+/// Gives 0 if there is none.
+static int progress_thread(void) {
+    int id = 0;
     DIR* tasks = opendir("/proc/self/task");
     for (const struct dirent* task; (task = readdir(tasks));) {
         char text[300];
         snprintf(text, sizeof text, "/proc/self/task/%s/comm", task->d_name);
         FILE* file = fopen(text, "r");
         if (file) {
-            count += fgets(text, sizeof text, file) && strcmp(text, "tutti-progress\n") == 0;
+            if (fgets(text, sizeof text, file) && strcmp(text, "tutti-progress\n") == 0) {
+                CHECK_EQ(id, 0);
+                id = atoi(task->d_name);
+            }
             fclose(file);
         }
     }
     closedir(tasks);
-    return count;
+    return id;
 }
 
-/// The kernel lists a thread for a moment after it has been joined.
-static void await_no_progress_thread(void) {
-    while (count_progress_threads() > 0)
-        continue;
-}
-
-TEST(one_thread_serves_the_windows_that_need_it) {
-    MPI_Info info = info_with("no_locks", "true");
-    MPI_Win active_only;
-    await_no_progress_thread();
-    MPI_Win_create(&value, sizeof value, 1, info, MPI_COMM_WORLD, &active_only);
-    MPI_Info_free(&info);
-    CHECK_EQ(count_progress_threads(), 0);
+TEST(one_thread_serves_all_windows_and_outlasts_them) {
     Window first = open_window(created, 8);
+    const int thread = progress_thread();
+    CHECK_EQ(thread != 0, world_size > 1);
     Window second = open_window(dynamic, 8);
-    CHECK_EQ(count_progress_threads(), world_size > 1);
     close_window(&first);
-    CHECK_EQ(count_progress_threads(), world_size > 1);
     close_window(&second);
-    await_no_progress_thread();
-    MPI_Win_free(&active_only);
+    first = open_window(created, 8);
+    CHECK_EQ(progress_thread(), thread);
+    close_window(&first);
 }
 
 #if MPI_VERSION >= 4

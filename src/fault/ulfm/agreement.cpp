@@ -1,25 +1,19 @@
-#include "engine/fault/agreement.hpp"
+#include "fault/ulfm/agreement.hpp"
 
-#include "base/immortal.hpp"
 #include "base/wire.hpp"
-#include "engine/channel.hpp"
-#include "engine/fault/failures.hpp"
+#include "fault/monitor.hpp"
 
 #include <algorithm>
-#include <map>
 
-namespace tutti::engine {
+namespace tutti::fault {
 namespace {
 
+using engine::dead_processes, engine::Header, engine::is_lost, engine::Packet, engine::PacketKind, engine::Peer;
 using Ranks = std::vector<std::int32_t>;
 
-struct EarlyVote {
-    ProcessName from;
-    Ballot ballot;
-};
-
-Immortal<std::map<ContextId, Agreement*>> undecided;
-Immortal<std::multimap<ContextId, EarlyVote>> early_votes;
+Agreement::Table& table() {
+    return Monitor::current().agreements;
+}
 
 Ranks lost_ranks(const ProcessSet& members) {
     Ranks ranks = ranks_among(dead_processes(), members);
@@ -47,7 +41,7 @@ bool are_sound(const Ranks& ranks, int size) {
 } // namespace
 
 /// One packet of an agreement. It destroys itself once it has left.
-class Agreement::ControlMessage final : public Outgoing {
+class Agreement::ControlMessage final : public engine::Outgoing {
 public:
     static void post(Peer& to, ContextId id, Step step, const Ballot& ballot = {}, int* unsent = nullptr) {
         std::string text = wire::encode(ballot);
@@ -86,8 +80,8 @@ void Agreement::start(Ref<const ProcessSet> members, ContextId id, Ballot own) {
     own_ = tally_ = std::move(own);
     voted_.assign(members_->size(), false);
     begin();
-    undecided->emplace(id, this);
-    while (auto early = early_votes->extract(id))
+    table().undecided.emplace(id, this);
+    while (auto early = table().early_votes.extract(id))
         take(members_->rank_of(early.mapped().from), Step::vote, std::move(early.mapped().ballot));
     advance();
 }
@@ -96,7 +90,7 @@ void Agreement::on_packet(Peer& from, const Packet& packet) {
     const ContextId id = packet.header.context;
     const auto step = static_cast<Step>(packet.header.tag);
     auto ballot = wire::decode<Ballot>({reinterpret_cast<const char*>(packet.payload.data()), packet.payload.size()});
-    if (const auto found = undecided->find(id); found != undecided->end()) {
+    if (const auto found = table().undecided.find(id); found != table().undecided.end()) {
         Agreement& agreement = *found->second;
         agreement.take(agreement.members_->rank_of(from.name()), step, std::move(ballot));
         if (step == Step::commit)
@@ -104,19 +98,19 @@ void Agreement::on_packet(Peer& from, const Packet& packet) {
         else
             agreement.advance();
     } else if (step == Step::vote) {
-        early_votes->emplace(id, EarlyVote{from.name(), std::move(ballot)});
+        table().early_votes.emplace(id, Table::EarlyVote{from.name(), std::move(ballot)});
     } else if (step == Step::vote_with_proposal || step == Step::propose) {
         ControlMessage::post(from, id, Step::commit);
     }
 }
 
 void Agreement::take_failures() {
-    for (auto next = undecided->begin(); next != undecided->end();)
+    for (auto next = table().undecided.begin(); next != table().undecided.end();)
         (next++)->second->advance();
 }
 
 void Agreement::send(int rank, Step step, const Ballot& ballot) {
-    ControlMessage::post(Channel::get().peer((*members_)[rank]), id_, step, ballot, &unsent_messages_);
+    ControlMessage::post(engine::main_channel().peer((*members_)[rank]), id_, step, ballot, &unsent_messages_);
 }
 
 void Agreement::send_to_all(Step step, const Ballot& ballot) {
@@ -183,8 +177,8 @@ void Agreement::commit() {
             if (voted_[rank])
                 send(rank, Step::commit);
     }
-    undecided->erase(id_);
-    schedule(*this);
+    table().undecided.erase(id_);
+    schedule_when_ready(*this);
 }
 
 bool Agreement::is_ready() {
@@ -194,7 +188,7 @@ bool Agreement::is_ready() {
 
 bool may_outlive_each_other(const ProcessSet& members) {
     // Another job may have been started with other flags.
-    return survives_failures() || !members.other_jobs().empty();
+    return engine::survives_failures() || !members.other_jobs().empty();
 }
 
-} // namespace tutti::engine
+} // namespace tutti::fault

@@ -5,10 +5,14 @@
 #include "engine/progress/activity.hpp"
 #include "engine/progress/progress.hpp"
 
+#include <map>
 #include <optional>
 #include <tuple>
 
-namespace tutti::engine {
+namespace tutti::fault {
+
+using engine::ContextId;
+using engine::ProcessSet;
 
 /// What one member brings to an agreement, or what all take from it. Ranks ascend.
 struct Ballot {
@@ -32,15 +36,26 @@ struct Ballot {
 ///
 /// Nobody commits until all the living hold the proposal, so every later chair holds it too. And a proposal shows that
 /// all have begun, so a process that is asked about one that it does not know has finished, and can say `commit`.
-class Agreement final : public Activity, private DeferredTask {
+class Agreement final : public engine::Activity, private engine::DeferredTask {
 public:
+    /// One process's agreements.
+    struct Table {
+        struct EarlyVote {
+            ProcessName from;
+            Ballot ballot;
+        };
+
+        std::map<ContextId, Agreement*> undecided;
+        std::multimap<ContextId, EarlyVote> early_votes;
+    };
+
     /// Every member passes the same id, which no other agreement uses. No context is involved, so none can be revoked.
     void start(Ref<const ProcessSet> members, ContextId id, Ballot own = {});
-    /// When it is done, this process has buried all that the outcome calls lost.
+    /// When it is done, this process knows of all that the outcome calls lost.
     const Ballot& outcome() const { return proposal_; }
 
-    static void on_packet(Peer& from, const Packet& packet);
-    /// Follows a burial.
+    static void on_packet(engine::Peer& from, const engine::Packet& packet);
+    /// Follows the news that some processes are lost.
     static void take_failures();
 
 private:
@@ -76,4 +91,4 @@ private:
 /// answer is the same in each.
 bool may_outlive_each_other(const ProcessSet& members);
 
-} // namespace tutti::engine
+} // namespace tutti::fault

@@ -1,0 +1,1 @@
+tutti_layer(fault tutti_engine COLD)

@@ -1,0 +1,1 @@
+tutti_layer(library tutti_fault)
