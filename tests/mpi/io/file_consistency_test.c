@@ -309,8 +309,14 @@ TEST(set_size_and_preallocate_allow_for_another_ranks_write) {
     close_and_delete(file);
 }
 
+/// NFSv3 shows that a directory has changed only by its time, which moves once a tick.
+static void let_clock_tick(void) {
+    usleep(20000);
+}
+
 /// Rank 1 makes a file of one int.
 static void publish(const char* path, int value) {
+    let_clock_tick();
     if (world_rank == 1) {
         MPI_File file = open_on(MPI_COMM_SELF, path, create | MPI_MODE_EXCL);
         write_ints(file, 0, &value, 1);
@@ -323,6 +329,7 @@ static void expect_published(const char* path, int value) {
     MPI_File file = open_on(MPI_COMM_WORLD, path, MPI_MODE_RDONLY);
     expect_all(file, 1, value);
     close_file(file);
+    let_clock_tick();
 }
 
 static void expect_missing(const char* path) {
@@ -330,16 +337,18 @@ static void expect_missing(const char* path) {
     barrier();
     CHECK_ERROR_CLASS(MPI_File_open(MPI_COMM_SELF, path, MPI_MODE_RDONLY, MPI_INFO_NULL, &file), MPI_ERR_NO_SUCH_FILE);
     barrier();
+    let_clock_tick();
 }
 
 TEST(an_open_finds_the_file_that_has_the_name_now) {
-    char inner[100], old[100], link[100];
-    snprintf(inner, sizeof inner, "%s/data", name);
-    snprintf(old, sizeof old, "%s/old", name);
+    char directory[80], inner[100], old[100], link[100];
+    snprintf(directory, sizeof directory, "%s.d", name);
+    snprintf(inner, sizeof inner, "%s/data", directory);
+    snprintf(old, sizeof old, "%s/old", directory);
     snprintf(link, sizeof link, "%s.link", name);
     expect_missing(inner);
     if (world_rank == 1)
-        CHECK(mkdir(name, 0777) == 0 && symlink(inner, link) == 0);
+        CHECK(mkdir(directory, 0777) == 0 && symlink(inner, link) == 0);
     expect_missing(link);
     publish(inner, 1);
     expect_published(link, 1);
@@ -359,7 +368,7 @@ TEST(an_open_finds_the_file_that_has_the_name_now) {
     publish(inner, 4);
     expect_published(inner, 4);
     if (world_rank == 1)
-        CHECK(unlink(link) == 0 && unlink(inner) == 0 && unlink(old) == 0 && rmdir(name) == 0);
+        CHECK(unlink(link) == 0 && unlink(inner) == 0 && unlink(old) == 0 && rmdir(directory) == 0);
 }
 
 TEST(atomic_mode_shows_a_write_at_once_and_never_in_part) {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 
 namespace tutti::mpi::io {
@@ -14,7 +15,7 @@ bool unlock_in_kernel(int descriptor) {
 }
 
 /// False, with errno set, if the file system refuses.
-bool lock_in_kernel(int descriptor, const LockedRange& range) {
+bool lock_in_kernel(int descriptor, const LockedRange& range, bool is_local) {
     const struct flock wanted {
         .l_type = range.is_exclusive ? short{F_WRLCK} : short{F_RDLCK}, .l_whence = SEEK_SET, .l_start = range.low,
         .l_len = range.high - range.low
@@ -27,9 +28,14 @@ bool lock_in_kernel(int descriptor, const LockedRange& range) {
     struct flock holder = wanted;
     if (::fcntl(descriptor, F_OFD_GETLK, &holder) == 0 && holder.l_type != F_UNLCK && holder.l_pid == ::getpid())
         return true;
-    while (::fcntl(descriptor, F_OFD_SETLKW, &wanted) != 0)
-        if (errno != EINTR)
+    // An NFSv3 server grants a blocked request by calling the client back. Where that call is lost, as behind a
+    // firewall, the kernel asks again only every 30 s.
+    constexpr useconds_t longest_nap = 20'000;
+    for (useconds_t nap = 100; ::fcntl(descriptor, is_local ? F_OFD_SETLKW : F_OFD_SETLK, &wanted) != 0;) {
+        if (errno != EINTR && errno != EAGAIN && errno != EACCES)
             return false;
+        ::usleep(std::exchange(nap, std::min(2 * nap, longest_nap)));
+    }
     return true;
 }
 
@@ -43,7 +49,7 @@ RangeLock::RangeLock(Locks& locks, Route route, const LockedRange& range)
     : locks_(locks), turn_(locks.turn), descriptor_(locks.storage.descriptor(route)) {
     if (locks.in_registry)
         locks.in_registry->acquire(range);
-    if (!lock_in_kernel(descriptor_, range) && locks.needs_kernel)
+    if (!lock_in_kernel(descriptor_, range, locks.storage.is_local()) && locks.needs_kernel)
         locks.storage.fail_to("lock");
 }
 
