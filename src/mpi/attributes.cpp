@@ -66,10 +66,15 @@ void Keyval::free() {
         release();
 }
 
+void Attributes::add(Keyval& key, AttributeValue value) {
+    const auto entry = make_ref<Entry>(&key, value, ++added_);
+    entries_.emplace(added_, entry);
+    by_key_.emplace(std::pair(&key, added_), entry.get());
+}
+
 Attributes::Entry* Attributes::entry_of(const Keyval& key) const {
-    const auto found = std::find_if(entries_.rbegin(), entries_.rend(),
-                                    [&](const Ref<Entry>& each) { return each->key.get() == &key; });
-    return found == entries_.rend() ? nullptr : found->get();
+    const auto after = by_key_.upper_bound({&key, UINT64_MAX});
+    return after != by_key_.begin() && std::prev(after)->first.first == &key ? std::prev(after)->second : nullptr;
 }
 
 const AttributeValue* Attributes::find(const Keyval& key) const {
@@ -78,9 +83,9 @@ const AttributeValue* Attributes::find(const Keyval& key) const {
 }
 
 void Attributes::set(Keyval& key, AttributeValue value, Index owner) {
-    Ref<Entry> entry = make_ref<Entry>(&key, value);
+    const Ref<Keyval> alive(&key);
     erase(key, owner);
-    entries_.push_back(std::move(entry));
+    add(key, value);
 }
 
 void Attributes::erase(const Keyval& key, Index owner) {
@@ -96,29 +101,27 @@ void Attributes::erase(Entry& entry, Index owner) {
         entry.is_being_deleted = false;
         require_success(code, "delete", entry.key->number());
     }
-    const auto found =
-        std::find_if(entries_.rbegin(), entries_.rend(), [&](const Ref<Entry>& each) { return each.get() == &entry; });
-    if (found != entries_.rend())
-        entries_.erase(std::prev(found.base()));
+    by_key_.erase({entry.key.get(), entry.serial});
+    entries_.erase(entry.serial);
 }
 
 void Attributes::copy_to(Attributes& copy, Index owner) const {
     // A callback may set or delete the owner's attributes.
-    const std::vector<Ref<Entry>> snapshot = entries_;
-    for (const Ref<Entry>& entry : snapshot) {
+    const auto snapshot = entries_;
+    for (const auto& [serial, entry] : snapshot) {
         Keyval& key = *entry->key;
         if (!key.on_copy_ || entry_of(key) != entry.get())
             continue;
         std::optional<AttributeValue> value;
         require_success(call_program(key.on_copy_, owner, key.number(), entry->value, value), "copy", key.number());
         if (value)
-            copy.entries_.push_back(make_ref<Entry>(&key, *value));
+            copy.add(key, *value);
     }
 }
 
 void Attributes::clear(Index owner) {
     while (!entries_.empty())
-        erase(*entries_.back(), owner);
+        erase(*entries_.rbegin()->second, owner);
 }
 
 void Attributes::preset(WindowAttribute which, AttributeValue value) {

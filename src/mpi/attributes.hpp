@@ -6,6 +6,7 @@
 #include "mpi/predefined.hpp"
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -95,18 +96,23 @@ public:
 
 private:
     struct Entry final : RefCounted {
-        Entry(Keyval* key, AttributeValue value) : key(key), value(value) {}
+        Entry(Keyval* key, AttributeValue value, std::uint64_t serial) : key(key), value(value), serial(serial) {}
 
         Ref<Keyval> key;
         AttributeValue value;
+        std::uint64_t serial;
         bool is_being_deleted = false;
     };
 
+    void add(Keyval& key, AttributeValue value);
     Entry* entry_of(const Keyval& key) const;
     void erase(Entry& entry, Index owner);
 
-    /// Oldest first.
-    std::vector<Ref<Entry>> entries_;
+    /// By serial, and so oldest first.
+    std::map<std::uint64_t, Ref<Entry>> entries_;
+    /// A delete callback that sets its own key makes a second entry for it.
+    std::map<std::pair<const Keyval*, std::uint64_t>, Entry*> by_key_;
+    std::uint64_t added_ = 0;
     std::vector<AttributeValue> presets_;
 };
 

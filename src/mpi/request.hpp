@@ -101,8 +101,8 @@ private:
 template <typename MakeTask>
 class TaskRequest final : public Request {
 public:
-    TaskRequest(ErrorSink* sink, Persistence persistence, MakeTask make_task)
-        : Request(routine_, sink, persistence), make_task_(std::move(make_task)) {}
+    TaskRequest(ErrorSink* sink, Persistence persistence, MakeTask make_task, engine::Runner runner)
+        : Request(routine_, sink, persistence), make_task_(std::move(make_task)), runner_(runner) {}
 
     void report(Status& status) override {
         status = status_;
@@ -110,9 +110,14 @@ public:
     }
 
 private:
-    void launch() override { routine_.start(make_task_(status_)); }
+    void launch() override {
+        routine_.start(make_task_(status_), runner_);
+        if (runner_ == engine::Runner::any_thread)
+            overlap();
+    }
 
     MakeTask make_task_;
+    engine::Runner runner_;
     Status status_;
     engine::Routine routine_;
 };
@@ -127,8 +132,8 @@ Ref<Request> make_request(Args&&... arguments) {
 }
 
 template <typename MakeTask>
-Ref<Request> make_task_request(ErrorSink* sink, Persistence persistence, MakeTask make_task) {
-    return make_request<TaskRequest<MakeTask>>(sink, persistence, std::move(make_task));
+Ref<Request> make_task_request(ErrorSink* sink, Persistence persistence, MakeTask make_task, engine::Runner runner = engine::Runner::program_thread) {
+    return make_request<TaskRequest<MakeTask>>(sink, persistence, std::move(make_task), runner);
 }
 
 } // namespace tutti::mpi

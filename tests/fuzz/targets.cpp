@@ -215,8 +215,8 @@ struct Sink final : transport::Recipient, transport::tcp::Handshake::Owner {
     void deliver(ProcessName /*from*/, const transport::Packet& packet) override { text_of(packet.payload); }
     std::byte* landing_place(transport::Header /*header*/, std::size_t /*bytes*/) override { return nullptr; }
     void on_greeting(transport::tcp::Handshake& /*handshake*/, const transport::tcp::Greeting& /*greeting*/) override {}
-    void on_failure(transport::tcp::Handshake& /*handshake*/, std::string_view reason) override {
-        throw Error(ErrorClass::other, std::string(reason));
+    void on_failure(transport::tcp::Handshake& /*handshake*/, int error) override {
+        throw Error(ErrorClass::other, std::to_string(error));
     }
 };
 

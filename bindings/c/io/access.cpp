@@ -58,18 +58,11 @@ int blocking(MPI_File fh, const Wanted& wanted, Company company, MPI_Status* sta
     });
 }
 
-engine::Task as_task(const Access& access, mpi::Status& status) {
-    access.run_alone(status);
-    co_return;
-}
-
 int nonblocking(MPI_File fh, const Wanted& wanted, Company company, MPI_Request* request) {
     return on_file(fh, [&](File& file) {
         MPI_Request& handle = required(request, "request");
-        auto make_task = [&file, company, access = place(file, wanted, company)](mpi::Status& status) {
-            return company == Company::alone ? as_task(access, status) : access.run_together(file.file_group(), status);
-        };
-        handle = new_handle(mpi::make_task_request(&file, mpi::Persistence::once, std::move(make_task)));
+        mpi::io::FileGroup* group = company == Company::together ? &file.file_group() : nullptr;
+        handle = new_handle(place(file, wanted, company).start(file, file.thread(), group));
     });
 }
 

@@ -54,22 +54,21 @@ int Precv_init(void* data, int partitions, Count count, MPI_Datatype type, int s
 }
 
 int Pready(int partition, MPI_Request request) {
-    return guarded_on_send(request, [&](mpi::PartitionedSend& send) { send.mark_ready(partition); });
+    return guarded_on_send(request, [&](mpi::PartitionedSend& send) { send.mark_ready(partition, partition); });
 }
 
 int Pready_range(int low, int high, MPI_Request request) {
     return guarded_on_send(request, [&](mpi::PartitionedSend& send) {
         if (low > high)
             fail(ErrorClass::arg, "partition_low is {}, which is above partition_high, {}", low, high);
-        for (int partition = low; partition <= high; ++partition)
-            send.mark_ready(partition);
+        send.mark_ready(low, high);
     });
 }
 
 int Pready_list(int length, const int* partitions, MPI_Request request) {
     return guarded_on_send(request, [&](mpi::PartitionedSend& send) {
         for (const int partition : array(partitions, length, "array_of_partitions"))
-            send.mark_ready(partition);
+            send.mark_ready(partition, partition);
     });
 }
 

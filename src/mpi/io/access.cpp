@@ -45,6 +45,23 @@ void Access::run_alone(Status& status) const {
     status.bytes = stage.finish(transfer_alone(target_, direction_, region_, stage.memory()));
 }
 
+engine::Task Access::run_alone_as_task(Status& status) const {
+    const Stage stage(*this);
+    Count moved = 0;
+    co_await transfer_as_task(target_, direction_, region_, stage.memory(), moved);
+    status.bytes = stage.finish(moved);
+}
+
+Ref<Request> Access::start(ErrorSink& file, FileThread& thread, FileGroup* group) && {
+    target_.thread = &thread;
+    // Any other representation may convert by the program's functions.
+    const auto runner = view_.representation().is_native() ? engine::Runner::any_thread : engine::Runner::program_thread;
+    auto make_task = [group, access = std::move(*this)](Status& status) {
+        return group ? access.run_together(*group, status) : access.run_alone_as_task(status);
+    };
+    return make_task_request(&file, Persistence::once, std::move(make_task), runner);
+}
+
 engine::Task Access::run_together(FileGroup& group, Status& status) const {
     FileGroup::Turn turn(group);
     co_await turn;

@@ -2,7 +2,7 @@
 
 #include "mpi/io/file_group.hpp"
 #include "mpi/io/view.hpp"
-#include "mpi/status.hpp"
+#include "mpi/request.hpp"
 
 namespace tutti::mpi::io {
 
@@ -19,9 +19,13 @@ public:
     void run_alone(Status& status) const;
     /// Takes its turn at once. It never blocks on another member, and fails on all if it fails on one.
     engine::Task run_together(FileGroup& group, Status& status) const;
+    /// Makes a request that runs it while the program computes: together, or alone if `group` is null.
+    Ref<Request> start(ErrorSink& file, FileThread& thread, FileGroup* group) &&;
 
 private:
     class Stage;
+
+    engine::Task run_alone_as_task(Status& status) const;
 
     Target target_;
     View view_;

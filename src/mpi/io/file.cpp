@@ -114,6 +114,8 @@ void File::close() {
     Trouble trouble;
     trouble.attempt([&] {
         group_.together([&] {
+            // The program may have freed a request, and so never waited for it.
+            thread_.finish();
             const engine::Unlocked unlocked;
             // MPI 5.0, section 15.2.2: closing begins with a sync. No disk need hold what is about to be deleted.
             Trouble first;
@@ -176,6 +178,7 @@ void File::fill_with_zeros(Count bytes) {
 void File::sync() {
     group_.together([&] {
         require_no_split();
+        thread_.finish();
         const engine::Unlocked unlocked;
         if (!mode_.read_only)
             storage_.sync();

@@ -34,6 +34,7 @@ public:
 
     const Mode& mode() const { return mode_; }
     FileGroup& file_group() { return group_; }
+    FileThread& thread() { return thread_; }
     Ref<Group> group() const { return Group::of(&group_.members(), session_); }
 
     Count size() const;
@@ -89,6 +90,7 @@ private:
     FileGroup group_;
     Storage storage_;
     Locks locks_{storage_};
+    FileThread thread_;
     /// In the leader of a file that is deleted on close: its path, whatever the current directory is by then.
     std::string doomed_path_;
     std::optional<int> permissions_;

@@ -26,6 +26,20 @@ public:
         }
     }
 
+    /// The same for a task.
+    template <typename Start>
+    engine::Task attempt_task(Start start) {
+        std::exception_ptr failure;
+        try {
+            if (!error_)
+                co_await start();
+        } catch (...) {
+            failure = std::current_exception();
+        }
+        if (failure)
+            attempt([&] { std::rethrow_exception(failure); });
+    }
+
 private:
     std::optional<Error> error_;
 };

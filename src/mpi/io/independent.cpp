@@ -147,4 +147,16 @@ Count transfer_alone(const Target& target, Direction direction, const FileRange&
     }
 }
 
+engine::Task transfer_as_task(const Target& target, Direction direction, FileRange region, Buffer memory,
+                              Count& moved) {
+    // The page cache takes less than this in the time that a thread takes to start.
+    constexpr Count least_slow_bytes = 256 * kib;
+    const auto transfer = [&] { moved = transfer_alone(target, direction, region, memory); };
+    if (target.thread && region.bytes > 0 &&
+        (target.thread->is_busy() || !target.storage.is_local() || target.is_atomic || region.bytes >= least_slow_bytes))
+        co_await target.thread->run(transfer);
+    else
+        transfer();
+}
+
 } // namespace tutti::mpi::io

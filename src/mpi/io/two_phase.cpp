@@ -164,8 +164,10 @@ public:
                 co_await meet(rank);
         }
         while (open_window()) {
-            if (share_.direction == Direction::read)
-                read_window();
+            if (share_.direction == Direction::read) {
+                const Count length = std::exchange(high_, low_) - low_;
+                co_await share_.trouble.attempt_task([&] { return read_window(length); });
+            }
             for (const std::unique_ptr<Visitor>& visitor : visitors_)
                 start_copy(*visitor);
             if (share_.direction == Direction::write)
@@ -177,7 +179,7 @@ public:
             if (drop_lost_visitors())
                 find_coverage();
             if (share_.direction == Direction::write)
-                write_window();
+                co_await share_.trouble.attempt_task([this] { return write_window(); });
         }
     }
 
@@ -237,12 +239,11 @@ private:
     }
 
     /// Cuts the window short at the end of the file. Members learn of that from the sizes of their messages.
-    void read_window() {
-        const Count length = std::exchange(high_, low_) - low_;
-        share_.trouble.attempt([&] {
-            high_ += transfer_alone(target_, Direction::read, {.origin = low_, .bytes = length},
-                                    datatype::raw_bytes(window_.get(), length));
-        });
+    Task read_window(Count length) {
+        Count found = 0;
+        co_await transfer_as_task(target_, Direction::read, {.origin = low_, .bytes = length},
+                                  datatype::raw_bytes(window_.get(), length), found);
+        high_ += found;
     }
 
     void start_copy(Visitor& visitor) {
@@ -269,12 +270,11 @@ private:
     }
 
     /// A window without holes is one run, and so one write.
-    void write_window() {
-        share_.trouble.attempt([&] {
-            const DatatypeRef runs = coverage_.runs();
-            transfer_alone(target_, Direction::write, {runs.get(), low_, 0, runs->size()},
-                           {window_.get(), 1, runs.get()});
-        });
+    Task write_window() {
+        const DatatypeRef runs = coverage_.runs();
+        Count written = 0;
+        co_await transfer_as_task(target_, Direction::write, {runs.get(), low_, 0, runs->size()},
+                                  {window_.get(), 1, runs.get()}, written);
     }
 
     FileGroup& group_;
@@ -312,12 +312,12 @@ Task exchange(FileGroup& group, const Target& target, Share& share, std::span<co
         const int aggregator = zones.aggregator(index);
         if (aggregator != group.rank() && plans[group.rank()].shape.meets(zone.low, zone.high))
             routines[index].start(
-                or_abort([&, zone, aggregator] { return visit_zone(group.queues(aggregator), zone, share); }));
+                or_abort([&, zone, aggregator] { return visit_zone(group.queues(aggregator), zone, share); }), engine::Runner::any_thread);
     }
     for (Count index = 0; index < zones.count(); ++index)
         if (zones.aggregator(index) == group.rank())
             routines[index].start(
-                or_abort([&, index] { return serve_zone(group, target, share, zones[index], plans); }));
+                or_abort([&, index] { return serve_zone(group, target, share, zones[index], plans); }), engine::Runner::any_thread);
     for (engine::Routine& routine : routines)
         co_await routine;
 }
@@ -335,8 +335,8 @@ Task transfer_together(FileGroup& group, const Target& target, Share& share) {
     if (is_worth_exchanging(target, share.direction, plans, all))
         co_await exchange(group, target, share, plans, Zones(all, target.tuning, group.size()));
     else
-        share.trouble.attempt(
-            [&] { share.moved = transfer_alone(target, share.direction, share.region, share.memory); });
+        co_await share.trouble.attempt_task(
+            [&] { return transfer_as_task(target, share.direction, share.region, share.memory, share.moved); });
 }
 
 } // namespace tutti::mpi::io

@@ -4,7 +4,6 @@
 #include <sys/socket.h>
 
 #include <cerrno>
-#include <system_error>
 
 namespace tutti::transport::tcp {
 
@@ -53,7 +52,7 @@ void Handshake::on_ready(Recipient& /*recipient*/) {
 
 void Handshake::give_up(int error) {
     close();
-    owner_.on_failure(*this, std::generic_category().message(error));
+    owner_.on_failure(*this, error);
 }
 
 } // namespace tutti::transport::tcp

@@ -14,6 +14,7 @@ enum class Verdict : std::uint64_t {
     needless, ///< the two are, or are about to be, joined by another connection
     welcome,
     too_early, ///< their last connection has not been read to its end
+    forgotten, ///< there is no connection to resume
 };
 
 struct Greeting {
@@ -21,6 +22,10 @@ struct Greeting {
     ProcessName from;
     /// Counts in an answer.
     Verdict verdict{};
+    /// 0 for a new connection; otherwise how often it will have been resumed after a reset.
+    std::uint64_t epoch = 0;
+    /// The bytes that have been read from it so far.
+    std::uint64_t received = 0;
 };
 
 /// A connection that is not yet trusted.
@@ -30,7 +35,7 @@ public:
     public:
         /// The handshake is closed afterwards, unless its socket has been taken.
         virtual void on_greeting(Handshake& handshake, const Greeting& greeting) = 0;
-        virtual void on_failure(Handshake& handshake, std::string_view reason) = 0;
+        virtual void on_failure(Handshake& handshake, int error) = 0;
 
     protected:
         ~Owner() = default;

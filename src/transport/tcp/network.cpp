@@ -46,8 +46,8 @@ public:
         if (!dropped_.empty())
             erase_dropped();
 
-        if (Stream::latest() && ++rounds_ % rounds_per_epoll != 0)
-            return Stream::latest()->receive(recipient) || moved;
+        if (Stream* latest = site_.streams.latest; latest && ++rounds_ % rounds_per_epoll != 0)
+            return latest->receive(recipient) || moved;
         moved |= site_.poller.dispatch(recipient);
         callers_.remove_if([](const Handshake& caller) { return caller.is_closed(); });
         return moved;
@@ -78,10 +78,10 @@ private:
 
     void on_greeting(Handshake& caller, const Greeting& greeting) override {
         if (greeting.secret.matches(site_.contact.knock) && !caller.has_hung_up())
-            connection_to(greeting.from).answer(caller);
+            connection_to(greeting.from).answer(caller, greeting);
     }
 
-    void on_failure(Handshake& /*caller*/, std::string_view /*reason*/) override {}
+    void on_failure(Handshake& /*caller*/, int /*error*/) override {}
 
     Site site_;
     std::vector<os::Descriptor> listeners_;

@@ -17,9 +17,8 @@ namespace {
 constexpr int burst_before_holding = 4;
 /// Up to this, copying a payload behind its frame costs less than the kernel's handling of two buffers.
 constexpr std::size_t largest_joined = 512;
-
-/// Every stream reads through this. It is small, so that most of a large payload is read straight into its place.
-std::array<std::byte, 16 * kib> arriving;
+constexpr std::size_t largest_kept = 4 * kib;
+constexpr std::size_t least_history = 16 * kib;
 
 /// Where jobs survive failures, the launcher must have its say first: it can let the job go on without a silent node.
 std::chrono::seconds silence_limit() {
@@ -35,17 +34,44 @@ std::string with_host_of(ProcessName peer, const std::string& description) {
 
 } // namespace
 
-Stream::Stream(Poller& poller, os::Descriptor socket, ProcessName peer, std::string description)
-    : poller_(poller), socket_(std::move(socket)), reader_(peer), peer_(peer), description_(std::move(description)) {
-    os::watch_for_silence(socket_, silence_limit());
-    os::avoid_pacing(socket_);
-    poller_.watch(socket_, *this, EPOLLIN);
+Stream::Stream(Poller& poller, Streams& all, Owner& owner, os::Descriptor socket, ProcessName peer,
+               std::string description)
+    : poller_(poller), all_(all), owner_(owner), reader_(peer), peer_(peer), description_(std::move(description)) {
+    take_socket(std::move(socket));
     poller_.patrol(*this, silence_limit() / 4);
 }
 
 Stream::~Stream() {
     poller_.stop_patrolling(*this);
-    end(0);
+    end();
+}
+
+void Stream::take_socket(os::Descriptor socket) {
+    socket_ = std::move(socket);
+    is_reset_ = is_holding_ = awaits_room_ = false;
+    os::watch_for_silence(socket_, silence_limit());
+    os::avoid_pacing(socket_);
+    poller_.watch(socket_, *this, EPOLLIN);
+}
+
+void Stream::resume(os::Descriptor socket, std::uint64_t received_by_peer) {
+    const std::uint64_t missing = sent_ - received_by_peer;
+    if (missing > history_.size())
+        fail_as_lost(fmt::format("it was reset with {} bytes on their way, too many to send again", missing));
+    remainder_.insert(remainder_.begin(), history_.end() - static_cast<std::ptrdiff_t>(missing), history_.end());
+    history_.resize(history_.size() - missing);
+    sent_ = received_by_peer;
+    take_socket(std::move(socket));
+}
+
+void Stream::keep(std::span<const std::byte> head, std::span<const std::byte> tail) {
+    sent_ += head.size() + tail.size();
+    if (head.size() + tail.size() > largest_kept)
+        return history_.clear();
+    if (history_.size() > 2 * least_history - largest_kept)
+        history_.erase(history_.begin(), history_.end() - least_history);
+    history_.insert(history_.end(), head.begin(), head.end());
+    history_.insert(history_.end(), tail.begin(), tail.end());
 }
 
 void Stream::send(Header header, std::span<const std::byte> payload, Haste haste) {
@@ -83,14 +109,19 @@ bool Stream::write(std::span<const std::byte>& head, std::span<const std::byte>&
     const ssize_t result =
         tail.empty() ? ::send(socket_.get(), head.data(), head.size(), flags) : sendmsg(socket_.get(), &message, flags);
     if (result < 0 && errno != EAGAIN) {
-        // What the peer sent before it went may still be read, so the socket stays open.
-        if (socket_ && errno != EPIPE && errno != ECONNRESET)
-            end(errno);
-        head = tail = {};
-        return true;
+        if (!socket_) {
+            head = tail = {};
+            return true;
+        }
+        if (errno != EPIPE && errno != ECONNRESET)
+            on_end(errno);
+        // What the peer sent before may still be read, so the socket stays open.
+        is_reset_ = true;
+        return false;
     }
     const std::size_t written = std::max<ssize_t>(result, 0);
     const std::size_t of_head = std::min(written, head.size());
+    keep(head.first(of_head), tail.first(written - of_head));
     head = head.subspan(of_head);
     tail = tail.subspan(written - of_head);
     if (const bool is_full = !head.empty() || !tail.empty(); std::exchange(awaits_room_, is_full) != is_full)
@@ -102,7 +133,7 @@ bool Stream::flush() {
     burst_ = 0;
     if (std::exchange(is_holding_, false))
         os::push_held_bytes(socket_);
-    if (has_room())
+    if (is_flushed() || is_reset_)
         return false;
     std::span<const std::byte> head = remainder_;
     const bool moved = write(head, loan_, 0);
@@ -121,16 +152,17 @@ void Stream::on_ready(Recipient& recipient) {
 
 bool Stream::receive(Recipient& recipient) {
     const std::span<std::byte> gap = reader_.gap();
-    const bool lands = gap.size() >= arriving.size() / 4;
-    const std::span<std::byte> into = lands ? gap : arriving;
+    const bool lands = gap.size() >= all_.arriving.size() / 4;
+    const std::span<std::byte> into = lands ? gap : all_.arriving;
     const ssize_t bytes = recv(socket_.get(), into.data(), into.size(), 0);
     if (bytes <= 0) {
         // A peer that has stopped sending still reads, so a packet that is half written is finished first.
-        if (socket_ && (bytes == 0 ? has_room() : errno != EAGAIN))
-            end(bytes == 0 ? 0 : errno);
+        if (socket_ && (bytes == 0 ? is_flushed() || is_reset_ : errno != EAGAIN))
+            on_end(bytes == 0 ? 0 : errno);
         return false;
     }
-    latest_to_receive = this;
+    all_.latest = this;
+    received_ += bytes;
     if (lands)
         reader_.fill_gap(bytes, recipient);
     else
@@ -141,17 +173,37 @@ bool Stream::receive(Recipient& recipient) {
 /// The kernel probes only a connection that is idle, and would go on resending on any other for a quarter of an hour.
 void Stream::on_patrol() {
     if (socket_ && os::resends_in_vain(socket_, silence_limit()))
-        end(ETIMEDOUT);
+        on_end(ETIMEDOUT);
 }
 
-/// A peer that closes or resets has ended, and its launcher reports whether it should have. Silence is ours to report.
-void Stream::end(int error) {
+/// A peer that closes has ended, and its launcher reports whether it should have. Silence is ours to report.
+void Stream::on_end(int error) {
+    const bool was_reset = is_reset_ || error == ECONNRESET || error == EPIPE;
+    if (was_reset && !has_stopped_sending_) {
+        drop_socket();
+        return owner_.on_reset();
+    }
+    end();
+    if (error != 0 && !was_reset)
+        fail_as_lost(std::generic_category().message(error));
+}
+
+void Stream::drop_socket() {
     poller_.close(socket_);
-    if (latest_to_receive == this)
-        latest_to_receive = nullptr;
-    if (error != 0 && error != ECONNRESET)
-        fail(ErrorClass::proc_aborted, "lost the connection {}: {}", with_host_of(peer_, description_),
-             std::generic_category().message(error));
+    is_reset_ = true;
+    if (all_.latest == this)
+        all_.latest = nullptr;
+}
+
+void Stream::end() {
+    drop_socket();
+    is_reset_ = false;
+    remainder_.clear();
+    loan_ = {};
+}
+
+void Stream::fail_as_lost(std::string_view reason) const {
+    fail(ErrorClass::proc_aborted, "lost the connection {}: {}", with_host_of(peer_, description_), reason);
 }
 
 } // namespace tutti::transport::tcp
