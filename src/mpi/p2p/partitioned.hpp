@@ -7,8 +7,8 @@
 #include <vector>
 
 // Partitioned requests pair up in the order in which they were made, not started, so each pair has a context of its
-// own. Each run of partitions leaves as soon as it is ready, behind a message that says which bytes it holds. So the two
-// sides may partition the data as they like.
+// own. Each run of partitions leaves as soon as it is ready, behind a message that says which bytes it holds. So the
+// two sides may partition the data as they like.
 namespace tutti::mpi {
 
 struct PartitionRun {
