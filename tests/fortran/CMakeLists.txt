@@ -35,7 +35,7 @@ foreach(abi ${TUTTI_ABIS})
     tutti_fortran_test(fixed_form ${abi} fixed_form_test.f)
     tutti_fortran_test(include ${abi} legacy_test.F90 -fallow-argument-mismatch -w)
     tutti_fortran_test(module ${abi} legacy_test.F90 -DUSE_MODULE -O2)
-    tutti_fortran_test(f08 ${abi} f08_test.F90 -DFACE_${abi} -O2)
+    tutti_fortran_test(f08 ${abi} f08_test.F90 -DABI_${abi} -O2)
     tutti_fortran_test(dynamic ${abi} dynamic_test.F90)
     add_test(NAME fortran/builds/${abi} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/builds_test.py)
     set_tests_properties(fortran/builds/${abi} PROPERTIES TIMEOUT 180

@@ -11,7 +11,7 @@ STAGE = Path(os.environ["STAGE"])
 ABI = os.environ["ABI"]
 LINK_FLAGS = shlex.split(os.environ["LINK_FLAGS"])
 MPICC, MPIFORT = (str(STAGE / "bin" / name) if ABI == "standard" else f"{name}.{ABI}" for name in ("mpicc", "mpifort"))
-FORTRAN = [MPIFORT, f"-DFACE_{ABI}", "-w", "-fallow-argument-mismatch", str(HERE / "sentinels.F90")]
+FORTRAN = [MPIFORT, f"-DABI_{ABI}", "-w", "-fallow-argument-mismatch", str(HERE / "sentinels.F90")]
 BINDINGS = ("-DUSE_HEADER", "-DUSE_MPI", "-DUSE_F08")
 SHARED = ("-shared", "-fPIC")
 

@@ -1,4 +1,4 @@
-/* Doorbell::ring against Idler::sleep: no packet is left waiting while its receiver is in a long sleep, although the
+/* Bell::ring against Idler::rest: no packet is left waiting while its receiver is in a long sleep, although the
  * sender has no fence. The model's long sleep has no timeout, so a lost wake-up shows as a deadlock. It assumes that a
  * store reaches memory within the short first sleep. With FAULT every sleep is long, and the check must fail. */
 #define PACKETS 3

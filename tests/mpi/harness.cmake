@@ -45,7 +45,7 @@ function(tutti_add_run name program size)
         TIMEOUT 60 ENVIRONMENT "${ARGN}" ENVIRONMENT_MODIFICATION TEST_ON_PEER=unset:)
 endfunction()
 
-# Builds `source` for each ABI, and registers the runs that its first lines ask for as GROUP/NAME/FACE/nSIZE.
+# Builds `source` for each ABI, and registers the runs that its first lines ask for as GROUP/NAME/ABI/nSIZE.
 function(tutti_mpi_test group source)
     cmake_path(ABSOLUTE_PATH source)
     cmake_path(GET source STEM stem)
