@@ -60,7 +60,8 @@ constexpr std::array table{
                 "0 stands for what affinity and cgroup allow.",
                 0, mib},
     SettingInfo{"TUTTI_OVERLAP", &Settings::overlap, "1",
-                "With 0, no thread carries on large nonblocking transfers, collectives and file accesses while the program computes.",
+                "With 0, no thread carries on large nonblocking transfers, collectives and file accesses while the "
+                "program computes.",
                 0, 1},
     SettingInfo{"TUTTI_CHANNELS", &Settings::channels, "8",
                 "Under MPI_THREAD_MULTIPLE, how many channels a node's communicators are spread over. Threads on "

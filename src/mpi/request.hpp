@@ -132,7 +132,8 @@ Ref<Request> make_request(Args&&... arguments) {
 }
 
 template <typename MakeTask>
-Ref<Request> make_task_request(ErrorSink* sink, Persistence persistence, MakeTask make_task, engine::Runner runner = engine::Runner::program_thread) {
+Ref<Request> make_task_request(ErrorSink* sink, Persistence persistence, MakeTask make_task,
+                               engine::Runner runner = engine::Runner::program_thread) {
     return make_request<TaskRequest<MakeTask>>(sink, persistence, std::move(make_task), runner);
 }
 

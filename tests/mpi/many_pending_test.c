@@ -28,7 +28,8 @@ static void exchange(void) {
 TEST(a_loop_of_waitsome) {
     int total = 0;
     exchange();
-    for (int done = 0; done != MPI_UNDEFINED; MPI_Waitsome(many, requests, &done, words + 2 * many, MPI_STATUSES_IGNORE))
+    for (int done = 0; done != MPI_UNDEFINED;
+         MPI_Waitsome(many, requests, &done, words + 2 * many, MPI_STATUSES_IGNORE))
         total += done;
     MPI_Waitall(many, requests + many, MPI_STATUSES_IGNORE);
     CHECK_EQ(total, many);

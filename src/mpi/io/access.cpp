@@ -55,7 +55,8 @@ engine::Task Access::run_alone_as_task(Status& status) const {
 Ref<Request> Access::start(ErrorSink& file, FileThread& thread, FileGroup* group) && {
     target_.thread = &thread;
     // Any other representation may convert by the program's functions.
-    const auto runner = view_.representation().is_native() ? engine::Runner::any_thread : engine::Runner::program_thread;
+    const auto runner =
+        view_.representation().is_native() ? engine::Runner::any_thread : engine::Runner::program_thread;
     auto make_task = [group, access = std::move(*this)](Status& status) {
         return group ? access.run_together(*group, status) : access.run_alone_as_task(status);
     };

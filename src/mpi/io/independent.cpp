@@ -153,7 +153,8 @@ engine::Task transfer_as_task(const Target& target, Direction direction, FileRan
     constexpr Count least_slow_bytes = 256 * kib;
     const auto transfer = [&] { moved = transfer_alone(target, direction, region, memory); };
     if (target.thread && region.bytes > 0 &&
-        (target.thread->is_busy() || !target.storage.is_local() || target.is_atomic || region.bytes >= least_slow_bytes))
+        (target.thread->is_busy() || !target.storage.is_local() || target.is_atomic ||
+         region.bytes >= least_slow_bytes))
         co_await target.thread->run(transfer);
     else
         transfer();

@@ -312,12 +312,14 @@ Task exchange(FileGroup& group, const Target& target, Share& share, std::span<co
         const int aggregator = zones.aggregator(index);
         if (aggregator != group.rank() && plans[group.rank()].shape.meets(zone.low, zone.high))
             routines[index].start(
-                or_abort([&, zone, aggregator] { return visit_zone(group.queues(aggregator), zone, share); }), engine::Runner::any_thread);
+                or_abort([&, zone, aggregator] { return visit_zone(group.queues(aggregator), zone, share); }),
+                engine::Runner::any_thread);
     }
     for (Count index = 0; index < zones.count(); ++index)
         if (zones.aggregator(index) == group.rank())
             routines[index].start(
-                or_abort([&, index] { return serve_zone(group, target, share, zones[index], plans); }), engine::Runner::any_thread);
+                or_abort([&, index] { return serve_zone(group, target, share, zones[index], plans); }),
+                engine::Runner::any_thread);
     for (engine::Routine& routine : routines)
         co_await routine;
 }
