@@ -6,6 +6,13 @@
 // Which channels a call needs: see engine::Call. A bad handle needs all, as its error does.
 namespace tutti::c {
 
+/// For a call that only reads what all channels share.
+struct AnyChannel {
+    engine::ChannelSet operator()() const {
+        return engine::only_channel(std::countr_zero(engine::this_thread.inside.load(std::memory_order_relaxed)));
+    }
+};
+
 struct ChannelOfCommunicator {
     engine::ChannelSet operator()() const {
         const auto* on = mpi::Communicator::find(abi::index_of<Kind::comm>(handle));
@@ -38,16 +45,11 @@ struct ChannelsOfRequests {
             if (const mpi::Request* request = mpi::Request::find(index); !request || !request->keeps_to_channel())
                 return engine::every_channel;
         }
-        return needed ? needed : engine::this_thread.wanted;
+        return needed ? needed : AnyChannel{}();
     }
 
     int count;
     const MPI_Request* handles;
-};
-
-/// For a call that only reads what all channels share.
-struct AnyChannel {
-    engine::ChannelSet operator()() const { return engine::this_thread.wanted; }
 };
 
 } // namespace tutti::c

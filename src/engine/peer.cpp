@@ -128,7 +128,7 @@ bool Peer::try_close(bool has_ended) {
 void Peer::lose() {
     is_lost_ = true;
     // No message is small enough now, which keeps the fast path away at no cost to it.
-    eager_limit_ = -1;
+    eager_limit_ = one_packet_limit_ = -1;
     may_be_pulled_ = false;
     write_off_packets();
     for (Queue* queue : {&in_order_, &background_}) {

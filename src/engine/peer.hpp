@@ -98,6 +98,7 @@ public:
     Count fragment_bytes() const { return fragment_bytes_; }
     /// Whether a message of this size may leave before its receive is posted.
     bool takes_eagerly(Count bytes) const { return is_within_eager_limit(bytes) && !is_congested(); }
+    bool takes_as_one_packet(Count bytes) const { return bytes <= one_packet_limit_ && !is_congested(); }
     bool is_within_eager_limit(Count bytes) const { return bytes <= eager_limit_; }
     bool is_in_order_queue_empty() const { return in_order_.empty(); }
 
@@ -151,6 +152,7 @@ private:
     std::uint64_t link_packets_received_ = 0;
     Count fragment_bytes_;
     Count eager_limit_;
+    Count one_packet_limit_ = std::min(fragment_bytes_, eager_limit_);
     Queue in_order_;
     Queue background_;
     ProcessName name_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/immortal.hpp"
+#include "base/numbers.hpp"
 #include "base/pool.hpp"
 #include "base/ref.hpp"
 #include "engine/progress/call.hpp"
@@ -61,8 +62,11 @@ private:
     static constexpr Index half = Pool<T>::capacity / 2;
     static constexpr Index part = half / engine::most_channels;
 
+    /// Each has cache lines of its own.
+    struct alignas(2 * cache_line) Part : Pool<T, part> {};
+
     Pool<T, half> first_;
-    std::array<Pool<T, part>, engine::most_channels> further_;
+    std::array<Part, engine::most_channels> further_;
 };
 
 /// Base of each kind of object, with that kind's pool. T names itself in `noun` and has an `invalid` error class.

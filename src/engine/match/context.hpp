@@ -117,6 +117,8 @@ private:
     /// Both are null unless failures are survived.
     Ref<const ProcessSet> needed_;
     Ref<const ProcessSet> audience_;
+    /// Keeps the next object, which is often another channel's, out of its cache lines.
+    std::array<std::byte, cache_line> padding_;
 };
 
 /// A channel's contexts.

@@ -10,11 +10,28 @@ void enter_anew(ChannelSet wanted, Entry entry) {
 
 } // namespace
 
-[[gnu::noinline]] void Call::enter_all(Lock& lock) const {
-    if (outer_)
-        widen();
+[[gnu::noinline]] void Call::enter_all(Lock& lock) {
+    if (this_thread.call)
+        enter_nested();
     else
         lock.enter(every_channel);
+}
+
+[[gnu::noinline]] void Call::enter_nested() {
+    widen();
+    outer_ = this_thread.call;
+    ++this_thread.nested_calls;
+    this_thread.must_leave = true;
+}
+
+[[gnu::noinline]] void Call::leave() const {
+    if (this_thread.nested_calls > 0) [[unlikely]] {
+        --this_thread.nested_calls;
+        this_thread.call = outer_;
+    } else {
+        this_thread.call = nullptr;
+        Lock::leave();
+    }
 }
 
 void Call::widen() {
@@ -52,13 +69,15 @@ Widened::~Widened() {
 }
 
 Unlocked::Unlocked()
-    : call_(std::exchange(this_thread.call, nullptr)), wanted_(this_thread.wanted), entry_(this_thread.entry) {
+    : call_(std::exchange(this_thread.call, nullptr)), nested_calls_(std::exchange(this_thread.nested_calls, 0)),
+      wanted_(this_thread.wanted), entry_(this_thread.entry) {
     if (call_)
         Lock::leave();
 }
 
 Unlocked::~Unlocked() {
     this_thread.call = call_;
+    this_thread.nested_calls = nested_calls_;
     if (call_)
         this_thread.lock->enter(wanted_, entry_);
 }

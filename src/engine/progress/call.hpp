@@ -21,27 +21,31 @@ inline bool holds(ChannelSet channels) {
 class Call {
 public:
     /// For a call that may touch anything.
-    [[gnu::always_inline]] Call(Lock& lock, const char* name, const void* site)
-        : name_(name), site_(site), outer_(std::exchange(this_thread.call, this)) {
-        if (outer_ || !Lock::try_enter_all()) [[unlikely]]
+    [[gnu::always_inline]] Call(Lock& lock, const char* name, const void* site) : name_(name), site_(site) {
+        if (this_thread.call || !Lock::try_enter_all()) [[unlikely]]
             enter_all(lock);
+        this_thread.call = this;
     }
     /// For one that keeps to the channels that `choose()` gives. That runs inside some channel, and may give one that
     /// it needs in order to tell more.
     template <typename Choose>
     [[gnu::always_inline]] Call(Lock& lock, const char* name, const void* site, Choose choose)
-        : name_(name), site_(site), outer_(std::exchange(this_thread.call, this)) {
-        if (outer_ || !Lock::try_enter_all()) [[unlikely]]
+        : name_(name), site_(site) {
+        if (this_thread.call || !Lock::try_enter_all()) [[unlikely]]
             enter_some(lock, choose);
+        this_thread.call = this;
     }
     /// For a thread that has entered the lock already. The call leaves it.
-    explicit Call(const char* name) : name_(name), site_(nullptr), outer_(std::exchange(this_thread.call, this)) {}
+    explicit Call(const char* name) : name_(name), site_(nullptr) { this_thread.call = this; }
     Call(const Call&) = delete;
     Call& operator=(const Call&) = delete;
     [[gnu::always_inline]] ~Call() {
-        this_thread.call = outer_;
-        if (!outer_) [[likely]]
-            Lock::leave();
+        if (this_thread.must_leave) [[unlikely]] {
+            leave();
+        } else {
+            this_thread.call = nullptr;
+            this_thread.inside.store(0, std::memory_order_release);
+        }
     }
 
     const char* name() const { return name_; }
@@ -63,18 +67,24 @@ public:
     }
 
 private:
-    void enter_all(Lock& lock) const;
+    void enter_all(Lock& lock);
+    void enter_nested();
+    void leave() const;
 
     template <typename Choose>
-    [[gnu::noinline]] void enter_some(Lock& lock, Choose choose) const {
-        if (outer_)
-            return widen();
+    [[gnu::noinline]] void enter_some(Lock& lock, Choose choose) {
+        if (this_thread.call)
+            return enter_nested();
+        if (Lock::try_enter_biased()) [[likely]] {
+            if (const ChannelSet wanted = choose(); holds(wanted)) [[likely]]
+                return lock.begin(wanted, Entry::take);
+        }
         for (ChannelSet wanted = this_thread.last_wanted;; Lock::leave()) {
             lock.enter(wanted);
             wanted = choose();
             if (!covers(lock.open_channels(), wanted))
                 wanted = every_channel;
-            if (holds(wanted)) [[likely]] {
+            if (holds(wanted)) {
                 this_thread.wanted = wanted;
                 if (wanted != every_channel)
                     this_thread.last_wanted = wanted;
@@ -85,6 +95,7 @@ private:
 
     const char* name_;
     const void* site_;
+    /// Set only in a nested call, which saves the others a store.
     Call* outer_;
 };
 
@@ -113,6 +124,7 @@ public:
 
 private:
     Call* call_;
+    std::uint8_t nested_calls_;
     ChannelSet wanted_;
     Entry entry_;
 };

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <bit>
 #include <optional>
 
 namespace tutti::engine {
@@ -60,24 +59,10 @@ void Lock::acquire(Mutex& mutex) {
         mutex.starving = nullptr;
 }
 
-void Lock::begin(ChannelSet wanted, Entry entry) {
-    this_thread.lock = this;
-    this_thread.must_leave = true;
-    this_thread.wanted = wanted;
-    this_thread.entry = entry;
-    Recycled::use(mutexes_[std::countr_zero(wanted)].free_lists);
-}
-
 void Lock::enter(ChannelSet wanted, Entry entry) {
     begin(wanted, entry);
-    if (const ChannelSet bias = this_thread.bias.load(std::memory_order_relaxed);
-        covers(bias, wanted) && entry == Entry::take) [[likely]] {
-        this_thread.inside.store(bias, std::memory_order_relaxed);
-        std::atomic_signal_fence(std::memory_order_seq_cst);
-        if (this_thread.bias.load(std::memory_order_acquire) == bias) [[likely]]
-            return;
-    }
-    lock_and_enter(wanted, entry);
+    if (entry == Entry::borrow || !try_enter_biased() || !covers(this_thread.inside, wanted))
+        lock_and_enter(wanted, entry);
 }
 
 [[gnu::noinline]] void Lock::lock_and_enter(ChannelSet wanted, Entry entry) {
@@ -161,7 +146,7 @@ bool Lock::try_borrow_all() {
         is_free = !mutex.bias_owner || !mutex.bias_owner->inside.load(std::memory_order_relaxed);
     });
     if (!is_free) {
-        unlock();
+        leave();
         return false;
     }
     suspend_biases(this_thread.locked);
@@ -170,11 +155,6 @@ bool Lock::try_borrow_all() {
 }
 
 [[gnu::noinline]] void Lock::unlock() {
-    this_thread.must_leave = false;
-    this_thread.wanted = every_channel;
-    this_thread.entry = Entry::take;
-    if (!this_thread.locked)
-        return;
     // The open channels may change as soon as the first is free.
     const ChannelSet closed = ~open_channels();
     for_each_in(std::exchange(this_thread.locked, 0), [&](Mutex& mutex, ChannelSet bit) {

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <chrono>
 #include <cstdint>
 
@@ -43,8 +44,9 @@ struct ThreadState {
     std::atomic<ChannelSet> inside = 0;
     std::atomic<ChannelSet> bias = 0;
 
-    // These four keep their first values during an entry by Lock::try_enter_all.
+    // These five keep their first values during a plain entry by Lock::try_enter_all.
     bool must_leave = false;
+    std::uint8_t nested_calls = 0;
     ChannelSet wanted = every_channel;
     ChannelSet locked = 0;
     Entry entry = Entry::take;
@@ -78,13 +80,31 @@ public:
         std::atomic_signal_fence(std::memory_order_seq_cst);
         return this_thread.bias.load(std::memory_order_acquire) == every_channel;
     }
+    /// Enters whichever channels the thread has the bias of. False if there are none.
+    [[gnu::always_inline]] static bool try_enter_biased() {
+        const ChannelSet bias = this_thread.bias.load(std::memory_order_relaxed);
+        this_thread.inside.store(bias, std::memory_order_relaxed);
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+        return bias != 0 && this_thread.bias.load(std::memory_order_acquire) == bias;
+    }
+    /// Notes what an entry is for.
+    [[gnu::always_inline]] void begin(ChannelSet wanted, Entry entry) {
+        this_thread.lock = this;
+        this_thread.must_leave = true;
+        this_thread.wanted = wanted;
+        this_thread.entry = entry;
+        Recycled::use(mutexes_[std::countr_zero(wanted)].free_lists);
+    }
     /// The thread must hold no lock. It also gets whichever other channels come free.
     void enter(ChannelSet wanted, Entry entry = Entry::take);
     /// Borrows every channel, but only if no other thread is in any.
     bool try_borrow_all();
     [[gnu::always_inline]] static void leave() {
         this_thread.inside.store(0, std::memory_order_release);
-        if (this_thread.must_leave) [[unlikely]]
+        this_thread.must_leave = false;
+        this_thread.wanted = every_channel;
+        this_thread.entry = Entry::take;
+        if (this_thread.locked)
             this_thread.lock->unlock();
     }
 
@@ -127,7 +147,6 @@ private:
     void poll_until(Mutex& mutex, Condition is_over);
     ChannelSet bits_of(ChannelSet channels) const { return channels & 1 ? channels | ~open_channels() : channels; }
     void lock_and_enter(ChannelSet wanted, Entry entry);
-    void begin(ChannelSet wanted, Entry entry);
     void acquire(Mutex& mutex);
     void suspend_biases(ChannelSet locked);
     void count_entry(Mutex& mutex);

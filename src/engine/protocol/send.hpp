@@ -12,7 +12,7 @@ namespace tutti::engine {
                                                     std::uint16_t digest = 0, Haste haste = Haste::now) {
     Peer& peer = to.peer;
     const Count bytes = payload.size();
-    if (bytes > peer.fragment_bytes() || !peer.takes_eagerly(bytes) || !peer.is_in_order_queue_empty()) [[unlikely]]
+    if (!peer.takes_as_one_packet(bytes) || !peer.is_in_order_queue_empty()) [[unlikely]]
         return false;
     const Header header{to.id, tag, digest, PacketKind::whole};
     const auto fill = [&](std::span<std::byte> out) __attribute__((always_inline)) {
