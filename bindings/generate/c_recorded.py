@@ -24,7 +24,7 @@ SEND_ARGUMENTS = "comm, dest, tag, bytes_in(count, datatype)"
 OWN_PART = "{0}buf == MPI_IN_PLACE ? 0 : bytes_in({0}count, {0}type)"
 AWAITED = "Awaited awaited(call, {}, {});"
 
-# What the first fitting pattern notes before the call, and after it has succeeded: see c/recorded_call.hpp.
+# What the first fitting pattern notes before the call, and after it has succeeded: see c/tool/recorded_call.hpp.
 NOTES = [
     (r"I?[bsr]?send", f"call.send({SEND_ARGUMENTS});", ""),
     (r"[bsr]?send_init", "", f"call.prepare_send(*request, {SEND_ARGUMENTS});"),
@@ -78,7 +78,7 @@ NOTES = [
     (r"Win_fence", "call.fence(win);", ""),
 ]
 
-# How the data of each blocking collective flows: see c/recorded_volume.hpp.
+# How the data of each blocking collective flows: see c/tool/recorded_volume.hpp.
 PATTERNS = {
     "gather": r"Gatherv?|Reduce",
     "scatter": r"Scatterv?|Bcast",

@@ -61,4 +61,9 @@ struct CallSignature {
     static constexpr int root_modulus = 128;
 };
 
+/// The size in the signature of an allgather or an alltoall: unknown in a process whose own two sizes differ.
+inline Count block_bytes(const datatype::Buffer* send, const datatype::Buffer& receive) {
+    return !send || send->bytes() == receive.bytes() ? receive.bytes() : CallSignature::unknown;
+}
+
 } // namespace tutti::coll

@@ -29,6 +29,9 @@ CollectiveGroup::CollectiveGroup(Ref<const engine::ProcessSet> members, engine::
 
 CollectiveGroup::~CollectiveGroup() = default;
 
+SegmentHolder::SegmentHolder() = default;
+SegmentHolder::~SegmentHolder() = default;
+
 const Hierarchy* CollectiveGroup::hierarchy() {
     if (may_span_nodes_ && !hierarchy_) {
         if (std::optional<Hierarchy> found = hierarchy_of(*members_))

@@ -4,6 +4,7 @@
 #include "datatype/reduction.hpp"
 #include "engine/match/context.hpp"
 #include "engine/process_set.hpp"
+#include "engine/progress/turn.hpp"
 
 #include <memory>
 #include <vector>
@@ -11,6 +12,19 @@
 namespace tutti::coll {
 
 class NodeSegment;
+
+/// The node segment of a collective group or of a persistent operation, and the way to it.
+struct SegmentHolder {
+    SegmentHolder();
+    ~SegmentHolder();
+
+    /// Of those that could have used one.
+    Count calls_without = 0;
+    std::unique_ptr<NodeSegment> segment;
+    /// After a revocation, others may still be reading it.
+    std::unique_ptr<NodeSegment> abandoned;
+    engine::Turns turns;
+};
 
 /// A set of processes that make collective calls together, all in the same order. Making one sends nothing.
 class CollectiveGroup {
@@ -31,7 +45,6 @@ public:
     const Hierarchy* hierarchy();
 
 private:
-    friend class NodeSegment;
     friend class Team;
 
     Ref<const engine::ProcessSet> members_;
@@ -44,9 +57,7 @@ private:
     int operations_alive_ = 0;
     /// What a failed operation leaves behind is not reported again.
     int last_failed_tag_ = -1;
-    Count calls_without_segment_ = 0;
-    std::unique_ptr<NodeSegment> segment_;
-    std::unique_ptr<NodeSegment> abandoned_segment_;
+    SegmentHolder segment_holder_;
 };
 
 } // namespace tutti::coll

@@ -4,7 +4,8 @@
 #include "coll/team.hpp"
 #include "engine/progress/task.hpp"
 
-// The collectives as tasks, over messages. Call Team::finish() after the last one: it throws what went wrong.
+// The collectives as tasks. Each chooses its algorithm: on the node segment if the team has one, in two levels if it
+// has a hierarchy, and otherwise over messages. Call Team::finish() after the last one: it throws what went wrong.
 //
 // Where `send` is null, a process's own part is in place in `receive`. Buffers are copied, but the team, the reduction,
 // lists of blocks and all datatypes must outlive the task. In the costs, p is the number of processes, n the bytes of a

@@ -13,6 +13,12 @@ void Team::split(int size, bool is_first) {
     rank_ = group_.rank() - first_;
 }
 
+SegmentHolder& Team::own_segment_holder() {
+    if (!own_segment_holder_)
+        own_segment_holder_ = std::make_unique<SegmentHolder>();
+    return *own_segment_holder_;
+}
+
 bool Team::accepts_own(Count sent, Count room) {
     if (sent < room && !signature_.needs_exact_sizes())
         return true;

@@ -97,7 +97,24 @@ public:
     const CallSignature& signature() const { return signature_; }
     int tag() const { return tag_; }
     std::uint16_t digest() const { return digest_; }
-    engine::MatchQueues& queues(int rank) const { return group_.queues(circle_ ? (*circle_)[rank] : first_ + rank); }
+    /// A rank of the team, as the group counts.
+    int member(int rank) const { return circle_ ? (*circle_)[rank] : first_ + rank; }
+    engine::MatchQueues& queues(int rank) const { return group_.queues(member(rank)); }
+
+    /// The group's, which every operation in sequence shares. A persistent one starts out of sequence, so has its own.
+    SegmentHolder& segment_holder() { return is_in_sequence() ? group_.segment_holder_ : own_segment_holder(); }
+    /// Gives the operation a segment, or null, for the members on this node. See node/segment_use.hpp.
+    void use_segment(NodeSegment* segment, bool may_block = false) {
+        segment_ = segment;
+        may_block_ = may_block;
+    }
+    /// Null unless the team is now just the members that share one.
+    NodeSegment* segment() const {
+        return !segment_ || (circle_ ? circle_->is_across_nodes() : group_.may_span_nodes()) ? nullptr : segment_;
+    }
+    /// Whether an algorithm on that segment may wait in place, and so do without a coroutine.
+    bool may_block() const { return may_block_; }
+    bool is_narrowed() const { return circle_ != nullptr; }
 
     void verify(const engine::Envelope& envelope, Count expected_bytes) {
         if (envelope.digest != digest_ || envelope.bytes != expected_bytes) [[unlikely]]
@@ -119,6 +136,7 @@ private:
     }
     /// The rank by which the program knows this process.
     int public_rank() const { return group_.rank() - first_; }
+    SegmentHolder& own_segment_holder();
     bool accepts_own(Count sent, Count room);
     bool pattern_depends_on_size() const;
     void examine(const engine::Envelope& envelope, Count expected_bytes);
@@ -137,6 +155,9 @@ private:
     int tag_;
     std::uint16_t digest_;
     bool is_abandoned_ = false;
+    bool may_block_ = false;
+    NodeSegment* segment_ = nullptr;
+    std::unique_ptr<SegmentHolder> own_segment_holder_;
     std::exception_ptr failure_;
 };
 

@@ -92,6 +92,8 @@ public:
     }
     /// Whether it has long nonblocking operations, and has been sent anything since this last said so.
     bool has_news_for_transfers();
+    /// Counts as sending it something.
+    void note_news() { packets_at_news_ = writer_.packets_sent() - 1; }
     bool is_computing() const { return writer_.doorbell().is_computing.load(std::memory_order_relaxed); }
 
     /// The largest payload that travels as one packet.

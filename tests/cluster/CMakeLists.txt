@@ -1,11 +1,13 @@
 include(${PROJECT_SOURCE_DIR}/cmake/staged_mpi.cmake)
 
-add_executable(talker talker.c)
-tutti_use_staged_mpi(talker PRIVATE)
+foreach(program node_phase talker)
+    add_executable(${program} ${program}.c)
+    tutti_use_staged_mpi(${program} PRIVATE)
+endforeach()
 add_executable(simulation simulation.cpp)
 target_link_libraries(simulation PRIVATE tutti_coll)
 target_compile_options(simulation PRIVATE -O0)
-set_target_properties(talker simulation PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TUTTI_STAGE}/tests)
+set_target_properties(node_phase talker simulation PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TUTTI_STAGE}/tests)
 
 tutti_python_tests(cluster PROPERTIES TIMEOUT 300 SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
-set_property(TEST cluster/network APPEND PROPERTY ENVIRONMENT BUILD=${PROJECT_BINARY_DIR})
+set_property(TEST cluster/collectives cluster/network APPEND PROPERTY ENVIRONMENT BUILD=${PROJECT_BINARY_DIR})

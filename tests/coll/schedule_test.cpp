@@ -152,7 +152,6 @@ TEST(Hierarchy, KnowsWhetherNodesAreConsecutiveAndEven) {
 
 TEST(CostModel, ChoosesLevelsWhileLatencyRules) {
     const Hierarchy nodes = by_blocks(16, 32);
-    EXPECT_TRUE(barrier_suits_levels(nodes));
     EXPECT_TRUE(broadcast_suits_levels(nodes, 8));
     EXPECT_FALSE(broadcast_suits_levels(nodes, 1024 * mib));
     EXPECT_TRUE(broadcast_suits_levels(by_turns(16, 32), 1024 * mib));

@@ -1,4 +1,4 @@
-// The agreement of src/engine/fault/agreement.hpp among three members, of which any two may die between any two packets.
+// The agreement of src/fault/ulfm/agreement.hpp among three members, of which any two may die between any two packets.
 // A member learns of a death at any later time, and the dead one's packets that it has not read by then are gone.
 // All that decide must have the same outcome, and all that live must decide.
 // With FAULT, a new chair makes a proposal of its own although it holds an earlier one.

@@ -2,6 +2,7 @@
 
 #include "base/settings.hpp"
 #include "coll/exchange.hpp"
+#include "coll/node/node_segment.hpp"
 #include "coll/tasks.hpp"
 #include "coll/workspace.hpp"
 
@@ -71,6 +72,10 @@ bool is_flat(const Team& team) {
 }
 
 Task alltoall(Team& team, const Blocks* send, const Blocks& receive) {
+    if (NodeSegment* segment = team.segment()) {
+        const Buffer first = send ? (*send)[0] : Buffer{};
+        return alltoall(*segment, team, send ? &first : nullptr, receive[0]);
+    }
     if (!is_flat(team) && receive[0].bytes() <= settings().coll_short_block)
         return alltoall_by_bruck(team, send ? *send : receive, receive);
     if (!send)

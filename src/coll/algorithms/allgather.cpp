@@ -2,6 +2,7 @@
 #include "coll/algorithms/all_to_all.hpp"
 #include "coll/exchange.hpp"
 #include "coll/hierarchy/levels.hpp"
+#include "coll/node/node_segment.hpp"
 #include "coll/tasks.hpp"
 #include "coll/workspace.hpp"
 
@@ -51,6 +52,8 @@ Task allgather_by_ring(Team& team, Buffer own, Blocks receive) {
 } // namespace
 
 Task allgather(Team& team, const Buffer* send, const Blocks& receive) {
+    if (NodeSegment* segment = team.segment(); segment && receive.are_equal())
+        return allgather(*segment, team, send, receive[0]);
     const Buffer own = send ? *send : receive[team.rank()];
     if (const Hierarchy* nodes = team.hierarchy();
         nodes && receive.are_equal() && allgather_suits_levels(*nodes, receive[0].bytes()))

@@ -1,6 +1,7 @@
 #include "base/settings.hpp"
 #include "coll/exchange.hpp"
 #include "coll/hierarchy/levels.hpp"
+#include "coll/node/node_segment.hpp"
 #include "coll/order.hpp"
 #include "coll/tasks.hpp"
 
@@ -76,15 +77,22 @@ Task allreduce_with_mate(Team& team, int mate, Buffer send, Buffer receive, cons
     co_await team.send(receive, mate);
 }
 
-} // namespace
-
-Task allreduce(Team& team, const Buffer* send, const Buffer& receive, const Reduction& reduction) {
-    const Buffer& own = send ? *send : receive;
+[[gnu::noinline]] Task allreduce_by_messages(Team& team, const Buffer& own, const Buffer& receive,
+                                             const Reduction& reduction) {
     if (reduces_in_levels(team, reduction))
         return allreduce_in_levels(team, own, receive, reduction);
     if (const int mate = Tree(team.size()).mate_of(team.rank()); mate != nobody)
         return allreduce_with_mate(team, mate, own, receive, reduction);
     return allreduce_among_leaves(team, own, receive, reduction);
+}
+
+} // namespace
+
+Task allreduce(Team& team, const Buffer* send, const Buffer& receive, const Reduction& reduction) {
+    const Buffer& own = send ? *send : receive;
+    if (NodeSegment* segment = team.segment(); segment && can_reduce(*segment, team, *receive.type)) [[likely]]
+        return reduce(*segment, team, own, receive, reduction, everyone);
+    return allreduce_by_messages(team, own, receive, reduction);
 }
 
 } // namespace tutti::coll

@@ -1,5 +1,6 @@
 #include "coll/exchange.hpp"
 #include "coll/hierarchy/levels.hpp"
+#include "coll/node/node_segment.hpp"
 #include "coll/tasks.hpp"
 
 namespace tutti::coll {
@@ -15,7 +16,9 @@ Task barrier_by_dissemination(Team& team) {
 } // namespace
 
 Task barrier(Team& team) {
-    if (const Hierarchy* nodes = team.hierarchy(); nodes && barrier_suits_levels(*nodes))
+    if (NodeSegment* segment = team.segment())
+        return barrier(*segment, team);
+    if (team.hierarchy())
         return barrier_in_levels(team);
     return barrier_by_dissemination(team);
 }

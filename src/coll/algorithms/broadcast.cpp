@@ -1,6 +1,7 @@
 #include "coll/algorithms/binomial.hpp"
 #include "coll/exchange.hpp"
 #include "coll/hierarchy/levels.hpp"
+#include "coll/node/node_segment.hpp"
 #include "coll/tasks.hpp"
 #include "coll/workspace.hpp"
 
@@ -43,6 +44,8 @@ Task broadcast_by_scattering(Team& team, Buffer data, int root) {
 } // namespace
 
 Task broadcast(Team& team, const Buffer& data, int root) {
+    if (NodeSegment* segment = team.segment())
+        return broadcast(*segment, team, data, root);
     if (const Hierarchy* nodes = team.hierarchy(); nodes && broadcast_suits_levels(*nodes, data.bytes()))
         return broadcast_in_levels(team, data, root);
     if (broadcast_suits_scattering(team.size(), data.bytes()))

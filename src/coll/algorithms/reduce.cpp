@@ -1,6 +1,7 @@
 #include "base/settings.hpp"
 #include "coll/exchange.hpp"
 #include "coll/hierarchy/levels.hpp"
+#include "coll/node/node_segment.hpp"
 #include "coll/order.hpp"
 #include "coll/tasks.hpp"
 
@@ -124,9 +125,12 @@ Task in_segments(decltype(scan_segment)* algorithm, Team& team, Buffer send, Buf
 } // namespace
 
 Task reduce(Team& team, const Buffer* send, const Buffer& receive, const Reduction& reduction, int root) {
+    const Buffer& own = send ? *send : receive;
+    if (NodeSegment* segment = team.segment(); segment && can_reduce(*segment, team, *own.type))
+        return reduce(*segment, team, own, receive, reduction, root);
     if (reduces_in_levels(team, reduction))
-        return reduce_in_levels(team, send ? *send : receive, receive, reduction, root);
-    return reduce_by_tree(team, send ? *send : receive, receive, reduction, root);
+        return reduce_in_levels(team, own, receive, reduction, root);
+    return reduce_by_tree(team, own, receive, reduction, root);
 }
 
 Task reduce_scatter(Team& team, const Buffer& send, const Blocks& parts, const Buffer& receive,

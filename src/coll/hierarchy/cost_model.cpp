@@ -77,14 +77,10 @@ bool blocks_suit_tree(int size, Count block_bytes) {
     return size > settings().coll_flat_ranks && block_bytes <= settings().coll_short_block;
 }
 
-bool barrier_suits_levels(const Hierarchy& nodes) {
-    return 2 * tree_cost(within_node(), nodes.per_node(), 0) + tree_cost(network(), nodes.nodes(), 0) <
-           tree_cost(network(), nodes.size(), 0);
-}
-
 bool broadcast_suits_levels(const Hierarchy& nodes, Count bytes) {
-    return broadcast_cost(network(), nodes.nodes(), bytes) + broadcast_cost(within_node(), nodes.per_node(), bytes) <
-           broadcast_cost(network_for_neighbours(nodes), nodes.size(), bytes);
+    return bytes < settings().coll_long_message ||
+           broadcast_cost(network(), nodes.nodes(), bytes) + broadcast_cost(within_node(), nodes.per_node(), bytes) <
+               broadcast_cost(network_for_neighbours(nodes), nodes.size(), bytes);
 }
 
 bool gather_suits_levels(const Hierarchy& nodes, Count block_bytes) {

@@ -7,7 +7,6 @@
 // settings alone, and on whole numbers, so that every member gets the same on any processor.
 namespace tutti::coll {
 
-bool barrier_suits_levels(const Hierarchy& nodes);
 bool broadcast_suits_levels(const Hierarchy& nodes, Count bytes);
 /// Also for a scatter.
 bool gather_suits_levels(const Hierarchy& nodes, Count block_bytes);

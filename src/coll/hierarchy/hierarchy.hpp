@@ -10,6 +10,7 @@ namespace tutti::coll {
 class Circle {
 public:
     int size() const { return size_; }
+    bool is_across_nodes() const { return is_across_nodes_; }
     /// The number of the member that it was made for.
     int place() const { return place_; }
     /// A member's rank in the collective group.

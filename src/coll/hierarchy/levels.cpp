@@ -61,7 +61,7 @@ void for_each_staged(const Hierarchy& nodes, const Buffer& stage, Count bytes, V
 
 Task barrier_in_levels(Team& team) {
     const Role role = team.hierarchy()->role_of(team.rank());
-    co_await among(team, role.node, [&] { return count_in(team); });
+    co_await among(team, role.node, [&] { return team.segment() ? barrier(team) : count_in(team); });
     if (role.leads())
         co_await among(team, role.leaders, [&] { return barrier(team); });
     co_await among(team, role.node, [&] { return broadcast(team, Buffer{}, role.leader); });

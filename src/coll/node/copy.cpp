@@ -1,19 +1,9 @@
 #include "coll/blocks.hpp"
-#include "coll/node/node_segment.hpp"
+#include "coll/node/steps.hpp"
 #include "engine/protocol/payload.hpp"
 
 namespace tutti::coll {
 namespace {
-
-/// Calls step(offset, length) for each piece of `bytes`, and once if there are none.
-template <typename Step>
-void in_pieces(Count bytes, Count most, Step step) {
-    Count offset = 0;
-    do {
-        step(offset, std::min(most, bytes - offset));
-        offset += most;
-    } while (offset < bytes);
-}
 
 void put(const Buffer& from, Count offset, Count length, std::byte* to) {
     engine::Payload(from).export_to(offset, std::span(to, length));
@@ -23,91 +13,136 @@ void take(const std::byte* from, Count length, const Buffer& to, Count offset) {
     engine::Payload(to).write(offset, std::span(from, length));
 }
 
-/// A member whose own two sizes differ takes one step, with a size that tells the others that something is wrong.
-bool refuses_sizes(NodeSegment& segment, Team& team, const Buffer* send, const Buffer& receive) {
-    if (!send || send->bytes() == receive.bytes()) [[likely]]
-        return false;
-    team.copy(*send, receive);
-    segment.meet(team);
-    return true;
-}
+/// The base of an algorithm that takes a step for each piece of `bytes`, and one if there are none.
+struct Pieces {
+    Pieces(NodeSegment& segment, Team& team, Count bytes, Count most)
+        : segment(segment), team(team), bytes(bytes), most(most),
+          count(bytes <= most ? 1 : divide_rounding_up(bytes, most)) {}
 
-/// A member copies its own piece while its arrival travels to the others, and theirs to it.
-void meet_and_copy_own(NodeSegment& segment, Team& team, const Buffer& from, const Buffer& to, Count offset,
-                       Count length) {
-    // The last to arrive holds all the others up.
-    const bool is_last = segment.arrive(team);
-    if (is_last)
-        segment.wait(team);
-    if (from.is_contiguous() && to.is_contiguous() && from.data() != to.data())
-        copy_bytes(to.data() + offset, from.data() + offset, length);
-    else if (offset == 0)
-        datatype::copy(from, to);
-    if (!is_last)
-        segment.wait(team);
-}
+    Count offset(Count step) const { return step * most; }
+    Count length(Count step) const { return std::min(most, bytes - offset(step)); }
+    void copy_own(const Buffer& from, const Buffer& to, Count step) const {
+        if (from.is_contiguous() && to.is_contiguous() && from.data() != to.data())
+            copy_bytes(to.data() + offset(step), from.data() + offset(step), length(step));
+        else if (step == 0)
+            datatype::copy(from, to);
+    }
+
+    NodeSegment& segment;
+    Team& team;
+    Count bytes;
+    Count most;
+    Count count;
+};
+
+struct EmptyStep {
+    static constexpr Count count = 1;
+    void write(Count /*step*/) const {}
+    void read(Count /*step*/) const {}
+};
+
+/// The root writes one piece while all the others read the last.
+struct BroadcastInPieces : Pieces {
+    void write(Count step) const {
+        if (team.rank() == root)
+            put(data, offset(step), length(step), segment.next_data(root, length(step)));
+    }
+    void read(Count step) const {
+        if (team.rank() != root)
+            take(segment.data(root, length(step)), length(step), data, offset(step));
+    }
+
+    Buffer data;
+    int root;
+};
+
+/// Each block is written once and read by all.
+struct AllgatherInPieces : Pieces {
+    void write(Count step) const { put(own, offset(step), length(step), segment.next_data(team.rank(), length(step))); }
+    void overlap(Count step) const { copy_own(own, blocks[team.rank()], step); }
+    void read(Count step) const {
+        for (int distance = 1; distance < team.size(); ++distance) {
+            const int from = team.ahead(distance);
+            take(segment.data(from, length(step)), length(step), blocks[from], offset(step));
+        }
+    }
+
+    Buffer own;
+    Blocks blocks;
+};
 
 /// The last to arrive lays the blocks side by side, so that each member reads a few lines and not one from every other.
-void allgather_through_last(NodeSegment& segment, Team& team, const Buffer& own, const Blocks& blocks) {
-    const Count bytes = own.bytes();
-    const Count total = team.size() * bytes;
-    put(own, 0, bytes, segment.next_data(team.rank(), bytes));
-    if (segment.arrive(team))
+struct AllgatherThroughLast : Pieces {
+    std::byte* all() const { return segment.data(segment.last_cell(), team.size() * bytes); }
+
+    void write(Count /*step*/) const { put(own, 0, bytes, segment.next_data(team.rank(), bytes)); }
+    void close(Count /*step*/) const {
         for (int rank = 0; rank < team.size(); ++rank)
-            copy_bytes(segment.data(segment.last_cell(), total) + rank * bytes, segment.data(rank, bytes), bytes);
-    segment.wait(team);
-    const Buffer first = blocks[0];
-    take(segment.data(segment.last_cell(), total), total, first.slice(0, team.size() * first.count), 0);
+            copy_bytes(all() + rank * bytes, segment.data(rank, bytes), bytes);
+    }
+    void read(Count /*step*/) const { take(all(), team.size() * bytes, first.slice(0, team.size() * first.count), 0); }
+
+    Buffer own;
+    Buffer first;
+};
+
+/// Each cell holds a piece for each other member, the nearest ahead first. A piece is written out before its place is
+/// overwritten, so this works in place too.
+struct AlltoallInPieces : Pieces {
+    int others() const { return team.size() - 1; }
+
+    void write(Count step) const {
+        const Count each = length(step);
+        std::byte* const cell = segment.next_data(team.rank(), others() * each);
+        for (int slot = 0; slot < others(); ++slot)
+            put(outgoing[team.ahead(slot + 1)], offset(step), each, cell + slot * each);
+    }
+    void overlap(Count step) const { copy_own(outgoing[team.rank()], incoming[team.rank()], step); }
+    void read(Count step) const {
+        const Count each = length(step);
+        for (int slot = 0; slot < others(); ++slot) {
+            const int from = team.behind(slot + 1);
+            take(segment.data(from, others() * each) + slot * each, each, incoming[from], offset(step));
+        }
+    }
+
+    Blocks outgoing;
+    Blocks incoming;
+};
+
+/// A member whose own two sizes differ takes one step, with a size that tells the others that something is wrong.
+[[gnu::cold]] engine::Task refuse_sizes(NodeSegment& segment, Team& team, const Buffer& send, const Buffer& receive) {
+    team.copy(send, receive);
+    return barrier(segment, team);
 }
 
 } // namespace
 
-/// The root writes one piece while all the others read the last.
-void broadcast(NodeSegment& segment, Team& team, const Buffer& data, int root) {
-    const Count piece = segment.is_oversubscribed() ? segment.cell_bytes() : segment.cell_bytes() / 4;
-    in_pieces(data.bytes(), piece, [&](Count offset, Count length) {
-        if (team.rank() == root)
-            put(data, offset, length, segment.next_data(root, length));
-        segment.meet(team);
-        if (team.rank() != root)
-            take(segment.data(root, length), length, data, offset);
-    });
+engine::Task barrier(NodeSegment& segment, Team& team) {
+    return take_steps(segment, team, EmptyStep{});
 }
 
-/// A step for each cell's worth of a block, which is written once and read by all.
-void allgather(NodeSegment& segment, Team& team, const Buffer* send, const Buffer& receive) {
-    if (refuses_sizes(segment, team, send, receive))
-        return;
+engine::Task broadcast(NodeSegment& segment, Team& team, const Buffer& data, int root) {
+    const Count piece = segment.is_oversubscribed() ? segment.cell_bytes() : segment.cell_bytes() / 4;
+    return take_steps(segment, team, BroadcastInPieces{{segment, team, data.bytes(), piece}, data, root});
+}
+
+engine::Task allgather(NodeSegment& segment, Team& team, const Buffer* send, const Buffer& receive) {
+    if (send && send->bytes() != receive.bytes()) [[unlikely]]
+        return refuse_sizes(segment, team, *send, receive);
     const Blocks blocks(receive);
     const Buffer own = send ? *send : blocks[team.rank()];
+    const Pieces pieces(segment, team, own.bytes(), segment.cell_bytes());
     if (segment.counts_arrivals() && own.bytes() <= cache_line / 2)
-        return allgather_through_last(segment, team, own, blocks);
-    in_pieces(own.bytes(), segment.cell_bytes(), [&](Count offset, Count length) {
-        put(own, offset, length, segment.next_data(team.rank(), length));
-        meet_and_copy_own(segment, team, own, blocks[team.rank()], offset, length);
-        for (int distance = 1; distance < team.size(); ++distance)
-            take(segment.data(team.ahead(distance), length), length, blocks[team.ahead(distance)], offset);
-    });
+        return take_steps(segment, team, AllgatherThroughLast{pieces, own, receive});
+    return take_steps(segment, team, AllgatherInPieces{pieces, own, blocks});
 }
 
-/// Each cell holds a piece for each other member, the nearest ahead first. A piece is written out before its place is
-/// overwritten, so this works in place too.
-void alltoall(NodeSegment& segment, Team& team, const Buffer* send, const Buffer& receive) {
-    if (refuses_sizes(segment, team, send, receive))
-        return;
-    const Blocks outgoing(send ? *send : receive);
-    const Blocks incoming(receive);
-    const int others = team.size() - 1;
-    in_pieces(receive.bytes(), segment.cell_bytes() / others & -cache_line, [&](Count offset, Count length) {
-        std::byte* const cell = segment.next_data(team.rank(), others * length);
-        for (int slot = 0; slot < others; ++slot)
-            put(outgoing[team.ahead(slot + 1)], offset, length, cell + slot * length);
-        meet_and_copy_own(segment, team, outgoing[team.rank()], incoming[team.rank()], offset, length);
-        for (int slot = 0; slot < others; ++slot) {
-            const int from = team.behind(slot + 1);
-            take(segment.data(from, others * length) + slot * length, length, incoming[from], offset);
-        }
-    });
+engine::Task alltoall(NodeSegment& segment, Team& team, const Buffer* send, const Buffer& receive) {
+    if (send && send->bytes() != receive.bytes()) [[unlikely]]
+        return refuse_sizes(segment, team, *send, receive);
+    const Pieces pieces(segment, team, receive.bytes(), segment.cell_bytes() / (team.size() - 1) & -cache_line);
+    return take_steps(segment, team, AlltoallInPieces{pieces, send ? *send : receive, receive});
 }
 
 } // namespace tutti::coll

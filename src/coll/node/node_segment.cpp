@@ -26,71 +26,90 @@ bool NodeSegment::count_in(const Team& team) {
     return is_last_ && is_unanimous_;
 }
 
-void NodeSegment::wait(Team& team) {
+void NodeSegment::release() {
+    for (int line = 0; line < verdict_lines(); ++line) {
+        Line& verdict = line_at(step_, last_cell() + line);
+        verdict.call = is_unanimous_;
+        verdict.step.store(step_, std::memory_order_release);
+    }
+    wake_members();
+}
+
+void NodeSegment::note_wait() const {
+    for (engine::Peer* peer : others_)
+        peer->note_news();
+}
+
+/// A message with this operation's tag shows that its sender is in some other call, and will not come; unless the
+/// operation has a level across nodes too.
+const engine::UnexpectedMessage* NodeSegment::find_stray(const Team& team) const {
+    return team.is_narrowed() ? nullptr : team.group().context().find_unexpected(nullptr, team.tag());
+}
+
+bool NodeSegment::is_wait_over(Team& team) {
+    return is_step_complete() || team.group().context().is_revoked() || find_stray(team);
+}
+
+void NodeSegment::give_up(Team& team) const {
+    if (team.group().context().is_revoked()) {
+        // A further step would overwrite a cell that a member who does not know yet may still be reading.
+        SegmentHolder& holder = team.segment_holder();
+        holder.abandoned = std::move(holder.segment);
+    } else {
+        const engine::Envelope& envelope = find_stray(team)->envelope;
+        team.note_mismatch(
+            ErrorClass::not_same, team.group().members().rank_of(envelope.source),
+            fmt::format("{} and sent {} bytes", CallSignature::of(envelope.digest).describe(), envelope.bytes));
+    }
+    team.finish();
+}
+
+[[gnu::always_inline]] inline void NodeSegment::check_step(Team& team) {
     bool all_agree = true;
-    if (!plan_.counts_arrivals) {
-        for (int cell = 0; cell < size_; ++cell) {
-            if (cell == rank_)
-                continue;
-            await_cell(cell, team);
-            all_agree &= agrees(cell, team);
-        }
+    if (plan_.counts_arrivals) {
+        all_agree = std::exchange(is_last_, false) ? is_unanimous_ : line_at(step_, own_verdict()).call != 0;
+    } else {
+        for (int cell = 0; cell < size_; ++cell)
+            all_agree &= cell == rank_ || agrees(cell, team);
         // All have done with the line of the step before, whose trip can overlap the way out and back in. After a step
         // with data in a cell, that was measured to slow the reading of it.
         if (team.signature().bytes <= Line::capacity)
             os::claim_line(&line_at(step_ + 1, rank_));
         wake_members();
-    } else if (is_last_) {
-        all_agree = is_unanimous_;
-        for (int line = 0; line < verdict_lines(); ++line) {
-            Line& verdict = line_at(step_, last_cell() + line);
-            verdict.call = all_agree;
-            verdict.step.store(step_, std::memory_order_release);
-        }
-        wake_members();
-    } else {
-        await_cell(own_verdict(), team);
-        all_agree = line_at(step_, own_verdict()).call != 0;
     }
     if (!all_agree) [[unlikely]]
         report_disagreement(team);
+}
+
+void NodeSegment::end_step(Team& team) {
+    if (!is_step_complete())
+        give_up(team);
+    check_step(team);
+}
+
+[[gnu::noinline]] void NodeSegment::wait_patiently(Team& team) {
+    engine::wait_until([&] { return is_wait_over(team); });
+    if (!is_step_complete())
+        give_up(team);
+}
+
+void NodeSegment::wait(Team& team) {
+    // Watching the lines for a moment is quicker than rounds of progress.
+    constexpr int patience = 128;
+    for (int round = 0; !is_step_complete(); ++round) {
+        if (round == patience || plan_.is_oversubscribed) {
+            wait_patiently(team);
+            break;
+        }
+        engine::relax_cpu_briefly();
+    }
+    check_step(team);
     // A call over messages since the last step may have left a stray in a queue, where Team::finish cannot see it.
     const bool follows_messages = static_cast<std::uint16_t>(team.tag() - (line_at(step_ - 1, rank_).call >> 16)) > 1;
     // Members that never have to wait must still serve processes outside the collective group.
     constexpr std::uint32_t steps_between_progress = 64;
     if (follows_messages || step_ % steps_between_progress == 0)
         engine::progress();
-}
-
-/// Watching the one line for a moment is quicker than rounds of progress.
-inline void NodeSegment::await_cell(int cell, Team& team) const {
-    constexpr int patience = 128;
-    for (int round = 0; !has_arrived(cell); ++round) {
-        if (round == patience || plan_.is_oversubscribed)
-            return await_cell_patiently(cell, team);
-        engine::relax_cpu_briefly();
-    }
-}
-
-void NodeSegment::await_cell_patiently(int cell, Team& team) const {
-    // A message with this operation's tag shows that its sender is in some other call, and will not come.
-    const engine::UnexpectedMessage* message = nullptr;
-    engine::Context& context = team.group().context();
-    engine::wait_until([&] {
-        return has_arrived(cell) || context.is_revoked() || (message = context.find_unexpected(nullptr, team.tag()));
-    });
-    if (context.is_revoked() && !has_arrived(cell)) {
-        // A further step would overwrite a cell that a member who does not know yet may still be reading.
-        team.group().abandoned_segment_ = std::move(team.group().segment_);
-        context.require_unrevoked();
-    }
-    if (!message)
-        return;
-    const engine::Envelope& envelope = message->envelope;
-    team.note_mismatch(
-        ErrorClass::not_same, team.group().members().rank_of(envelope.source),
-        fmt::format("{} and sent {} bytes", CallSignature::of(envelope.digest).describe(), envelope.bytes));
-    team.finish();
 }
 
 /// Sleepers are woken only once the step is complete, by whoever sees that. The last to arrive always does.
@@ -109,7 +128,7 @@ void NodeSegment::report_disagreement(Team& team) const {
         const bool is_in_step = (line.call ^ call_of(team)) >> 16 == 0;
         const bool is_longer =
             theirs.collective == team.signature().collective && theirs.bytes > team.signature().bytes;
-        team.note_mismatch(is_longer ? ErrorClass::truncate : ErrorClass::not_same, cell,
+        team.note_mismatch(is_longer ? ErrorClass::truncate : ErrorClass::not_same, team.member(cell),
                            theirs.describe() + (is_in_step ? "" : " after a different number of collective calls"));
     }
     team.finish();

@@ -3,14 +3,14 @@
 #include "coll/node/fan_in_tree.hpp"
 #include "coll/team.hpp"
 #include "engine/peer.hpp"
+#include "engine/progress/task.hpp"
 #include "memory/shared_arena.hpp"
 
 #include <atomic>
 
 namespace tutti::coll {
 
-/// Shared memory on which the members of a collective group, all on one node, make blocking collectives with no
-/// messages.
+/// Shared memory on which the members of a collective group that share a node work with no messages.
 ///
 /// Work goes in steps. In each, every member fills its cell, arrives, waits for all the others, and reads their cells.
 /// Odd and even steps use different cells: a member can be at most one step ahead of a reader, so none is overwritten
@@ -18,12 +18,8 @@ namespace tutti::coll {
 /// FanInTree; the last one closes the step in a cell of its own, and tells each group on a line that it alone watches.
 class NodeSegment {
 public:
-    /// The collective group's node segment, or null. Collective: every member asks in the same calls, one of which sets
-    /// it up.
-    static NodeSegment* of(Team& team) {
-        NodeSegment* segment = team.group().segment_.get();
-        return segment ? segment : consider(team);
-    }
+    /// Collective over the team, which is the members on this node. Gives none if any of them cannot map it.
+    static engine::Task set_up(Team& team, std::unique_ptr<NodeSegment>& made);
     NodeSegment(const NodeSegment&) = delete;
     NodeSegment& operator=(const NodeSegment&) = delete;
     ~NodeSegment();
@@ -41,17 +37,31 @@ public:
     std::byte* data(int cell, Count bytes) const { return data_at(step_, cell, bytes); }
 
     /// Publishes this member's cell. True for the last to arrive, if arrivals are counted and all agree on the call: it
-    /// may read every cell, and fill data(last_cell()), before it calls wait().
+    /// may read every cell, and fill data(last_cell()), before it calls release_if_last().
     bool arrive(const Team& team) {
         publish(rank_, team, ++step_);
+        next_awaited_ = 0;
         return plan_.counts_arrivals && count_in(team);
     }
-    /// Returns once all have arrived. Throws, in every member, if they are not in the same call.
-    void wait(Team& team);
-    void meet(Team& team) {
-        arrive(team);
-        wait(team);
+    [[gnu::always_inline]] void release_if_last() {
+        if (is_last_)
+            release();
     }
+    [[gnu::always_inline]] bool is_step_complete() {
+        if (plan_.counts_arrivals)
+            return is_last_ || has_arrived(own_verdict());
+        while (next_awaited_ < size_ && (next_awaited_ == rank_ || has_arrived(next_awaited_)))
+            ++next_awaited_;
+        return next_awaited_ == size_;
+    }
+    /// The same, but also true if the step never will be complete.
+    bool is_wait_over(Team& team);
+    /// Precedes a task's wait, so that members who are computing can be woken.
+    void note_wait() const;
+    /// Follows the wait. Throws, in every member, if they are not in the same call.
+    void end_step(Team& team);
+    /// Does the last three for a blocking call.
+    void wait(Team& team);
 
 private:
     /// The first member's choices, which hold for all.
@@ -77,11 +87,9 @@ private:
         std::atomic<std::uint64_t> value;
     };
 
-    NodeSegment(const CollectiveGroup& group, const Plan& plan);
-    static NodeSegment* consider(Team& team);
+    NodeSegment(const Team& team, const Plan& plan);
     static Plan make_plan(int size);
-    static std::unique_ptr<NodeSegment> try_attach(const CollectiveGroup& group, const Plan& plan);
-    static FanInTree build_tree(Team& team, const Plan& plan);
+    static std::unique_ptr<NodeSegment> try_attach(const Team& team, const Plan& plan);
     static int counters_for(int size);
     static Count header_bytes(int size);
     static Count total_bytes(int size, const Plan& plan);
@@ -117,12 +125,16 @@ private:
     int own_verdict() const { return last_cell() + (plan_.is_oversubscribed ? 0 : tree_.group); }
 
     bool count_in(const Team& team);
-    void await_cell(int cell, Team& team) const;
-    void await_cell_patiently(int cell, Team& team) const;
+    void release();
+    void wait_patiently(Team& team);
+    void check_step(Team& team);
+    const engine::UnexpectedMessage* find_stray(const Team& team) const;
+    [[gnu::cold]] void give_up(Team& team) const;
     void wake_members() const;
     [[gnu::cold]] void report_disagreement(Team& team) const;
 
     std::uint32_t step_ = 0;
+    int next_awaited_ = 0;
     int rank_;
     int size_;
     bool is_in_use_ = false;
@@ -138,16 +150,20 @@ private:
     memory::Mapping memory_;
 };
 
-// The collectives on a node segment. Each gives the same bits as its counterpart in tasks.hpp.
-void broadcast(NodeSegment& segment, Team& team, const Buffer& data, int root);
-void allgather(NodeSegment& segment, Team& team, const Buffer* send, const Buffer& receive);
-void alltoall(NodeSegment& segment, Team& team, const Buffer* send, const Buffer& receive);
+// The collectives on a node segment. Each gives the same bits as its counterpart over messages.
+engine::Task barrier(NodeSegment& segment, Team& team);
+engine::Task broadcast(NodeSegment& segment, Team& team, const Buffer& data, int root);
+/// Each of these buffers describes one block.
+engine::Task allgather(NodeSegment& segment, Team& team, const Buffer* send, const Buffer& receive);
+engine::Task alltoall(NodeSegment& segment, Team& team, const Buffer* send, const Buffer& receive);
 
 inline constexpr int everyone = -1;
 /// Whether a cell has room for an element from each member.
-bool can_reduce(const NodeSegment& segment, const Team& team, const datatype::Datatype& type);
+inline bool can_reduce(const NodeSegment& segment, const Team& team, const datatype::Datatype& type) {
+    return round_up(type.size(), cache_line) * team.size() <= segment.cell_bytes();
+}
 /// `root` may be `everyone`.
-void reduce(NodeSegment& segment, Team& team, const Buffer& send, const Buffer& receive, const Reduction& reduction,
-            int root);
+engine::Task reduce(NodeSegment& segment, Team& team, const Buffer& send, const Buffer& receive,
+                    const Reduction& reduction, int root);
 
 } // namespace tutti::coll

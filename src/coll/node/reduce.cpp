@@ -1,5 +1,5 @@
 #include "base/settings.hpp"
-#include "coll/node/node_segment.hpp"
+#include "coll/node/steps.hpp"
 #include "coll/order.hpp"
 #include "engine/protocol/payload.hpp"
 
@@ -36,81 +36,106 @@ void combine_cells(const Team& team, const Reduction& reduction, const Buffer& o
     combine(reduction, team.size(), operand, result);
 }
 
-/// One step, in which every member combines all operands, or the last to arrive does it for them.
-void allreduce_in_one_step(NodeSegment& segment, Team& team, const Buffer& send, const Buffer& receive,
-                           const Reduction& reduction) {
-    const Count bytes = send.bytes();
-    const auto cell = [&](int rank) { return segment.data(rank, bytes); };
-    pack_to(send, segment.next_data(team.rank(), bytes));
-    if (segment.arrive(team)) {
-        combine_cells(team, reduction, send, cell, receive);
-        pack_to(receive, cell(segment.last_cell()));
-        segment.wait(team);
-        return;
+/// Whoever wants the result combines all operands; or, if all want it, the last to arrive does that for them.
+struct ReduceInOneStep {
+    static constexpr Count count = 1;
+
+    std::byte* cell(int rank) const { return segment.data(rank, bytes); }
+    void combine_all() const {
+        combine_cells(
+            team, reduction, send, [this](int rank) { return cell(rank); }, receive);
     }
-    segment.wait(team);
-    if (segment.counts_arrivals())
-        unpack_from(cell(segment.last_cell()), receive);
-    else
-        combine_cells(team, reduction, send, cell, receive);
-}
+
+    void write(Count /*step*/) const { pack_to(send, segment.next_data(team.rank(), bytes)); }
+    void close(Count /*step*/) {
+        if (root != everyone)
+            return;
+        combine_all();
+        pack_to(receive, cell(segment.last_cell()));
+        has_result = true;
+    }
+    [[gnu::always_inline]] void read(Count /*step*/) const {
+        if (root == everyone ? !segment.counts_arrivals() : root == team.rank())
+            combine_all();
+        else if (root == everyone && !has_result)
+            unpack_from(cell(segment.last_cell()), receive);
+    }
+
+    NodeSegment& segment;
+    Team& team;
+    Buffer send;
+    Buffer receive;
+    const Reduction& reduction;
+    int root;
+    Count bytes = send.bytes();
+    bool has_result = false;
+};
 
 /// The vector goes in rounds of p slices, and member i combines slice i of each. Place i of a cell holds its owner's
 /// operand for member i or, in member i's cell, the result of the round before. So r rounds take r + 1 steps, and each
-/// member writes n bytes to the node segment and reads 2n.
-[[gnu::noinline]] void reduce_in_slices(NodeSegment& segment, Team& team, const Buffer& send, const Buffer& receive,
-                                        const Reduction& reduction, int root) {
-    const Count most = elements_in(segment.cell_bytes() / team.size() & -cache_line, *send.type);
-    const Count rounds = divide_rounding_up(send.count, most * team.size());
-    const Count slice = divide_rounding_up(send.count, rounds * team.size());
-    const Count place_bytes = round_up(slice * send.type->size(), cache_line);
-    const auto slice_of = [&](const Buffer& vector, Count round, int rank) {
+/// member writes n bytes to the segment and reads 2n.
+struct ReduceInSlices {
+    bool wants_result() const { return root == everyone || root == team.rank(); }
+    Buffer slice_of(const Buffer& vector, Count round, int rank) const {
         return piece_of(vector, (round * team.size() + rank) * slice, slice);
-    };
-    const auto place_in = [&](int cell, int rank) { return segment.data(cell, place_bytes) + rank * place_bytes; };
-    const auto next_place = [&](int rank) { return segment.next_data(team.rank(), place_bytes) + rank * place_bytes; };
-    const auto operand = [&](int rank) { return place_in(rank, team.rank()); };
-    const bool wants_result = root == everyone || root == team.rank();
-    const Workspace unwanted(wants_result ? 0 : slice, *send.type);
+    }
+    std::byte* place_in(int cell, int rank) const { return segment.data(cell, place_bytes) + rank * place_bytes; }
+    std::byte* next_place(int rank) const { return segment.next_data(team.rank(), place_bytes) + rank * place_bytes; }
 
-    for (Count round = 0; round <= rounds; ++round) {
+    void write(Count round) const {
         for (int distance = 1; distance < team.size() && round < rounds; ++distance)
             pack_to(slice_of(send, round, team.ahead(distance)), next_place(team.ahead(distance)));
-        segment.meet(team);
+    }
+    void read(Count round) {
         if (round < rounds) {
             const Buffer own = slice_of(send, round, team.rank());
-            const Buffer result =
-                wants_result ? slice_of(receive, round, team.rank()) : unwanted[0].slice(0, own.count);
-            combine_cells(team, reduction, own, operand, result);
+            if (!wants_result() && !unwanted)
+                unwanted = std::make_unique<Workspace>(slice, *send.type);
+            const Buffer result = unwanted ? (*unwanted)[0].slice(0, own.count) : slice_of(receive, round, team.rank());
+            combine_cells(
+                team, reduction, own, [this](int rank) { return place_in(rank, team.rank()); }, result);
             if (root != team.rank())
                 pack_to(result, next_place(team.rank()));
         }
-        for (int distance = 1; distance < team.size() && round > 0 && wants_result; ++distance) {
+        for (int distance = 1; distance < team.size() && round > 0 && wants_result(); ++distance) {
             const int from = team.ahead(distance);
             unpack_from(place_in(from, from), slice_of(receive, round - 1, from));
         }
     }
+
+    NodeSegment& segment;
+    Team& team;
+    Buffer send;
+    Buffer receive;
+    const Reduction& reduction;
+    int root;
+    Count most = elements_in(segment.cell_bytes() / team.size() & -cache_line, *send.type);
+    Count rounds = divide_rounding_up(send.count, most* team.size());
+    Count slice = divide_rounding_up(send.count, rounds* team.size());
+    Count place_bytes = round_up(slice * send.type->size(), cache_line);
+    Count count = rounds + 1;
+    std::unique_ptr<Workspace> unwanted{};
+};
+
+[[gnu::noinline]] engine::Task reduce_in_slices(NodeSegment& segment, Team& team, const Buffer& send,
+                                                const Buffer& receive, const Reduction& reduction, int root) {
+    return take_steps(segment, team, ReduceInSlices{segment, team, send, receive, reduction, root});
 }
 
 } // namespace
 
-bool can_reduce(const NodeSegment& segment, const Team& team, const datatype::Datatype& type) {
-    return round_up(type.size(), cache_line) * team.size() <= segment.cell_bytes();
-}
-
-void reduce(NodeSegment& segment, Team& team, const Buffer& send, const Buffer& receive, const Reduction& reduction,
-            int root) {
+engine::Task reduce(NodeSegment& segment, Team& team, const Buffer& send, const Buffer& receive,
+                    const Reduction& reduction, int root) {
     // When oversubscribed a step costs a turn of every process, which buys much more combining.
     constexpr Count oversubscription_factor = 8;
     const Count bytes = send.bytes();
     const bool is_short = bytes <= cache_line ||
-                          (bytes <= segment.cell_bytes() &&
+                          (bytes <= segment.cell_bytes() && (root == everyone || team.is_narrowed()) &&
                            bytes * (team.size() - 1) <=
                                settings().board_one_step * (segment.is_oversubscribed() ? oversubscription_factor : 1));
-    if (root == everyone && is_short)
-        allreduce_in_one_step(segment, team, send, receive, reduction);
-    else
-        reduce_in_slices(segment, team, send, receive, reduction, root);
+    if (is_short)
+        return take_steps(segment, team, ReduceInOneStep{segment, team, send, receive, reduction, root});
+    return reduce_in_slices(segment, team, send, receive, reduction, root);
 }
 
 } // namespace tutti::coll

@@ -1,5 +1,6 @@
 #include "base/settings.hpp"
 #include "coll/node/node_segment.hpp"
+#include "coll/node/segment_use.hpp"
 #include "coll/tasks.hpp"
 #include "engine/runtime.hpp"
 
@@ -12,10 +13,12 @@ memory::SharedArena& own_arena() {
     return engine::current_runtime().job().own_share().arena();
 }
 
-/// The answer is the same in every member.
-bool could_share_segment(const CollectiveGroup& group) {
-    return group.size() > 1 && group.size() * cache_line <= settings().board_seat_bytes && settings().board_limit > 0 &&
-           engine::current_runtime().shares_arena(group.members());
+/// The answer is the same in every member of the node.
+bool could_share_segment(const Team& team) {
+    const engine::Runtime& runtime = engine::current_runtime();
+    return team.size() > 1 && team.size() * cache_line <= settings().board_seat_bytes && settings().board_limit > 0 &&
+           (team.is_narrowed() ? runtime.transports().uses_shared_memory
+                               : runtime.shares_arena(team.group().members()));
 }
 
 Locality own_locality() {
@@ -41,15 +44,15 @@ Count NodeSegment::total_bytes(int size, const Plan& plan) {
     return header_bytes(size) + 2 * (size + 1) * plan.slab_bytes;
 }
 
-NodeSegment::NodeSegment(const CollectiveGroup& group, const Plan& plan)
-    : rank_(group.rank()), size_(group.size()), plan_(plan),
+NodeSegment::NodeSegment(const Team& team, const Plan& plan)
+    : rank_(team.rank()), size_(team.size()), plan_(plan),
       memory_(own_arena().map(plan.offset, total_bytes(size_, plan))) {
     counters_ = reinterpret_cast<Counter*>(memory_.data());
     lines_ = reinterpret_cast<Line*>(counters_ + counters_for(size_));
     slabs_ = memory_.data() + header_bytes(size_);
     for (int rank = 0; rank < size_; ++rank)
         if (rank != rank_)
-            others_.push_back(&group.context().channel().peer(group.members()[rank]));
+            others_.push_back(&team.group().context().channel().peer(team.group().members()[team.member(rank)]));
     ++segments_attached;
 }
 
@@ -75,54 +78,57 @@ NodeSegment::Plan NodeSegment::make_plan(int size) {
     return plan;
 }
 
-std::unique_ptr<NodeSegment> NodeSegment::try_attach(const CollectiveGroup& group, const Plan& plan) {
+std::unique_ptr<NodeSegment> NodeSegment::try_attach(const Team& team, const Plan& plan) {
     try {
-        return std::unique_ptr<NodeSegment>(segments_attached < settings().board_limit ? new NodeSegment(group, plan)
+        return std::unique_ptr<NodeSegment>(segments_attached < settings().board_limit ? new NodeSegment(team, plan)
                                                                                        : nullptr);
     } catch (const Error&) {
         return nullptr;
     }
 }
 
-/// Only here is hwloc loaded: not for a few members, nor when oversubscribed, where they have no CPUs of their own.
-FanInTree NodeSegment::build_tree(Team& team, const Plan& plan) {
+Task NodeSegment::set_up(Team& team, std::unique_ptr<NodeSegment>& made) {
+    // Every member hears from another first, so that each would find a mismatch.
+    co_await barrier(team);
+    team.finish();
+    Plan plan = team.rank() == 0 ? make_plan(team.size()) : Plan{};
+    co_await broadcast(team, datatype::raw_bytes(&plan, sizeof plan), 0);
+    team.finish();
+    if (plan.offset < 0)
+        co_return;
+
+    // Only here is hwloc loaded: not for a few members, nor when oversubscribed, where they have no CPUs of their own.
     std::vector<Locality> members(team.size());
     if (plan.counts_arrivals && !plan.is_oversubscribed) {
         members[team.rank()] = own_locality();
-        engine::run(allgather(team, nullptr, datatype::raw_bytes(members.data(), sizeof(Locality))));
+        co_await allgather(team, nullptr, datatype::raw_bytes(members.data(), sizeof(Locality)));
         team.finish();
     }
-    return FanInTree::of(members, team.rank());
-}
 
-/// A node segment pays only for a collective group that is used again and again, so short-lived ones never get one.
-NodeSegment* NodeSegment::consider(Team& team) {
-    CollectiveGroup& group = team.group();
-    group.context().require_unrevoked();
-    if (group.calls_without_segment_++ != settings().board_after_calls || !could_share_segment(group))
-        return nullptr;
-
-    Plan plan = team.rank() == 0 ? make_plan(team.size()) : Plan{};
-    engine::run(broadcast(team, datatype::raw_bytes(&plan, sizeof plan), 0));
-    team.finish();
-    if (plan.offset < 0)
-        return nullptr;
-
-    const FanInTree tree = build_tree(team, plan);
-    std::unique_ptr<NodeSegment> segment = try_attach(group, plan);
+    std::unique_ptr<NodeSegment> segment = try_attach(team, plan);
     bool all_attached = segment != nullptr;
     const Reduction conjunction(datatype::Operation::band, datatype::byte_type());
-    engine::run(allreduce(team, nullptr, datatype::raw_bytes(&all_attached, 1), conjunction));
+    co_await allreduce(team, nullptr, datatype::raw_bytes(&all_attached, 1), conjunction);
     team.finish();
-    if (!all_attached) {
-        if (team.rank() == 0)
-            own_arena().discard(plan.offset, total_bytes(team.size(), plan));
-        return nullptr;
+    if (all_attached) {
+        segment->tree_ = FanInTree::of(members, team.rank());
+        segment->is_in_use_ = true;
+        made = std::move(segment);
+    } else if (team.rank() == 0) {
+        own_arena().discard(plan.offset, total_bytes(team.size(), plan));
     }
-    segment->tree_ = tree;
-    segment->is_in_use_ = true;
-    group.segment_ = std::move(segment);
-    return group.segment_.get();
+}
+
+Task set_up_segment(Team& team) {
+    team.group().context().require_unrevoked();
+    Circle node;
+    std::optional<Team::Narrowing> narrowing;
+    if (const Hierarchy* nodes = team.hierarchy()) {
+        node = nodes->role_of(team.rank()).node;
+        narrowing.emplace(team, node);
+    }
+    if (could_share_segment(team))
+        co_await NodeSegment::set_up(team, team.segment_holder().segment);
 }
 
 } // namespace tutti::coll

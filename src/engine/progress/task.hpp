@@ -34,6 +34,7 @@ public:
         std::exception_ptr failure;
     };
 
+    /// One that has nothing left to do.
     Task() = default;
     Task(Task&& other) noexcept : handle_(std::exchange(other.handle_, {})) {}
     Task& operator=(Task&& other) noexcept {
@@ -47,6 +48,8 @@ public:
 
     /// The task runs here, as a plain call, so a loop over tasks that never suspend does not grow the stack.
     bool await_ready() const {
+        if (!handle_)
+            return true;
         handle_.resume();
         return handle_.done();
     }
@@ -58,6 +61,7 @@ public:
 
 private:
     friend class Routine;
+    friend void run(Task task);
 
     explicit Task(Handle handle) : handle_(handle) {}
 
@@ -72,6 +76,8 @@ public:
         runner_ = runner;
         channels_ = channels;
         task_ = std::move(task);
+        if (!task_.handle_)
+            return;
         task_.handle_.promise().routine = this;
         begin();
         task_.handle_.resume();
@@ -95,8 +101,15 @@ inline std::coroutine_handle<> Task::promise_type::End::await_suspend(Handle end
     return caller ? caller : std::noop_coroutine();
 }
 
+namespace detail {
+void run_to_end(Task task);
+}
+
 /// Runs a task to its end, and throws what it throws.
-void run(Task task);
+[[gnu::always_inline]] inline void run(Task task) {
+    if (task.handle_)
+        detail::run_to_end(std::move(task));
+}
 
 /// Suspends a task, to be resumed by progress.
 class Suspension : protected DeferredTask {

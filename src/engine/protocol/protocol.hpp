@@ -8,8 +8,8 @@
 //
 //   small          whole ------------------------->
 //   eager          begin, more, more, ... -------->   no other envelope comes between them
-//   rendezvous     announce ---------------------->   large or synchronous, or the receiver is congested
-//                  <------------------------- clear   once a receive has matched
+//   rendezvous     rts --------------------------->   large or synchronous, or the receiver is congested
+//                  <--------------------------- cts   once a receive has matched
 //                  data, data, ... --------------->   whenever nothing else is waiting to go
 //                  <------------------------ invite   if the receiver has begun to compute since it cleared
 //                  placed, ... ------------------>   in place of data written straight to a computing receiver
@@ -22,7 +22,7 @@
 //   revocation     revoke ------------------------>   of the context in its header
 //   agreement      see Agreement
 //
-// whole, begin and announce are envelopes: their header has the context, tag and digest. A transfer under way is known
+// whole, begin and rts are envelopes: their header has the context, tag and digest. A transfer under way is known
 // to the other side by a token, its index in a table. The header of data has the receive's token in place of a tag.
 namespace tutti::engine {
 

@@ -15,7 +15,7 @@ void WatchedRequest::launch() {
 }
 
 void WatchedRequest::report(Status& status) {
-    // The program completes only this request, and the other's errand would go on until it was freed.
+    // The program completes only this request, and the other's overlap would go on until it was freed.
     if (is_persistent())
         inner_->complete();
     claims_.verify();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "coll/team.hpp"
+#include "coll/node/segment_use.hpp"
 #include "mpi/check/collectives.hpp"
 #include "mpi/comm/communicator.hpp"
 #include "mpi/request.hpp"
@@ -78,7 +78,7 @@ private:
         if (signature.collective == coll::Collective::barrier || signature.collective == coll::Collective::allreduce)
             barrier_.emplace(order(), PendingBarrier::id_of(team_.tag(), starts_++), routine_);
         const bool calls_program = signature.operation == datatype::Operation::user;
-        routine_.start(operation_.start(team_),
+        routine_.start(coll::start_operation(team_, [this] { return operation_.start(team_); }),
                        calls_program ? engine::Runner::program_thread : engine::Runner::any_thread,
                        engine::only_channel(channel()));
         overlap();

@@ -58,7 +58,7 @@ struct AllgatherOrAlltoall {
 
     /// Between groups, the two directions may differ in size.
     coll::CallSignature signature(const Communicator& on) const {
-        return {collective, on.is_inter() ? coll::CallSignature::unknown : receive->bytes()};
+        return {collective, on.is_inter() ? coll::CallSignature::unknown : coll::block_bytes(send.get(), *receive)};
     }
     engine::Task start(coll::Team& team) const;
     void run(coll::CollectiveGroup& group) const {

@@ -64,7 +64,7 @@ Ref<Request> Access::start(ErrorSink& file, FileThread& thread, FileGroup* group
 }
 
 engine::Task Access::run_together(FileGroup& group, Status& status) const {
-    FileGroup::Turn turn(group);
+    engine::Turns::Turn turn(group.turns());
     co_await turn;
 
     // A member whose conversion fails still takes part, with nothing to move.

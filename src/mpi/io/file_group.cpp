@@ -21,18 +21,6 @@ FileGroup::FileGroup(Ref<const engine::ProcessSet> members, engine::ContextId id
     context_->depend_on(group_.members());
 }
 
-FileGroup::Turn::Turn(FileGroup& group) : group_(group) {
-    if (!group.turns_.empty())
-        begin();
-    group.turns_.push_back(*this);
-}
-
-FileGroup::Turn::~Turn() {
-    group_.turns_.erase(*this);
-    if (Turn* next = group_.turns_.front())
-        next->finish();
-}
-
 engine::Task FileGroup::gather_in_place(void* all, Count bytes_each) {
     coll::Team team(group_);
     co_await coll::allgather(team, nullptr, datatype::raw_bytes(all, bytes_each));

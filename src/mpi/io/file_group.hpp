@@ -2,6 +2,7 @@
 
 #include "coll/collective_group.hpp"
 #include "engine/progress/task.hpp"
+#include "engine/progress/turn.hpp"
 
 #include <optional>
 
@@ -48,18 +49,6 @@ private:
 /// one that has many steps needs no tags to keep apart from the next.
 class FileGroup {
 public:
-    /// A place in that order. It is done once the turns before it are over.
-    class Turn : public engine::Activity {
-    public:
-        explicit Turn(FileGroup& group);
-        ~Turn();
-
-        ListLink<Turn> link;
-
-    private:
-        FileGroup& group_;
-    };
-
     FileGroup(Ref<const engine::ProcessSet> members, engine::ContextId id);
 
     const engine::ProcessSet& members() const { return group_.members(); }
@@ -70,6 +59,8 @@ public:
     /// The same for all members, and for no other file.
     engine::ContextId id() const { return id_; }
     engine::MatchQueues& queues(int rank) const { return context_->queues(members()[rank]); }
+
+    engine::Turns& turns() { return turns_; }
 
     // These tasks run within a turn.
 
@@ -121,7 +112,7 @@ private:
     engine::ContextId id_;
     coll::CollectiveGroup group_;
     engine::OpenContext context_;
-    IntrusiveList<Turn, &Turn::link> turns_;
+    engine::Turns turns_;
 };
 
 } // namespace tutti::mpi::io

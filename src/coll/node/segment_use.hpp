@@ -1,0 +1,70 @@
+#pragma once
+
+#include "base/settings.hpp"
+#include "coll/team.hpp"
+#include "engine/progress/task.hpp"
+
+// Which operations get a node segment, and in what order. `start()` gives the operation's task, from tasks.hpp; an
+// algorithm there uses the segment whenever its team has one.
+namespace tutti::coll {
+
+/// A step on a segment makes every member wait for every other. So a rooted call, whose senders could leave at once,
+/// takes steps only if it is long; and between two, a ring is as good a pipeline.
+[[gnu::always_inline]] inline bool suits_segment(const Team& team) {
+    switch (team.signature().collective) {
+    case Collective::barrier:
+    case Collective::allreduce:
+    case Collective::allgather:
+    case Collective::alltoall:
+        return !team.is_split();
+    case Collective::broadcast:
+    case Collective::reduce:
+        return !team.is_split() && team.size() > 2 && team.signature().bytes >= settings().coll_long_message;
+    default:
+        return false;
+    }
+}
+
+/// Collective over the members on this node. The holder has no segment afterwards if any of them cannot map one.
+engine::Task set_up_segment(Team& team);
+
+template <typename Start>
+engine::Task run_in_turn(Team& team, bool sets_up, Start start) {
+    SegmentHolder& holder = team.segment_holder();
+    engine::Turns::Turn turn(holder.turns);
+    co_await turn;
+    team.use_segment(nullptr);
+    if (sets_up)
+        co_await set_up_segment(team);
+    team.use_segment(holder.segment.get());
+    co_await start();
+}
+
+/// Members make their calls in one order, so this must be reached in the call itself.
+template <typename Start>
+engine::Task start_operation(Team& team, Start start) {
+    if (!suits_segment(team))
+        return start();
+    SegmentHolder& holder = team.segment_holder();
+    // A segment pays only for a group that is used again and again, so short-lived ones never get one.
+    const bool sets_up = !holder.segment && holder.calls_without++ == settings().board_after_calls;
+    if (sets_up || holder.segment || !holder.turns.empty())
+        return run_in_turn(team, sets_up, start);
+    team.use_segment(nullptr);
+    return start();
+}
+
+/// The whole of a blocking call, which is alone in its group.
+template <typename Start>
+[[gnu::always_inline]] inline void run_operation(Team& team, Start start) {
+    NodeSegment* segment = team.segment_holder().segment.get();
+    if (segment && !team.group().may_span_nodes() && suits_segment(team)) [[likely]] {
+        team.use_segment(segment, true);
+        engine::run(start());
+    } else {
+        engine::run(start_operation(team, start));
+    }
+    team.finish();
+}
+
+} // namespace tutti::coll
