@@ -91,8 +91,9 @@ constexpr std::array table{
                 "Likewise, the nanoseconds that a message takes between nodes."},
     SettingInfo{"TUTTI_COLL_NETWORK_BANDWIDTH", &Settings::coll_network_bandwidth, "2G",
                 "Likewise, the bytes a second that leave a node, for all its ranks together.", 1},
-    SettingInfo{"TUTTI_BOARD_AFTER_CALLS", &Settings::board_after_calls, "32",
-                "How many collective calls a communicator or a persistent request makes before it gets a node segment."},
+    SettingInfo{
+        "TUTTI_BOARD_AFTER_CALLS", &Settings::board_after_calls, "32",
+        "How many collective calls a communicator or a persistent request makes before it gets a node segment."},
     SettingInfo{"TUTTI_BOARD_LIMIT", &Settings::board_limit, "64",
                 "How many node segments a process has at a time. With 0, all collectives use messages."},
     SettingInfo{"TUTTI_BOARD_SEAT_BYTES", &Settings::board_seat_bytes, "128K",

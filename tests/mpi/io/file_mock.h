@@ -3,8 +3,10 @@
 //     localflock  Lustre, with each rank on a client whose locks no other sees
 //     nolock      NFS likewise
 //     unknown     likewise, and it takes O_DIRECT only where the disk does
-// A program includes this once, with _GNU_SOURCE.
+// A program includes this once, before any other header.
 #pragma once
+
+#define _GNU_SOURCE
 
 #include <errno.h>
 #include <fcntl.h>
