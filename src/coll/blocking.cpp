@@ -20,7 +20,8 @@ void allgather(CollectiveGroup& group, const Buffer* send, const Buffer& receive
     run_operation(team, [&] { return allgather(team, send, receive); });
 }
 
-void allreduce(CollectiveGroup& group, const Buffer* send, const Buffer& receive, const Reduction& reduction) {
+[[gnu::flatten]] void allreduce(CollectiveGroup& group, const Buffer* send, const Buffer& receive,
+                                const Reduction& reduction) {
     Team team(group, {Collective::allreduce, receive.bytes(), CallSignature::unknown, reduction.operation()});
     run_operation(team, [&] { return allreduce(team, send, receive, reduction); });
 }

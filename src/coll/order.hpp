@@ -76,7 +76,7 @@ public:
           spare_(run_, reduction.type(), 2 * static_cast<int>(std::bit_width<unsigned>(size - 1))) {}
 
     /// Goes in short runs, so that partial results stay in the first-level cache.
-    void combine_into(const Buffer& result) {
+    [[gnu::noinline]] void combine_into(const Buffer& result) {
         for (Count first = 0; first < result.count; first += run_) {
             offset_ = first * reduction_.type().extent();
             count_ = std::min(run_, result.count - first);

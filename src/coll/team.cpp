@@ -13,7 +13,7 @@ void Team::split(int size, bool is_first) {
     rank_ = group_.rank() - first_;
 }
 
-SegmentHolder& Team::own_segment_holder() {
+[[gnu::noinline]] SegmentHolder& Team::own_segment_holder() {
     if (!own_segment_holder_)
         own_segment_holder_ = std::make_unique<SegmentHolder>();
     return *own_segment_holder_;
@@ -85,7 +85,7 @@ void Team::collect_strays() {
     }
 }
 
-void Team::throw_any_failure() {
+[[gnu::noinline]] void Team::throw_any_failure() {
     group_.context().require_unrevoked();
     collect_strays();
     if (failure_)

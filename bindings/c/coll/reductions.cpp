@@ -97,7 +97,8 @@ int Reduce_init(const void* send, void* receive, Count count, MPI_Datatype type,
     return reduce({send, receive, type, op}, count, root, comm, Form::persistent(info, request));
 }
 
-int Allreduce(const void* send, void* receive, Count count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
+[[gnu::always_inline]] inline int Allreduce(const void* send, void* receive, Count count, MPI_Datatype type, MPI_Op op,
+                                            MPI_Comm comm) {
     return allreduce({send, receive, type, op}, count, comm, Form::blocking());
 }
 

@@ -8,7 +8,7 @@ namespace tutti::coll {
 
 /// A counter's low bits count members, and the rest sum a hash of their calls. So the last to arrive knows whether all
 /// agree without reading their lines.
-bool NodeSegment::count_in(const Team& team) {
+[[gnu::noinline]] bool NodeSegment::count_in(const Team& team) {
     constexpr std::uint64_t count_mask = (1 << 20) - 1;
     const std::uint64_t ticket = (mix(call_of(team), team.signature().bytes) & ~count_mask) + 1;
     const auto completes = [](Counter& counter, std::uint64_t& sum, std::uint64_t members) {
@@ -26,7 +26,7 @@ bool NodeSegment::count_in(const Team& team) {
     return is_last_ && is_unanimous_;
 }
 
-void NodeSegment::release() {
+[[gnu::noinline]] void NodeSegment::release() {
     for (int line = 0; line < verdict_lines(); ++line) {
         Line& verdict = line_at(step_, last_cell() + line);
         verdict.call = is_unanimous_;
@@ -118,7 +118,7 @@ void NodeSegment::wake_members() const {
         peer->wake();
 }
 
-void NodeSegment::report_disagreement(Team& team) const {
+[[gnu::noinline]] void NodeSegment::report_disagreement(Team& team) const {
     for (int cell = 0; cell < size_; ++cell) {
         if (agrees(cell, team))
             continue;

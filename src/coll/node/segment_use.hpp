@@ -54,6 +54,11 @@ engine::Task start_operation(Team& team, Start start) {
     return start();
 }
 
+template <typename Start>
+[[gnu::noinline]] void run_as_task(Team& team, Start start) {
+    engine::run(start_operation(team, start));
+}
+
 /// The whole of a blocking call, which is alone in its group.
 template <typename Start>
 [[gnu::always_inline]] inline void run_operation(Team& team, Start start) {
@@ -62,7 +67,7 @@ template <typename Start>
         team.use_segment(segment, true);
         engine::run(start());
     } else {
-        engine::run(start_operation(team, start));
+        run_as_task(team, start);
     }
     team.finish();
 }

@@ -25,7 +25,7 @@ template <typename Steps>
 }
 
 template <typename Steps>
-engine::Task take_steps_as_task(NodeSegment& segment, Team& team, Steps steps) {
+[[gnu::noinline]] engine::Task take_steps_as_task(NodeSegment& segment, Team& team, Steps steps) {
     for (Count step = 0; step < steps.count; ++step) {
         begin_step(segment, team, steps, step);
         if (!segment.is_step_complete()) {

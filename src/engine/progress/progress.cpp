@@ -43,7 +43,7 @@ void schedule_when_ready(DeferredTask& task) {
     tasks_for(task).add_polled(task);
 }
 
-bool progress() noexcept {
+[[gnu::noinline]] bool progress() noexcept {
     this_thread.calls_until_round = ThreadState::calls_per_round;
     Runtime* runtime = this_thread.lock->runtime;
     if (!runtime) [[unlikely]]

@@ -4,7 +4,7 @@
 
 namespace tutti::engine {
 
-void detail::run_to_end(Task task) {
+[[gnu::noinline]] void detail::run_to_end(Task task) {
     Routine routine;
     routine.start(std::move(task));
     wait(routine);

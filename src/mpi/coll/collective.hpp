@@ -21,7 +21,7 @@ public:
 };
 
 template <typename Operation>
-void run_in_team(Communicator& on, const Operation& operation) {
+[[gnu::noinline]] void run_in_team(Communicator& on, const Operation& operation) {
     CommunicatorTeam team(on, on.whole_group(), operation.signature(on), coll::Starts::once);
     engine::run(operation.start(team));
     team.finish();
@@ -40,7 +40,7 @@ template <typename Operation>
 }
 
 template <typename Operation>
-void run_collective(Communicator& on, const Operation& operation) {
+[[gnu::always_inline]] inline void run_collective(Communicator& on, const Operation& operation) {
     const engine::Awaiting awaiting([&] { return wait_detail_of_collective(on, operation.signature(on)); });
     if constexpr (requires { operation.run(on.collective_group()); }) {
         if (on.is_plain()) [[likely]]
