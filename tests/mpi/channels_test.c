@@ -113,7 +113,9 @@ static void* make_and_free(void* own) {
         int out[2] = {round, round}, in[2];
         MPI_Comm_split(*(MPI_Comm*)own, 0, world_rank, &child);
         MPI_Comm_set_errhandler(child, MPI_ERRORS_RETURN);
-        CHECK_ERROR_CLASS(MPI_Send(out, 1, MPI_INT, world_size, 0, child), MPI_ERR_RANK);
+        int error_class;
+        MPI_Error_class(MPI_Send(out, 1, MPI_INT, world_size, 0, child), &error_class);
+        CHECK_EQ(error_class, MPI_ERR_RANK);
         MPI_Type_contiguous(2, MPI_INT, &pair);
         MPI_Type_commit(&pair);
         MPI_Irecv(in, 1, pair, left, 0, child, requests);
