@@ -40,11 +40,11 @@ struct Settings {
     Count coll_node_bandwidth;
     Count coll_network_latency;
     Count coll_network_bandwidth;
-    Count board_after_calls;
-    Count board_limit;
-    Count board_seat_bytes;
-    Count board_flat_ranks;
-    Count board_one_step;
+    Count segment_after_calls;
+    Count segment_limit;
+    Count segment_cell_bytes;
+    Count segment_flat_ranks;
+    Count segment_one_step;
     Count direct_ranks;
 
     bool survives_failures() const { return fault_tolerance == "ulfm"; }

@@ -8,15 +8,14 @@
 #include "engine/progress/deferred_tasks.hpp"
 #include "engine/protocol/flow_control.hpp"
 #include "engine/protocol/rendezvous_receive.hpp"
+#include "engine/protocol/rendezvous_send.hpp"
 
 #include <memory>
 
 namespace tutti::engine {
 
-class Send;
-
-/// A share of a process's traffic that one lock guards: an inbox, the peers that it has talked to, and the contexts,
-/// transfers and tasks on it. Each channel talks only to the channel with its number in other processes.
+/// A share of a process's traffic that one lock guards: its transports, the peers that it has talked to, and the
+/// contexts, transfers and tasks on it. Each channel talks only to the channel with its number in other processes.
 class alignas(transport::shm::apart) Channel {
 public:
     /// `inboxes` are those of this job's processes for the channel; the main channel has none of its own.
@@ -40,18 +39,17 @@ public:
     bool try_forget(JobId job);
 
     Contexts& contexts() { return contexts_; }
-    /// The sends that have had no answer to their RTS.
-    Pool<Send>& awaiting_cts() { return awaiting_cts_; }
-    RendezvousReceives& rendezvous() { return rendezvous_; }
+    RendezvousSends& rendezvous_sends() { return rendezvous_sends_; }
+    RendezvousReceives& rendezvous_receives() { return rendezvous_receives_; }
     FlowControl& flow_control() { return flow_control_; }
     DeferredTasks& tasks() { return tasks_; }
     AbsentPeers& absent_peers() { return absent_peers_; }
     Counters& counters() { return counters_; }
 
-    transport::shm::Reader& inbox() { return inbox_; }
+    transport::shm::ShmTransport& shm() { return shm_; }
     /// Null until a peer may need one.
-    transport::Network* network() const { return network_.get(); }
-    void set_network(std::unique_ptr<transport::Network> network) { network_ = std::move(network); }
+    transport::Transport* network() const { return network_.get(); }
+    void set_network(std::unique_ptr<transport::Transport> network) { network_ = std::move(network); }
     /// Where a piece of a scattered payload is packed on its way to the network.
     std::byte* pack_buffer();
 
@@ -59,8 +57,8 @@ public:
     bool progress();
     /// For a deferred task: reads what a peer that has ended left in its ring or on the network, and closes those.
     void read_last_packets(Peer& from);
-    /// Has progress retry the peer's send queues.
-    void add_backlog(Peer& peer) { backlog_.push_back(peer); }
+    /// Has progress retry it.
+    void add_backlog(SendQueue& queue) { backlog_.push_back(queue); }
 
     /// Whether any packet is waiting to leave.
     bool owes_packets() const { return !backlog_.empty() || (network_ && network_->has_backlog()); }
@@ -70,44 +68,33 @@ public:
     }
 
 private:
-    class NetworkRecipient;
-    using Backlog = IntrusiveList<Peer, &Peer::backlog_link>;
+    class Sink;
+    using Backlog = IntrusiveList<SendQueue, &SendQueue::backlog_link>;
 
+    bool is_gone(ProcessName name) const;
     transport::shm::Address address_of(ProcessName name) const;
     Peer& meet(ProcessName name);
     void forget(Peer& peer);
-    void free_ring(Peer& from, RingEnd end);
 
     // These are in channel_progress.cpp.
     void deliver(Peer& from, const Packet& packet);
-    void deliver_late(const Packet& packet);
-    template <typename Sender>
-    bool drain(transport::shm::Reader& queue, Sender sender);
-    bool drain_ring(Peer& from);
-    Peer* inbox_sender(PacketKind kind);
-    void close_ring(Peer& from, RingEnd end);
     bool flush_backlog();
 
     Runtime& runtime_;
     int index_;
     std::unique_ptr<transport::shm::Segment> inboxes_;
-    transport::shm::Address own_;
-    transport::shm::Reader inbox_;
-    /// The peers that send through a ring. They are few, so polling costs the same in a job of any size.
-    std::vector<Peer*> ring_senders_;
-    std::unique_ptr<transport::Network> network_;
+    transport::shm::ShmTransport shm_;
+    std::unique_ptr<transport::Transport> network_;
     Backlog backlog_;
     DeferredTasks tasks_;
     AbsentPeers absent_peers_{*this};
-    RendezvousReceives rendezvous_{*this};
+    RendezvousSends rendezvous_sends_;
+    RendezvousReceives rendezvous_receives_;
     Counters counters_;
     PointerMap<Peer> peers_;
     Contexts contexts_{*this};
-    Pool<Send> awaiting_cts_;
     FlowControl flow_control_;
     std::unique_ptr<std::byte[]> pack_buffer_;
-    /// Stands in for that of a peer on another node.
-    transport::shm::Doorbell unheard_{};
 };
 
 } // namespace tutti::engine

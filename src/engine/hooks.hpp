@@ -16,8 +16,8 @@ public:
     /// Precedes the making of a peer, if failures are survived. False if its whole job is gone.
     virtual bool on_new_peer(JobId /*job*/) { return true; }
     virtual void on_agreement_packet(Peer& /*from*/, const Packet& /*packet*/) {}
-    /// A peer has stopped sending through its ring. This comes in the midst of reading a packet.
-    virtual void on_ring_closed() {}
+    /// A peer has let go of this process. This comes in the midst of reading a packet.
+    virtual void on_disconnect() {}
 
     /// An idle epoch is a stretch of time in which nothing happens. This ends the last one.
     virtual void on_idle_epoch() {}

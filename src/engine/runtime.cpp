@@ -1,7 +1,7 @@
 #include "engine/runtime.hpp"
 
 #include "base/settings.hpp"
-#include "transport/shm/pull.hpp"
+#include "transport/shm/cross_memory.hpp"
 
 #include <algorithm>
 
@@ -16,7 +16,7 @@ Runtime::Runtime(runtime::Job& job, Lock& lock, int channels)
       own_segment_(job.own_share().arena(), job.own_share().size()), doorbell_(*address_of(self_).doorbell),
       sleepers_(doorbell_.program), progress_thread_(lock, doorbell_), main_(*this, 0, nullptr) {
     runtime::NodeShare& share = job.own_share();
-    transport::shm::allow_pulls(doorbell_, self_, share.control_block()->launcher_pid);
+    transport::shm::allow_cross_memory(doorbell_, self_, share.control_block()->launcher_pid);
     share.row(self_.rank).channels = liveness_.survives_failures() ? 1 : channels;
     if (!transports_.uses_shared_memory || !share.holds_whole_job())
         open_network();
@@ -68,7 +68,11 @@ void Runtime::open_channel(int index) {
 }
 
 bool Runtime::has_unfinished_rendezvous() {
-    return is_any_held_channel([](Channel& each) { return each.rendezvous().is_any_unfinished(); });
+    return is_any_held_channel([](Channel& each) { return each.rendezvous_receives().is_any_unfinished(); });
+}
+
+bool Runtime::has_announced_sends() {
+    return is_any_held_channel([](Channel& each) { return !each.rendezvous_sends().empty(); });
 }
 
 transport::shm::Address Runtime::address_of(ProcessName name) {
@@ -104,7 +108,7 @@ void Runtime::open_network() {
     if (!modex_)
         modex_ = std::make_unique<runtime::Modex>(job_.launcher(), self_);
     sleepers_.open_socket();
-    main_.set_network(transports_.open_network(self_, *modex_, !job_.own_share().holds_whole_job()));
+    main_.set_network(transports_.open_network(job_, *modex_));
     progress_thread_.watch_network();
     modex_->commit();
 }

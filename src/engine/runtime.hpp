@@ -61,8 +61,10 @@ public:
         for_each_held_channel([&](Channel& each) { found = found || test(each); });
         return found;
     }
-    /// Whether any receive has cleared its sender and still lacks data.
+    /// Whether any receive has matched an announced message and still lacks data.
     bool has_unfinished_rendezvous();
+    /// Whether any send has announced its message and is not done.
+    bool has_announced_sends();
 
     /// The first inbox of a process. Empty for one on another node.
     transport::shm::Address address_of(ProcessName name);

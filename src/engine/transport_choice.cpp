@@ -1,9 +1,25 @@
 #include "engine/transport_choice.hpp"
 
-#include "transport/ofi/network.hpp"
-#include "transport/tcp/network.hpp"
+#include "transport/ofi/transport.hpp"
+#include "transport/tcp/transport.hpp"
+
+/// A test program may define this, to put a mock around the network. It takes one transport over and gives up another.
+extern "C" [[gnu::weak, gnu::visibility("default")]] tutti::transport::Transport*
+tutti_wrap_network(tutti::transport::Transport* network, tutti::ProcessName self);
 
 namespace tutti::engine {
+namespace {
+
+std::unique_ptr<transport::Transport> open_kind(NetworkKind network, runtime::Job& job, runtime::Modex& modex) {
+    if (network == NetworkKind::ofi)
+        return transport::ofi::open_network(job.self(), modex);
+    if (network == NetworkKind::best && !job.own_share().holds_whole_job())
+        if (std::unique_ptr<transport::Transport> fabric = transport::ofi::open_fast_network(job.self(), modex))
+            return fabric;
+    return transport::tcp::open_network(job, modex);
+}
+
+} // namespace
 
 TransportChoice TransportChoice::parse(std::string_view text) {
     if (text == "auto")
@@ -15,14 +31,11 @@ TransportChoice TransportChoice::parse(std::string_view text) {
     return choice;
 }
 
-std::unique_ptr<transport::Network> TransportChoice::open_network(ProcessName self, runtime::Modex& modex,
-                                                                  bool spans_nodes) const {
-    if (network == NetworkKind::ofi)
-        return transport::ofi::open_network(self, modex);
-    if (network == NetworkKind::best && spans_nodes)
-        if (std::unique_ptr<transport::Network> fabric = transport::ofi::open_fast_network(self, modex))
-            return fabric;
-    return transport::tcp::open_network(self, modex);
+std::unique_ptr<transport::Transport> TransportChoice::open_network(runtime::Job& job, runtime::Modex& modex) const {
+    std::unique_ptr<transport::Transport> opened = open_kind(network, job, modex);
+    if (tutti_wrap_network)
+        opened.reset(tutti_wrap_network(opened.release(), job.self()));
+    return opened;
 }
 
 } // namespace tutti::engine

@@ -1,15 +1,16 @@
 #pragma once
 
 #include "base/process_name.hpp"
-#include "transport/network.hpp"
+#include "transport/transport.hpp"
 
 #include <cstdint>
 #include <memory>
 #include <string_view>
 
 namespace tutti::runtime {
+class Job;
 class Modex;
-}
+} // namespace tutti::runtime
 
 namespace tutti::engine {
 
@@ -25,7 +26,7 @@ struct TransportChoice {
     /// Takes one of the words that the setting allows.
     static TransportChoice parse(std::string_view text);
     /// Publishes how to reach this process. The caller commits the modex.
-    std::unique_ptr<transport::Network> open_network(ProcessName self, runtime::Modex& modex, bool spans_nodes) const;
+    std::unique_ptr<transport::Transport> open_network(runtime::Job& job, runtime::Modex& modex) const;
 
     bool uses_shared_memory = true;
     NetworkKind network = NetworkKind::none;

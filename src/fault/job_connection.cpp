@@ -42,7 +42,7 @@ void ConnectedJobs::add(const std::vector<JobId>& jobs) {
         if (!failures_.watch(job))
             continue;
         if (const runtime::NodeShare* share = runtime_.job().hold(job); share && relations_[job].connections == 0)
-            ProcessTable::current().add_neighbour(job, share->job_size());
+            runtime_.job().processes().add_neighbour(job, share->job_size());
         if (runtime_.job().reaches_beyond_node(job))
             runtime_.open_network();
     }
@@ -64,7 +64,7 @@ void ConnectedJobs::forget_parted() noexcept {
         const JobId job = entry.first;
         if (!entry.second.has_parted() || !runtime_.try_forget(job))
             return false;
-        ProcessTable::current().forget(job);
+        runtime_.job().processes().forget(job);
         failures_.stop_watching(job);
         runtime_.job().detach(job);
         return true;

@@ -27,7 +27,7 @@ private:
     void on_agreement_packet(engine::Peer& from, const engine::Packet& packet) override {
         Agreement::on_packet(from, packet);
     }
-    void on_ring_closed() override { jobs.forget_parted_soon(); }
+    void on_disconnect() override { jobs.forget_parted_soon(); }
     void on_idle_epoch() override { deadlocks.begin_idle_epoch(); }
     bool on_idle_wait(engine::Wakeup wakeup) override { return deadlocks.answer_from_wait(wakeup); }
     void on_sleep() override { jobs.look(); }

@@ -45,7 +45,7 @@ Ref<const engine::ProcessSet> job_members() {
 }
 
 Ref<const engine::ProcessSet> world_members() {
-    const auto [first, size] = runtime::world_ranks();
+    const auto [first, size] = runtime::world_ranks(runtime::Job::current());
     return make_ref<engine::ProcessSet>(ProcessName{runtime::Job::current().self().job, first}, 1, size);
 }
 

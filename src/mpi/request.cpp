@@ -12,7 +12,7 @@ public:
     void cancel() override {}
     /// A network may be holding the message back for company, and the program now counts on its having left.
     void report(Status& /*status*/) override {
-        const transport::Network* network = channel() == 0 ? engine::main_channel().network() : nullptr;
+        const transport::Transport* network = channel() == 0 ? engine::main_channel().network() : nullptr;
         if (network && network->has_backlog())
             engine::progress();
     }

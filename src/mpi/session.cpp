@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "engine/progress/call.hpp"
 #include "engine/progress/wait.hpp"
+#include "engine/runtime.hpp"
 #include "mpi/check/leftovers.hpp"
 #include "mpi/comm/communicator.hpp"
 #include "mpi/info/memory_kinds.hpp"
@@ -56,7 +57,7 @@ void Session::finalize() {
     settle_communicators();
     // No barrier covers a communicator that has been freed, and the process may be about to exit.
     if (instance::has_one_user())
-        engine::wait_until([] { return !engine::Send::is_any_awaiting_cts(); });
+        engine::wait_until([] { return !engine::current_runtime().has_announced_sends(); });
     engine::finish_transfers();
     is_running_ = false;
     instance::release();

@@ -1,6 +1,5 @@
 #include "rma/locks.hpp"
 
-#include "engine/channel.hpp"
 #include "engine/runtime.hpp"
 
 #include <algorithm>
@@ -52,7 +51,7 @@ void LockTable::release(EpochLock& lock, LockMode mode) const {
         return;
     for (const Locks& part : all)
         if (part.awaited > 0)
-            engine::main_channel().peer(part.owner).wake();
+            engine::current_runtime().address_of(part.owner).doorbell->ring();
 }
 
 LockRequest::LockRequest(const LockTable& table, EpochLock& lock, LockMode mode, Nesting nesting)

@@ -1,16 +1,19 @@
 #pragma once
 
-#include "engine/protocol/send.hpp"
-#include "rma/locks.hpp"
-#include "rma/protocol.hpp"
+#include "rma/emulation/origin.hpp"
+#include "rma/native_origin.hpp"
 
 namespace tutti::rma {
 
-/// An origin's end of the message path to one target. Each call sends a request and returns; a flush waits for replies.
+/// An origin's way to one target whose memory it has not mapped. An operation goes to the transport if that can do it
+/// well, and otherwise to the emulation. Each call starts it and returns.
 class Origin {
 public:
-    /// `refusals` counts the refused requests that no Completion reports.
-    Origin(engine::MatchQueues& queues, Count& refusals);
+    /// `refusals` counts the refused requests that no Completion reports. See Offer for `updates_only_words`.
+    Origin(engine::MatchQueues& queues, const std::vector<Exposure>& exposures, Count& refusals,
+           bool updates_only_words)
+        : context_(queues.context), native_(queues.peer, exposures), emulated_(queues, refusals),
+          uses_atomics_(updates_only_words && queues.peer.endpoint().capabilities().has_atomics) {}
 
     void put(const Buffer& from, const Place& to, Completion* completion);
     void get(const Buffer& to, const Place& from, Completion* completion);
@@ -19,46 +22,35 @@ public:
     void put(const void* from, const Run& to);
     void get(void* to, const Run& from);
     void fetch_and_update(Operation operation, datatype::Element element, const void* operand, void* result,
-                          const Run& at);
+                          const Run& at) {
+        emulated_.fetch_and_update(operation, element, operand, result, at);
+    }
 
-    /// Later requests wait at the target until the lock is granted.
-    void lock(LockMode mode, Nesting nesting);
+    /// Later operations take effect only once the lock is granted.
+    void lock(LockMode mode, Nesting nesting) { emulated_.lock(mode, nesting); }
     void unlock();
-    bool holds_lock() const { return holds_lock_; }
+    bool holds_lock() const { return emulated_.holds_lock(); }
 
-    /// Waits until the requests given so far have been carried out.
-    void flush() const { await(asked_); }
+    /// Lets a flush of this target overlap with those of others.
+    void start_flush() { native_.start_flush(); }
+    /// Waits until the operations given so far have taken effect.
+    void flush();
     /// Waits until none of them needs the caller's buffers.
-    void flush_locally() const { await(last_borrower_); }
-    /// In a broken region, where a flush throws, waits until no request is under way.
+    void flush_locally() const;
+    /// In a broken region, where a flush throws, waits until no operation is under way.
     void wait_for_end() const;
 
 private:
-    class Pending;
+    /// Only the emulation can wait at the target for a lock.
+    bool goes_natively(Count bytes) const {
+        return native_.pays_for(bytes) && !emulated_.awaits_lock() && !context_.is_revoked();
+    }
+    void flush_native();
 
-    /// The local ends of a request.
-    struct Buffers {
-        Buffer operand;
-        Buffer result;
-        const std::byte* expected = nullptr;
-    };
-
-    void access(Request request, const Place& place, const Buffers& buffers, Completion* completion);
-    /// `type` is null for a row of predefined elements.
-    void send(const Request& request, const Buffers& buffers, Completion* completion = nullptr,
-              std::vector<std::byte>* type = nullptr);
-    void send_payload(Pending& pending, const RequestMessage* unsent, std::vector<std::byte>* type,
-                      const Buffer* long_operand);
-    void await(std::uint64_t replies) const;
-
-    engine::MatchQueues& queues_;
-    Count& refusals_;
-    engine::Send hello_;
-    std::uint64_t asked_ = 0;
-    std::uint64_t answered_ = 0;
-    /// The number of the last request that goes on using a buffer of the caller's.
-    std::uint64_t last_borrower_ = 0;
-    bool holds_lock_ = false;
+    const engine::Context& context_;
+    NativeOrigin native_;
+    EmulatedOrigin emulated_;
+    bool uses_atomics_;
 };
 
 } // namespace tutti::rma

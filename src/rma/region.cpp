@@ -4,7 +4,7 @@
 #include "coll/blocking.hpp"
 #include "engine/progress/call.hpp"
 #include "engine/progress/wait.hpp"
-#include "engine/transport_choice.hpp"
+#include "engine/runtime.hpp"
 
 #include <algorithm>
 
@@ -16,7 +16,18 @@ struct Card {
     Demand demand;
     Count unit;
     Count direct_ranks;
+    /// 1 if it has a transport that could reach the others' parts by itself.
+    Count has_native_access;
 };
+
+bool has_native_access_to(Storage storage) {
+    engine::Runtime& runtime = engine::current_runtime();
+    const transport::Transport* network = runtime.main_channel().network();
+    const transport::Capabilities can = network ? network->capabilities() : transport::Capabilities{};
+    // On a node, allocated parts are mapped.
+    return can.can_put || can.can_get || can.has_atomics ||
+           (storage == Storage::given && runtime.transports().uses_shared_memory);
+}
 
 /// In all regions.
 constinit Count locks_held = 0;
@@ -34,11 +45,12 @@ Count direct_ranks_setting() {
 }
 
 Region::Region(coll::CollectiveGroup& parent, engine::ContextId id, const Offer& offer)
-    : parts_(parent.size()), size_(parent.size()), storage_(offer.storage), group_(&parent.members(), mix(id, 0)),
-      context_(id) {
+    : parts_(parent.size()), size_(parent.size()), storage_(offer.storage),
+      updates_only_words_(offer.updates_only_words), group_(&parent.members(), mix(id, 0)), context_(id) {
     // A lock or a request may have died with any member, so one failure ends the whole region.
     context_->depend_on(members());
-    const std::vector<Card> cards = allgather_value(parent, Card{offer.demand, offer.unit, direct_ranks_setting()});
+    const std::vector<Card> cards = allgather_value(
+        parent, Card{offer.demand, offer.unit, direct_ranks_setting(), has_native_access_to(storage_) ? 1 : 0});
     std::vector<Demand> demands;
     for (int rank = 0; rank < size_; ++rank) {
         parts_[rank].size = cards[rank].demand.size;
@@ -61,8 +73,30 @@ Region::Region(coll::CollectiveGroup& parent, engine::ContextId id, const Offer&
     if (own.size > 0)
         home_.ranges.add(0, own.size);
     // Reach is mutual: whoever this process needs messages for needs them too.
-    if (std::any_of(parts_.begin(), parts_.end(), [](const Part& part) { return !part.locks; }))
-        target_.emplace(home_, *context_, members());
+    if (std::all_of(parts_.begin(), parts_.end(), [](const Part& part) { return part.locks; }))
+        return;
+    target_.emplace(home_, *context_, members());
+    if (std::ranges::count(cards, 1, &Card::has_native_access) > 0)
+        exposures_.resize(size_);
+    if (storage_ != Storage::attached)
+        expose(parent, 0, own.size);
+}
+
+void Region::expose(coll::CollectiveGroup& parent, Count offset, Count bytes) {
+    if (exposures_.empty())
+        return;
+    const std::span memory(datatype::displace(home_.base, offset), bytes);
+    const auto register_with = [&](transport::Transport* transport) {
+        return !transport || memory.empty()
+                   ? transport::RemoteAddress{}
+                   : registrations_.emplace_back(transport->register_memory(memory, transport::Access::read_and_write))
+                         .start;
+    };
+    engine::Channel& channel = engine::main_channel();
+    const std::vector<Exposure> all = allgather_value(
+        parent, Exposure{offset, bytes, register_with(&channel.shm()), register_with(channel.network())});
+    for (int rank = 0; rank < size_; ++rank)
+        exposures_[rank].push_back(all[rank]);
 }
 
 void Region::allocate(coll::CollectiveGroup& parent, std::span<const Demand> demands, Count direct_ranks) {
@@ -85,14 +119,16 @@ void Region::close() {
     } catch (const Error&) {
         if (!is_broken())
             throw;
-        for (const int rank : linked_)
-            parts_[rank].link->wait_for_end();
+        for (const int rank : origins_)
+            parts_[rank].origin->wait_for_end();
         if (block_)
             block_->leave_to_others();
     }
     size_ = 0;
-    linked_.clear();
+    origins_.clear();
     parts_.clear();
+    exposures_.clear();
+    registrations_.clear();
     target_.reset();
     passive_target_.reset();
     block_.reset();
@@ -103,33 +139,37 @@ void Region::serve_in_background() {
         passive_target_.emplace();
 }
 
-Origin& Region::link(int rank) {
-    std::unique_ptr<Origin>& link = parts_[rank].link;
-    if (!link) [[unlikely]] {
-        link = std::make_unique<Origin>(queues(rank), refusals_);
-        linked_.push_back(rank);
+Origin& Region::origin(int rank) {
+    std::unique_ptr<Origin>& origin = parts_[rank].origin;
+    if (!origin) [[unlikely]] {
+        static const std::vector<Exposure> none;
+        origin = std::make_unique<Origin>(queues(rank), exposures_.empty() ? none : exposures_[rank], refusals_,
+                                          updates_only_words_);
+        origins_.push_back(rank);
     }
-    if (locks_on_first_use_ && !link->holds_lock())
-        link->lock(LockMode::shared, count_lock());
-    return *link;
+    if (locks_on_first_use_ && !origin->holds_lock())
+        origin->lock(LockMode::shared, count_lock());
+    return *origin;
 }
 
-// A flush lets other threads in, which may add links, so the loops over them go by index.
+// A flush lets other threads in, which may add origins, so the loops over them go by index.
 void Region::flush_all() {
-    for (std::size_t index = 0; index < linked_.size(); ++index) // NOLINT(modernize-loop-convert)
-        flush(linked_[index]);
+    for (std::size_t index = 0; index < origins_.size(); ++index) // NOLINT(modernize-loop-convert)
+        parts_[origins_[index]].origin->start_flush();
+    for (std::size_t index = 0; index < origins_.size(); ++index) // NOLINT(modernize-loop-convert)
+        flush(origins_[index]);
     complete_stores();
 }
 
 void Region::flush_locally(int rank) {
-    if (const Origin* link = parts_[rank].link.get())
-        link->flush_locally();
+    if (const Origin* origin = parts_[rank].origin.get())
+        origin->flush_locally();
     count_flush();
 }
 
 void Region::flush_all_locally() {
-    for (std::size_t index = 0; index < linked_.size(); ++index) // NOLINT(modernize-loop-convert)
-        parts_[linked_[index]].link->flush_locally();
+    for (std::size_t index = 0; index < origins_.size(); ++index) // NOLINT(modernize-loop-convert)
+        parts_[origins_[index]].origin->flush_locally();
     count_flush();
 }
 
@@ -155,7 +195,7 @@ void Region::lock(int rank, LockMode mode) {
     require_unbroken();
     Part& part = parts_[rank];
     if (!part.locks) {
-        link(rank).lock(mode, count_lock());
+        origin(rank).lock(mode, count_lock());
         return flush(rank);
     }
     LockRequest request(home_.locks, part.locks->epoch, mode, count_lock());
@@ -187,8 +227,8 @@ void Region::unlock_all() {
 void Region::release_lock(Part& part) const {
     if (part.held != LockMode::none)
         home_.locks.release(part.locks->epoch, std::exchange(part.held, LockMode::none));
-    else if (part.link && part.link->holds_lock())
-        part.link->unlock();
+    else if (part.origin && part.origin->holds_lock())
+        part.origin->unlock();
     else
         return;
     --locks_held;

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "engine/progress/progress_thread.hpp"
+#include "rma/emulation/target.hpp"
 #include "rma/node_block.hpp"
 #include "rma/origin.hpp"
-#include "rma/target.hpp"
 
 #include <optional>
 
@@ -28,11 +28,14 @@ struct Offer {
     Demand demand;
     /// The bytes in a unit of displacement, which the region only passes on.
     Count unit = 1;
+    /// Whether every update is of one unsigned word, by an atomic instruction. Only then may a transport's own atomics
+    /// serve, as they take no UpdateLock.
+    bool updates_only_words = false;
 };
 
 /// Memory that a set of processes open to each other, one part each. An operation on a part that this process has
-/// mapped is made of loads and stores, and is over when its call returns; any other goes by messages, and is over after
-/// a flush. Callers check that places lie within parts, save in attached storage, where only the target can tell.
+/// mapped is made of loads and stores, and is over when its call returns; any other goes through an Origin, and is over
+/// after a flush. Callers check that places lie within parts, save in attached storage, where only the target can tell.
 class Region {
 public:
     struct Part {
@@ -42,7 +45,7 @@ public:
         Count unit = 1;
         /// Set if the part is reached by loads and stores.
         Locks* locks = nullptr;
-        std::unique_ptr<Origin> link;
+        std::unique_ptr<Origin> origin;
         LockMode held = LockMode::none;
     };
 
@@ -60,26 +63,31 @@ public:
     /// For attached storage.
     Ranges& attached() { return home_.ranges; }
 
+    /// Collective over the parent. Lets the others' transports reach some of this part's memory, until close().
+    void expose(coll::CollectiveGroup& parent, Count offset, Count bytes);
+    /// Whether operations on one part may overtake each other until it is flushed. If not, only loads and stores do.
+    bool has_native_access() const { return !exposures_.empty(); }
+
     /// From now on, others' operations on this part also advance while this process is outside the library.
     void serve_in_background();
 
     [[gnu::always_inline]] void put(const Buffer& from, const Place& to, Completion* completion = nullptr) {
         if (!is_direct(to))
-            return link(to.rank).put(from, to, completion);
+            return origin(to.rank).put(from, to, completion);
         transfer(from, to.at(parts_[to.rank].base));
         has_unfenced_stores_ = true;
     }
 
     [[gnu::always_inline]] void get(const Buffer& to, const Place& from, Completion* completion = nullptr) {
         if (!is_direct(from))
-            return link(from.rank).get(to, from, completion);
+            return origin(from.rank).get(to, from, completion);
         transfer(from.at(parts_[from.rank].base), to);
     }
 
     /// Atomic for each element against all other updates. One origin's updates take effect in the order made.
     [[gnu::always_inline]] void update(const Update& update, const Place& at, Completion* completion = nullptr) {
         if (!is_direct(at))
-            return link(at.rank).update(update, at, completion);
+            return origin(at.rank).update(update, at, completion);
         const Part& part = parts_[at.rank];
         for (Count done = 0; done < update.bytes;) {
             if (!part.locks->update.try_acquire(home_.rank)) [[unlikely]]
@@ -95,7 +103,7 @@ public:
     [[gnu::always_inline]] void put(const void* from, Run to) {
         const Part& part = parts_[to.rank];
         if (!part.locks)
-            return link(to.rank).put(from, to);
+            return origin(to.rank).put(from, to);
         transfer(from, part.base + to.offset, to.bytes);
         has_unfenced_stores_ = true;
     }
@@ -103,7 +111,7 @@ public:
     [[gnu::always_inline]] void get(void* to, Run from) {
         const Part& part = parts_[from.rank];
         if (!part.locks)
-            return link(from.rank).get(to, from);
+            return origin(from.rank).get(to, from);
         transfer(part.base + from.offset, to, from.bytes);
     }
 
@@ -115,7 +123,7 @@ public:
         if (!kernel || (at.bytes != 4 && at.bytes != 8))
             return false;
         if (!part.locks) {
-            link(at.rank).fetch_and_update(operation, type.signature().element, operand, result, at);
+            origin(at.rank).fetch_and_update(operation, type.signature().element, operand, result, at);
             return true;
         }
         UpdateLock& lock = part.locks->update;
@@ -132,8 +140,8 @@ public:
 
     /// Waits until the operations made so far on a part have taken effect there.
     [[gnu::always_inline]] void flush(int rank) {
-        if (const Origin* link = parts_[rank].link.get())
-            link->flush();
+        if (Origin* origin = parts_[rank].origin.get())
+            origin->flush();
         else
             complete_stores();
     }
@@ -191,7 +199,7 @@ private:
     }
 
     void allocate(coll::CollectiveGroup& parent, std::span<const Demand> demands, Count direct_ranks);
-    Origin& link(int rank);
+    Origin& origin(int rank);
     void poll();
     void contend_for(UpdateLock& lock) const;
     void release_lock(Part& part) const;
@@ -201,18 +209,22 @@ private:
     std::vector<Part> parts_;
     int size_;
     Storage storage_;
+    bool updates_only_words_;
     bool has_unfenced_stores_ = false;
     bool locks_on_first_use_ = false;
     int flushes_until_poll_ = 1;
     Count refusals_ = 0;
     Home home_;
-    /// The ranks that have a link.
-    std::vector<int> linked_;
+    /// The ranks that have an origin.
+    std::vector<int> origins_;
+    /// For each rank, unless no member's transport could use them.
+    std::vector<std::vector<Exposure>> exposures_;
 
     coll::CollectiveGroup group_;
     engine::OpenContext context_;
     std::optional<NodeBlock> block_;
     std::unique_ptr<Locks> private_locks_;
+    std::vector<transport::Registration> registrations_;
     std::optional<Target> target_;
     std::optional<engine::PassiveTarget> passive_target_;
 };

@@ -8,11 +8,11 @@ namespace tutti::runtime {
 using registry::Action;
 using registry::Value;
 
-Counter::Counter(ProcessName owner, std::string name) : owner_(owner), name_(std::move(name)) {}
+Counter::Counter(Job& job, ProcessName owner, std::string name) : job_(job), owner_(owner), name_(std::move(name)) {}
 
 Counter::~Counter() {
     try {
-        if (owner_ == Job::current().self())
+        if (owner_ == job_.self())
             launcher().ask(registry::Verb::command, wire::encode(registry::Command{{Action::erase, {owner_, name_}}}));
     } catch (const Error&) { // It goes when its owner ends.
     }
@@ -28,11 +28,10 @@ void Counter::store(Count value) {
 }
 
 registry::Proxy& Counter::launcher() {
-    Job& job = Job::current();
-    if (owner_.job == job.self().job)
-        return job.launcher();
+    if (owner_.job == job_.self().job)
+        return job_.launcher();
     if (!other_launcher_)
-        other_launcher_ = reach_launcher(job.self(), owner_.job);
+        other_launcher_ = reach_launcher(job_.self(), owner_.job);
     return *other_launcher_;
 }
 

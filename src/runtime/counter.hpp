@@ -12,10 +12,12 @@ class Proxy;
 
 namespace tutti::runtime {
 
+class Job;
+
 /// A counter in the registry, for processes on several nodes. It starts at 0, and its owner need not make progress.
 class Counter {
 public:
-    Counter(ProcessName owner, std::string name);
+    Counter(Job& job, ProcessName owner, std::string name);
     /// The owner's removes it from the registry.
     ~Counter();
 
@@ -25,6 +27,7 @@ public:
 private:
     registry::Proxy& launcher();
 
+    Job& job_;
     ProcessName owner_;
     std::string name_;
     /// The owner's launcher, if the owner is of another job.

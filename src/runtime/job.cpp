@@ -1,4 +1,5 @@
 #include "runtime/job.hpp"
+#include "runtime/process_table.hpp"
 
 #include "base/immortal.hpp"
 #include "base/wire.hpp"
@@ -40,6 +41,7 @@ struct Job::Connections {
     std::unique_ptr<registry::Proxy> launcher;
     std::unique_ptr<registry::Proxy> lifeline;
     std::map<JobId, Attachment> attached;
+    std::optional<ProcessTable> processes;
     /// MPI and OpenSHMEM start and finish apart, and the last to finish speaks for both.
     std::atomic<int> models_running = 0;
 };
@@ -47,6 +49,11 @@ struct Job::Connections {
 Job& Job::current() {
     static Immortal<Job> job;
     return *job;
+}
+
+ProcessTable& Job::processes() {
+    std::optional<ProcessTable>& table = connections_->processes;
+    return table ? *table : table.emplace(*this);
 }
 
 Job::Job() : Job(find_identity()) {}

@@ -13,6 +13,8 @@ class Proxy;
 
 namespace tutti::runtime {
 
+class ProcessTable;
+
 /// The processes of one job that share this process's node, and the memory that they share.
 class NodeShare {
 public:
@@ -74,6 +76,8 @@ public:
     /// The job that spawned this one, or 0, and what it handed down. The parent is attached from the start.
     JobId parent() const { return share_.control_block()->parent; }
     std::string parent_data() const;
+
+    ProcessTable& processes();
 
     NodeShare& own_share() { return share_; }
     /// This job's share of the node or, attached on first use, another job's. Null if it is not served here.

@@ -1,6 +1,5 @@
 #include "runtime/process_table.hpp"
 
-#include "base/immortal.hpp"
 #include "base/wire.hpp"
 #include "os/system.hpp"
 #include "runtime/job.hpp"
@@ -46,8 +45,10 @@ void check(const PackedList& list, const Platform& here) {
 /// Keeps the hosts of the job that was last asked about, since processes come job by job.
 class FarHosts {
 public:
+    explicit FarHosts(Job& own_job) : own_job_(own_job) {}
+
     std::optional<std::string> operator()(ProcessName name) {
-        const NodeShare* share = Job::current().node_share(name.job);
+        const NodeShare* share = own_job_.node_share(name.job);
         if (!share || share->slot_of(name.rank) >= 0)
             return {};
         if (std::exchange(job_, name.job) != name.job)
@@ -57,12 +58,13 @@ public:
     }
 
 private:
-    static std::vector<std::string> hosts_unless_ended(JobId job) try {
-        return Job::current().hosts_of(job);
+    std::vector<std::string> hosts_unless_ended(JobId job) const try {
+        return own_job_.hosts_of(job);
     } catch (const Error&) {
         return {};
     }
 
+    Job& own_job_;
     JobId job_ = 0;
     std::vector<std::string> hosts_;
 };
@@ -73,10 +75,7 @@ Platform Platform::here() {
     return {os::host_name(), std::endian::native == std::endian::big, 8 * sizeof(void*)};
 }
 
-ProcessTable& ProcessTable::current() {
-    static Immortal<ProcessTable> table(Job::current().self(), Job::current().size(), Platform::here(), FarHosts());
-    return *table;
-}
+ProcessTable::ProcessTable(Job& job) : ProcessTable(job.self(), job.size(), Platform::here(), FarHosts(job)) {}
 
 std::vector<ProcessName> ProcessTable::world() const {
     std::vector<ProcessName> names(static_cast<std::size_t>(world_size_));

@@ -23,6 +23,8 @@ struct Platform {
 
 enum class Locality { self, same_node, other_node };
 
+class Job;
+
 struct Process {
     ProcessName name;
     std::string host;
@@ -39,12 +41,13 @@ public:
         bool is_new = false;
     };
 
-    static ProcessTable& current();
     /// The host of a process that runs on another node; nothing for one on this node.
     using FarHost = std::function<std::optional<std::string>(ProcessName)>;
 
     ProcessTable(ProcessName self, int world_size, Platform platform, FarHost far_host = {})
         : self_(self), world_size_(world_size), platform_(std::move(platform)), far_host_(std::move(far_host)) {}
+
+    explicit ProcessTable(Job& job);
 
     Process self() const { return {self_, platform_.host, Locality::self}; }
     std::vector<ProcessName> world() const;

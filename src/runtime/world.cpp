@@ -20,10 +20,10 @@ std::optional<RankRange> parse_world(std::string_view text, ProcessName member) 
     return parse_integer<JobId>(fields[0], 16) == member.job && holds_member ? std::optional(world) : std::nullopt;
 }
 
-RankRange world_ranks() {
-    static const RankRange world = [] {
+RankRange world_ranks(const Job& job) {
+    static const RankRange world = [&] {
         const char* text = std::getenv(world_variable);
-        return parse_world(text ? text : "", Job::current().self()).value_or(RankRange{0, Job::current().size()});
+        return parse_world(text ? text : "", job.self()).value_or(RankRange{0, job.size()});
     }();
     return world;
 }

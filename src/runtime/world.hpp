@@ -7,6 +7,8 @@
 
 namespace tutti::runtime {
 
+class Job;
+
 /// Holds "JOB:FIRST:SIZE", with the job in hexadecimal, where the launcher gives each program a world of its own.
 inline constexpr const char* world_variable = "TUTTI_WORLD";
 
@@ -22,6 +24,6 @@ std::optional<RankRange> parse_world(std::string_view text, ProcessName member);
 
 /// The ranks that make this process's MPI_COMM_WORLD, and OpenSHMEM's world: its job's, or under
 /// `mpiexec --partition-worlds` its program's.
-RankRange world_ranks();
+RankRange world_ranks(const Job& job);
 
 } // namespace tutti::runtime

@@ -13,11 +13,12 @@ using datatype::Buffer;
 using datatype::raw_bytes;
 using rma::Completion;
 
-/// Runs `order(region, offset, completion)` for an address in that PE, which has been checked.
-template <typename Order>
-void send_order(Runtime& runtime, const void* address, int pe, Mode mode, Order order) {
+/// Runs `access(region, offset, completion)` for an address in that PE, which has been checked.
+template <typename Access>
+void access_remotely(Runtime& runtime, const void* address, int pe, Mode mode, Access access) {
     Completion completion;
-    order(runtime.space.region(), runtime.space.offset_of(address, pe), mode == Mode::blocking ? &completion : nullptr);
+    access(runtime.space.region(), runtime.space.offset_of(address, pe),
+           mode == Mode::blocking ? &completion : nullptr);
     engine::wait(completion);
 }
 
@@ -36,7 +37,7 @@ void put_blocks(Runtime& runtime, const Comb& to, const Comb& from, int pe, Mode
     check_local(from.first, "source");
     if (const std::byte* view = addresses.view(to.lowest(), to.span(), pe))
         return from.copy_to(to.moved_to(view));
-    send_order(runtime, to.first, pe, mode, [&](rma::Region& region, Count offset, Completion* completion) {
+    access_remotely(runtime, to.first, pe, mode, [&](rma::Region& region, Count offset, Completion* completion) {
         if (to.count == 1)
             region.put(raw_bytes(from.first, to.block), {pe, offset, to.block, &datatype::byte_type()}, completion);
         else
@@ -51,7 +52,7 @@ void get_blocks(Runtime& runtime, const Comb& to, const Comb& from, int pe, Mode
     check_target(from.lowest(), from.span(), pe, "source");
     if (const std::byte* view = addresses.view(from.lowest(), from.span(), pe))
         return from.moved_to(view).copy_to(to);
-    send_order(runtime, from.first, pe, mode, [&](rma::Region& region, Count offset, Completion* completion) {
+    access_remotely(runtime, from.first, pe, mode, [&](rma::Region& region, Count offset, Completion* completion) {
         if (to.count == 1)
             region.get(raw_bytes(to.first, to.block), {pe, offset, to.block, &datatype::byte_type()}, completion);
         else
@@ -105,7 +106,7 @@ void update_by_message(Caller caller, const void* word, const Atomic& atomic, in
                                  one(atomic.operation == Operation::no_op ? nullptr : atomic.operand),
                                  one(atomic.result),
                                  static_cast<const std::byte*>(atomic.expected)};
-        send_order(runtime, word, pe, atomic.mode, [&](rma::Region& region, Count offset, Completion* completion) {
+        access_remotely(runtime, word, pe, atomic.mode, [&](rma::Region& region, Count offset, Completion* completion) {
             region.update(update, {pe, offset, 1, &type}, completion);
         });
     });

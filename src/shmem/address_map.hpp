@@ -43,7 +43,7 @@ struct AddressMap {
     int own_pe;
     /// Whether some PE is reached by messages.
     bool uses_messages;
-    /// Whether one PE may be reached by both stores and messages, which do not keep each other's order.
+    /// Whether operations on one PE may overtake each other, as stores, messages and a transport's own puts do.
     bool mixes_paths;
     /// Whether to spin on a word would hold up its writer, who needs this process's progress or its CPU.
     bool must_poll;

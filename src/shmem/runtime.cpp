@@ -40,7 +40,7 @@ void start() {
         ::on_exit(finalize_at_exit, nullptr);
         ::pthread_atfork([] { Job::current().own_share().control_block()->has_forked = true; }, nullptr, nullptr);
     }
-    const ProcessName first{Job::current().self().job, runtime::world_ranks().first};
+    const ProcessName first{Job::current().self().job, runtime::world_ranks(runtime::Job::current()).first};
     Runtime::instance = new Runtime(mix(mix(salt, first.bits()), starts));
     print_greeting();
 }

@@ -20,7 +20,9 @@ Space::Space(coll::CollectiveGroup& world, engine::ContextId id, bool can_share_
                               !engine::current_runtime().shares_arena(world.members());
     addresses.must_poll = addresses.uses_messages || runtime::Job::current().is_oversubscribed();
     if (addresses.uses_messages) {
-        region_ = std::make_unique<rma::Region>(world, id, rma::Offer{rma::Storage::attached});
+        region_ = std::make_unique<rma::Region>(
+            world, id, rma::Offer{.storage = rma::Storage::attached, .updates_only_words = true});
+        addresses.mixes_paths |= region_->has_native_access();
         region_->serve_in_background();
     }
 }
@@ -65,8 +67,10 @@ bool Space::has_room() const {
 }
 
 void Space::add(const Block& block) {
-    if (region_)
+    if (region_) {
         region_->attached().add(reinterpret_cast<Count>(block.base), block.size);
+        region_->expose(world_, reinterpret_cast<Count>(block.base), block.size);
+    }
     addresses.segments.at(blocks_.size()) = {reinterpret_cast<std::uintptr_t>(block.base),
                                              static_cast<std::size_t>(block.size), block.views.data()};
     blocks_.push_back(&block);

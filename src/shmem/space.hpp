@@ -33,7 +33,7 @@ public:
     /// Collective. Tells the others that this PE's `bytes` of the block lie at `base`. The shortest size counts.
     void publish(Block& block, std::byte* base, Count bytes) const;
     bool has_room() const;
-    /// The block must last until close(). Others may use it after the next barrier.
+    /// Collective. The block must last until close(). Others may use it after the next barrier.
     void add(const Block& block);
 
     /// Only if `addresses` uses messages.

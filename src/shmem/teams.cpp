@@ -7,14 +7,15 @@ namespace tutti::shmem {
 namespace {
 
 Ref<const engine::ProcessSet> stride_of_world(int start, int stride, int size) {
-    const ProcessName first{runtime::Job::current().self().job, runtime::world_ranks().first + start};
+    const ProcessName first{runtime::Job::current().self().job,
+                            runtime::world_ranks(runtime::Job::current()).first + start};
     return make_ref<engine::ProcessSet>(first, stride, size);
 }
 
 } // namespace
 
 Teams::Teams(engine::ContextId id)
-    : world_(TeamHandle::world, stride_of_world(0, 1, runtime::world_ranks().size), id) {}
+    : world_(TeamHandle::world, stride_of_world(0, 1, runtime::world_ranks(runtime::Job::current()).size), id) {}
 
 Team* Teams::find_other(TeamHandle handle) {
     if (handle == TeamHandle::invalid)

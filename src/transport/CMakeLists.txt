@@ -1,1 +1,1 @@
-tutti_layer(transport tutti_runtime COLD ofi tcp)
+tutti_layer(transport tutti_runtime tutti_datatype COLD ofi tcp)

@@ -17,18 +17,19 @@ enum class PacketKind : std::uint8_t {
     rts,
     cts,
     data,
-    placed,
-    pulled,
-    stopped,
+    put_done,
+    get_rest,
+    get_done,
     withdraw,
     withdrawn,
     congestion,
     revoke,
     agreement,
-    invite,
     barrier_passed,
-    ring_opened, ///< the transport's own: later packets of this sender come through a ring
-    ring_closed, ///< and through the inbox again, once those in the ring have been read
+    // The rest are the shared-memory transport's own.
+    ring_opened,   ///< later packets of this sender come through a ring
+    ring_recalled, ///< its reader wants it back
+    ring_closed,   ///< they come through the inbox again, once those in the ring have been read
 };
 
 struct Header {

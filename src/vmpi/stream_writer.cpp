@@ -65,6 +65,7 @@ void StreamWriter::commit(Count bytes) {
     // A writer may make no other call for long, and earlier blocks may be waiting to be pushed.
     if (!slot.send.is_done())
         engine::progress();
+    slot.send.overlap();
 }
 
 bool StreamWriter::write(std::span<const std::byte> block) {

@@ -25,16 +25,16 @@ for place in places:
 print("sent", flush=True)
 sys.stdin.read()
 """
-# Goes through the gate in a port's name, and prints the answer to one request: a verb's number, and its body in hex.
-ASK_GATE = """
+# Goes through the listener in a port's name, and prints the answer to one request: a verb's number, and its body in hex.
+ASK_LISTENER = """
 import socket, struct, sys
 _, port, _, _, knock, _, place, *_ = sys.argv[1].split("-")
-gate = socket.create_connection((socket.inet_ntoa(bytes.fromhex(place[4:])), int(place[:4], 16)))
-gate.sendall(struct.pack("=QQI", int(knock[:16], 16), int(knock[16:], 16), int(port[:8], 16)))
-gate.recv(20, socket.MSG_WAITALL)
+listener = socket.create_connection((socket.inet_ntoa(bytes.fromhex(place[4:])), int(place[:4], 16)))
+listener.sendall(struct.pack("=QQI", int(knock[:16], 16), int(knock[16:], 16), int(port[:8], 16)))
+listener.recv(20, socket.MSG_WAITALL)
 for verb, body in (3, struct.pack("=III", 2, 1, 0)), (int(sys.argv[2]), bytes.fromhex(sys.argv[3])):
-    gate.sendall(struct.pack("=BQI", verb, 1, len(body)) + body)
-print(gate.recv(999))
+    listener.sendall(struct.pack("=BQI", verb, 1, len(body)) + body)
+print(listener.recv(999))
 """
 
 
@@ -123,7 +123,7 @@ class Hosts(ClusterTest):
         port = self.read_line(server)
         spawn, tunnel = "11", "15"
         for request in (spawn, ""), (tunnel, (bytes([0, 0, 0, 0, 5, 0, 0, 0]) + b"job/0").hex()):
-            self.assertIn("only a process on a host of job", self.output(*b.enter, sys.executable, "-c", ASK_GATE, port, *request)[0])
+            self.assertIn("only a process on a host of job", self.output(*b.enter, sys.executable, "-c", ASK_LISTENER, port, *request)[0])
         self.assertEqual(self.output(*b.enter, TALKER, "call", port), ["1 on b with 1"])
         self.finish(server)
 

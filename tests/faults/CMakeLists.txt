@@ -11,4 +11,10 @@ foreach(program hangs strains survival chaos)
     add_dependencies(${program} mpiexec tutti)
 endforeach()
 
+add_executable(survival_on_mock survival.c scenario.c ../mpi/check.c)
+target_include_directories(survival_on_mock PRIVATE ../mpi)
+target_link_libraries(survival_on_mock PRIVATE Threads::Threads mock_transport)
+tutti_use_staged_mpi(survival_on_mock PRIVATE)
+set_target_properties(survival_on_mock PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TUTTI_STAGE}/tests)
+
 tutti_python_tests(faults PROPERTIES TIMEOUT 180)

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 /// Twice what it takes to find a deadlock.
@@ -15,7 +16,7 @@ static void receive(int source, int tag, MPI_Comm comm) {
     MPI_Recv(&value, 1, MPI_INT, source, tag, comm, MPI_STATUS_IGNORE); // receive
 }
 
-static void send(int dest, int tag, MPI_Comm comm) {
+static void send_to(int dest, int tag, MPI_Comm comm) {
     MPI_Send(&value, 1, MPI_INT, dest, tag, comm);
 }
 
@@ -30,7 +31,7 @@ static void wrong_tag(void) {
         receive(1, 7, WORLD);
     }
     if (rank == 1)
-        send(0, 8, WORLD);
+        send_to(0, 8, WORLD);
     MPI_Barrier(WORLD); // barrier
 }
 
@@ -41,7 +42,7 @@ static void wrong_communicator(void) {
     if (rank == 0)
         receive(0, 7, reversed);
     else
-        send(0, 7, WORLD);
+        send_to(0, 7, WORLD);
 }
 
 static void ring(void) {
@@ -71,7 +72,7 @@ static void no_root(void) {
     MPI_Bcast(&value, 1, MPI_INT, 1 - rank, WORLD);
 }
 
-static void absent_from_board(void) {
+static void absent_from_node_segment(void) {
     for (int round = 0; round < 100 + rank; ++round)
         MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_SUM, WORLD);
     receive(1, 0, WORLD);
@@ -85,7 +86,7 @@ static void lock_held(void) {
     MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window);
     MPI_Put(large, 1, MPI_BYTE, 0, 0, 1, MPI_BYTE, window);
     MPI_Win_flush(0, window);
-    send(1, 0, WORLD);
+    send_to(1, 0, WORLD);
     receive(1, 0, WORLD);
 }
 
@@ -141,12 +142,12 @@ static void slow_rank(void) {
     if (rank == 0)
         receive(1, 0, WORLD);
     else if (sleep(long_pause) == 0)
-        send(0, 0, WORLD);
+        send_to(0, 0, WORLD);
 }
 
 static void* send_late(void* unused) {
     sleep(long_pause);
-    send(1, 0, WORLD);
+    send_to(1, 0, WORLD);
     return unused;
 }
 
@@ -155,7 +156,7 @@ static void slow_thread(void) {
         in_thread(send_late, NULL);
     receive(1 - rank, 0, WORLD);
     if (rank == 1)
-        send(0, 0, WORLD);
+        send_to(0, 0, WORLD);
 }
 
 static MPI_Request generalised;
@@ -187,7 +188,7 @@ static void slow_relay(void) {
             receive((rank + size - 1) % size, 0, WORLD);
         usleep(long_pause * 1000000 / 5 / size);
         if (rank < size - 1 || lap < 4)
-            send((rank + 1) % size, 0, WORLD);
+            send_to((rank + 1) % size, 0, WORLD);
     }
 }
 
@@ -197,10 +198,10 @@ static void stopped_receiver(void) {
     if (rank == 1)
         dprintf(STDOUT_FILENO, "%d\n", getpid());
     if (rank == 0 && getchar() != EOF)
-        send(1, 0, WORLD);
+        send_to(1, 0, WORLD);
     receive(1 - rank, 0, WORLD);
     if (rank == 1)
-        send(0, 0, WORLD);
+        send_to(0, 0, WORLD);
 }
 
 static void child_has_finalized(void) {
@@ -225,6 +226,24 @@ static void mixed_company(void) {
     receive(0, 9, WORLD);
 }
 
+/// Over TCP. Rank 1 takes a message off its socket, as if the network had lost it.
+static void lost_in_the_network(void) {
+    MPI_Barrier(WORLD);
+    if (rank == 0) {
+        sleep(1);
+        MPI_Send(&value, 1, MPI_INT, 1, 0, WORLD);
+        return;
+    }
+    for (int descriptor = 0;; descriptor = (descriptor + 1) % 256, usleep(100)) {
+        struct sockaddr_storage peer;
+        socklen_t size = sizeof peer;
+        if (getpeername(descriptor, (struct sockaddr*)&peer, &size) == 0 && peer.ss_family != AF_UNIX &&
+            recv(descriptor, large, sizeof large, MSG_DONTWAIT) > 0)
+            break;
+    }
+    receive(0, 0, WORLD);
+}
+
 const struct Scenario scenarios[] = {
     SCENARIO(wrong_tag),
     SCENARIO(wrong_communicator),
@@ -232,12 +251,13 @@ const struct Scenario scenarios[] = {
     SCENARIO(head_to_head),
     SCENARIO(requests),
     SCENARIO(no_root),
-    SCENARIO(absent_from_board),
+    SCENARIO(absent_from_node_segment),
     SCENARIO(lock_held),
     SCENARIO(ring_with_idle_thread),
     SCENARIO(ring_in_two_threads),
     SCENARIO(sender_has_left),
     SCENARIO(child_has_finalized),
+    SCENARIO(lost_in_the_network),
     SCENARIO(two_roots),
     SCENARIO(two_roots_elsewhere),
     SCENARIO(slow_rank),

@@ -33,7 +33,7 @@ DEADLOCKS = {
     "requests": (3, ["rank 0 MPI_Waitany(receive: source=MPI_ANY_SOURCE, tag=MPI_ANY_TAG, MPI_COMM_SELF; send: dest=1",
                      "rank 1 MPI_Wait(MPI_Barrier: MPI_COMM_WORLD)", "rank 2 MPI_Probe(source=0, tag=5"]),
     "no_root": (2, ["rank 0 MPI_Bcast(root=1, 4 bytes, MPI_COMM_WORLD)", "rank 1 MPI_Bcast(root=0"]),
-    "absent_from_board": (2, ["rank 0 MPI_Recv", "rank 1 MPI_Allreduce(op=MPI_SUM, 4 bytes, MPI_COMM_WORLD)"]),
+    "absent_from_node_segment": (2, ["rank 0 MPI_Recv", "rank 1 MPI_Allreduce(op=MPI_SUM, 4 bytes, MPI_COMM_WORLD)"]),
     "lock_held": (2, ["rank 0 MPI_Recv", "rank 1 MPI_Win_"]),
     "ring_with_idle_thread": (2, ["rank 0 MPI_Recv", "rank 1 MPI_Recv"]),
     "sender_has_left": (2, ["rank 0 MPI_Recv(source=1, tag=0, communicator ", "rank 1 finalized and exited"]),
@@ -54,6 +54,11 @@ class Hangs(ToolTest):
         output, errors = self.finish(job, status)
         self.assert_hang_report(errors.splitlines(), [re.escape(start) for start in [HEADING, *starts]])
         return output
+
+    def test_a_message_that_the_network_has_lost_ends_the_job(self) -> None:
+        env = {"TUTTI_TRANSPORTS": "tcp", "TUTTI_LINK_TIMEOUT": "4"}
+        _, errors = self.finish(self.start(MPIEXEC, "-n", "2", HANGS, "lost_in_the_network", env=env), 1)
+        self.assertRegex(errors, r"waited for 12 s, and a message .* has not arrived\n(.*\n)* +rank 1 +MPI_Recv\(source=0")
 
     def test_a_deadlock_ends_the_job_with_a_report(self) -> None:
         jobs = {(name, transport): self.job(ranks, name, transport=transport)

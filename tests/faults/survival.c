@@ -121,7 +121,7 @@ static void collectives(void) {
     MPI_Group group;
     MPI_Request request;
     MPI_Comm_split(WORLD, rank == victim, 0, &living);
-    for (int round = 0; round < 50; ++round) // Enough for the node's board to be in use.
+    for (int round = 0; round < 50; ++round) // Enough for the node segment to be in use.
         check_works(WORLD, size);
     lose(victim);
     for (int round = 0; round < 3; ++round) {

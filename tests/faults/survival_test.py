@@ -21,6 +21,14 @@ class Survival(ToolTest):
             for transport in "shm", "tcp":
                 self.assert_survives(SURVIVAL, scenario, TUTTI_TRANSPORTS=transport)
 
+    def test_a_loss_cancels_the_puts_and_gets_that_are_pending(self) -> None:
+        for scenario in "messages", "windows", "collectives":
+            for features in "get,put", "put":
+                _, errors = self.finish(self.start(
+                    *ULFM, f"{SURVIVAL}_on_mock", scenario, env={"TUTTI_TRANSPORTS": "tcp", "MOCK_TRANSPORT": features}))
+                self.assertRegex(errors, LOSS)
+                self.assertNotIn("CHECK", errors)
+
     def test_a_rank_that_retries_a_failing_collective_hears_of_a_revocation(self) -> None:
         self.assert_survives(SURVIVAL, "retries")
 

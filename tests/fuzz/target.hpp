@@ -35,8 +35,8 @@ std::string mutate(const Inputs& seeds, std::mt19937_64& random);
 // The targets that need a running engine.
 Inputs packet_seeds();
 void deliver_packets(std::string_view bytes);
-Inputs order_seeds();
-void serve_orders(std::string_view bytes);
+Inputs rma_request_seeds();
+void serve_rma_requests(std::string_view bytes);
 Inputs stream_seeds();
 void run_streams(std::string_view bytes);
 Inputs outcome_seeds();

@@ -21,8 +21,8 @@
 #include "runtime/world.hpp"
 #include "target.hpp"
 #include "transport/ofi/frame.hpp"
+#include "transport/tcp/connection.hpp"
 #include "transport/tcp/frame_reader.hpp"
-#include "transport/tcp/handshake.hpp"
 #include "vmpi/census.hpp"
 
 #include <sys/socket.h>
@@ -211,20 +211,18 @@ void rank_places(std::string_view bytes) {
         place.address.text();
 }
 
-struct Sink final : transport::Recipient, transport::tcp::Handshake::Owner {
+struct Sink final : transport::Recipient {
     void deliver(ProcessName /*from*/, const transport::Packet& packet) override { text_of(packet.payload); }
     std::byte* landing_place(transport::Header /*header*/, std::size_t /*bytes*/) override { return nullptr; }
-    void on_greeting(transport::tcp::Handshake& /*handshake*/, const transport::tcp::Greeting& /*greeting*/) override {}
-    void on_failure(transport::tcp::Handshake& /*handshake*/, int error) override {
-        throw Error(ErrorClass::other, std::to_string(error));
-    }
 };
 
 void shake_hands(std::string_view bytes) {
-    Sink sink;
-    transport::tcp::Poller poller;
-    for (const transport::tcp::Handshake handshake(poller, sink, socket_with(bytes)); !handshake.is_closed();)
-        poller.dispatch(sink);
+    os::SocketSet sockets;
+    os::Handshake handshake(sockets, socket_with(bytes));
+    while (handshake.error == 0)
+        if (const auto body = handshake.hear({1, 2}, wire::encode(transport::tcp::Greeting{}).size()))
+            return static_cast<void>(wire::decode<transport::tcp::Greeting>(*body));
+    throw Error(ErrorClass::other, std::to_string(handshake.error));
 }
 
 /// The pieces have every length from 1 up.
@@ -375,14 +373,14 @@ const Target table[] = {
     {"tcp_contact", contact_seeds, rank_places},
     {"tcp_handshake",
      [] {
-         return Inputs{bytes_of(transport::tcp::Greeting{{1, 2}, someone})};
+         return Inputs{wire::encode(os::Secret{1, 2}) + wire::encode(transport::tcp::Greeting{someone})};
      },
      shake_hands},
     {"tcp_frames", packet_seeds, read_frames},
     // Each early eager message may rightly reserve a gibibyte.
     {"engine_packets", packet_seeds, deliver_packets, true, 8192 * mib},
     // And each order up to 4 GiB, for its type.
-    {"memory_orders", order_seeds, serve_orders, true, 8192 * mib},
+    {"rma_requests", rma_request_seeds, serve_rma_requests, true, 8192 * mib},
     {"check_description",
      [] {
          return Inputs{encode(mpi::check::Description{1, "MPI_Send", {"a.out", 16}, pairs})};

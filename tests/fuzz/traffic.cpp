@@ -5,7 +5,7 @@
 #include "engine/channel.hpp"
 #include "fault/ulfm/agreement.hpp"
 #include "mpi/comm/setup_context.hpp"
-#include "rma/target_handler.hpp"
+#include "rma/emulation/target_handler.hpp"
 #include "runtime/job.hpp"
 #include "target.hpp"
 #include "transport/tcp/frame_reader.hpp"
@@ -22,19 +22,19 @@ constexpr engine::ContextId context_id = 5;
 /// For those that open a context themselves.
 constexpr engine::ContextId reading_id = 6;
 constexpr engine::ContextId writing_id = 7;
+constexpr transport::Capabilities as_tcp{transport::tcp::largest_packet, transport::tcp::largest_loan};
 constexpr Count buffer_bytes = 256;
 constexpr Index first_token = Pool<Notice>::reserved;
 
 /// Delivers one stream of frames, a little in each round of progress, and takes a few packets in return.
-class Stranger final : public transport::Network, public transport::Link {
+class Stranger final : public transport::Transport, public transport::Endpoint {
 public:
     /// The engine keeps it.
     static Stranger& install(std::string_view stream) {
         auto* stranger = new Stranger(stream);
         engine::Channel& channel = engine::main_channel();
         channel.network_.reset(stranger);
-        channel.peers_.insert(stranger->name_.bits(),
-                              new engine::Peer(channel, stranger->name_, {.doorbell = &channel.unheard_}, stranger));
+        channel.peers_.insert(stranger->name_.bits(), new engine::Peer(channel, stranger->name_, *stranger));
         return *stranger;
     }
 
@@ -49,9 +49,9 @@ public:
     }
 
 private:
-    explicit Stranger(std::string_view stream) : stream_(std::as_bytes(std::span(stream))) {}
+    explicit Stranger(std::string_view stream) : Endpoint(as_tcp), stream_(std::as_bytes(std::span(stream))) {}
 
-    bool progress(transport::Recipient& recipient) override {
+    bool poll(transport::Recipient& recipient) override {
         const std::size_t bytes = refusal_ ? 0 : std::min(stream_.size(), sizeof(transport::tcp::Frame));
         try {
             reader_.consume(stream_.first(bytes), recipient);
@@ -63,20 +63,24 @@ private:
     }
 
     bool has_room() override { return room_ > 0; }
-    void send(Header header, std::span<const std::byte> payload, engine::Haste /*haste*/) override {
-        lend(header, payload);
+    engine::Posted send(Header header, std::span<const std::byte> payload, engine::Haste /*haste*/) override {
+        return lend(header, payload);
     }
-    void lend(Header /*header*/, std::span<const std::byte> payload) override {
+    engine::Posted lend(Header /*header*/, std::span<const std::byte> payload) override {
+        if (!has_room())
+            return engine::Posted::retry;
         text_of(payload);
         --room_;
+        return engine::Posted::done;
     }
 
-    Link& link_to(ProcessName /*peer*/) override { return *this; }
-    void drop_link(ProcessName /*peer*/) override {}
+    transport::Capabilities capabilities() const override { return as_tcp; }
+    Endpoint& endpoint_to(ProcessName /*peer*/) override { return *this; }
+    bool try_release(ProcessName /*peer*/, bool /*has_ended*/) override { return true; }
     void lose(ProcessName /*peer*/, transport::Recipient& /*recipient*/) override {}
     bool has_backlog() const override { return false; }
     /// A wait for more than the stream holds would last for ever.
-    int prepare_to_sleep() override { std::_Exit(refused_status); }
+    int arm() override { std::_Exit(refused_status); }
 
     ProcessName name_{runtime::Job::current().self().job, 1};
     engine::OpenContext context_{context_id};
@@ -127,12 +131,12 @@ Inputs packet_seeds() {
     return {packet(agreement, 0, ballot) + packet(agreement, 2, ballot),
             packet(whole, 0, piece) + eager(1) + packet(whole, 2, piece) + eager(3),
             announced(0) + packet(data, first_token, piece) + announced(1) +
-                packet(stopped, 0, Notice{0, 0, first_token}),
+                packet(get_rest, 0, Notice{0, 0, first_token}),
             packet(rts, 2, Notice{32, 9}) + packet(withdraw, 2, Notice{0, 9}) + packet(congestion, 1, Notice{}),
-            packet(rts, 0, Notice{32, 9}) + packet(placed, 0, Notice{16, 0, first_token}) +
+            packet(rts, 0, Notice{32, 9}) + packet(put_done, 0, Notice{16, 0, first_token}) +
                 packet(data, first_token, piece),
-            packet(cts, 0, Notice{0, first_token, 9}) + packet(invite, 0, Notice{0, 0, 9}) +
-                packet(pulled, 0, Notice{0, 0, 9}) + packet(withdrawn, 0, Notice{0, first_token + 1}) +
+            packet(get_done, 0, Notice{0, first_token}) + packet(cts, 0, Notice{16, first_token + 1, 9}),
+            packet(cts, 0, Notice{0, first_token, 9}) + packet(withdrawn, 0, Notice{0, first_token + 1}) +
                 packet(revoke, 0, Notice{})};
 }
 
@@ -148,7 +152,7 @@ void deliver_packets(std::string_view bytes) {
     stranger.play();
 }
 
-Inputs order_seeds() {
+Inputs rma_request_seeds() {
     using enum datatype::Operation;
     using rma::Verb;
     const std::string column = text_of(datatype::serialise(*every_other_word()));
@@ -160,7 +164,7 @@ Inputs order_seeds() {
             request(Verb::fetch_and_update, no_op, buffer_bytes / 2, column)};
 }
 
-void serve_orders(std::string_view bytes) {
+void serve_rma_requests(std::string_view bytes) {
     Stranger& stranger = Stranger::install(bytes);
     auto* locks = new rma::Locks();
     auto* home = new rma::Home{0, new std::byte[2 * buffer_bytes](), {}, {{locks, 1}, locks}};
@@ -214,7 +218,7 @@ Inputs ring_offer_seeds() {
 void open_offered_ring(std::string_view bytes) {
     auto arena = memory::SharedArena::create(0);
     arena.allocate(mib);
-    engine::Peer& peer = engine::main_channel().peer(runtime::Job::current().self());
+    transport::shm::ShmEndpoint& peer = engine::main_channel().shm().endpoint_to(runtime::Job::current().self());
     peer.open_ring(transport::Packet{{}, std::as_bytes(std::span(bytes))}.body<transport::shm::RingOffer>(), arena);
     const transport::shm::QueueView ring = peer.ring().view_;
     text_of(std::as_bytes(std::span(ring.queue, 1)));

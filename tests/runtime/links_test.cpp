@@ -50,7 +50,7 @@ TEST_F(Links, AListenerWithoutTheSecretIsNotBelieved) {
     std::thread listening([&] { parent.await_children(); });
     os::Contact other = parent.contact();
     ++other.answer.high;
-    EXPECT_PRED_FORMAT2(testing::IsSubstring, "Protocol error", failure_of_call(Linker(1, {}), other));
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, "another program answered", failure_of_call(Linker(1, {}), other));
     listening.join();
 }
 

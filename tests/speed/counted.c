@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/// Enough for a ring and a board to have been set up.
+/// Enough for a ring and a node segment to have been set up.
 enum { warm_up_rounds = 40, counted_rounds = 10 };
 
 static int rank, size;

@@ -50,7 +50,7 @@ SpawnItem spawn_item(const Values& values) {
 }
 
 void spawn(const std::vector<SpawnItem>& items) {
-    Spawn spawn(items, "from the parent");
+    Spawn spawn(Job::current(), items, "from the parent");
     wait_until([&] { return spawn.test(); });
     const SpawnResult& result = *spawn.test();
     std::string codes;
@@ -65,11 +65,11 @@ os::Deadline timeout_in(const Values& values, std::size_t index) {
 }
 
 std::string own_world() {
-    return ProcessTable::current().pack(ProcessTable::current().world());
+    return Job::current().processes().pack(Job::current().processes().world());
 }
 
 void meet(const std::string& packed) {
-    const auto others = ProcessTable::current().unpack(packed);
+    const auto others = Job::current().processes().unpack(packed);
     partner = others.at(0).name.job;
     fmt::print("met {}\n", job().node_share(partner)->size());
 }
@@ -88,7 +88,8 @@ void receive(const Values& values) {
 
 void spawn_many_times(const Values& values) {
     for (int round = std::stoi(values[0]); round > 0; --round) {
-        Spawn spawn({spawn_item({"self", "1",
+        Spawn spawn(Job::current(),
+                    {spawn_item({"self", "1",
                                  "put=k+publish=" + std::to_string(job().self().job + round) + "+receive=1+finish"})},
                     "data");
         partner = spawn.test(os::never)->job;
@@ -148,13 +149,14 @@ const std::map<std::string_view, Step> steps{
     {"detach", [](const Values&) { job().detach(partner); }},
     {"await-death", [](const Values&) { wait_until([] { return job().has_died(partner); }); }},
     {"ignore-term", [](const Values&) { std::signal(SIGTERM, SIG_IGN); }},
-    {"open", [](const Values&) { fmt::print("{}\n", (port = std::make_unique<Port>())->name()); }},
+    {"open", [](const Values&) { fmt::print("{}\n", (port = std::make_unique<Port>(Job::current()))->name()); }},
     {"close", [](const Values&) { port.reset(); }},
     {"accept", [](const Values& all) { meet(*Acceptance(*port, own_world(), timeout_in(all, 0)).test(os::never)); }},
-    {"connect", [](const Values& all) { meet(*Call(all[0], own_world(), timeout_in(all, 1)).test(os::never)); }},
-    {"publish", [](const Values& values) { publish_name(values[0], "port of " + values[0]); }},
-    {"unpublish", [](const Values& values) { unpublish_name(values[0]); }},
-    {"look-up", [](const Values& values) { fmt::print("{}\n", look_up_name(values[0])); }},
+    {"connect",
+     [](const Values& all) { meet(*Call(Job::current(), all[0], own_world(), timeout_in(all, 1)).test(os::never)); }},
+    {"publish", [](const Values& values) { publish_name(Job::current(), values[0], "port of " + values[0]); }},
+    {"unpublish", [](const Values& values) { unpublish_name(Job::current(), values[0]); }},
+    {"look-up", [](const Values& values) { fmt::print("{}\n", look_up_name(Job::current(), values[0])); }},
 };
 
 void act(std::string_view text) {

@@ -10,3 +10,5 @@ if(standard IN_LIST TUTTI_ABIS)
             TIMEOUT 60 ENVIRONMENT "TUTTI_TRANSPORTS=ofi;FI_PROVIDER=${provider};TUTTI_INTERFACES=lo")
     endforeach()
 endif()
+
+add_subdirectory(mock)

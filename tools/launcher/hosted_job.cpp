@@ -208,7 +208,7 @@ Census HostedJob::count(const Inquiry& inquiry) const {
         census.tally.is_complete &= row.deadlock_probe == inquiry.deadlock_probe;
         const Serial idle_epoch = row.stuck_idle_epoch;
         census.tally.are_all_stuck &= idle_epoch != 0;
-        census.tally.spells += mix(mix(ProcessName{id_, rank}.bits(), 1), idle_epoch);
+        census.tally.idle_epochs += mix(mix(ProcessName{id_, rank}.bits(), 1), idle_epoch);
     }
     if (inquiry.wants_ranks)
         census.ranks = describe(queries_.at(static_cast<std::size_t>(inquiry.querier)));

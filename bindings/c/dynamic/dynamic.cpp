@@ -114,16 +114,19 @@ int Comm_join(int socket, MPI_Comm* result) {
 }
 
 int Publish_name(const char* service, MPI_Info info, const char* port) {
-    return ignoring_info(info, [&] { runtime::publish_name(text(service, "service_name"), port_within_limit(port)); });
+    return ignoring_info(info, [&] {
+        runtime::publish_name(runtime::Job::current(), text(service, "service_name"), port_within_limit(port));
+    });
 }
 
 int Unpublish_name(const char* service, MPI_Info info, const char* /*port*/) {
-    return ignoring_info(info, [&] { runtime::unpublish_name(text(service, "service_name")); });
+    return ignoring_info(info,
+                         [&] { runtime::unpublish_name(runtime::Job::current(), text(service, "service_name")); });
 }
 
 int Lookup_name(const char* service, MPI_Info info, char* port) {
     return ignoring_info(info, [&] {
-        const std::string found = runtime::look_up_name(text(service, "service_name"));
+        const std::string found = runtime::look_up_name(runtime::Job::current(), text(service, "service_name"));
         copy_text(port_within_limit(found.c_str()), &required(port, "port_name"), MPI_MAX_PORT_NAME);
     });
 }

@@ -37,7 +37,7 @@ namespace tutti::coll {
 
 void NodeSegment::note_wait() const {
     for (engine::Peer* peer : others_)
-        peer->note_news();
+        engine::AbsentPeers::note_news(*peer);
 }
 
 /// A message with this operation's tag shows that its sender is in some other call, and will not come; unless the
@@ -115,7 +115,7 @@ void NodeSegment::wait(Team& team) {
 /// Sleepers are woken only once the step is complete, by whoever sees that. The last to arrive always does.
 void NodeSegment::wake_members() const {
     for (engine::Peer* peer : others_)
-        peer->wake();
+        peer->shm()->doorbell().ring();
 }
 
 [[gnu::noinline]] void NodeSegment::report_disagreement(Team& team) const {

@@ -129,10 +129,11 @@ engine::Task reduce(NodeSegment& segment, Team& team, const Buffer& send, const 
     // When oversubscribed a step costs a turn of every process, which buys much more combining.
     constexpr Count oversubscription_factor = 8;
     const Count bytes = send.bytes();
-    const bool is_short = bytes <= cache_line ||
-                          (bytes <= segment.cell_bytes() && (root == everyone || team.is_narrowed()) &&
-                           bytes * (team.size() - 1) <=
-                               settings().board_one_step * (segment.is_oversubscribed() ? oversubscription_factor : 1));
+    const bool is_short =
+        bytes <= cache_line ||
+        (bytes <= segment.cell_bytes() && (root == everyone || team.is_narrowed()) &&
+         bytes * (team.size() - 1) <=
+             settings().segment_one_step * (segment.is_oversubscribed() ? oversubscription_factor : 1));
     if (is_short)
         return take_steps(segment, team, ReduceInOneStep{segment, team, send, receive, reduction, root});
     return reduce_in_slices(segment, team, send, receive, reduction, root);

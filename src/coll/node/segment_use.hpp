@@ -47,7 +47,7 @@ engine::Task start_operation(Team& team, Start start) {
         return start();
     SegmentHolder& holder = team.segment_holder();
     // A segment pays only for a group that is used again and again, so short-lived ones never get one.
-    const bool sets_up = !holder.segment && holder.calls_without++ == settings().board_after_calls;
+    const bool sets_up = !holder.segment && holder.calls_without++ == settings().segment_after_calls;
     if (sets_up || holder.segment || !holder.turns.empty())
         return run_in_turn(team, sets_up, start);
     team.use_segment(nullptr);

@@ -16,7 +16,8 @@ memory::SharedArena& own_arena() {
 /// The answer is the same in every member of the node.
 bool could_share_segment(const Team& team) {
     const engine::Runtime& runtime = engine::current_runtime();
-    return team.size() > 1 && team.size() * cache_line <= settings().board_seat_bytes && settings().board_limit > 0 &&
+    return team.size() > 1 && team.size() * cache_line <= settings().segment_cell_bytes &&
+           settings().segment_limit > 0 &&
            (team.is_narrowed() ? runtime.transports().uses_shared_memory
                                : runtime.shares_arena(team.group().members()));
 }
@@ -66,11 +67,12 @@ NodeSegment::~NodeSegment() {
 NodeSegment::Plan NodeSegment::make_plan(int size) {
     // When oversubscribed a step costs a turn of every process, so cells are larger and steps fewer.
     const bool is_oversubscribed = engine::current_runtime().job().is_oversubscribed();
-    Plan plan{.slab_bytes = round_up(settings().board_seat_bytes, transport::shm::apart) * (is_oversubscribed ? 2 : 1),
+    Plan plan{.slab_bytes =
+                  round_up(settings().segment_cell_bytes, transport::shm::apart) * (is_oversubscribed ? 2 : 1),
               .is_oversubscribed = is_oversubscribed,
-              .counts_arrivals = size > settings().board_flat_ranks};
+              .counts_arrivals = size > settings().segment_flat_ranks};
     try {
-        if (segments_attached < settings().board_limit)
+        if (segments_attached < settings().segment_limit)
             plan.offset = own_arena().allocate(total_bytes(size, plan));
     } catch (const Error&) {
         // Messages serve instead.
@@ -80,8 +82,8 @@ NodeSegment::Plan NodeSegment::make_plan(int size) {
 
 std::unique_ptr<NodeSegment> NodeSegment::try_attach(const Team& team, const Plan& plan) {
     try {
-        return std::unique_ptr<NodeSegment>(segments_attached < settings().board_limit ? new NodeSegment(team, plan)
-                                                                                       : nullptr);
+        return std::unique_ptr<NodeSegment>(segments_attached < settings().segment_limit ? new NodeSegment(team, plan)
+                                                                                         : nullptr);
     } catch (const Error&) {
         return nullptr;
     }

@@ -123,7 +123,7 @@ bool Context::mark_if_broken(std::span<const ProcessName> some_failures) {
 }
 
 void Context::cancel_transfers() {
-    Send::cancel_all(channel_, id_);
+    channel_.rendezvous_sends().cancel_all(id_);
     Receive::cancel_all(posted_for_any_);
     queues_by_peer_.for_each([](MatchQueues& queues) { Receive::cancel_all(queues.posted); });
 }

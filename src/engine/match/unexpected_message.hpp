@@ -49,7 +49,7 @@ struct UnexpectedMessage : SenderEntry, ContextEntry, Recycled {
 
     Peer& from;
     const Envelope envelope;
-    const std::uint64_t address;
+    const transport::RemoteAddress address;
     Index send_token;
     /// The last barrier whose end the sender had seen.
     const BarrierId after_barrier;

@@ -5,6 +5,13 @@
 #include <algorithm>
 
 namespace tutti::engine {
+namespace {
+
+void wake_progress_thread(const Peer& peer) {
+    peer.shm()->doorbell().progress_thread.wake();
+}
+
+} // namespace
 
 void AbsentPeers::add(Peer& peer) {
     if (peer.is_on_network())
@@ -37,7 +44,7 @@ void AbsentPeers::wake_silent() {
     bool has_woken = false;
     std::erase_if(listed_, [&](Peer* peer) {
         if (patience_ > 0ns && !std::exchange(peer->replies.has_answered, false) && peer->replies.owed > 0) {
-            peer->wake_progress_thread();
+            wake_progress_thread(*peer);
             has_woken = true;
         }
         return !(peer->replies.is_listed = peer->replies.owed > 0);
@@ -47,9 +54,15 @@ void AbsentPeers::wake_silent() {
 }
 
 void AbsentPeers::wake_all() {
-    channel_.for_each_peer([](Peer& peer) {
-        if (peer.has_news_for_transfers() || peer.replies.owed > 0)
-            peer.wake_progress_thread();
+    channel_.for_each_peer([&](Peer& peer) {
+        if (peer.is_on_network())
+            return;
+        const bool has_news = peer.replies.posted_at_last_wake != peer.operations_posted() &&
+                              peer.shm()->doorbell().has_transfers[channel_.index()].load(std::memory_order_relaxed);
+        if (has_news)
+            peer.replies.posted_at_last_wake = peer.operations_posted();
+        if (has_news || peer.replies.owed > 0)
+            wake_progress_thread(peer);
     });
 }
 

@@ -22,6 +22,8 @@ public:
         --from.replies.owed;
         from.replies.has_answered = true;
     }
+    /// For a change in shared memory, which counts as sending the peer something.
+    static void note_news(Peer& to) { to.replies.posted_at_last_wake = to.operations_posted() - 1; }
     bool is_any_listed() const { return !listed_.empty(); }
     bool is_any_reply_owed() const;
     void forget(Peer& peer) { std::erase(listed_, &peer); }

@@ -65,6 +65,9 @@ void ProgressThread::watch_network() {
 }
 
 void ProgressThread::begin_transfer(int channel) {
+    // With no thread to say so later, the peers take the program for busy until it waits.
+    if (!settings().overlap || cannot_start_) [[unlikely]]
+        doorbell_.is_computing.store(true, std::memory_order_relaxed);
     if (transfers_[channel]++ > 0 || !settings().overlap)
         return;
     if (!thread_ && !cannot_start_) {
@@ -75,7 +78,8 @@ void ProgressThread::begin_transfer(int channel) {
             cannot_start_ = true; // Overlap only saves time.
         }
     }
-    doorbell_.has_transfers[channel].store(true, std::memory_order_relaxed);
+    // Widening has let other threads in, which may have ended the transfer.
+    doorbell_.has_transfers[channel].store(transfers_[channel] > 0, std::memory_order_relaxed);
     if (!has_had_transfer_.load(std::memory_order_relaxed))
         has_had_transfer_.store(true, std::memory_order_relaxed);
     if (is_parked_.load(std::memory_order_relaxed) && is_parked_.exchange(false))
@@ -113,7 +117,7 @@ ProgressThread::Outlook ProgressThread::visit(bool may_park) {
     if (may_park && !has_transfers())
         is_parked_ = true;
     if (serves_network())
-        outlook.descriptor = runtime.main_channel().network()->prepare_to_sleep();
+        outlook.descriptor = runtime.main_channel().network()->arm();
     outlook.has_work = targets_ > 0 && ((has_network_ && outlook.descriptor < 0) || !is_at_rest());
     return outlook;
 }

@@ -23,6 +23,11 @@ public:
 
     /// Follows the opening of the network.
     void watch_network();
+    /// The program has nothing to do, so its peers no longer spare it any copying.
+    void note_idle_caller() const {
+        if (doorbell_.is_computing.load(std::memory_order_relaxed) && !this_thread.is_background) [[unlikely]]
+            doorbell_.is_computing.store(false, std::memory_order_relaxed);
+    }
     /// Joins the thread, if there is one. The next need starts another.
     void stop();
 

@@ -15,7 +15,7 @@ inline void relax_cpu() {
 /// with nothing between them pile up by speculation, and have to be undone when it comes.
 inline void relax_cpu_briefly() {
 #if defined(__x86_64__)
-    for (int fences = 0; fences < 3; ++fences)
+    for (int fences = 0; fences < 4; ++fences)
         __builtin_ia32_lfence();
 #else
     relax_cpu();

@@ -36,8 +36,10 @@ void note_idleness(Idleness idleness) {
 } // namespace
 
 void Idler::idle() {
-    if (rounds_ == 0 && is_oversubscribed())
-        rounds_ = spin_rounds;
+    if (rounds_ == 0) {
+        current_runtime().progress_thread().note_idle_caller();
+        rounds_ = is_oversubscribed() ? spin_rounds : 0;
+    }
     if (rounds_++ >= spin_rounds)
         rest();
     else if (this_thread.lock->is_wanted())
@@ -88,8 +90,8 @@ bool Idler::look_around(bool prepares_to_sleep) {
         return true;
     runtime.hooks().on_sleep();
 
-    transport::Network* network = runtime.main_channel().network();
-    descriptor_ = network ? network->prepare_to_sleep() : -1;
+    transport::Transport* network = runtime.main_channel().network();
+    descriptor_ = network ? network->arm() : -1;
     if (network && descriptor_ < 0)
         return true;
     // Naps start short with each arming, and double: see Bell::ring. No one rings for room in an inbox, nor for a
@@ -105,6 +107,7 @@ bool poll_without_yield() {
         return true;
     if (!this_thread.lock->runtime)
         return false;
+    current_runtime().progress_thread().note_idle_caller();
     note_idleness(Idleness::polling);
     if (holds(every_channel))
         current_runtime().hooks().on_idle_poll();

@@ -10,7 +10,7 @@ namespace tutti::engine {
 
 /// How a sleeping process learns that what it waits for may have happened.
 enum class Wakeup : std::uint8_t {
-    doorbell, ///< by a packet, Peer::wake() or wake_own_threads()
+    doorbell, ///< by a packet, a ring of its doorbell or wake_own_threads()
     memory,   ///< it does not: a process of the job writes plain memory, so it looks again after a short sleep
     variable, ///< likewise, but it is the program's, so a forked child or a signal handler may write it too
     timeout,  ///< likewise, but the cause may lie outside the job, so the wait is never taken for a deadlock

@@ -14,7 +14,9 @@ namespace tutti::engine {
                                                        Envelope& envelope) {
     constexpr int patience = 128;
 
-    transport::shm::Reader& ring = from.peer.ring();
+    if (from.peer.is_on_network())
+        return false;
+    transport::shm::Reader& ring = from.peer.shm()->ring();
     if (!ring.is_open() || !from.unexpected.empty() || !from.posted.empty() || !from.context.posted_for_any().empty() ||
         is_round_due())
         return false;

@@ -5,7 +5,7 @@
 namespace tutti::engine {
 
 void Prefetch::start(UnexpectedMessage& unexpected) {
-    const Notice rts{unexpected.envelope.bytes, unexpected.send_token};
+    const Notice rts{unexpected.envelope.bytes, unexpected.send_token, 0, unexpected.address};
     unexpected.make_room();
     if (unexpected.from.is_lost())
         return;

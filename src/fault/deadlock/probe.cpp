@@ -47,7 +47,7 @@ std::string_view DeadlockProbe::excuse(Wakeup wakeup) const {
         return "a signal handler may write the variable";
     if (runtime_.is_any_held_channel([](engine::Channel& each) { return each.flow_control().may_raise_limit(); }))
         return "is about to take more messages";
-    if (const transport::Network* network = runtime_.main_channel().network(); network && network->has_backlog())
+    if (const transport::Transport* network = runtime_.main_channel().network(); network && network->has_backlog())
         return "the network is busy";
     return settings().detect_deadlocks ? "" : "TUTTI_DETECT_DEADLOCKS is 0";
 }

@@ -49,7 +49,7 @@ public:
             fail(ErrorClass::no_mem, "{} members are lost, but an agreement can name only {}", ballot.lost.size(),
                  most / (2 * sizeof(std::int32_t)) - 2);
         const Header header{id, static_cast<std::int32_t>(step), 0, PacketKind::agreement};
-        to.send_in_order(*new ControlMessage(header, std::move(text), unsent));
+        to.queue().send_in_order(*new ControlMessage(header, std::move(text), unsent));
     }
 
     bool try_flush(Peer& peer) override {

@@ -1,7 +1,6 @@
 #include "fault/ulfm/failure_detector.hpp"
 
 #include "engine/protocol/receive.hpp"
-#include "engine/protocol/send.hpp"
 #include "fault/ulfm/agreement.hpp"
 
 #include <algorithm>
@@ -100,8 +99,8 @@ void FailureDetector::declare_lost() {
     channel.contexts().take_failures(fresh);
     for (engine::Peer* peer : peers) {
         peer->lose();
-        engine::Send::lose_all(*peer);
-        channel.rendezvous().lose_all(*peer);
+        channel.rendezvous_sends().lose_all(*peer);
+        channel.rendezvous_receives().lose_all(*peer);
         if (engine::Receive* receive = std::exchange(peer->filling_receive, nullptr))
             receive->lose(peer->name());
     }

@@ -33,7 +33,7 @@ private:
     bool is_ready() override;
     void run() override;
 
-    transport::shm::Reader& inbox() const { return runtime_.main_channel().inbox(); }
+    transport::shm::Reader& inbox() const { return runtime_.main_channel().shm().inbox(); }
     const runtime::NodeShare* attach(JobId job) const;
     void note(ProcessName dead);
     bool is_inbox_held_by_the_dead() const;

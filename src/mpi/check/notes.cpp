@@ -87,13 +87,13 @@ std::uint16_t describe_to(engine::Peer& to, const Pattern& pattern) {
     const std::uint16_t number = known->second;
     if (notebook().told.emplace(to.name(), number).second) {
         const Description description{number, origin.call, runtime::Site::of_call(origin.site), pattern};
-        to.send_in_order(*new Note(Part::description, wire::encode(description)));
+        to.queue().send_in_order(*new Note(Part::description, wire::encode(description)));
     }
     return number;
 }
 
 void tell(engine::Peer& to, const Contribution& contribution) {
-    to.send_in_order(*new Note(Part::contribution, wire::encode(contribution)));
+    to.queue().send_in_order(*new Note(Part::contribution, wire::encode(contribution)));
 }
 
 const Description* description_from(ProcessName sender, std::uint16_t number) {

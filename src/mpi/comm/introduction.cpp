@@ -23,7 +23,8 @@ struct Introduction {
 
 std::string introduce(const ProcessSet& group, engine::ContextId id) {
     const std::vector<ProcessName> names = group.names();
-    return wire::encode(Introduction{id, ProcessTable::current().pack(names), runtime::listeners_to(names)});
+    return wire::encode(Introduction{id, runtime::Job::current().processes().pack(names),
+                                     runtime::listeners_to(runtime::Job::current(), names)});
 }
 
 std::string swap_introductions(const ProcessSet& local, const std::function<std::string(const std::string&)>& swap) {
@@ -46,8 +47,8 @@ Members unpack_group(ProcessTable& table, std::string_view packed) {
 
 Ref<Communicator> join_introduced(const Members& local, Session* session, std::string_view introduction) {
     const auto theirs = wire::decode<Introduction>(introduction);
-    runtime::learn_listeners(theirs.listeners);
-    const Members remote = unpack_group(ProcessTable::current(), theirs.packed_processes);
+    runtime::learn_listeners(runtime::Job::current().self().job, theirs.listeners);
+    const Members remote = unpack_group(runtime::Job::current().processes(), theirs.packed_processes);
     if (const int common = count_common(*local, *remote); common > 0)
         fail(ErrorClass::comm, "the local and remote groups have {} processes in common", common);
     return make_ref<Communicator>(local, remote, theirs.id, session);

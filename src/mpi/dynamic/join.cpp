@@ -52,7 +52,7 @@ std::string swap_over(int socket, const std::string& text) {
 
 Ref<Communicator> join(Communicator& self, int socket) {
     runtime::Job& job = runtime::Job::current();
-    runtime::open_own_listener();
+    runtime::open_own_listener(runtime::Job::current());
     const auto swap = [socket](const std::string& ours) { return swap_over(socket, ours); };
     Ref<Communicator> inter = join_introduced(self, swap_introductions(*self.local(), swap));
     const JobId other = (*inter->remote())[0].job;

@@ -49,14 +49,14 @@ std::string await_caller(const Appointment& appointment, const std::string& answ
 std::string await_answer(const Appointment& appointment, const std::string& greeting) {
     // A call that nobody accepts must time out in the end (MPI 5.0, section 11.9.3).
     const os::Deadline deadline = deadline_in(appointment.hints, std::to_string(settings().connect_timeout));
-    runtime::Call call(appointment.port, greeting, deadline);
+    runtime::Call call(runtime::Job::current(), appointment.port, greeting, deadline);
     return *engine::wait_on_descriptor([&](os::Deadline until) { return call.test(until); });
 }
 
 Ref<Communicator> meet(Communicator& on, int root, const FindAppointment& find_appointment,
                        std::string (*swap)(const Appointment&, const std::string&)) {
     const auto meet_other_root = [&] {
-        runtime::open_own_listener();
+        runtime::open_own_listener(runtime::Job::current());
         return swap_introductions(*on.local(), [&](const std::string& ours) { return swap(find_appointment(), ours); });
     };
     return join_introduced(on, ask_root(on, root, meet_other_root));
@@ -65,7 +65,7 @@ Ref<Communicator> meet(Communicator& on, int root, const FindAppointment& find_a
 } // namespace
 
 std::string open_port() {
-    const auto port = std::make_shared<Port>();
+    const auto port = std::make_shared<Port>(runtime::Job::current());
     return open_ports().emplace(port->name(), port).first->first;
 }
 

@@ -15,7 +15,7 @@ engine::ContextId parent_id = 0;
 
 Birth start_children(const engine::ProcessSet& parents, const std::vector<runtime::SpawnItem>& programs) {
     const engine::ContextId id = engine::fresh_context_id();
-    runtime::Spawn start(programs, introduce(parents, id));
+    runtime::Spawn start(runtime::Job::current(), programs, introduce(parents, id));
     return {id, *engine::wait_on_descriptor([&](os::Deadline until) { return start.test(until); })};
 }
 

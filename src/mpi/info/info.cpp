@@ -24,7 +24,7 @@ Hints describe_launch(std::vector<std::string> command_line) {
         hints.set("command", command_line.front());
     if (command_line.size() > 1)
         hints.set("argv", fmt::format("{}", fmt::join(command_line.begin() + 1, command_line.end(), " ")));
-    hints.set("maxprocs", std::to_string(runtime::world_ranks().size));
+    hints.set("maxprocs", std::to_string(runtime::world_ranks(runtime::Job::current()).size));
     hints.set("host", os::host_name());
     hints.set("arch", os::machine_name());
     hints.set("wdir", os::current_directory());

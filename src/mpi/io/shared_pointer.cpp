@@ -41,7 +41,7 @@ void SharedPointer::attach(ProcessName host, Count address) {
     host_ = host;
     address_ = address;
     if (address < 0 && !in_registry_)
-        in_registry_.emplace(host, fmt::format("tutti.file.{}", -address));
+        in_registry_.emplace(runtime::Job::current(), host, fmt::format("tutti.file.{}", -address));
 }
 
 void SharedPointer::store(Count offset) {

@@ -40,6 +40,8 @@ private:
         begin_send(transfer_, communicator(), message_, mode_, digest_);
         if (message_.buffer.bytes() > engine::overlap_bytes)
             overlap();
+        else
+            transfer_.overlap();
     }
     Communicator& communicator() const { return static_cast<Communicator&>(*error_sink()); }
 

@@ -49,6 +49,7 @@ void SendBuffer::send(engine::MatchQueues& to, int tag, const engine::Payload& p
     under_way_.push_back(*message);
     message->send.observe(*message);
     message->send.start(to, tag, {message->data.get(), message->bytes}, engine::SendMode::standard, digest);
+    message->send.overlap();
 }
 
 engine::Task SendBuffer::flush() {

@@ -3,7 +3,7 @@
 #include "base/immortal.hpp"
 #include "base/settings.hpp"
 #include "base/wire.hpp"
-#include "os/net/authenticated_listener.hpp"
+#include "os/net/dialler.hpp"
 #include "registry/proxy.hpp"
 #include "runtime/job.hpp"
 
@@ -23,8 +23,8 @@ KnownListeners& known_listeners() {
     return *known;
 }
 
-os::Contact ask_for_listener() {
-    registry::Proxy& launcher = Job::current().launcher();
+os::Contact ask_for_listener(Job& job) {
+    registry::Proxy& launcher = job.launcher();
     if (settings().transports == "shm")
         return {};
     try {
@@ -50,36 +50,35 @@ std::vector<os::Contact> listeners_to_try(JobId job) {
 
 } // namespace
 
-os::Contact open_own_listener() {
+os::Contact open_own_listener(Job& job) {
     KnownListeners& known = known_listeners();
     if (const std::lock_guard lock(known.mutex); known.own)
         return *known.own;
-    os::Contact contact = ask_for_listener();
+    os::Contact contact = ask_for_listener(job);
     const std::lock_guard lock(known.mutex);
     known.own = contact;
     return contact;
 }
 
-std::vector<ListenerAddress> listeners_to(std::span<const ProcessName> processes) {
+std::vector<ListenerAddress> listeners_to(Job& job, std::span<const ProcessName> processes) {
     KnownListeners& known = known_listeners();
     if (const std::lock_guard lock(known.mutex); !known.own && known.by_job.empty())
         return {};
-    const os::Contact own = open_own_listener();
+    const os::Contact own = open_own_listener(job);
     std::set<JobId> jobs;
     for (const ProcessName process : processes)
         jobs.insert(process.job);
     const std::lock_guard lock(known.mutex);
     std::vector<ListenerAddress> listeners;
-    for (const JobId job : jobs) {
-        const auto found = known.by_job.find(job);
+    for (const JobId id : jobs) {
+        const auto found = known.by_job.find(id);
         if (const os::Contact& contact = found != known.by_job.end() ? found->second : own; !contact.places.empty())
-            listeners.push_back({job, contact});
+            listeners.push_back({id, contact});
     }
     return listeners;
 }
 
-void learn_listeners(const std::vector<ListenerAddress>& listeners) {
-    const JobId own_job = Job::current().self().job;
+void learn_listeners(JobId own_job, const std::vector<ListenerAddress>& listeners) {
     const std::lock_guard lock(known_listeners().mutex);
     for (const ListenerAddress& listener : listeners)
         if (listener.job != own_job)
@@ -92,7 +91,7 @@ void forget_listener(JobId job) {
 }
 
 os::Descriptor connect_to_listener(const ListenerAddress& listener) {
-    os::Descriptor socket = os::knock(listener.contact, listener.job);
+    os::Descriptor socket = os::dial_subject(listener.contact, listener.job);
     os::watch_for_silence(socket, std::chrono::seconds(settings().link_timeout));
     return socket;
 }

@@ -10,6 +10,8 @@
 /// meets another job, and its secrets travel in port names and with groups of processes. Any thread may call these.
 namespace tutti::runtime {
 
+class Job;
+
 /// Any listener of a launcher leads to all its jobs.
 struct ListenerAddress {
     JobId job = 0;
@@ -20,11 +22,11 @@ struct ListenerAddress {
 
 /// The listener of this process's daemon. It has no places if the daemon cannot listen, or TUTTI_TRANSPORTS is shm.
 /// A process that was started alone starts its launcher here, without which no other job can attach it.
-os::Contact open_own_listener();
+os::Contact open_own_listener(Job& job);
 /// What another process needs to reach the jobs of these. Empty in a process that has neither opened a listener nor
 /// learnt of one.
-std::vector<ListenerAddress> listeners_to(std::span<const ProcessName> processes);
-void learn_listeners(const std::vector<ListenerAddress>& listeners);
+std::vector<ListenerAddress> listeners_to(Job& job, std::span<const ProcessName> processes);
+void learn_listeners(JobId own_job, const std::vector<ListenerAddress>& listeners);
 void forget_listener(JobId job);
 
 /// A connection to a job through a listener. Throws if it is out of reach.

@@ -20,23 +20,23 @@ std::optional<registry::Entry> find_name(registry::Proxy& launcher, JobId job, s
 
 } // namespace
 
-void publish_name(std::string_view service, std::string_view port) {
+void publish_name(Job& job, std::string_view service, std::string_view port) {
     const Publication publication{std::string(service), std::string(port)};
-    Job::current().launcher().ask(registry::Verb::publish, wire::encode(publication)).wait();
+    job.launcher().ask(registry::Verb::publish, wire::encode(publication)).wait();
 }
 
-void unpublish_name(std::string_view service) {
-    registry::Proxy& launcher = Job::current().launcher();
-    const auto entry = find_name(launcher, Job::current().self().job, service);
+void unpublish_name(Job& job, std::string_view service) {
+    registry::Proxy& launcher = job.launcher();
+    const auto entry = find_name(launcher, job.self().job, service);
     if (!entry)
         fail(ErrorClass::service, "this job has not published the name '{}'", service);
     launcher.execute_one({Action::erase, entry->key});
 }
 
-std::string look_up_name(std::string_view service) {
+std::string look_up_name(Job& job, std::string_view service) {
     os::Descriptor socket = os::connect_locally(service_socket_name(service));
     if (!socket)
-        socket = search_daemons(Job::current().self().job, service_socket_name(service));
+        socket = search_daemons(job.self().job, service_socket_name(service));
     if (socket) {
         try {
             registry::Proxy launcher(std::move(socket), {});

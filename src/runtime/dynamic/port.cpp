@@ -16,17 +16,16 @@ using namespace std::chrono_literals;
 using registry::MessageStream;
 using registry::Verb;
 
-PortName draw_port_name() {
-    Job& job = Job::current();
-    os::Contact listener = open_own_listener();
+PortName draw_port_name(Job& job) {
+    os::Contact listener = open_own_listener(job);
     return {std::uint64_t{job.self().job} << 32 | os::random_bits() >> 32, os::random_bits(),
             job.own_share().control_block()->daemon, std::move(listener)};
 }
 
-os::Descriptor connect_to_port(const PortName& port) {
+os::Descriptor connect_to_port(JobId own_job, const PortName& port) {
     if (os::Descriptor socket = os::connect_locally(port.socket_name()))
         return socket;
-    os::Descriptor job = reach_job(Job::current().self().job, port.job());
+    os::Descriptor job = reach_job(own_job, port.job());
     try {
         if (!job && !port.listener.places.empty())
             job = connect_to_listener({port.job(), port.listener});
@@ -46,12 +45,12 @@ std::optional<registry::Message> exchange(MessageStream& channel) {
     return channel.take();
 }
 
-MessageStream dial(std::string_view name, std::string_view greeting) {
+MessageStream dial(Job& job, std::string_view name, std::string_view greeting) {
     const PortName port = PortName::parse(name);
-    MessageStream channel(connect_to_port(port));
+    MessageStream channel(connect_to_port(job.self().job, port));
     if (!channel.socket())
         fail(ErrorClass::port, "the port '{}' is closed, or another user's, or on a host with no network", name);
-    Job::current().launcher();
+    job.launcher();
     channel.queue({Verb::hello, port.secret, std::string(greeting)});
     channel.flush();
     return channel;
@@ -59,7 +58,7 @@ MessageStream dial(std::string_view name, std::string_view greeting) {
 
 } // namespace
 
-Port::Port() : name_(draw_port_name()), listener_(os::listen_locally(name_.socket_name())) {
+Port::Port(Job& job) : name_(draw_port_name(job)), listener_(os::listen_locally(name_.socket_name())) {
     if (!listener_)
         fail(ErrorClass::port, "cannot open a port: its address is taken");
 }
@@ -125,8 +124,8 @@ bool Acceptance::advance() {
     }
 }
 
-Call::Call(std::string_view port_name, std::string_view greeting, os::Deadline timeout)
-    : channel_(dial(port_name, greeting)), timeout_(timeout) {}
+Call::Call(Job& job, std::string_view port_name, std::string_view greeting, os::Deadline timeout)
+    : channel_(dial(job, port_name, greeting)), timeout_(timeout) {}
 
 std::optional<std::string> Call::test(os::Deadline wait_until) {
     for (;; wait_on(channel_, std::min(wait_until, timeout_))) {

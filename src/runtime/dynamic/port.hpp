@@ -10,10 +10,12 @@
 /// The last makes both sides agree on whether they met, even when one gives up at that moment.
 namespace tutti::runtime {
 
+class Job;
+
 /// A place to be called at, until it is destroyed. Several threads may accept on it.
 class Port {
 public:
-    Port();
+    explicit Port(Job& job);
 
     std::string name() const { return name_.text(); }
     /// Makes those who are accepting on it give up.
@@ -58,7 +60,7 @@ private:
 class Call {
 public:
     /// Throws at once if the name is garbled or its port is closed.
-    Call(std::string_view port_name, std::string_view greeting, os::Deadline timeout = os::never);
+    Call(Job& job, std::string_view port_name, std::string_view greeting, os::Deadline timeout = os::never);
 
     /// The other side's answer, once they have met. Throws if the port closes, or when the timeout has passed.
     std::optional<std::string> test(os::Deadline wait_until = registry::immediately);

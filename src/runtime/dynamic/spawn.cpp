@@ -104,9 +104,9 @@ std::string put_first(const char* variable, const std::string& folder) {
     return rest && *rest ? fmt::format("{}={}:{}", variable, folder, rest) : fmt::format("{}={}", variable, folder);
 }
 
-void attach_unless_ended(JobId children) {
+void attach_unless_ended(Job& job, JobId children) {
     try {
-        Job::current().node_share(children);
+        job.node_share(children);
     } catch (const Error&) {
         // They were started, and may be over already. Any other cause shows again when they are first addressed.
     }
@@ -135,7 +135,7 @@ Program program_for(const SpawnItem& item) {
     return program;
 }
 
-Spawn::Spawn(const std::vector<SpawnItem>& items, std::string data) {
+Spawn::Spawn(Job& job, const std::vector<SpawnItem>& items, std::string data) : job_(job) {
     Count wanted = 0;
     for (const SpawnItem& item : items)
         if ((wanted += item.max_count) > most_ranks || item.max_count < 0)
@@ -150,7 +150,7 @@ Spawn::Spawn(const std::vector<SpawnItem>& items, std::string data) {
             errors += item.max_count;
             result_.size += count;
         }
-        answer_.emplace(Job::current().launcher().ask(registry::Verb::spawn, wire::encode(plan)));
+        answer_.emplace(job.launcher().ask(registry::Verb::spawn, wire::encode(plan)));
     } catch (const Error& error) {
         note_failure(error);
     }
@@ -164,7 +164,7 @@ const SpawnResult* Spawn::test(os::Deadline wait_until) {
         if (!reply)
             return nullptr;
         result_.job = wire::decode<JobId>(*reply);
-        attach_unless_ended(result_.job);
+        attach_unless_ended(job_, result_.job);
     } catch (const Error& error) {
         note_failure(error);
     }

@@ -31,11 +31,13 @@ struct SpawnResult {
     std::vector<ErrorClass> errors;
 };
 
-/// The start of a child job, by one process. It is over once every child has called Job::current(), or one cannot.
+class Job;
+
+/// The start of a child job, by one process. It is over once every child has made its Job, or one cannot.
 class Spawn {
 public:
     /// The children get the caller's environment, and `data` from Job::parent_data().
-    Spawn(const std::vector<SpawnItem>& items, std::string data);
+    Spawn(Job& job, const std::vector<SpawnItem>& items, std::string data);
 
     /// Null while the children are starting. On success the caller has attached their job.
     const SpawnResult* test(os::Deadline wait_until = registry::immediately);
@@ -43,6 +45,7 @@ public:
 private:
     void note_failure(const Error& error);
 
+    Job& job_;
     std::optional<registry::Ticket> answer_;
     SpawnResult result_;
 };

@@ -23,12 +23,9 @@ std::map<int, os::Descriptor> Linker::await_children() {
         if (countdown.has_run_out())
             fail(ErrorClass::other, "only {} of the {} nodes that should call {} have done so; see TUTTI_INTERFACES",
                  links.size(), children_.size(), listener_->contact().host);
-        std::vector<pollfd> watched;
-        for (const int descriptor : listener_->descriptors())
-            watched.push_back({descriptor, POLLIN, 0});
-        ::poll(watched.data(), watched.size(), os::poll_timeout(countdown.next_look()));
+        os::wait_for(listener_->descriptor().get(), POLLIN, countdown.next_look());
         for (os::AuthenticatedListener::Guest& child :
-             listener_->admit([&](os::Subject node) { return missing.erase(node) > 0; }))
+             listener_->admit_subjects([&](os::Subject node) { return missing.erase(node) > 0; }))
             links.emplace(child.subject, std::move(child.socket));
     }
     return links;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "os/net/authenticated_listener.hpp"
+#include "os/net/dialler.hpp"
 
 #include <map>
 
@@ -16,7 +17,7 @@ public:
     /// What the children need to know.
     os::Contact contact() const { return listener_ ? listener_->contact() : os::this_host(); }
     /// Each throws an error that names the hosts once TUTTI_LINK_TIMEOUT has passed.
-    os::Descriptor call(const os::Contact& parent) const { return os::knock(parent, node_); }
+    os::Descriptor call(const os::Contact& parent) const { return os::dial_subject(parent, node_); }
     std::map<int, os::Descriptor> await_children();
 
 private:

@@ -33,13 +33,16 @@ bool Connection::has_room() {
            (posted_ == 0 || (posted_ < most_posted && site_.slot_bytes_taken < most_slot_bytes));
 }
 
-void Connection::send(Header header, std::span<const std::byte> payload, Haste /*haste*/) {
+Posted Connection::send(Header header, std::span<const std::byte> payload, Haste /*haste*/) {
+    if (!has_room())
+        return Posted::retry;
     if (stage_ != Stage::closed)
         send_frame(FrameKind::packet, header, payload);
+    return Posted::done;
 }
 
-void Connection::lend(Header header, std::span<const std::byte> payload) {
-    if (stage_ == Stage::closed || payload.size() <= max_payload)
+Posted Connection::lend(Header header, std::span<const std::byte> payload) {
+    if (stage_ == Stage::closed || payload.size() <= largest_packet || !has_room())
         return send(header, payload, Haste::now);
     // No two ranks of a job have the same tag, and none has that of frames.
     if (loan_.tag == frame_tag)
@@ -51,6 +54,7 @@ void Connection::lend(Header header, std::span<const std::byte> payload) {
     send_frame(FrameKind::loan, header, std::as_bytes(std::span(&loan, 1)));
     waiting_.push_back(&loan_);
     post_waiting();
+    return Posted::done;
 }
 
 void Connection::send_frame(FrameKind kind, Header header, std::span<const std::byte> payload) {

@@ -27,16 +27,18 @@ struct Site {
     std::vector<Connection*> busy;
 };
 
-/// The link to one peer: finds and greets it on first use, and holds each send until the provider is done with it.
-class Connection final : public Link, private Operation::Owner {
+/// The endpoint to one peer: finds and greets it on first use, and holds each send until the provider is done with it.
+class Connection final : public Endpoint, private Operation::Owner {
 public:
-    Connection(Site& site, ProcessName peer) : site_(site), peer_(peer) {}
+    static constexpr Capabilities usual_capabilities{.largest_packet = largest_packet, .largest_loan = largest_loan};
+
+    Connection(Site& site, ProcessName peer) : Endpoint(usual_capabilities), site_(site), peer_(peer) {}
     Connection(const Connection&) = delete;
     Connection& operator=(const Connection&) = delete;
 
     bool has_room() override;
-    void send(Header header, std::span<const std::byte> payload, Haste haste) override;
-    void lend(Header header, std::span<const std::byte> payload) override;
+    Posted send(Header header, std::span<const std::byte> payload, Haste haste) override;
+    Posted lend(Header header, std::span<const std::byte> payload) override;
 
     /// Goes on looking for the peer, or posts what the provider had no room for. False once no work is under way.
     bool attend();
@@ -75,7 +77,7 @@ private:
 
     bool is_lending_ = false;
     Operation loan_;
-    Registration loan_registration_;
+    MemoryRegion loan_registration_;
 
     struct Stall {
         os::Deadline since;

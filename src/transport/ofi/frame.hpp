@@ -1,7 +1,7 @@
 #pragma once
 
 #include "os/net/contact.hpp"
-#include "transport/network.hpp"
+#include "transport/transport.hpp"
 
 // How packets cross a fabric. Each is one message, which any of the receiver's posted slots takes. A lent payload
 // follows its frame as a message of its own, under a tag for which the receiver posts the place where it is bound.
@@ -9,6 +9,8 @@ namespace tutti::transport::ofi {
 
 using os::Secret;
 
+inline constexpr Count largest_packet = 64 * kib;
+inline constexpr Count largest_loan = mib;
 inline constexpr std::uint64_t frame_tag = 0;
 
 enum class FrameKind : std::uint32_t {
@@ -32,7 +34,7 @@ struct Loan {
     std::uint64_t bytes = 0;
 };
 
-inline constexpr std::size_t largest_frame = sizeof(Frame) + Link::max_payload;
+inline constexpr std::size_t largest_frame = sizeof(Frame) + largest_packet;
 
 /// Published in the registry, which only the job's user can read.
 struct Contact {

@@ -68,7 +68,7 @@ void Intake::Sender::act_on(std::span<const std::byte> message, Recipient& recip
 }
 
 void Intake::Sender::await_loan(Header header, const Loan& loan, Recipient& recipient) {
-    if (loan.bytes > Link::max_loan)
+    if (loan.bytes > largest_loan)
         fail(ErrorClass::intern, "rank {} sent a packet of {} bytes", name_.rank, loan.bytes);
     landing_ = std::make_unique<Landing>();
     std::byte* place = recipient.landing_place(header, loan.bytes);

@@ -40,7 +40,7 @@ private:
         struct Landing {
             Operation receive;
             Header header;
-            Registration registration;
+            MemoryRegion registration;
             /// For a payload that has no place of its own.
             std::vector<std::byte> shelter;
         };

@@ -90,8 +90,8 @@ void Port::remove(fi_addr_t peer) {
     fi_av_remove(peers_.get(), &peer, 1, 0);
 }
 
-Registration Port::register_memory(const std::byte* data, std::size_t bytes, std::uint64_t access) {
-    Registration region;
+MemoryRegion Port::register_memory(const std::byte* data, std::size_t bytes, std::uint64_t access) {
+    MemoryRegion region;
     make(region, "register memory (see `ulimit -l`)", [&](fid_mr** made) {
         return fi_mr_reg(domain_.get(), data, bytes, access, 0, ++keys_requested_, 0, made, nullptr);
     });
@@ -102,7 +102,7 @@ Registration Port::register_memory(const std::byte* data, std::size_t bytes, std
     return region;
 }
 
-Registration Port::register_if_required(const std::byte* data, std::size_t bytes, std::uint64_t access) {
+MemoryRegion Port::register_if_required(const std::byte* data, std::size_t bytes, std::uint64_t access) {
     return info_->domain_attr->mr_mode & FI_MR_LOCAL ? register_memory(data, bytes, access) : nullptr;
 }
 
@@ -155,10 +155,10 @@ void Port::report_error(Recipient& recipient) {
         check(-error, "go on");
 }
 
-int Port::prepare_to_sleep() {
+int Port::arm() {
     if (!timer_) {
         fid* queue = &queue_->fid;
-        return fi_trywait(fabric_.get(), &queue, 1) == 0 ? wait_object_ : -1;
+        return fi_trywait(fabric_.get(), &queue, 1) == 0 ? wait_object_ : Transport::is_busy;
     }
     nap_ = std::clamp(2 * nap_, shortest_nap, longest_nap);
     const itimerspec once{.it_value = {.tv_nsec = nap_.count()}};

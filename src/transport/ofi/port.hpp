@@ -1,9 +1,9 @@
 #pragma once
 
 #include "os/descriptor.hpp"
-#include "transport/network.hpp"
 #include "transport/ofi/library.hpp"
 #include "transport/ofi/provider.hpp"
+#include "transport/transport.hpp"
 
 #include <rdma/fi_endpoint.h>
 
@@ -16,7 +16,7 @@ template <typename Object>
 using Owned = std::unique_ptr<Object, Closer>;
 
 /// Null for memory that the provider can use unregistered.
-using Registration = Owned<fid_mr>;
+using MemoryRegion = Owned<fid_mr>;
 
 /// A send or a receive. It must not move until it is done.
 struct Operation {
@@ -55,9 +55,9 @@ public:
     void remove(fi_addr_t peer);
 
     /// For memory that is used again and again.
-    Registration register_memory(const std::byte* data, std::size_t bytes, std::uint64_t access);
+    MemoryRegion register_memory(const std::byte* data, std::size_t bytes, std::uint64_t access);
     /// For memory that is used once.
-    Registration register_if_required(const std::byte* data, std::size_t bytes, std::uint64_t access);
+    MemoryRegion register_if_required(const std::byte* data, std::size_t bytes, std::uint64_t access);
 
     /// Gives 0, FI_EAGAIN if it must be tried again after a poll, or another error.
     int send(Operation& operation, fi_addr_t to);
@@ -68,8 +68,8 @@ public:
 
     /// Lets the provider work, and tells the owners of what is done. True if anything was.
     bool poll(Recipient& recipient);
-    /// As Network::prepare_to_sleep.
-    int prepare_to_sleep();
+    /// As Transport::arm.
+    int arm();
 
 private:
     void open_queue();

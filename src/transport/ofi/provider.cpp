@@ -2,7 +2,7 @@
 
 #include "base/settings.hpp"
 #include "os/net/contact.hpp"
-#include "transport/network.hpp"
+#include "transport/ofi/frame.hpp"
 #include "transport/ofi/library.hpp"
 
 #include <glob.h>
@@ -43,7 +43,7 @@ bool is_on_allowed_interface(const fi_info& info) {
 }
 
 bool serves(const fi_info& info) {
-    return info.ep_attr->max_msg_size >= Link::max_loan && std::popcount(tag_mask(info)) >= fewest_tag_bits &&
+    return info.ep_attr->max_msg_size >= largest_loan && std::popcount(tag_mask(info)) >= fewest_tag_bits &&
            is_on_allowed_interface(info);
 }
 

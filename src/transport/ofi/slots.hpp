@@ -30,7 +30,7 @@ private:
     struct Slab {
         // NOLINTNEXTLINE(*-avoid-c-arrays): a vector would touch every page
         std::unique_ptr<std::byte[]> memory;
-        Registration registration;
+        MemoryRegion registration;
         std::vector<Operation> slots;
     };
 

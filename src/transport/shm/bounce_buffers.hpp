@@ -19,7 +19,9 @@ public:
             keep(owned_ + (has_upper_half ? count / 2 : 0));
     }
 
-    bool has_one_for(std::size_t bytes) const { return owned_ > 0 && bytes <= capacity; }
+    bool has_one_for(std::size_t bytes) const { return owned_ > 0 && bytes <= largest_; }
+    /// From now on they are only read.
+    void retire() { largest_ = 0; }
     bool are_all_given_up() const { return memory_ && owned_ == 0; }
     /// The one that came last, whose lines are the likeliest to be in the cache.
     std::uint32_t give_up() { return stack_[--owned_]; }
@@ -30,6 +32,7 @@ private:
     std::byte* memory_ = nullptr;
     std::array<std::uint8_t, count> stack_{};
     std::uint32_t owned_ = 0;
+    std::uint32_t largest_ = capacity;
 };
 
 } // namespace tutti::transport::shm

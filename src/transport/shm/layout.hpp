@@ -102,7 +102,10 @@ struct alignas(apart) Doorbell {
     std::atomic<std::int32_t> rings_granted;
     /// One more than the NUMA domain where the process runs, and where its queues belong; 0 for no wish.
     std::atomic<std::int32_t> home;
-    /// For pulls. The process keeps its name at that address, which shows that the pid means the same to the puller.
+    /// Set by the progress thread or in its stead, and cleared when the program waits or polls in vain.
+    std::atomic<bool> is_computing;
+    /// For cross-memory calls. The process keeps its name at that address, which shows that the pid means the same to
+    /// the caller.
     std::int32_t pid;
     std::uint64_t signature_address;
 
@@ -112,8 +115,6 @@ struct alignas(apart) Doorbell {
     alignas(apart) Bell progress_thread;
     /// For each inbox: whether a long nonblocking operation is pending.
     std::array<std::atomic<bool>, most_inboxes> has_transfers;
-    /// Set by the progress thread, and cleared when the program itself takes data in again.
-    std::atomic<bool> is_computing;
 };
 
 /// What each process has in its job's fixed range.

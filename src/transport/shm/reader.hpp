@@ -17,6 +17,8 @@ public:
 
     bool is_open() const { return view_.queue != nullptr; }
 
+    std::uint32_t slots_read() const { return next_; }
+
     /// The slot of the oldest packet, or null.
     [[gnu::always_inline]] const Slot* peek() const {
         // The ring is read first: whoever sees a packet there also sees one that the reply slot took before it.

@@ -30,9 +30,22 @@ public:
         held_ = &ring.queue->reply_slot;
         bounce_buffers_ = {ring.data + ring.data_bytes, false};
     }
-    void close() {
-        held_ = watched_ = nullptr;
-        bounce_buffers_ = {};
+    /// Follows the packet that recalls it. The follower closes the ring on reading that, so no more may be written
+    /// there.
+    void note_read_ring_recalled() {
+        if (role_ != Role::leader)
+            return;
+        held_ = nullptr;
+        is_recalled_ = true;
+        bounce_buffers_.retire();
+    }
+    void note_written_ring_closed() {
+        if (role_ == Role::follower)
+            *this = ReplySlot(role_);
+    }
+    void note_read_ring_closed() {
+        if (role_ == Role::leader)
+            *this = ReplySlot(role_);
     }
 
     /// They lie in the same ring, and last as long.
@@ -62,7 +75,8 @@ public:
     bool take(const Slot& slot) {
         if (&slot != watched_)
             return false;
-        held_ = std::exchange(watched_, nullptr);
+        held_ = is_recalled_ ? nullptr : watched_;
+        watched_ = nullptr;
         return true;
     }
 
@@ -71,6 +85,7 @@ private:
     Slot* watched_ = nullptr;
     std::uint64_t packets_sent_ = 0;
     Role role_;
+    bool is_recalled_ = false;
     BounceBuffers bounce_buffers_;
 };
 

@@ -6,6 +6,8 @@ namespace tutti::transport::shm {
 namespace {
 
 constexpr std::uint64_t packets_before_ring = 32;
+/// A writer that was refused asks again, as an idle one may have given its ring back.
+constexpr std::uint64_t packets_between_requests = 1024;
 constexpr int tries_for_turn = 64;
 /// More senders than this push each other's lines out of the reader's cache, so their rings can be small.
 constexpr int full_rings = 4;
@@ -17,7 +19,28 @@ Writer::Room Writer::reserve(std::size_t bytes) {
         move_to_ring();
     if (has_ring_ && !fits_slot(bytes) && reply_slot_.bounce_buffers().has_one_for(bytes))
         return claim_bounce_buffer();
+    if (has_ring_ && !fits_slot(bytes))
+        rewind_if_drained(bytes);
     return view_.is_guarded ? claim_guarded(bytes) : claim(bytes);
+}
+
+/// So a ring touches more memory only under a backlog. A look at the credit costs a cache miss, so it is taken only
+/// after a reply, and where the memory in use would double.
+void Writer::rewind_if_drained(std::size_t bytes) {
+    constexpr std::uint32_t least_lap = 32 * kib;
+    const std::uint32_t offset = written_.data & (view_.data_bytes - 1);
+    if (offset < least_lap || (!reply_slot_.held() && offset + bytes < std::bit_ceil(offset + 1)))
+        return;
+    read_credit();
+    if (released_.data == written_.data)
+        released_.data = written_.data += view_.data_bytes - offset;
+}
+
+void Writer::read_credit() {
+    const Position released = view_.queue->released.load(std::memory_order_acquire);
+    // The reader learns of a rewind only from the next payload.
+    const bool is_behind = has_ring_ && static_cast<std::int32_t>(released.data - released_.data) < 0;
+    released_ = {released.slot, is_behind ? released_.data : released.data};
 }
 
 Writer::Room Writer::claim_bounce_buffer() {
@@ -81,7 +104,7 @@ bool Writer::has_room_until(Position end) {
     // Other writers may have taken an inbox round any number of times, so a copy of its credit means nothing.
     if (has_ring_ && fits())
         return true;
-    released_ = view_.queue->released.load(std::memory_order_acquire);
+    read_credit();
     return fits();
 }
 
@@ -99,7 +122,7 @@ void Writer::commit(Room room, Header header, std::size_t bytes) {
     const std::uint8_t elsewhere = room.is_bounce_buffer ? Slot::in_bounce_buffer : Slot::in_data_area;
     seal(slot, uses_reply_slot ? reply_slot_.lap() : Queue::lap_of(room.start.slot), header,
          fits_slot(bytes) ? bytes : elsewhere);
-    if (!has_ring_ && ++inbox_packets_ == packets_before_ring)
+    if (!has_ring_ && ++inbox_packets_ % packets_between_requests == packets_before_ring && !offer_)
         ask_for_ring();
 }
 
@@ -145,7 +168,7 @@ bool Writer::try_close_ring() {
             return false;
     }
     view_ = inbox_;
-    reply_slot_.close();
+    reply_slot_.note_written_ring_closed();
     has_ring_ = false;
     written_ = {};
     inbox_packets_ = 0;

@@ -79,6 +79,8 @@ private:
 
     bool fits_slot(std::size_t bytes) const { return bytes <= (has_ring_ ? Slot::capacity : Slot::inbox_capacity); }
     Room reserve(std::size_t bytes);
+    void rewind_if_drained(std::size_t bytes);
+    void read_credit();
     Room claim(std::size_t bytes);
     Room claim_bounce_buffer();
     Room claim_guarded(std::size_t bytes);

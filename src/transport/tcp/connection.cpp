@@ -3,6 +3,7 @@
 #include "base/numbers.hpp"
 #include "base/settings.hpp"
 #include "base/wire.hpp"
+#include "runtime/process_table.hpp"
 
 #include <algorithm>
 #include <cerrno>
@@ -13,8 +14,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// An address that stays silent does not hold up the next for longer than this.
-constexpr auto attempt_spacing = 250ms;
 /// Long enough for two lost SYN packets.
 constexpr auto attempt_timeout = 5s;
 /// Far longer than the news of a death takes.
@@ -37,17 +36,23 @@ bool Connection::has_room() {
     return stream_ && stream_->has_room() && !stream_->has_stopped_sending();
 }
 
-void Connection::send(Header header, std::span<const std::byte> payload, Haste haste) {
+Posted Connection::send(Header header, std::span<const std::byte> payload, Haste haste) {
+    if (!has_room())
+        return Posted::retry;
     stream_->send(header, payload, haste);
     sent_since_progress_ += sizeof(Frame) + payload.size();
     if (haste == Haste::may_wait || !stream_->has_room())
         mark_busy();
+    return Posted::done;
 }
 
-void Connection::lend(Header header, std::span<const std::byte> payload) {
+Posted Connection::lend(Header header, std::span<const std::byte> payload) {
+    if (!has_room())
+        return Posted::retry;
     stream_->lend(header, payload);
     if (!stream_->has_room())
         mark_busy();
+    return Posted::done;
 }
 
 void Connection::mark_busy() {
@@ -82,8 +87,6 @@ void Connection::lose(Recipient& recipient) {
 
 bool Connection::attend() {
     is_busy_ = false;
-    if (std::exchange(is_dialling_stale_, false))
-        dialling_.reset();
     if (stage_ == Stage::dialling || stage_ == Stage::unreachable) {
         dial_or_await_verdict();
         mark_busy();
@@ -122,8 +125,10 @@ bool Connection::begin_dialling() try {
         fail(ErrorClass::other,
              "rank {} of job {:08x} does not listen on TCP; give every process the same TUTTI_TRANSPORTS", peer_.rank,
              peer_.job);
-    dialling_ = std::make_unique<Dialling>(Dialling{wire::decode<Contact>(*published)});
-    dialling_->untried = places_to_try(dialling_->contact, site_.contact, site_.interfaces);
+    const auto contact = wire::decode<os::Contact>(*published);
+    dialling_ = std::make_unique<Dialling>(Dialling{{site_.poller.sockets(), static_cast<Watcher*>(this), contact,
+                                                     places_to_try(contact, site_.contact, site_.interfaces),
+                                                     greeting(stream_ ? epoch_ + 1 : 0), attempt_timeout}});
     return true;
 } catch (const Error&) {
     // The registry forgets a process that has ended.
@@ -136,46 +141,49 @@ bool Connection::begin_dialling() try {
 void Connection::dial_further() {
     if (!dialling_ && !begin_dialling())
         return;
-    auto& [contact, untried, attempts, next_attempt, failures, was_refused, redials] = *dialling_;
-    attempts.remove_if([](const Handshake& attempt) { return attempt.is_closed(); });
-    while (!untried.empty() && (attempts.empty() || os::Clock::now() >= next_attempt)) {
-        const Listening target = untried.front();
-        untried.erase(untried.begin());
-        const std::string place = fmt::format("{} port {}", target.address.text(), target.port);
-        if (os::Descriptor socket = os::dial(target.address, target.port, attempt_timeout)) {
-            attempts.emplace_back(site_.poller, static_cast<Handshake::Owner&>(*this), std::move(socket),
-                                  greeting(contact.knock, stream_ ? epoch_ + 1 : 0), place);
-            next_attempt = os::Clock::now() + attempt_spacing;
-        } else {
-            was_refused |= errno == ECONNREFUSED;
-            failures += fmt::format("\n  {}: {}", place, std::generic_category().message(errno));
-        }
+    dialling_->dialler.dial_further();
+    if (dialling_->dialler.has_run_out())
+        redial_or_give_up();
+}
+
+void Connection::redial_or_give_up() {
+    constexpr int most_redials = 8;
+    bool was_reset = false;
+    // Whether nobody listens there any more, or someone else does.
+    bool was_refused = dialling_->is_forgotten;
+    std::string failures;
+    for (const os::Dialler::Failure& failure : dialling_->dialler.failures()) {
+        was_reset |= failure.error == ECONNRESET || failure.error == EPIPE;
+        was_refused |= failure.error == ECONNREFUSED || failure.error == EPROTO;
+        failures += fmt::format("\n  {}: {}", failure.place(), failure.cause());
     }
-    if (attempts.empty() && stream_ && was_refused)
-        return give_up_resuming();
-    if (attempts.empty() && stream_)
-        fail(ErrorClass::proc_aborted, "lost the connection {}: it was reset, and cannot be made again{}", describe(),
-             failures);
-    if (attempts.empty())
+    if (!stream_)
         fail(ErrorClass::other,
              "cannot connect {}{}\n  hint: TUTTI_INTERFACES chooses the network, and TUTTI_PORTS the ports that a "
              "firewall lets through",
              describe(), failures.empty() ? "\n  it has no address that another host can reach" : failures);
+    // Either the cause of the first reset is still there, or the peer has ended with the call unanswered.
+    if (was_reset && ++dialling_->redials <= most_redials)
+        return dialling_->dialler.start_over();
+    if (!was_refused)
+        fail(ErrorClass::proc_aborted, "lost the connection {}: it was reset, and cannot be made again{}", describe(),
+             failures);
+    give_up_resuming();
 }
 
-Greeting Connection::greeting(const Secret& secret, std::uint64_t epoch, Verdict verdict) const {
-    return {secret, site_.self, verdict, epoch, stream_ ? stream_->bytes_received() : 0};
+std::string Connection::greeting(std::uint64_t epoch, Verdict verdict) const {
+    return wire::encode(Greeting{site_.self, verdict, epoch, stream_ ? stream_->bytes_received() : 0});
 }
 
 /// If both dial at once, the call of the one with the lower name stands.
-void Connection::answer(Handshake& caller, const Greeting& theirs) {
+void Connection::answer(os::Handshake& caller, const Greeting& theirs) {
     if (stage_ == Stage::lost)
         return;
     // A process of another job may have forgotten this one since the reset.
     if (theirs.epoch == 0 && stream_ && stage_ != Stage::connected && peer_.job != site_.self.job)
         give_up_resuming();
     forget_ended_stream();
-    const bool outranks = !dialling_ || is_dialling_stale_ || stage_ != Stage::dialling || peer_ < site_.self;
+    const bool outranks = !dialling_ || stage_ != Stage::dialling || peer_ < site_.self;
     Verdict verdict = Verdict::needless;
     if (theirs.epoch > 0 && (!stream_ || stream_->has_ended() || stream_->has_stopped_sending()))
         verdict = Verdict::forgotten;
@@ -183,39 +191,29 @@ void Connection::answer(Handshake& caller, const Greeting& theirs) {
         verdict = Verdict::too_early;
     else if (stream_ ? theirs.epoch > epoch_ + (outranks ? 0 : 1) : outranks)
         verdict = Verdict::welcome;
-    if (caller.send(greeting(site_.contact.answer, theirs.epoch, verdict)) && verdict == Verdict::welcome)
+    if (caller.greet(site_.contact.answer, greeting(theirs.epoch, verdict)) && verdict == Verdict::welcome)
         connect(caller.take_socket(), theirs);
 }
 
-void Connection::on_greeting(Handshake& attempt, const Greeting& greeting) {
-    if (!greeting.secret.matches(dialling_->contact.answer) || greeting.from != peer_) {
-        dialling_->failures += fmt::format("\n  {}: another program answered", attempt.place());
-        dialling_->was_refused = true;
-    } else if (greeting.verdict == Verdict::welcome) {
-        connect(attempt.take_socket(), greeting);
-    } else if (greeting.verdict == Verdict::too_early) {
-        dialling_->untried = places_to_try(dialling_->contact, site_.contact, site_.interfaces);
-    } else if (greeting.verdict == Verdict::forgotten) {
-        dialling_->was_refused = true;
-    } else {
-        // The peer's own call is on its way, or it has welcomed another of these attempts.
+void Connection::on_ready(Recipient& /*recipient*/) {
+    std::optional<os::Dialler::Answer> answer = dialling_ ? dialling_->dialler.hear() : std::nullopt;
+    if (!answer)
+        return;
+    const auto theirs = wire::decode<Greeting>(answer->body);
+    if (theirs.verdict == Verdict::welcome)
+        connect(std::move(answer->socket), theirs);
+    else if (theirs.verdict == Verdict::too_early)
+        dialling_->dialler.start_over();
+    else if (theirs.verdict == Verdict::forgotten)
+        dialling_->is_forgotten = true;
+    else // The peer's own call is on its way, or it has welcomed another of these attempts.
         stage_ = Stage::awaiting_call;
-    }
-}
-
-void Connection::on_failure(Handshake& attempt, int error) {
-    constexpr int most_redials = 8;
-    dialling_->failures += fmt::format("\n  {}: {}", attempt.place(), std::generic_category().message(error));
-    dialling_->was_refused |= error == ECONNREFUSED;
-    // Either the cause of the first reset is still there, or the peer has ended with the call unanswered.
-    if (stream_ && (error == ECONNRESET || error == EPIPE) && ++dialling_->redials <= most_redials)
-        dialling_->untried = places_to_try(dialling_->contact, site_.contact, site_.interfaces);
 }
 
 /// A peer that ends with bytes unread resets too. Only a call can tell that from a reset by the network.
 void Connection::on_reset() {
     stage_ = Stage::dialling;
-    is_dialling_stale_ = true;
+    dialling_.reset();
     mark_busy();
 }
 
@@ -230,24 +228,22 @@ void Connection::connect(os::Descriptor socket, const Greeting& theirs) {
         stream_->drop_socket();
         stream_->resume(std::move(socket), theirs.received);
     } else {
-        stream_.emplace(site_.poller, site_.streams, static_cast<Stream::Owner&>(*this), std::move(socket), peer_,
-                        describe());
+        stream_.emplace(site_.poller, site_.streams, static_cast<Stream::Owner&>(*this), std::move(socket), peer_);
     }
     settle();
 }
 
 void Connection::settle() {
     stage_ = Stage::connected;
-    if (dialling_)
-        for (Handshake& attempt : dialling_->attempts)
-            attempt.close();
-    is_dialling_stale_ = true;
+    dialling_.reset();
     mark_busy();
 }
 
+/// Only a side that is dialling has its peer's contact data.
 std::string Connection::describe() const {
-    return fmt::format("from {} to rank {}{}", site_.contact.host, peer_.rank,
-                       dialling_ ? " on " + dialling_->contact.host : "");
+    const auto known = dialling_ ? std::nullopt : site_.job.processes().find(peer_);
+    const std::string host = dialling_ ? dialling_->dialler.listener().host : known ? known->host : "";
+    return fmt::format("from {} to rank {}{}", site_.contact.host, peer_.rank, host.empty() ? "" : " on " + host);
 }
 
 } // namespace tutti::transport::tcp

@@ -34,7 +34,7 @@ std::span<const std::byte> FrameReader::consume_frame(std::span<const std::byte>
     if (frame_bytes_ > 0)
         return bytes;
 
-    if (frame_.length > Link::max_loan)
+    if (frame_.length > largest_loan)
         fail(ErrorClass::intern, "rank {} sent a packet of {} bytes, and none is that long", from_.rank, frame_.length);
     if (frame_.length <= bytes.size()) {
         recipient.deliver(from_, {frame_.header(), bytes.first(frame_.length)});

@@ -1,11 +1,14 @@
 #pragma once
 
-#include "transport/network.hpp"
+#include "transport/transport.hpp"
 
 #include <array>
 #include <memory>
 
 namespace tutti::transport::tcp {
+
+inline constexpr Count largest_packet = 64 * kib;
+inline constexpr Count largest_loan = mib;
 
 /// What precedes each payload in the stream. Both ends have one byte order: the process table sees to that.
 struct Frame {

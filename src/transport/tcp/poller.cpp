@@ -7,19 +7,14 @@
 
 namespace tutti::transport::tcp {
 
-Poller::Poller()
-    : set_(os::Descriptor::checked(os::open_past_soft_limit([] { return epoll_create1(EPOLL_CLOEXEC); }),
-                                   "watch the network")) {}
-
 void Poller::patrol(Watcher& watcher, std::chrono::seconds interval) {
     if (!timer_) {
         const auto make_timer = [] { return timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK); };
         timer_ = os::Descriptor::checked(os::open_past_soft_limit(make_timer), "make a timer");
         const itimerspec times{.it_interval = {interval.count(), 0}, .it_value = {interval.count(), 0}};
-        epoll_event event{EPOLLIN, {nullptr}};
-        if (timerfd_settime(timer_.get(), 0, &times, nullptr) != 0 ||
-            epoll_ctl(set_.get(), EPOLL_CTL_ADD, timer_.get(), &event) != 0)
-            fail_with_errno(ErrorClass::other, "cannot watch a timer");
+        if (timerfd_settime(timer_.get(), 0, &times, nullptr) != 0)
+            fail_with_errno(ErrorClass::other, "cannot set a timer");
+        sockets_.watch(timer_, nullptr, EPOLLIN);
     }
     patrolled_.push_back(&watcher);
 }

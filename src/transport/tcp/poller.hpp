@@ -1,11 +1,8 @@
 #pragma once
 
-#include "os/descriptor.hpp"
-#include "transport/network.hpp"
+#include "os/net/socket_set.hpp"
+#include "transport/transport.hpp"
 
-#include <sys/epoll.h>
-
-#include <array>
 #include <vector>
 
 namespace tutti::transport::tcp {
@@ -20,52 +17,39 @@ protected:
     ~Watcher() = default;
 };
 
-/// The set of this process's TCP sockets.
+/// This process's TCP sockets.
 class Poller {
 public:
-    Poller();
-
-    int descriptor() const { return set_.get(); }
-
-    /// Adds the socket, or changes what is awaited of it and by whom.
+    /// Each owner in it is a Watcher.
+    os::SocketSet& sockets() { return sockets_; }
     void watch(const os::Descriptor& socket, Watcher& watcher, std::uint32_t events) {
-        epoll_event event{events, {&watcher}};
-        if (epoll_ctl(set_.get(), EPOLL_CTL_MOD, socket.get(), &event) != 0 &&
-            epoll_ctl(set_.get(), EPOLL_CTL_ADD, socket.get(), &event) != 0)
-            fail_with_errno(ErrorClass::other, "cannot watch a socket");
+        sockets_.watch(socket, &watcher, events);
+    }
+    void close(os::Descriptor& socket) {
+        sockets_.remove(socket);
+        socket = {};
     }
 
     /// Has dispatch() call the watcher's on_patrol() at intervals, which are the first caller's.
     void patrol(Watcher& watcher, std::chrono::seconds interval);
     void stop_patrolling(Watcher& watcher) { std::erase(patrolled_, &watcher); }
 
-    /// Closing alone would leave the socket in the set for as long as a forked child holds it.
-    void close(os::Descriptor& socket) {
-        if (socket)
-            epoll_ctl(set_.get(), EPOLL_CTL_DEL, socket.get(), nullptr);
-        socket = {};
-    }
-
     /// Tells the watchers of ready sockets. None may be destroyed meanwhile. True if there were any.
     bool dispatch(Recipient& recipient) {
-        std::array<epoll_event, 32> events;
-        const int ready = epoll_wait(set_.get(), events.data(), events.size(), 0);
         bool has_told = false;
-        for (int i = 0; i < ready; ++i) {
-            if (auto* watcher = static_cast<Watcher*>(events[i].data.ptr)) {
-                watcher->on_ready(recipient);
-                has_told = true;
-            } else {
-                go_on_patrol();
-            }
-        }
+        sockets_.for_each_ready([&](void* watcher) {
+            if (!watcher)
+                return go_on_patrol();
+            static_cast<Watcher*>(watcher)->on_ready(recipient);
+            has_told = true;
+        });
         return has_told;
     }
 
 private:
     void go_on_patrol();
 
-    os::Descriptor set_;
+    os::SocketSet sockets_;
     /// It is in the set with no watcher.
     os::Descriptor timer_;
     std::vector<Watcher*> patrolled_;

@@ -2,7 +2,6 @@
 
 #include "base/settings.hpp"
 #include "os/net/inet_socket.hpp"
-#include "runtime/process_table.hpp"
 
 #include <sys/socket.h>
 
@@ -25,18 +24,10 @@ std::chrono::seconds silence_limit() {
     return std::chrono::seconds(settings().link_timeout * (settings().survives_failures() ? 2 : 1));
 }
 
-/// Only the side that dialled has read its peer's contact data, and so knows its host already.
-std::string with_host_of(ProcessName peer, const std::string& description) {
-    const bool names_host = description.find(" on ") != std::string::npos;
-    const auto process = names_host ? std::nullopt : runtime::ProcessTable::current().find(peer);
-    return process ? fmt::format("{} on {}", description, process->host) : description;
-}
-
 } // namespace
 
-Stream::Stream(Poller& poller, Streams& all, Owner& owner, os::Descriptor socket, ProcessName peer,
-               std::string description)
-    : poller_(poller), all_(all), owner_(owner), reader_(peer), peer_(peer), description_(std::move(description)) {
+Stream::Stream(Poller& poller, Streams& all, Owner& owner, os::Descriptor socket, ProcessName peer)
+    : poller_(poller), all_(all), owner_(owner), reader_(peer) {
     take_socket(std::move(socket));
     poller_.patrol(*this, silence_limit() / 4);
 }
@@ -203,7 +194,7 @@ void Stream::end() {
 }
 
 void Stream::fail_as_lost(std::string_view reason) const {
-    fail(ErrorClass::proc_aborted, "lost the connection {}: {}", with_host_of(peer_, description_), reason);
+    fail(ErrorClass::proc_aborted, "lost the connection {}: {}", owner_.describe(), reason);
 }
 
 } // namespace tutti::transport::tcp

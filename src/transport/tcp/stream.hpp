@@ -28,14 +28,14 @@ public:
     public:
         /// The stream has no room until it is resumed or ended.
         virtual void on_reset() = 0;
+        /// Names both ends, for an error.
+        virtual std::string describe() const = 0;
 
     protected:
         ~Owner() = default;
     };
 
-    /// `description` names both ends, for the error if the connection is lost.
-    Stream(Poller& poller, Streams& all, Owner& owner, os::Descriptor socket, ProcessName peer,
-           std::string description);
+    Stream(Poller& poller, Streams& all, Owner& owner, os::Descriptor socket, ProcessName peer);
     Stream(const Stream&) = delete;
     Stream& operator=(const Stream&) = delete;
     ~Stream();
@@ -80,8 +80,6 @@ private:
     Owner& owner_;
     os::Descriptor socket_;
     FrameReader reader_;
-    ProcessName peer_;
-    std::string description_;
     std::vector<std::byte> remainder_;
     std::span<const std::byte> loan_;
     int burst_ = 0;

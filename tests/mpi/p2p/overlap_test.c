@@ -63,6 +63,72 @@ TEST(a_large_message_leaves_when_its_receiver_matches_it_and_then_stays_out_of_m
     check_filled(6);
 }
 
+/// Rank 0 does not call MPI again until rank 1 has received what `send` has begun to send.
+static void receive_in_absence_of_sender(void (*send)(MPI_Request*), int count) {
+    Flag is_done = share_flag();
+    MPI_Request request = MPI_REQUEST_NULL;
+    fill(world_rank == 0 ? 7 : 0);
+    if (world_rank == 0)
+        send(&request);
+    else
+        MPI_Irecv(data, count, MPI_LONG, 0, 0, MPI_COMM_WORLD, &request);
+    complete_in_absence_of(0, &request, is_done);
+    CHECK_EQ(data[count - 1], 7 + count - 1);
+}
+
+static void send_a_word_synchronously(MPI_Request* request) {
+    MPI_Issend(data, 1, MPI_LONG, 1, 0, MPI_COMM_WORLD, request);
+}
+
+static void send_buffered(MPI_Request* request) {
+    *request = MPI_REQUEST_NULL;
+    MPI_Bsend(data, COUNT, MPI_LONG, 1, 0, MPI_COMM_WORLD);
+}
+
+static void send_and_free(MPI_Request* request) {
+    MPI_Isend(data, COUNT, MPI_LONG, 1, 0, MPI_COMM_WORLD, request);
+    MPI_Request_free(request);
+}
+
+static void send_and_test(MPI_Request* request) {
+    MPI_Isend(data, COUNT, MPI_LONG, 1, 0, MPI_COMM_WORLD, request);
+    for (int tests = 0, is_done; tests < 20; tests++)
+        MPI_Test(request, &is_done, MPI_STATUS_IGNORE);
+}
+
+TEST(every_kind_of_announced_message_arrives_while_its_sender_stays_out_of_mpi) {
+    void* buffer;
+    int size;
+    MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);
+    receive_in_absence_of_sender(send_a_word_synchronously, 1);
+    receive_in_absence_of_sender(send_buffered, COUNT);
+    receive_in_absence_of_sender(send_and_free, COUNT);
+    receive_in_absence_of_sender(send_and_test, COUNT);
+    MPI_Buffer_detach(&buffer, &size);
+}
+
+TEST(large_puts_and_gets_reach_a_target_that_stays_out_of_mpi) {
+    static long copy[COUNT];
+    Flag is_done = share_flag();
+    MPI_Win window;
+    fill(0);
+    MPI_Win_create(data, sizeof data, sizeof *data, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+    for (int round = 1; world_rank == 0 && round <= 4; round++) {
+        fill(round);
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, window);
+        MPI_Get(copy, COUNT, MPI_LONG, 1, 0, COUNT, MPI_LONG, window);
+        MPI_Win_flush(1, window);
+        MPI_Put(data + round, COUNT - round, MPI_LONG, 1, round, COUNT - round, MPI_LONG, window);
+        MPI_Win_unlock(1, window);
+        CHECK_EQ(copy[round - 1], 2 * (round - 1));
+        CHECK_EQ(copy[COUNT - 1], COUNT - 1 + round - 1);
+    }
+    MPI_Request none = MPI_REQUEST_NULL;
+    complete_in_absence_of(1, &none, is_done);
+    MPI_Win_free(&window);
+    CHECK_EQ(data[COUNT - 1], COUNT - 1 + 4);
+}
+
 TEST(a_nonblocking_collective_ends_while_a_member_stays_out_of_mpi) {
     Flag is_done = share_flag();
     MPI_Request request;

@@ -1,4 +1,4 @@
-// Windows of every flavour behind one face, so that a test runs on them all.
+// Windows of every flavour behind one interface, so that a test runs on them all.
 #pragma once
 
 #include "harness.h"

@@ -37,8 +37,7 @@ void Server::watch(EventLoop& loop) {
     }
     node_.for_each_job([&](HostedJob& job) { watch_listener(loop, job.listener(), job.id()); });
     if (listener_)
-        for (const int descriptor : listener_->descriptors())
-            loop.watch(descriptor, POLLIN, [this] { admit_through_listener(); });
+        loop.watch(listener_->descriptor().get(), POLLIN, [this] { admit_through_listener(); });
 }
 
 void Server::watch_listener(EventLoop& loop, const os::Descriptor& listener, JobId job) {
@@ -63,7 +62,7 @@ void Server::accept(const os::Descriptor& listener, JobId job) {
 
 void Server::admit_through_listener() {
     for (os::AuthenticatedListener::Guest& guest :
-         listener_->admit([this](JobId job) { return node_.find(job) != nullptr; })) {
+         listener_->admit_subjects([this](JobId job) { return node_.find(job) != nullptr; })) {
         os::watch_for_silence(guest.socket, std::chrono::seconds(settings().link_timeout));
         add(std::move(guest.socket), guest.subject).came_through_listener = true;
     }

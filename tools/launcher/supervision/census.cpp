@@ -9,7 +9,7 @@ void Census::merge(Census other) {
     tally.are_all_stuck &= other.tally.are_all_stuck;
     tally.ranks += other.tally.ranks;
     tally.packet_balance += other.tally.packet_balance;
-    tally.spells += other.tally.spells;
+    tally.idle_epochs += other.tally.idle_epochs;
     for (const JobCensus& part : other.jobs) {
         const auto found = std::ranges::find(jobs, part.job, &JobCensus::job);
         JobCensus& sum = found != jobs.end() ? *found : jobs.emplace_back(JobCensus{part.job});

@@ -22,11 +22,11 @@ struct Tally {
     /// Zero if no packet is in a network.
     std::uint64_t packet_balance = 0;
     /// A hash of each rank's idle epoch.
-    std::uint64_t spells = 0;
+    std::uint64_t idle_epochs = 0;
 
     bool operator==(const Tally&) const = default;
     static auto wire(auto& self) {
-        return std::tie(self.is_complete, self.are_all_stuck, self.ranks, self.packet_balance, self.spells);
+        return std::tie(self.is_complete, self.are_all_stuck, self.ranks, self.packet_balance, self.idle_epochs);
     }
 };
 

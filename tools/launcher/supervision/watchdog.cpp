@@ -1,5 +1,6 @@
 #include "launcher/supervision/watchdog.hpp"
 
+#include "base/settings.hpp"
 #include "runtime/hang/report.hpp"
 
 #include <algorithm>
@@ -22,7 +23,7 @@ constexpr int timeout_status = ETIMEDOUT;
 
 Watchdog::Watchdog(EventLoop& loop, runtime::Branch& branch, CensusTaker& census, Supervisor& supervisor)
     : loop_(loop), branch_(branch), census_(census), supervisor_(supervisor) {
-    loop_.after(0ms, [this] { call_roll({}); });
+    loop_.after(0ms, [this] { send_probe({}); });
 }
 
 void Watchdog::limit_time(std::chrono::seconds limit) {
@@ -39,7 +40,7 @@ void Watchdog::limit_time(std::chrono::seconds limit) {
     });
 }
 
-void Watchdog::call_roll(const Census& census) {
+void Watchdog::send_probe(const Census& census) {
     DeadlockProbe call{deadlock_probe_};
     for (const JobCensus& count : census.jobs)
         if (const JobRecord* job = supervisor_.find(count.job);
@@ -55,7 +56,7 @@ void Watchdog::count_answers() {
             return;
         supervisor_.judge_absences(census);
         judge_answers(census);
-        call_roll(census);
+        send_probe(census);
     });
 }
 
@@ -65,15 +66,23 @@ void Watchdog::judge_answers(const Census& census) {
     const Tally& tally = census.tally;
     if (!tally.is_complete)
         return;
-    if (!tally.are_all_stuck || tally.packet_balance != 0 || tally.ranks == 0)
+    if (!tally.are_all_stuck || tally.ranks == 0)
         quiet_rounds_ = 0;
     else if (quiet_rounds_ > 0 && tally == last_tally_)
         quiet_rounds_ = may_hear_from_strangers(census) ? 0 : quiet_rounds_ + 1;
     else
         quiet_rounds_ = 1;
     last_tally_ = tally;
-    if (quiet_rounds_ == rounds_for_proof)
+    // A connection that still lives delivers, or fails, well within this.
+    const std::chrono::seconds patience_with_network(3 * settings().link_timeout);
+    if (quiet_rounds_ == rounds_for_proof && tally.packet_balance == 0)
         end_jobs(deadlock_status, "deadlock: every rank waits, and no message is in flight", census);
+    else if (quiet_rounds_ == rounds_for_proof + patience_with_network / period)
+        end_jobs(
+            deadlock_status,
+            fmt::format("every rank has waited for {} s, and a message that was sent over the network has not arrived",
+                        patience_with_network.count()),
+            census);
     else if (quiet_rounds_ == 1)
         branch_.send(every_daemon, Topic::state_query, 0, Querier::watchdog);
     ++deadlock_probe_;

@@ -17,7 +17,7 @@ public:
 private:
     void count_answers();
     void judge_answers(const Census& census);
-    void call_roll(const Census& census);
+    void send_probe(const Census& census);
     bool may_hear_from_strangers(const Census& census) const;
     void end_jobs(int status, const std::string& heading, const Census& census);
 

@@ -1,4 +1,4 @@
-#include "transport/shm/pull.hpp"
+#include "transport/shm/cross_memory.hpp"
 
 #include <sys/prctl.h>
 #include <sys/uio.h>
@@ -9,7 +9,7 @@
 
 namespace tutti::transport::shm {
 
-void allow_pulls(Doorbell& own, const ProcessName& signature, int launcher) {
+void allow_cross_memory(Doorbell& own, const ProcessName& signature, int launcher) {
     // Valgrind cannot see another process's writes, and would call their bytes uninitialised.
     const char* preloaded = std::getenv("LD_PRELOAD");
     const bool is_under_valgrind = preloaded && std::strstr(preloaded, "vgpreload_");
@@ -20,7 +20,7 @@ void allow_pulls(Doorbell& own, const ProcessName& signature, int launcher) {
         prctl(PR_SET_PTRACER, launcher, 0, 0, 0);
 }
 
-bool try_pull(const Doorbell& theirs, ProcessName from, std::uint64_t address, std::span<std::byte> to) {
+bool try_read(const Doorbell& theirs, ProcessName from, std::uint64_t address, std::span<std::byte> to) {
     ProcessName signature;
     const std::array<iovec, 2> here{{{&signature, sizeof signature}, {to.data(), to.size()}}};
     const std::array<iovec, 2> there{{{reinterpret_cast<void*>(theirs.signature_address), sizeof signature},
@@ -29,11 +29,11 @@ bool try_pull(const Doorbell& theirs, ProcessName from, std::uint64_t address, s
     return std::cmp_equal(bytes, sizeof signature + to.size()) && signature == from;
 }
 
-bool try_place(const Doorbell& theirs, ProcessName in, std::uint64_t address, std::span<std::byte> from) {
-    const iovec here{from.data(), from.size()};
+bool try_write(const Doorbell& theirs, ProcessName in, std::uint64_t address, std::span<const std::byte> from) {
+    const iovec here{const_cast<std::byte*>(from.data()), from.size()};
     const iovec there{reinterpret_cast<void*>(address), from.size()};
-    // An empty pull checks the signature.
-    return try_pull(theirs, in, address, {}) &&
+    // An empty read checks the signature.
+    return try_read(theirs, in, address, {}) &&
            std::cmp_equal(process_vm_writev(theirs.pid, &here, 1, &there, 1, 0), from.size());
 }
 

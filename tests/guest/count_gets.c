@@ -16,5 +16,5 @@ __attribute__((visibility("default"))) ssize_t process_vm_readv(pid_t pid, const
 }
 
 __attribute__((destructor)) static void report(void) {
-    printf("  pulls: %d allowed, %d refused\n", allowed, refused);
+    printf("  gets: %d allowed, %d refused\n", allowed, refused);
 }

@@ -1,4 +1,4 @@
-#include "rma/target.hpp"
+#include "rma/emulation/target.hpp"
 
 #include "engine/progress/wait.hpp"
 

@@ -1,4 +1,4 @@
-#include "transport/ofi/network.hpp"
+#include "transport/ofi/transport.hpp"
 
 #include "base/wire.hpp"
 #include "os/system.hpp"
@@ -15,22 +15,24 @@ constexpr unsigned rounds_per_review = 64;
 /// Other senders may never let the queue run dry.
 constexpr int most_polls_for_last_words = 1024;
 
-class OfiNetwork final : public Network, private Intake::Listener {
+class OfiTransport final : public Transport, private Intake::Listener {
 public:
-    OfiNetwork(ProcessName self, runtime::Modex& modex, Info provider)
+    OfiTransport(ProcessName self, runtime::Modex& modex, Info provider)
         : site_{self, modex, Port(std::move(provider))}, intake_(site_.port, secret_, *this) {
         const Contact contact{os::host_name(), std::string(site_.port.provider()), site_.port.address(), secret_};
         modex.publish(Site::component(), wire::encode(contact));
     }
 
-    Link& link_to(ProcessName peer) override {
+    Capabilities capabilities() const override { return Connection::usual_capabilities; }
+
+    Endpoint& endpoint_to(ProcessName peer) override {
         dropped_.remove(peer);
         return connection_to(peer);
     }
 
     /// To remove the address of a living peer could lose its packets, so a connection stays until its peer has ended.
     /// Each call looks at two earlier ones, which keeps up with the new.
-    void drop_link(ProcessName peer) override {
+    bool try_release(ProcessName peer, bool /*has_ended*/) override {
         site_.modex.forget(peer.job);
         for (int looked = 0; looked < 2 && !dropped_.empty() && dropped_.front().job != peer.job; ++looked) {
             if (try_erase(dropped_.front()))
@@ -39,6 +41,7 @@ public:
                 dropped_.splice(dropped_.end(), dropped_, dropped_.begin());
         }
         dropped_.push_back(peer);
+        return true;
     }
 
     void lose(ProcessName peer, Recipient& recipient) override {
@@ -48,7 +51,7 @@ public:
         intake_.abandon(peer);
     }
 
-    bool progress(Recipient& recipient) override {
+    bool poll(Recipient& recipient) override {
         const bool moved = site_.port.poll(recipient);
         intake_.post_waiting();
         if (site_.busy.empty())
@@ -59,7 +62,7 @@ public:
     }
 
     bool has_backlog() const override { return !site_.busy.empty() || intake_.has_waiting(); }
-    int prepare_to_sleep() override { return site_.port.prepare_to_sleep(); }
+    int arm() override { return site_.port.arm(); }
 
 private:
     Connection& connection_to(ProcessName peer) { return connections_.try_emplace(peer, site_, peer).first->second; }
@@ -92,7 +95,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Network> open_network(ProcessName self, runtime::Modex& modex) {
+std::unique_ptr<Transport> open_network(ProcessName self, runtime::Modex& modex) {
     const Quarantine quarantine;
     if (!Library::get())
         fail(ErrorClass::other, "TUTTI_TRANSPORTS asks for ofi, but libfabric.so.1 cannot be loaded on {}",
@@ -105,17 +108,17 @@ std::unique_ptr<Network> open_network(ProcessName self, runtime::Modex& modex) {
              "those that could serve",
              os::host_name(), wanted ? fmt::format(" that FI_PROVIDER={} allows", wanted) : "");
     }
-    return std::make_unique<OfiNetwork>(self, modex, std::move(provider));
+    return std::make_unique<OfiTransport>(self, modex, std::move(provider));
 }
 
-std::unique_ptr<Network> open_fast_network(ProcessName self, runtime::Modex& modex) {
+std::unique_ptr<Transport> open_fast_network(ProcessName self, runtime::Modex& modex) {
     if (!has_fabric_device())
         return nullptr;
     const Quarantine quarantine;
     Info provider = Library::get() ? best_provider() : nullptr;
     if (!provider || !is_fast(provider->fabric_attr->prov_name))
         return nullptr;
-    return std::make_unique<OfiNetwork>(self, modex, std::move(provider));
+    return std::make_unique<OfiTransport>(self, modex, std::move(provider));
 }
 
 } // namespace tutti::transport::ofi

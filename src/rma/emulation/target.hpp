@@ -1,13 +1,13 @@
 #pragma once
 
 #include "engine/process_set.hpp"
-#include "rma/target_handler.hpp"
+#include "rma/emulation/target_handler.hpp"
 
 #include <list>
 
 namespace tutti::rma {
 
-/// A target's end of the message path: starts a handler for each origin that says hello.
+/// A target's end of the emulation: starts a handler for each origin that says hello.
 class Target {
 public:
     Target(const Home& home, engine::Context& context, const engine::ProcessSet& members);

@@ -3,7 +3,7 @@
 #include "rma/access.hpp"
 #include "rma/locks.hpp"
 
-// One-sided operations as messages, in the region's own context.
+// One-sided operations as messages, in the region's own context: for all that a transport cannot do by itself.
 //
 //   hello --------------------->   once, before an origin's first request
 //   order --------------------->   with a short operand in it

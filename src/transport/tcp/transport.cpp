@@ -1,43 +1,48 @@
-#include "transport/tcp/network.hpp"
+#include "transport/tcp/transport.hpp"
 
 #include "base/settings.hpp"
 #include "base/wire.hpp"
+#include "os/net/authenticated_listener.hpp"
 #include "transport/tcp/connection.hpp"
+
+#include <poll.h>
 
 #include <map>
 
 namespace tutti::transport::tcp {
 namespace {
 
-/// Connections that have not shown the secret. Past this the oldest is closed, so strangers cannot use up descriptors.
-constexpr std::size_t most_callers = 512;
+/// All the ranks of a large job may dial at once.
+constexpr std::size_t expected_callers = 512;
 /// Most rounds read the latest sender's socket directly: asking epoll first would add a system call to the latency.
 constexpr unsigned rounds_per_epoll = 4;
 
-class TcpNetwork final : public Network, private Watcher, private Handshake::Owner {
+class TcpTransport final : public Transport, private Watcher {
 public:
-    TcpNetwork(ProcessName self, runtime::Modex& modex)
-        : site_{self, modex, os::chosen_interfaces(settings().interfaces)} {
-        site_.contact = start_listening(os::ListeningLimits::from_settings(), listeners_);
-        for (const os::Descriptor& listener : listeners_)
-            site_.poller.watch(listener, *this, EPOLLIN);
+    TcpTransport(runtime::Job& job, runtime::Modex& modex)
+        : listener_(os::ListeningLimits::from_settings(), expected_callers),
+          site_{job, job.self(), modex, os::chosen_interfaces(settings().interfaces), listener_.contact()} {
+        site_.poller.watch(listener_.descriptor(), *this, EPOLLIN);
         modex.publish(Site::component(), wire::encode(site_.contact));
     }
 
-    Link& link_to(ProcessName peer) override {
+    Capabilities capabilities() const override { return Connection::usual_capabilities; }
+
+    Endpoint& endpoint_to(ProcessName peer) override {
         std::erase(dropped_, peer);
         return connection_to(peer);
     }
 
-    void drop_link(ProcessName peer) override {
+    bool try_release(ProcessName peer, bool /*has_ended*/) override {
         site_.modex.forget(peer.job);
         dropped_.push_back(peer);
         erase_dropped();
+        return true;
     }
 
     void lose(ProcessName peer, Recipient& recipient) override { connection_to(peer).lose(recipient); }
 
-    bool progress(Recipient& recipient) override {
+    bool poll(Recipient& recipient) override {
         bool moved = false;
         attending_.swap(site_.busy);
         for (Connection* connection : attending_)
@@ -48,16 +53,14 @@ public:
 
         if (Stream* latest = site_.streams.latest; latest && ++rounds_ % rounds_per_epoll != 0)
             return latest->receive(recipient) || moved;
-        moved |= site_.poller.dispatch(recipient);
-        callers_.remove_if([](const Handshake& caller) { return caller.is_closed(); });
-        return moved;
+        return site_.poller.dispatch(recipient) || moved;
     }
 
     bool has_backlog() const override { return !site_.busy.empty(); }
 
-    int prepare_to_sleep() override {
+    int arm() override {
         rounds_ = rounds_per_epoll - 1;
-        return site_.poller.descriptor();
+        return site_.poller.sockets().descriptor().get();
     }
 
 private:
@@ -69,23 +72,15 @@ private:
     }
 
     void on_ready(Recipient& /*recipient*/) override {
-        if (callers_.size() >= most_callers)
-            callers_.front().close();
-        for (const os::Descriptor& listener : listeners_)
-            if (os::Descriptor socket = os::accept_connection(listener))
-                callers_.emplace_back(site_.poller, static_cast<Owner&>(*this), std::move(socket));
+        listener_.admit(wire::encode(Greeting{}).size(), [this](os::Handshake& caller, const std::string& body) {
+            const auto greeting = wire::decode<Greeting>(body);
+            if (const bool has_hung_up = os::wait_for(caller.socket().get(), POLLRDHUP, {}); !has_hung_up)
+                connection_to(greeting.from).answer(caller, greeting);
+        });
     }
 
-    void on_greeting(Handshake& caller, const Greeting& greeting) override {
-        if (greeting.secret.matches(site_.contact.knock) && !caller.has_hung_up())
-            connection_to(greeting.from).answer(caller, greeting);
-    }
-
-    void on_failure(Handshake& /*caller*/, int /*error*/) override {}
-
+    os::AuthenticatedListener listener_;
     Site site_;
-    std::vector<os::Descriptor> listeners_;
-    std::list<Handshake> callers_;
     std::map<ProcessName, Connection> connections_;
     std::vector<Connection*> attending_;
     /// The peers whose connections go once they have closed.
@@ -95,8 +90,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Network> open_network(ProcessName self, runtime::Modex& modex) {
-    return std::make_unique<TcpNetwork>(self, modex);
+std::unique_ptr<Transport> open_network(runtime::Job& job, runtime::Modex& modex) {
+    return std::make_unique<TcpTransport>(job, modex);
 }
 
 } // namespace tutti::transport::tcp

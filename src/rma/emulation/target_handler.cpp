@@ -1,4 +1,4 @@
-#include "rma/target_handler.hpp"
+#include "rma/emulation/target_handler.hpp"
 
 #include "datatype/serial.hpp"
 #include "engine/progress/wait.hpp"

@@ -3,8 +3,8 @@
 #include "engine/progress/task.hpp"
 #include "engine/protocol/receive.hpp"
 #include "engine/protocol/send.hpp"
+#include "rma/emulation/protocol.hpp"
 #include "rma/locks.hpp"
-#include "rma/protocol.hpp"
 #include "rma/ranges.hpp"
 
 namespace tutti::rma {

@@ -1,0 +1,167 @@
+#include "engine/protocol/rendezvous_send.hpp"
+
+#include "engine/channel.hpp"
+#include "engine/progress/wait.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace tutti::engine {
+namespace {
+
+void copy(const Payload& from, const Payload& to) {
+    const Count bytes = std::min(from.size(), to.size());
+    if (std::byte* place = to.contiguous_data()) {
+        from.read(0, {place, static_cast<std::size_t>(bytes)});
+        return;
+    }
+    std::array<std::byte, 8 * kib> stage;
+    for (Count done = 0; done < bytes; done += std::ssize(stage)) {
+        const std::span piece = std::span(stage).first(std::min<std::size_t>(stage.size(), bytes - done));
+        from.read(done, piece);
+        to.write(done, piece);
+    }
+}
+
+} // namespace
+
+RendezvousSend::RendezvousSend(Send& send, SendMode mode)
+    : send_(send), to_(*send.peer_), token_(to_.channel().rendezvous_sends().by_token_.insert(this)),
+      source_(try_register(to_, send.payload_, transport::Access::read)),
+      is_held_back_(mode == SendMode::standard && to_.is_within_eager_limit(send.payload_.size())) {}
+
+void RendezvousSend::start(Send& send, SendMode mode) {
+    send.next_.kind = PacketKind::rts;
+    send.rendezvous_ = new RendezvousSend(send, mode);
+    ++send.peer_->counters().messages_announced;
+    send.peer_->queue().send_in_order(*send.rendezvous_);
+}
+
+void RendezvousSend::cancel() const {
+    if (!is_matched_)
+        to_.notify({send_.next_.context, send_.next_.tag, 0, PacketKind::withdraw}, {.send_token = token_});
+}
+
+void RendezvousSend::overlap() {
+    overlap_.begin(to_.channel().index());
+}
+
+bool RendezvousSend::try_flush(Peer& peer) {
+    const Count bytes = send_.payload_.size();
+    switch (stage_) {
+    case Stage::announcing:
+        return advance(
+            peer.try_send(send_.next_, {bytes, token_, is_held_back_ ? Notice::held_back : 0, source_.start}),
+            Stage::waiting);
+    case Stage::flushing:
+        return advance(peer.endpoint().flush(*this), Stage::reporting);
+    case Stage::reporting:
+        if (!peer.try_send({.kind = PacketKind::put_done}, {piece_, 0, receive_token_}))
+            return false;
+        sent_ += piece_;
+        return advance(true, sent_ < bytes ? Stage::sending : Stage::sent);
+    default:
+        return send_piece();
+    }
+}
+
+bool RendezvousSend::send_piece() {
+    const Payload& payload = send_.payload_;
+    const transport::Capabilities& can = to_.endpoint().capabilities();
+    // With all of it sent, a loan may still be outstanding.
+    const bool is_registered = source_ && destination_ && sent_ < payload.size();
+    switch (choose_protocol(can, {Side::sender, is_registered, this_thread.is_background, to_.is_computing()})) {
+    case Protocol::get:
+        return advance(to_.try_send({.kind = PacketKind::get_rest}, {.receive_token = receive_token_}), Stage::waiting);
+    case Protocol::put:
+        piece_ = std::min(can.largest_access, payload.size() - sent_);
+        return advance(to_.endpoint().put(std::span(payload.contiguous_data() + sent_, piece_), source_,
+                                          destination_ + sent_, *this),
+                       Stage::flushing);
+    default:
+        const Header header{.tag = static_cast<std::int32_t>(receive_token_), .kind = PacketKind::data};
+        return advance(to_.try_send_rest(header, payload, sent_), Stage::sent);
+    }
+}
+
+bool RendezvousSend::advance(Posted answer, Stage next) {
+    if (to_.count(answer) == Posted::unsupported)
+        fall_back();
+    else if (answer != Posted::retry)
+        stage_ = next;
+    return answer == Posted::pending;
+}
+
+bool RendezvousSend::advance(bool has_sent, Stage next) {
+    if (has_sent)
+        stage_ = next;
+    return has_sent && next != Stage::sending;
+}
+
+void RendezvousSend::completed(std::error_code error) {
+    if (error)
+        fall_back();
+    to_.queue().send_in_background(*this);
+}
+
+void RendezvousSend::fall_back() {
+    destination_ = {};
+    stage_ = Stage::sending;
+}
+
+void RendezvousSend::flushed() {
+    if (stage_ == Stage::sent)
+        close(false);
+}
+
+void RendezvousSend::close(bool is_cancelled) {
+    Send& send = send_;
+    to_.channel().rendezvous_sends().by_token_.erase(token_);
+    delete this;
+    send.rendezvous_ = nullptr;
+    send.cancelled_ = is_cancelled;
+    send.finish();
+}
+
+RendezvousSend& RendezvousSends::waiting_with(Index token) {
+    RendezvousSend* transfer = by_token_.find(token);
+    if (!transfer || transfer->stage_ != RendezvousSend::Stage::waiting)
+        fail(ErrorClass::intern, "a peer answered message {}, which is not waiting for an answer", token);
+    return *transfer;
+}
+
+void RendezvousSends::cancel_all(ContextId context) const {
+    for (Index token = 0; token < by_token_.end(); ++token)
+        if (const RendezvousSend* transfer = by_token_.find(token); transfer && transfer->context() == context)
+            transfer->cancel();
+}
+
+void RendezvousSends::lose_all(const Peer& to) {
+    for (Index token = 0; token < by_token_.end(); ++token)
+        if (RendezvousSend* transfer = by_token_.find(token); transfer && &transfer->to_ == &to)
+            transfer->close(true);
+}
+
+void RendezvousSends::hand_over(Index token, const Payload& to) {
+    RendezvousSend& transfer = waiting_with(token);
+    copy(transfer.payload(), to);
+    transfer.close(false);
+    wake_own_threads();
+}
+
+void RendezvousSends::on_cts(const Notice& notice) {
+    RendezvousSend& transfer = waiting_with(notice.send_token);
+    const Count bytes = transfer.payload().size();
+    if (notice.bytes < 0 || notice.bytes > bytes)
+        fail(ErrorClass::intern, "a peer asked for a message of {} bytes from byte {} on", bytes, notice.bytes);
+    if (bytes == 0)
+        return transfer.close(false);
+    transfer.is_matched_ = true;
+    transfer.sent_ = notice.bytes;
+    transfer.receive_token_ = notice.receive_token;
+    transfer.destination_ = notice.address;
+    transfer.stage_ = RendezvousSend::Stage::sending;
+    transfer.to_.queue().send_in_background(transfer);
+}
+
+} // namespace tutti::engine

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "base/recycled.hpp"
+#include "engine/progress/progress_thread.hpp"
+#include "engine/protocol/send.hpp"
+
+namespace tutti::engine {
+
+/// The sender's side of an announced message. It finishes the send, and destroys itself.
+class RendezvousSend final : public Recycled, private Outgoing, private transport::Completion {
+public:
+    static void start(Send& send, SendMode mode);
+    void cancel() const;
+    void overlap();
+
+private:
+    friend class RendezvousSends;
+
+    enum class Stage : std::uint8_t {
+        announcing,
+        waiting, ///< it is the receiver's turn
+        sending,
+        flushing,  ///< a piece has been put
+        reporting, ///< and has taken effect
+        sent,
+    };
+
+    RendezvousSend(Send& send, SendMode mode);
+    bool try_flush(Peer& peer) override;
+    void flushed() override;
+    void dropped() override { close(true); }
+    void completed(std::error_code error) override;
+
+    const Payload& payload() const { return send_.payload_; }
+    ContextId context() const { return send_.next_.context; }
+    bool send_piece();
+    /// Each goes to the next stage unless it must be tried again. True if this is then to leave the send queue.
+    bool advance(Posted answer, Stage next);
+    bool advance(bool has_sent, Stage next);
+    /// Leaves the rest, from the piece that has failed, to the pipelined copy.
+    void fall_back();
+    void close(bool is_cancelled);
+
+    Send& send_;
+    Peer& to_;
+    Index token_;
+    Index receive_token_ = 0;
+    transport::Registration source_;
+    transport::RemoteAddress destination_;
+    Count sent_ = 0;
+    /// The length of the piece that is being put.
+    Count piece_ = 0;
+    Stage stage_ = Stage::announcing;
+    Overlap overlap_;
+    bool is_held_back_;
+    bool is_matched_ = false;
+};
+
+/// Those of one channel.
+class RendezvousSends {
+public:
+    bool empty() const { return by_token_.empty(); }
+
+    void cancel_all(ContextId context) const;
+    void lose_all(const Peer& to);
+
+    /// Copies a message that this process announced to itself straight into `to`, as far as it fits.
+    void hand_over(Index token, const Payload& to);
+    void on_cts(const Notice& notice);
+    void on_get_done(const Notice& notice) { waiting_with(notice.send_token).close(false); }
+    void on_withdrawn(const Notice& notice) { waiting_with(notice.send_token).close(true); }
+
+private:
+    friend class RendezvousSend;
+
+    RendezvousSend& waiting_with(Index token);
+
+    Pool<RendezvousSend> by_token_;
+};
+
+} // namespace tutti::engine

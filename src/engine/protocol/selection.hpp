@@ -1,0 +1,53 @@
+#pragma once
+
+#include "engine/peer.hpp"
+
+// The protocol table. The first row that fits is taken.
+//
+//   eager            up to TUTTI_EAGER_LIMIT, unless the send is synchronous or the receiver congested
+//   get              both buffers are registered, and the transport is offloaded or the sender computes
+//   put              both buffers are registered, and the transport is offloaded or the receiver computes
+//   pipelined copy   all else
+namespace tutti::engine {
+
+enum class SendMode : std::uint8_t {
+    standard,
+    synchronous, ///< done only once a receive has matched
+};
+
+inline bool goes_eagerly(const Peer& to, Count bytes, SendMode mode) {
+    return mode == SendMode::standard && to.is_within_eager_limit(bytes) && !to.is_congested();
+}
+
+/// Empty unless the payload is one run that a put or a get could serve.
+inline transport::Registration try_register(const Peer& peer, const Payload& payload, transport::Access access) {
+    const transport::Capabilities& can = peer.endpoint().capabilities();
+    if (!(can.can_put || can.can_get) || payload.size() < std::max<Count>(can.least_access, 1) ||
+        !payload.contiguous_data())
+        return {};
+    return peer.transport().register_memory(std::span(payload.contiguous_data(), payload.size()), access);
+}
+
+enum class Protocol : std::uint8_t { get, put, pipelined_copy };
+enum class Side : std::uint8_t { sender, receiver };
+
+/// A rendezvous, as the side whose turn it is sees it.
+struct Situation {
+    Side turn;
+    bool are_both_registered;
+    bool sender_computes;
+    bool receiver_computes;
+};
+
+/// A copy by one processor is slower than a pipeline of two, so it pays only where the other has work of its own. If
+/// both have, the side whose turn it is keeps it.
+constexpr Protocol choose_protocol(const transport::Capabilities& can, const Situation& now) {
+    const bool is_for_receiver = now.sender_computes && (!now.receiver_computes || now.turn == Side::receiver);
+    if (now.are_both_registered && can.can_get && (can.is_offloaded || is_for_receiver))
+        return Protocol::get;
+    if (now.are_both_registered && can.can_put && (can.is_offloaded || now.receiver_computes))
+        return Protocol::put;
+    return Protocol::pipelined_copy;
+}
+
+} // namespace tutti::engine

@@ -1,0 +1,80 @@
+#pragma once
+
+#include "engine/peer.hpp"
+#include "rma/access.hpp"
+
+namespace tutti::rma {
+
+/// Some memory of a part, which its process has registered with its transports.
+struct Exposure {
+    Count offset = 0;
+    Count bytes = 0;
+    transport::RemoteAddress on_node;
+    transport::RemoteAddress on_network;
+};
+
+/// An origin's operations on one target that its transport carries out by itself.
+class NativeOrigin {
+public:
+    /// `exposures` are the target's, and may grow.
+    NativeOrigin(engine::Peer& target, const std::vector<Exposure>& exposures)
+        : target_(target), exposures_(exposures) {}
+
+    /// Whether a put or get of this size is better done here than by messages.
+    bool pays_for(Count bytes) const {
+        const transport::Capabilities& can = target_.endpoint().capabilities();
+        return !exposures_.empty() && bytes >= can.least_access && (can.is_offloaded || target_.is_computing());
+    }
+
+    // Each returns false if the transport cannot do it. An atomic has then not been done, and the others may be
+    // repeated.
+
+    bool try_put(const void* from, const Run& to, Completion* completion);
+    bool try_get(void* to, const Run& from, Completion* completion);
+    bool try_atomic(const transport::Atomic& atomic, Count offset, Completion* completion);
+
+    /// Starts to make the operations given so far take effect. They have once wait() has returned.
+    void start_flush() {
+        if (has_unflushed_writes_) [[unlikely]]
+            post_flush();
+    }
+    /// Waits until none of the operations given so far is pending.
+    void wait() const {
+        if (!pending_.empty()) [[unlikely]]
+            wait_for(posted_);
+    }
+
+private:
+    /// Lasts until the transport has done with all its pieces, and then destroys itself.
+    struct Operation final : Recycled, transport::Completion {
+        explicit Operation(NativeOrigin& origin);
+        /// Waits while the transport answers "retry". False if it is unsupported.
+        template <typename Post>
+        bool post(Post once);
+        void completed(std::error_code error) override;
+        /// Follows the last post. `caller` is finished with this.
+        void hand_to(rma::Completion* caller);
+
+        NativeOrigin& origin;
+        std::uint64_t number;
+        /// One more than its pending pieces, until the last has been posted.
+        Count unfinished = 1;
+        transport::Registration local;
+        rma::Completion* completion = nullptr;
+        ListLink<Operation> link;
+    };
+
+    transport::RemoteAddress address_of(Count offset, Count bytes) const;
+    bool try_copy(std::span<std::byte> local, Count offset, bool is_put, Completion* completion);
+    void post_flush();
+    void wait_for(std::uint64_t last) const;
+
+    engine::Peer& target_;
+    const std::vector<Exposure>& exposures_;
+    /// The oldest comes first.
+    IntrusiveList<Operation, &Operation::link> pending_;
+    std::uint64_t posted_ = 0;
+    bool has_unflushed_writes_ = false;
+};
+
+} // namespace tutti::rma

@@ -1,0 +1,75 @@
+#include "transport/shm/endpoint.hpp"
+
+#include "transport/shm/cross_memory.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace tutti::transport::shm {
+namespace {
+
+/// Two jobs give up their rings unasked when they part, which a reply slot would not survive.
+ReplySlot::Role reply_slot_role(ProcessName self, ProcessName other) {
+    if (self.job != other.job || self == other)
+        return ReplySlot::Role::none;
+    return self < other ? ReplySlot::Role::leader : ReplySlot::Role::follower;
+}
+
+} // namespace
+
+ShmEndpoint::ShmEndpoint(ProcessName self, ProcessName peer, const Address& address, int ring_limit, Count ring_bytes)
+    : Endpoint(usual_capabilities), writer_(self, address, ring_limit, ring_bytes, reply_slot_role(self, peer)),
+      peer_(peer) {}
+
+Posted ShmEndpoint::send(Header header, std::span<const std::byte> payload, Haste /*haste*/) {
+    const auto fill = [&](std::span<std::byte> out) { std::copy(payload.begin(), payload.end(), out.begin()); };
+    return writer_.try_send(header, payload.size(), fill) ? Posted::done : Posted::retry;
+}
+
+Posted ShmEndpoint::put(std::span<const std::byte> from, const Registration& /*local*/, RemoteAddress to,
+                        Completion& /*completion*/) {
+    return outcome_of(try_write(doorbell(), peer_, to.address, from));
+}
+
+Posted ShmEndpoint::get(std::span<std::byte> to, const Registration& /*local*/, RemoteAddress from,
+                        Completion& /*completion*/) {
+    return outcome_of(try_read(doorbell(), peer_, from.address, to));
+}
+
+Posted ShmEndpoint::outcome_of(bool has_copied) {
+    static constexpr Capabilities packets_alone{.largest_packet = Writer::max_payload};
+    if (!has_copied)
+        capabilities_ = &packets_alone;
+    return has_copied ? Posted::done : Posted::unsupported;
+}
+
+void ShmEndpoint::open_ring(const RingOffer& offer, memory::SharedArena& arena) {
+    if (offer.data_bytes > UINT32_MAX || offer.data_bytes <= 0 || !std::has_single_bit<std::uint64_t>(offer.data_bytes))
+        fail(ErrorClass::intern, "rank {} has offered a ring of {} bytes", peer_.rank, offer.data_bytes);
+    ring_memory_ = arena.map(offer.offset, offer.bytes());
+    const QueueView view = offer.view(ring_memory_.data());
+    ring_ = Reader(view, &doorbell(), writer_.reply_slot());
+    writer_.reply_slot().note_read_ring(view);
+    ring_offset_ = offer.offset;
+    traffic_at_last_look_ = UINT64_MAX;
+}
+
+void ShmEndpoint::free_ring(memory::SharedArena& arena, bool may_still_be_written) {
+    if (may_still_be_written)
+        arena.release_pages(ring_offset_, ring_memory_.size());
+    else
+        arena.discard(ring_offset_, ring_memory_.size());
+    writer_.reply_slot().note_read_ring_closed();
+    ring_ = {};
+    ring_memory_ = {};
+}
+
+void ShmEndpoint::recall_ring_if_idle() {
+    // The two take turns in the reply slot, so this side's count stands for the other's.
+    const std::uint64_t traffic = ring_.slots_read() + writer_.reply_slot().packets_sent();
+    if (std::exchange(traffic_at_last_look_, traffic) == traffic &&
+        send({.kind = PacketKind::ring_recalled}, {}, Haste::now) == Posted::done)
+        writer_.reply_slot().note_read_ring_recalled();
+}
+
+} // namespace tutti::transport::shm

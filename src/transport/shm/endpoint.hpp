@@ -1,0 +1,56 @@
+#pragma once
+
+#include "transport/endpoint.hpp"
+#include "transport/shm/reader.hpp"
+#include "transport/shm/writer.hpp"
+
+namespace tutti::transport::shm {
+
+/// The way to a process of this node, and the ring from it. Puts and gets are copies by the kernel.
+class ShmEndpoint final : public Endpoint {
+public:
+    /// A longer copy would keep a process that comes back from its computation from taking over.
+    static constexpr Capabilities usual_capabilities{.largest_packet = Writer::max_payload,
+                                                     .can_put = true,
+                                                     .can_get = true,
+                                                     .least_access = 4 * kib,
+                                                     .largest_access = 256 * kib};
+
+    ShmEndpoint(ProcessName self, ProcessName peer, const Address& address, int ring_limit, Count ring_bytes);
+
+    bool has_room() override { return true; }
+    Posted send(Header header, std::span<const std::byte> payload, Haste haste) override;
+    Posted put(std::span<const std::byte> from, const Registration& local, RemoteAddress to,
+               Completion& completion) override;
+    Posted get(std::span<std::byte> to, const Registration& local, RemoteAddress from, Completion& completion) override;
+
+    ProcessName peer() const { return peer_; }
+    Doorbell& doorbell() const { return writer_.doorbell(); }
+
+    // The fast paths write and read packets in place.
+
+    Writer& writer() { return writer_; }
+    /// The ring through which the peer sends, once it has opened one.
+    Reader& ring() { return ring_; }
+    /// The engine's, which saves it a lookup for each packet of the ring.
+    void* user = nullptr;
+
+private:
+    friend class ShmTransport;
+
+    /// The kernel is not asked again once it has refused.
+    Posted outcome_of(bool has_copied);
+    void open_ring(const RingOffer& offer, memory::SharedArena& arena);
+    void free_ring(memory::SharedArena& arena, bool may_still_be_written);
+    /// Asks for the ring back, if it has carried nothing since the last call.
+    void recall_ring_if_idle();
+
+    Writer writer_;
+    Reader ring_;
+    ProcessName peer_;
+    memory::Mapping ring_memory_;
+    Count ring_offset_ = 0;
+    std::uint64_t traffic_at_last_look_ = 0;
+};
+
+} // namespace tutti::transport::shm

@@ -1,0 +1,107 @@
+#pragma once
+
+#include "base/pointer_map.hpp"
+#include "transport/shm/endpoint.hpp"
+#include "transport/transport.hpp"
+
+#include <functional>
+
+namespace tutti::transport::shm {
+
+/// One inbox, the rings that busy senders have opened beside it, and the endpoints to the node's other processes.
+class ShmTransport final : public Transport {
+public:
+    /// Gives an empty address for a process that is gone.
+    using Directory = std::function<Address(ProcessName)>;
+
+    /// At most `ring_limit` senders have a ring at each process.
+    ShmTransport(ProcessName self, Directory directory, int ring_limit);
+    ~ShmTransport() override;
+
+    Capabilities capabilities() const override { return ShmEndpoint::usual_capabilities; }
+    ShmEndpoint& endpoint_to(ProcessName peer) override;
+    bool try_release(ProcessName peer, bool has_ended) override;
+    void lose(ProcessName peer, Recipient& recipient) override;
+    Registration register_memory(std::span<std::byte> memory, Access access) override;
+    bool poll(Recipient& recipient) override;
+    bool has_backlog() const override { return false; }
+    int arm() override { return rings_doorbell; }
+
+    /// poll() with no virtual call and no lookup. `sink` is a Recipient that also has:
+    ///   sender(name, kind), sender(endpoint)   who wrote a packet of the inbox, or of a ring
+    ///   try_deliver(sender, packet)            false for a message that has no receive yet
+    ///   keep_unexpected(sender, packet)
+    template <typename Sink>
+    [[gnu::always_inline]] bool poll_inline(Sink& sink) {
+        bool moved = drain(inbox_, nullptr, sink);
+        if (moved && ++inbox_turns_ % turns_between_recalls == 0) [[unlikely]]
+            recall_idle_rings();
+        for (ShmEndpoint* from : ring_senders_)
+            moved |= from->ring().peek() && drain_ring(*from, sink);
+        return moved;
+    }
+
+    const Address& own_address() const { return own_; }
+    Reader& inbox() { return inbox_; }
+
+private:
+    class PlainSink;
+
+    /// Bounds one queue's turn, so that a fast sender starves neither the others nor the caller.
+    static constexpr int packets_per_turn = 64;
+    /// Far more work than it takes to open a ring again.
+    static constexpr unsigned turns_between_recalls = 2048;
+
+    /// A turn that has served a receive ends at a message that has none yet. The program may be about to post that, and
+    /// the message is then copied once and not twice.
+    template <typename Sink>
+    [[gnu::always_inline]] bool drain(Reader& queue, ShmEndpoint* ring_writer, Sink& sink) {
+        int packets = 0;
+        for (bool keeps_unexpected = false; packets < packets_per_turn; ++packets) {
+            const Slot* slot = queue.peek();
+            if (!slot)
+                break;
+            const Packet packet = queue.packet_in(*slot);
+            const PacketKind kind = packet.header.kind;
+            const auto from = ring_writer ? sink.sender(*ring_writer) : sink.sender(queue.front_sender(), kind);
+            if (kind >= PacketKind::ring_opened) [[unlikely]] {
+                take_own_packet(queue, *slot, ring_writer, sink);
+                continue;
+            }
+            if (!sink.try_deliver(from, packet)) {
+                if (packets > 0 && !keeps_unexpected)
+                    break;
+                keeps_unexpected = true;
+                sink.keep_unexpected(from, packet);
+            }
+            queue.pop(*slot);
+        }
+        return packets > 0;
+    }
+
+    template <typename Sink>
+    bool drain_ring(ShmEndpoint& from, Sink& sink) {
+        return drain(from.ring(), &from, sink);
+    }
+
+    /// Pops it too.
+    void take_own_packet(Reader& queue, const Slot& slot, ShmEndpoint* ring_writer, Recipient& recipient);
+    void close_ring(ShmEndpoint& from, bool is_abandoned, Recipient& recipient);
+    void free_ring(ShmEndpoint& from, bool is_abandoned);
+    /// Makes room for the busy senders that have no ring.
+    void recall_idle_rings();
+
+    ProcessName self_;
+    Directory directory_;
+    int ring_limit_;
+    Address own_;
+    Reader inbox_;
+    /// They are few, so polling costs the same in a job of any size.
+    std::vector<ShmEndpoint*> ring_senders_;
+    unsigned inbox_turns_ = 0;
+    PointerMap<ShmEndpoint> endpoints_;
+    /// Stands in for that of a process that is gone.
+    Doorbell unheard_{};
+};
+
+} // namespace tutti::transport::shm
