@@ -2,6 +2,7 @@
 
 #include "c/handles.hpp"
 #include "mpi/p2p/probe.hpp"
+#include "mpi/window/window.hpp"
 
 // Which channels a call needs: see engine::Call. A bad handle needs all, as its error does.
 namespace tutti::c {
@@ -20,6 +21,15 @@ struct ChannelOfCommunicator {
     }
 
     MPI_Comm handle;
+};
+
+struct ChannelOfWindow {
+    engine::ChannelSet operator()() const {
+        const auto* window = mpi::Window::find(abi::index_of<Kind::win>(handle));
+        return window ? engine::only_channel(window->channel()) : engine::every_channel;
+    }
+
+    MPI_Win handle;
 };
 
 struct ChannelOfMessage {

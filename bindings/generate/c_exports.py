@@ -11,10 +11,14 @@ from tables import Function
 PREAMBLE = '#include "abi/abi.hpp"\n#include "abi/caller.hpp"\n#include "c/call.hpp"\n#include "c/channels.hpp"\n#include "c/guard.hpp"\n'
 # A program may loop on these until a peer has acted, as on the calls that the profiler records.
 ALSO_POLLED = r"Request_get_status\w*|Cancel|Buffer_iflush|\w+flush_buffer|File_get_(size|position_shared)|Comm_ack_failed"
-# These touch nothing but their channel and the communicators on it.
+# These touch nothing but their channel and the communicators and windows on it.
 ON_COMMUNICATOR = (
     r"i?[sr]?send|i?recv|sendrecv(_replace)?|i?m?probe|i?(barrier|bcast|(all)?gatherv?|scatterv?|alltoall[vw]?"
     r"|(all)?reduce|reduce_scatter(_block)?|(ex)?scan|neighbor_all(gatherv?|toall[vw]?))"
+)
+ON_WINDOW = (
+    r"r?(put|get|(get_)?accumulate)|fetch_and_op|compare_and_swap"
+    r"|Win_(fence|post|start|complete|wait|test|sync|(un)?lock(_all)?|flush(_local)?(_all)?)"
 )
 ON_REQUESTS = r"(Wait|Test)(any|all|some)?|Start(all)?"
 ONLY_READS = r"Comm_rank|Comm_size|Get_count|Test_cancelled|Type_size|Type_get_extent"
@@ -44,6 +48,8 @@ def channels_of(function: Function) -> str:
     names = {parameter.name for parameter in function.parameters}
     if c_recorded.fits(ON_COMMUNICATOR, function):
         return ", tutti::c::ChannelOfCommunicator{comm}"
+    if c_recorded.fits(ON_WINDOW, function):
+        return ", tutti::c::ChannelOfWindow{win}"
     if c_recorded.fits("i?mrecv", function):
         return ", tutti::c::ChannelOfMessage{message}"
     if c_recorded.fits(ON_REQUESTS, function):

@@ -11,15 +11,6 @@
 namespace tutti::rma {
 namespace {
 
-/// What every member learns of each.
-struct Card {
-    Demand demand;
-    Count unit;
-    Count direct_ranks;
-    /// 1 if it has a transport that could reach the others' parts by itself.
-    Count has_native_access;
-};
-
 bool has_native_access_to(Storage storage) {
     engine::Runtime& runtime = engine::current_runtime();
     const transport::Transport* network = runtime.main_channel().network();
@@ -30,7 +21,7 @@ bool has_native_access_to(Storage storage) {
 }
 
 /// In all regions.
-constinit Count locks_held = 0;
+constinit std::atomic<Count> locks_held = 0;
 
 Nesting count_lock() {
     return locks_held++ > 0 ? Nesting::nested : Nesting::outermost;
@@ -44,13 +35,29 @@ Count direct_ranks_setting() {
     return settings().direct_ranks > 0 ? settings().direct_ranks : INT32_MAX;
 }
 
-Region::Region(coll::CollectiveGroup& parent, engine::ContextId id, const Offer& offer)
+/// What every member learns of each.
+struct Region::Card {
+    Demand demand;
+    Count unit;
+    Count direct_ranks;
+    /// 1 if it has a transport that could reach the others' parts by itself.
+    Count has_native_access;
+};
+
+Region::Region(coll::CollectiveGroup& parent, engine::ContextId id, const Offer& offer,
+               const ChooseChannel& choose_channel)
+    : Region(parent, id, offer,
+             allgather_value(parent, Card{offer.demand, offer.unit, direct_ranks_setting(),
+                                          has_native_access_to(offer.storage) ? 1 : 0}),
+             choose_channel) {}
+
+Region::Region(coll::CollectiveGroup& parent, engine::ContextId id, const Offer& offer, const std::vector<Card>& cards,
+               const ChooseChannel& choose_channel)
     : parts_(parent.size()), size_(parent.size()), storage_(offer.storage),
-      updates_only_words_(offer.updates_only_words), group_(&parent.members(), mix(id, 0)), context_(id) {
+      updates_only_words_(offer.updates_only_words), group_(&parent.members(), mix(id, 0), choose_channel()),
+      context_(id, group_.context().channel()) {
     // A lock or a request may have died with any member, so one failure ends the whole region.
     context_->depend_on(members());
-    const std::vector<Card> cards = allgather_value(
-        parent, Card{offer.demand, offer.unit, direct_ranks_setting(), has_native_access_to(storage_) ? 1 : 0});
     std::vector<Demand> demands;
     for (int rank = 0; rank < size_; ++rank) {
         parts_[rank].size = cards[rank].demand.size;
@@ -92,9 +99,8 @@ void Region::expose(coll::CollectiveGroup& parent, Count offset, Count bytes) {
                    : registrations_.emplace_back(transport->register_memory(memory, transport::Access::read_and_write))
                          .start;
     };
-    engine::Channel& channel = engine::main_channel();
     const std::vector<Exposure> all = allgather_value(
-        parent, Exposure{offset, bytes, register_with(&channel.shm()), register_with(channel.network())});
+        parent, Exposure{offset, bytes, register_with(&channel().shm()), register_with(channel().network())});
     for (int rank = 0; rank < size_; ++rank)
         exposures_[rank].push_back(all[rank]);
 }

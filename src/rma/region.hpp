@@ -5,6 +5,7 @@
 #include "rma/node_block.hpp"
 #include "rma/origin.hpp"
 
+#include <functional>
 #include <optional>
 
 namespace tutti::rma {
@@ -49,11 +50,17 @@ public:
         LockMode held = LockMode::none;
     };
 
+    /// Gives the same channel in each member. It is asked once all have arrived.
+    using ChooseChannel = std::function<engine::Channel&()>;
+
     /// Collective over `parent`. Every member passes the same id, which nothing else uses.
-    Region(coll::CollectiveGroup& parent, engine::ContextId id, const Offer& offer);
+    Region(coll::CollectiveGroup& parent, engine::ContextId id, const Offer& offer,
+           const ChooseChannel& choose_channel = engine::main_channel);
     /// Collective. Ends all operations and gives up the memory; afterwards there are no parts.
     void close();
 
+    /// All calls but those that make, expose and close it need only this.
+    engine::Channel& channel() const { return context_->channel(); }
     Storage storage() const { return storage_; }
     const engine::ProcessSet& members() const { return group_.members(); }
     int size() const { return size_; }
@@ -178,6 +185,10 @@ public:
     }
 
 private:
+    struct Card;
+    Region(coll::CollectiveGroup& parent, engine::ContextId id, const Offer& offer, const std::vector<Card>& cards,
+           const ChooseChannel& choose_channel);
+
     [[gnu::always_inline]] bool is_direct(const Place& place) const {
         if (!parts_[place.rank].locks)
             return false;

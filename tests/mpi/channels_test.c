@@ -1,7 +1,7 @@
 // ranks: 1 3
 // env: TUTTI_SPIN_MICROSECONDS=0
 // env: TUTTI_CHANNELS=2
-// Threads on communicators of their own, which the engine keeps on separate channels.
+// Threads on communicators and windows of their own, which the engine keeps on separate channels.
 #include "harness.h"
 
 #include <pthread.h>
@@ -103,6 +103,49 @@ static void* reduce_in_every_way(void* own) {
 
 TEST(threads_make_collective_calls_at_once) {
     on_every_thread(reduce_in_every_way);
+}
+
+static void* access_in_every_way(void* own) {
+    MPI_Comm comm = *(MPI_Comm*)own;
+    int *memory = calloc(LARGE, sizeof *memory), *out = calloc(LARGE, sizeof *out), *mapped;
+    MPI_Win windows[2];
+    MPI_Group all;
+    MPI_Win_create(memory, LARGE * sizeof *memory, sizeof *memory, MPI_INFO_NULL, comm, windows);
+    MPI_Win_allocate(LARGE * sizeof *memory, sizeof *memory, MPI_INFO_NULL, comm, &mapped, windows + 1);
+    MPI_Comm_group(comm, &all);
+    for (int round = 0; round < ROUNDS / 2; round++) {
+        MPI_Win window = windows[round % 2];
+        const int count = round % 7 ? 16 : LARGE, one = 1;
+        int fetched[16] = {0}, old = 0;
+        MPI_Request request;
+        out[0] = out[14] = round;
+        MPI_Win_fence(0, window);
+        MPI_Put(out, count, MPI_INT, right, 0, count, MPI_INT, window);
+        MPI_Win_fence(MPI_MODE_NOSUCCEED, window);
+        MPI_Win_post(all, 0, window);
+        MPI_Win_start(all, 0, window);
+        MPI_Accumulate(&one, 1, MPI_INT, right, 0, 1, MPI_INT, MPI_SUM, window);
+        MPI_Win_complete(window);
+        MPI_Win_wait(window);
+        MPI_Barrier(comm);
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, right, 0, window);
+        MPI_Fetch_and_op(&one, &old, MPI_INT, right, 0, MPI_SUM, window);
+        MPI_Win_flush(right, window);
+        MPI_Rget(fetched, 1, every_other, right, 0, 1, every_other, window, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        MPI_Win_unlock(right, window);
+        CHECK_EQ(old, round + 1);
+        CHECK_EQ(fetched[0], round + 2);
+        CHECK_EQ(fetched[14], round);
+    }
+    MPI_Group_free(&all);
+    MPI_Win_free(windows), MPI_Win_free(windows + 1);
+    free(memory), free(out);
+    return NULL;
+}
+
+TEST(threads_use_windows_of_their_own_at_once) {
+    on_every_thread(access_in_every_way);
 }
 
 static void* make_and_free(void* own) {

@@ -155,7 +155,7 @@ void compare_and_swap(Window& window, const Buffer& origin, const Buffer& expect
 /// The request of one operation, which is given completion() before anything waits on it.
 class WindowRequest final : public Request {
 public:
-    explicit WindowRequest(Window& window) : Request(completion_, &window, Persistence::once) {}
+    explicit WindowRequest(Window& window) : Request(completion_, &window, Persistence::once, window.channel()) {}
 
     Completion& completion() { return completion_; }
     void report(Status& status) override;

@@ -29,8 +29,9 @@ Ref<Window> Window::create(Communicator& on, rma::Offer offer, const Hints& hint
 }
 
 Window::Window(Communicator& on, const rma::Offer& offer)
-    : epochs_(on.size()), region_(on.collective_group(), on.next_derived_id(), offer), session_(on.session()),
-      hints_(default_window_hints()), connection_(*on.local()) {}
+    : epochs_(on.size()), region_(on.collective_group(), on.next_derived_id(), offer,
+                                  [&on]() -> engine::Channel& { return on.channel_for_child(*on.local()); }),
+      session_(on.session()), hints_(default_window_hints()), connection_(*on.local()) {}
 
 void Window::close() {
     if (!region_.is_broken())

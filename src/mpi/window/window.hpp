@@ -20,6 +20,7 @@ public:
 
     rma::Region& region() { return region_; }
     Epochs& epochs() { return epochs_; }
+    int channel() const { return region_.channel().index(); }
     int size() const { return region_.size(); }
     const rma::Region::Part& own_part() const { return region_.part(region_.members().own_rank()); }
     Ref<Group> group() const { return Group::of(&region_.members(), session_); }

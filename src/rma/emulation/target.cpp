@@ -1,11 +1,13 @@
 #include "rma/emulation/target.hpp"
 
+#include "engine/channel.hpp"
 #include "engine/progress/wait.hpp"
 
 namespace tutti::rma {
 
 Target::Target(const Home& home, engine::Context& context, const engine::ProcessSet& members) {
-    routine_.start(greet(home, context, members), engine::Runner::any_thread);
+    routine_.start(greet(home, context, members), engine::Runner::any_thread,
+                   engine::only_channel(context.channel().index()));
 }
 
 Target::~Target() {

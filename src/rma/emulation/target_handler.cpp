@@ -39,7 +39,7 @@ private:
 
 TargetHandler::TargetHandler(const Home& home, engine::MatchQueues& origin, int origin_rank)
     : home_(home), origin_(origin), origin_rank_(origin_rank) {
-    routine_.start(serve(), engine::Runner::any_thread);
+    routine_.start(serve(), engine::Runner::any_thread, engine::only_channel(origin.context.channel().index()));
 }
 
 TargetHandler::~TargetHandler() {
