@@ -74,7 +74,7 @@ public:
     /// The largest payload that travels as one packet.
     Count fragment_bytes() const { return fragment_bytes_; }
     bool is_within_eager_limit(Count bytes) const { return bytes <= eager_limit_; }
-    bool takes_as_one_packet(Count bytes) const { return bytes <= one_packet_limit_ && !is_congested(); }
+    bool takes_as_one_shm_packet(Count bytes) const { return bytes <= one_packet_limit_ && !is_congested(); }
     bool is_congested() const { return congested_.load(std::memory_order_relaxed); }
     /// A peer on a network says so in a packet.
     void set_congested(bool is_congested) { said_congested_.store(is_congested, std::memory_order_relaxed); }
@@ -111,7 +111,7 @@ private:
     const std::atomic<bool>& congested_;
     Count fragment_bytes_;
     Count eager_limit_;
-    Count one_packet_limit_ = std::min(fragment_bytes_, eager_limit_);
+    Count one_packet_limit_ = shm_ ? std::min(fragment_bytes_, eager_limit_) : -1;
     SendQueue queue_{*this};
     ProcessName name_;
     std::uint64_t accesses_ = 0;

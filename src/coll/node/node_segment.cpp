@@ -1,4 +1,5 @@
 #include "coll/node/node_segment.hpp"
+#include "engine/progress/absent_peers.hpp"
 
 #include "engine/progress/call.hpp"
 #include "engine/progress/wait.hpp"

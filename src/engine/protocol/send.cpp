@@ -4,6 +4,17 @@
 
 namespace tutti::engine {
 
+[[gnu::noinline]] bool try_send_at_once_by_network(MatchQueues& to, int tag, const Payload& payload,
+                                                   std::uint16_t digest, Haste haste) {
+    Peer& peer = to.peer;
+    const Count bytes = payload.size();
+    const bool is_sent = bytes <= peer.fragment_bytes() && goes_eagerly(peer, bytes, SendMode::standard) &&
+                         !peer.queue().has_any_in_order() &&
+                         peer.try_send_by_network({to.id, tag, digest, PacketKind::whole}, payload, 0, bytes, haste);
+    peer.counters().messages_sent += is_sent;
+    return is_sent;
+}
+
 void Send::start(MatchQueues& to, int tag, const Payload& payload, SendMode mode, std::uint16_t digest) {
     peer_ = &to.peer;
     payload_ = payload;

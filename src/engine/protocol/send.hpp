@@ -8,19 +8,19 @@ namespace tutti::engine {
 
 class RendezvousSend;
 
+bool try_send_at_once_by_network(MatchQueues& to, int tag, const Payload& payload, std::uint16_t digest, Haste haste);
+
 /// The fast path: sends a small message as one packet, with no object to track it. False if that cannot be done now.
 [[gnu::always_inline]] inline bool try_send_at_once(MatchQueues& to, int tag, const Payload& payload,
                                                     std::uint16_t digest = 0, Haste haste = Haste::now) {
     Peer& peer = to.peer;
     const Count bytes = payload.size();
-    if (!peer.takes_as_one_packet(bytes) || peer.queue().has_any_in_order()) [[unlikely]]
-        return false;
-    const Header header{to.id, tag, digest, PacketKind::whole};
+    if (!peer.takes_as_one_shm_packet(bytes) || peer.queue().has_any_in_order()) [[unlikely]]
+        return peer.is_on_network() && try_send_at_once_by_network(to, tag, payload, digest, haste);
     const auto fill = [&](std::span<std::byte> out) __attribute__((always_inline)) {
         payload.export_to(0, out);
     };
-    const bool is_sent = peer.is_on_network() ? peer.try_send_by_network(header, payload, 0, bytes, haste)
-                                              : peer.shm()->writer().try_send(header, bytes, fill);
+    const bool is_sent = peer.shm()->writer().try_send({to.id, tag, digest, PacketKind::whole}, bytes, fill);
     peer.counters().messages_sent += is_sent;
     return is_sent;
 }
