@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/recycled.hpp"
 #include "engine/peer.hpp"
 #include "rma/access.hpp"
 

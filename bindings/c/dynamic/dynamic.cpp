@@ -5,6 +5,7 @@
 #include "mpi/world.hpp"
 #include "runtime/dynamic/names.hpp"
 #include "runtime/dynamic/spawn.hpp"
+#include "runtime/job.hpp"
 
 namespace tutti::c {
 namespace {

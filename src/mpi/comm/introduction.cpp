@@ -3,6 +3,7 @@
 #include "base/wire.hpp"
 #include "mpi/comm/group_algebra.hpp"
 #include "runtime/dynamic/listener.hpp"
+#include "runtime/job.hpp"
 
 #include <algorithm>
 

@@ -5,6 +5,7 @@
 #include "mpi/dynamic/meeting.hpp"
 #include "runtime/dynamic/listener.hpp"
 #include "runtime/dynamic/port.hpp"
+#include "runtime/job.hpp"
 
 #include <charconv>
 

@@ -5,6 +5,7 @@
 #include "mpi/info/memory_kinds.hpp"
 #include "os/procfs.hpp"
 #include "os/system.hpp"
+#include "runtime/job.hpp"
 #include "runtime/world.hpp"
 
 #include <fmt/format.h>

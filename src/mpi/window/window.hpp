@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/channel.hpp"
 #include "mpi/comm/communicator.hpp"
 #include "mpi/window/epochs.hpp"
 #include "mpi/window/signals.hpp"
