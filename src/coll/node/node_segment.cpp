@@ -115,8 +115,8 @@ void NodeSegment::wait(Team& team) {
 
 /// Sleepers are woken only once the step is complete, by whoever sees that. The last to arrive always does.
 void NodeSegment::wake_members() const {
-    for (engine::Peer* peer : others_)
-        peer->shm()->doorbell().ring();
+    for (transport::shm::Doorbell* doorbell : doorbells_)
+        doorbell->ring();
 }
 
 [[gnu::noinline]] void NodeSegment::report_disagreement(Team& team) const {

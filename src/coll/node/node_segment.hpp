@@ -147,6 +147,8 @@ private:
     /// How many have left for good, how many have arrived, and then how many of each group and of each cluster in turn.
     Counter* counters_;
     std::vector<engine::Peer*> others_;
+    /// Theirs, so that a step touches no peer.
+    std::vector<transport::shm::Doorbell*> doorbells_;
     memory::Mapping memory_;
 };
 

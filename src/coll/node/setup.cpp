@@ -54,6 +54,8 @@ NodeSegment::NodeSegment(const Team& team, const Plan& plan)
     for (int rank = 0; rank < size_; ++rank)
         if (rank != rank_)
             others_.push_back(&team.group().context().channel().peer(team.group().members()[team.member(rank)]));
+    for (const engine::Peer* peer : others_)
+        doorbells_.push_back(&peer->shm()->doorbell());
     ++segments_attached;
 }
 
