@@ -16,6 +16,8 @@ using Clock = std::chrono::steady_clock;
 constexpr std::uint64_t unpaused_rounds = 32;
 /// About 30 microseconds, well above any latency on one node.
 constexpr std::uint64_t spin_rounds = 1024;
+/// Where processes take turns on a CPU, most waits end within these, and run with cold caches.
+constexpr std::uint64_t brief_turns = 4;
 constexpr std::chrono::microseconds first_nap = 50us;
 constexpr std::chrono::microseconds longest_nap_unwoken = 2ms;
 constexpr std::chrono::microseconds longest_nap = 200ms;
@@ -50,29 +52,30 @@ void Idler::idle() {
 
 void Idler::rest() {
     const std::uint64_t turn = rounds_ - spin_rounds;
+    if (turn > 1 && ticket_)
+        return current_runtime().sleepers().sleep(std::exchange(ticket_, 0), descriptor_, nap_);
+    const Clock::time_point now = Clock::now();
     if (turn == 1) {
-        const Clock::time_point now = Clock::now();
         sleep_from_ = now < this_thread.no_yields_until ? now : now + 1us * settings().spin_microseconds;
         nap_ = {};
         ticket_ = 0;
+        has_looked_around_ = false;
     }
-    if (ticket_)
-        return current_runtime().sleepers().sleep(std::exchange(ticket_, 0), descriptor_, nap_);
-    const bool sleeps_next = Clock::now() >= sleep_from_;
-    if ((sleeps_next || std::has_single_bit(turn)) && !look_around(sleeps_next))
+    const bool sleeps_next = now >= sleep_from_;
+    const bool is_look_due = std::has_single_bit(turn) && (turn > brief_turns || !is_oversubscribed());
+    if ((sleeps_next || is_look_due) && !look_around(sleeps_next))
         reset();
     else if (!sleeps_next)
-        yield();
+        yield(now);
 }
 
-void Idler::yield() {
-    const Clock::time_point start = Clock::now();
+void Idler::yield(Clock::time_point start) {
     current_runtime().sleepers().yield();
     if (const Clock::time_point back = Clock::now(); back - start > slow_yield)
         this_thread.no_yields_until = back + yield_holiday;
 }
 
-bool Idler::look_around(bool prepares_to_sleep) {
+[[gnu::noinline]] bool Idler::look_around(bool prepares_to_sleep) {
     Runtime& runtime = current_runtime();
     const bool was_narrow = !holds(every_channel);
     const Widened everywhere;
@@ -80,7 +83,7 @@ bool Idler::look_around(bool prepares_to_sleep) {
     const std::uint32_t ticket = prepares_to_sleep ? runtime.doorbell().program.arm() : 0;
     if (was_narrow && progress())
         return false;
-    if (rounds_ == spin_rounds + 1)
+    if (!std::exchange(has_looked_around_, true))
         runtime.hooks().on_idle_epoch();
     note_idleness(Idleness::waiting);
     // When oversubscribed a peer is most likely waiting for a CPU, so its progress thread is woken only before a sleep.

@@ -28,12 +28,13 @@ public:
 private:
     /// All that follows the spinning.
     void rest();
-    void yield();
+    static void yield(std::chrono::steady_clock::time_point start);
     /// Attends to what a long wait must, on every channel. False if anything happened.
     bool look_around(bool prepares_to_sleep);
 
     std::uint64_t rounds_ = 0;
     Wakeup wakeup_;
+    bool has_looked_around_ = false;
     std::chrono::steady_clock::time_point sleep_from_;
     std::chrono::microseconds nap_{};
     /// What the next turn sleeps on: a ticket of the doorbell, or 0, and the network's descriptor, or -1.
