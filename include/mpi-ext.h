@@ -4,7 +4,9 @@
 
 #include "mpi.h"
 
-#define MPIX_CUDA_AWARE_SUPPORT 0
-#define MPIX_ROCM_AWARE_SUPPORT 0
+#define MPIX_CUDA_AWARE_SUPPORT 1
+#define MPIX_ROCM_AWARE_SUPPORT 1
+#define OMPI_HAVE_MPI_EXT_CUDA 1
+#define OMPI_HAVE_MPI_EXT_ROCM 1
 
 #endif

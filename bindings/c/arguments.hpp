@@ -80,8 +80,9 @@ std::span<T> list(T* elements, int count, const char* name, const char* count_na
     return type;
 }
 
-[[gnu::always_inline]] inline Buffer buffer(const void* data, Count count, const datatype::Datatype& layout,
-                                            const char* name) {
+/// It has yet to be asked where its memory lies.
+[[gnu::always_inline]] inline Buffer unclassified_buffer(const void* data, Count count,
+                                                         const datatype::Datatype& layout, const char* name) {
     if (count < 0) [[unlikely]]
         fail(ErrorClass::count, "the count of {} is {}, but must not be negative", name, count);
     // Null is MPI_BOTTOM, which makes sense only with a type that holds addresses.
@@ -90,6 +91,12 @@ std::span<T> list(T* elements, int count, const char* name, const char* count_na
     if (data == MPI_IN_PLACE && count > 0) [[unlikely]]
         fail(ErrorClass::buffer, "{} is MPI_IN_PLACE, which is not allowed there", name);
     return {datatype::displace(data, 0), count, &layout};
+}
+
+[[gnu::always_inline]] inline Buffer buffer(const void* data, Count count, const datatype::Datatype& layout,
+                                            const char* name) {
+    unclassified_buffer(data, count, layout, name);
+    return datatype::classified(data, count, layout);
 }
 
 [[gnu::always_inline]] inline Buffer buffer(const void* data, Count count, const mpi::Type& type,

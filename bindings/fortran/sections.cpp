@@ -2,6 +2,7 @@
 
 #include "base/pool.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace tutti::fortran {
@@ -24,7 +25,10 @@ public:
     void* data() { return packed_.data(); }
 
     void fill() override {
-        for_each_element([&](const std::byte* element, std::size_t at) { std::memcpy(&packed_[at], element, width_); });
+        is_on_gpu_ = tutti_internal_pack_from_gpu({base_, width_, dimensions_}, packed_);
+        if (!is_on_gpu_)
+            for_each_element(
+                [&](const std::byte* element, std::size_t at) { std::memcpy(&packed_[at], element, width_); });
         if (is_written_)
             delivered_ = packed_;
     }
@@ -33,6 +37,8 @@ public:
     void deliver() override {
         if (!is_written_ || std::memcmp(packed_.data(), delivered_.data(), packed_.size()) == 0)
             return;
+        if (is_on_gpu_)
+            return deliver_to_gpu();
         for_each_element([&](std::byte* element, std::size_t at) {
             for (std::size_t i = 0; i < width_; ++i)
                 if (const std::byte now = packed_[at + i]; now != delivered_[at + i])
@@ -41,10 +47,22 @@ public:
     }
 
 private:
-    struct Dimension {
-        std::ptrdiff_t extent;
-        std::ptrdiff_t byte_stride;
-    };
+    /// A copy for each byte would take too long, so those between the changed ones are stored again as they are.
+    void deliver_to_gpu() {
+        std::vector<std::byte> merged(packed_.size());
+        tutti_internal_pack_from_gpu({base_, width_, dimensions_}, merged);
+        std::size_t first = merged.size();
+        std::size_t last = 0;
+        for (std::size_t at = 0; at < merged.size(); ++at) {
+            if (packed_[at] != delivered_[at]) {
+                merged[at] = delivered_[at] = packed_[at];
+                first = std::min(first, at);
+                last = at;
+            }
+        }
+        tutti_internal_unpack_to_gpu({base_, width_, dimensions_}, first,
+                                     std::span(merged).subspan(first, last + 1 - first));
+    }
 
     /// Calls `visit` with each element and its offset in the copy.
     template <typename Visit>
@@ -64,8 +82,9 @@ private:
 
     std::byte* base_;
     std::size_t width_;
-    std::vector<Dimension> dimensions_;
+    std::vector<abi::SectionLayout::Dimension> dimensions_;
     bool is_written_;
+    bool is_on_gpu_ = false;
     std::vector<std::byte> packed_;
     std::vector<std::byte> delivered_;
 };

@@ -59,7 +59,7 @@ def parameters(function: Function) -> list[Parameter]:
 
 
 def has_ierror(function: Function) -> bool:
-    return "returns" not in function.options and not function.variadic
+    return ("returns" not in function.options or "in_ierror" in function.options) and not function.variadic
 
 
 def has_buffer(function: Function) -> bool:

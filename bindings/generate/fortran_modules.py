@@ -73,10 +73,14 @@ def kind_checks() -> list[str]:
     return [*lines, "end subroutine", "end interface"]
 
 
+def is_function(function: Function) -> bool:
+    return "returns" in function.options and not has_ierror(function)
+
+
 def include_file() -> str:
     lines = kind_checks() + constants(typed=False) + [f"external {name.upper()}" for name in callbacks()]
     for function in procedures(ABI):
-        for name in (function.full_name, "P" + function.full_name) if "returns" in function.options else ():
+        for name in (function.full_name, "P" + function.full_name) if is_function(function) else ():
             lines += [f"{scalar_type(function.options['returns'], False, False)} {name}", f"external {name}"]
     return NOTICE + "\n" + "".join(f"      {line}\n" for line in lines)
 
@@ -135,7 +139,7 @@ def interface_body(function: Function, name: str, typed: bool) -> list[str]:
     arguments = [each.name for each in parameters(function)] + ["ierror"] * has_ierror(function)
     lines = [line for each in parameters(function) for line in declare(each, function, typed)]
     lines += [f"integer{', optional' * typed}, intent(out) :: ierror"] * has_ierror(function)
-    returns = function.options.get("returns")
+    returns = function.options["returns"] if is_function(function) else None
     binding = f' bind(c, name="{label(name)}")' if needs_true_address(function) else ""
     return procedure(name, arguments, lines, returns and scalar_type(returns, False, typed), binding)
 

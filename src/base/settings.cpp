@@ -104,6 +104,12 @@ constexpr std::array table{
     SettingInfo{"TUTTI_BOARD_ONE_STEP", &Settings::segment_one_step, "16K",
                 "The most bytes of other ranks' operands that one rank combines to save a step on a node segment.", 0,
                 1024 * mib},
+    SettingInfo{"TUTTI_GPU_IPC", &Settings::gpu_ipc, "0",
+                "With 1, a large message within a node goes from device to device.", 0, 1},
+    SettingInfo{"TUTTI_GPU_HMEM", &Settings::gpu_hmem, "0",
+                "With 1, a fabric that can reads and writes device memory itself.", 0, 1},
+    SettingInfo{"TUTTI_GPU_KERNELS", &Settings::gpu_kernels, "0",
+                "With 1, the GPU packs strided data and does predefined reductions. All ranks must agree on it.", 0, 1},
 };
 
 /// A setting that takes one of a few words, which spaces separate here.

@@ -46,6 +46,9 @@ struct Settings {
     Count segment_flat_ranks;
     Count segment_one_step;
     Count direct_ranks;
+    Count gpu_ipc;
+    Count gpu_hmem;
+    Count gpu_kernels;
 
     bool survives_failures() const { return fault_tolerance == "ulfm"; }
 };

@@ -26,7 +26,7 @@ public:
 
     Buffer operator[](int rank) const {
         const Buffer& block = list_ ? list_[rank] : first_;
-        return {datatype::displace(block.base, rank * stride_ + shift_), block.count, block.type};
+        return {datatype::displace(block.base, rank * stride_ + shift_), block.count, type_ ? type_ : block.type};
     }
     bool are_equal() const { return list_ == nullptr; }
 
@@ -34,6 +34,7 @@ public:
     Blocks moved(const Buffer& whole, const Buffer& copy) const {
         Blocks blocks = *this;
         blocks.shift_ += reinterpret_cast<std::intptr_t>(copy.base) - reinterpret_cast<std::intptr_t>(whole.base);
+        blocks.type_ = copy.type;
         return blocks;
     }
 
@@ -42,6 +43,7 @@ private:
     const Buffer* list_ = nullptr;
     Count stride_ = 0;
     Count shift_ = 0;
+    const datatype::Datatype* type_ = nullptr;
 };
 
 } // namespace tutti::coll

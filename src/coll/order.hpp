@@ -72,8 +72,8 @@ class TreeWalk {
 public:
     TreeWalk(const Reduction& reduction, int size, Count count, Operand& operand)
         : reduction_(reduction), tree_(size), operand_(operand),
-          run_(std::min(count, elements_in(run_bytes, reduction.type()))),
-          spare_(run_, reduction.type(), 2 * static_cast<int>(std::bit_width<unsigned>(size - 1))) {}
+          run_(std::min(count, elements_in(reduction.device() ? gpu_run_bytes : run_bytes, reduction.type()))),
+          spare_(run_, reduction, 2 * static_cast<int>(std::bit_width<unsigned>(size - 1))) {}
 
     /// Goes in short runs, so that partial results stay in the first-level cache.
     [[gnu::noinline]] void combine_into(const Buffer& result) {
@@ -86,6 +86,7 @@ public:
 
 private:
     static constexpr Count run_bytes = 4 * kib;
+    static constexpr Count gpu_run_bytes = 4 * mib;
 
     const std::byte* input(int rank) const { return datatype::displace(operand_(rank), offset_); }
 

@@ -1,7 +1,8 @@
 #include "datatype/buffer.hpp"
 
 #include "base/copy_bytes.hpp"
-#include "datatype/cursor.hpp"
+#include "datatype/gpu/pipeline.hpp"
+#include "datatype/stage.hpp"
 
 #include <algorithm>
 #include <array>
@@ -20,7 +21,7 @@ void pack(const Datatype& type, const std::byte* base, Count offset, std::span<s
 void pack_for_other_core(const Datatype& type, const std::byte* base, Count offset, std::span<std::byte> packed) {
     // Below this, memcpy stores line by line too.
     constexpr std::size_t shortest_staged = 4 * kib;
-    if (packed.size() < shortest_staged)
+    if (packed.size() < shortest_staged || type.is_on_gpu())
         return pack(type, base, offset, packed);
     alignas(cache_line) std::array<std::byte, 16 * kib> stage;
     for (Cursor source(type, offset); !packed.empty();) {
@@ -42,13 +43,15 @@ void unpack(const Datatype& type, std::byte* base, Count offset, std::span<const
 
 namespace {
 
-/// Goes by way of a piece of the stack that stays in the first-level cache, so each side keeps its tight loops.
+/// Goes by way of a stage, so each side keeps its tight loops.
 [[gnu::noinline]] void copy_scattered(const Buffer& from, const Buffer& to) {
-    std::array<std::byte, 4 * kib> stage;
+    if (from.type->is_on_gpu() && to.type->is_on_gpu() && try_copy_between_gpus(from, to))
+        return;
+    Stage stage(from.type->is_on_gpu() ? *from.type : *to.type, from.bytes());
     Cursor source(*from.type, 0);
     Cursor target(*to.type, 0);
-    for (Count left = from.bytes(); left > 0; left -= std::ssize(stage)) {
-        const std::span piece(stage.data(), std::min(left, std::ssize(stage)));
+    for (Count left = from.bytes(); left > 0; left -= stage.size()) {
+        const std::span piece(stage.data(), std::min(left, stage.size()));
         source.pack(from.base, piece);
         target.unpack(to.base, piece);
     }
@@ -70,6 +73,15 @@ void copy(const Buffer& from, const Buffer& to) {
         pack(*from.type, from.base, 0, std::span(to.data(), bytes));
     else
         copy_scattered(from, to);
+}
+
+const Datatype& detail::type_for_gpu_or_host(const Datatype& type, const void* base) {
+    const auto allocation = type.size() > 0 ? find_gpu_memory(type, displace(base, 0)) : std::nullopt;
+    if (!allocation)
+        return type;
+    // Only now can the call report a full device or a crashed kernel, with nothing half done.
+    memory::gpu::Staging(allocation->device).finish();
+    return type.on_gpu();
 }
 
 Scratch::Scratch(Count count, const Datatype& type) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "datatype/datatype.hpp"
+#include "os/loaded_libraries.hpp"
 
 #include <cstddef>
 #include <cstdint>
@@ -26,6 +27,17 @@ struct Buffer {
     std::byte* data() const { return displace(base, type->true_lower_bound()); }
     Buffer slice(Count first, Count elements) const { return {displace(base, first * type->extent()), elements, type}; }
 };
+
+namespace detail {
+const Datatype& type_for_gpu_or_host(const Datatype& type, const void* base);
+}
+
+/// A buffer that a program has given, with Datatype::on_gpu() if it lies there. Throws if that GPU cannot be used.
+[[gnu::always_inline]] inline Buffer classified(const void* base, Count count, const Datatype& type) {
+    if (os::may_have_new_libraries() && count > 0) [[unlikely]]
+        return {displace(base, 0), count, &detail::type_for_gpu_or_host(type, base)};
+    return {displace(base, 0), count, &type};
+}
 
 inline Buffer raw_bytes(const void* data, Count bytes) {
     return {displace(data, 0), bytes, &byte_type()};

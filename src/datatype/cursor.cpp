@@ -14,8 +14,8 @@ Count after_turns(Count origin, Count turns, Count stride) {
 } // namespace
 
 // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): frames are written as they are entered
-Cursor::Cursor(const Datatype& type, Count offset) : root_(type.tiling().loop), bottom_(shallow_.data()) {
-    if (type.is_contiguous(unbounded))
+Cursor::Cursor(const Datatype& type, Count offset) : type_(type), root_(type.tiling().loop), bottom_(shallow_.data()) {
+    if (type.is_one_run(unbounded))
         root_.size = unbounded;
     if (root_.body && root_.body->depth() >= shallow_.size()) {
         deep_ = std::make_unique<Frame[]>(root_.body->depth() + 1);

@@ -31,6 +31,8 @@ public:
     Cursor(const Cursor&) = delete;
     Cursor& operator=(const Cursor&) = delete;
 
+    const Datatype& type() const { return type_; }
+
     /// Moves to a byte of the packed form, by one binary search for each level of nesting.
     void seek(Count offset);
     /// Moves on by at least one byte and at most `limit`, and says where they lie.
@@ -56,6 +58,7 @@ private:
     Batch take_runs(Count limit);
     void pass_entries(std::size_t entries);
 
+    const Datatype& type_;
     Loop root_;
     std::array<Frame, 8> shallow_;
     std::unique_ptr<Frame[]> deep_;

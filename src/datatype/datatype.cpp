@@ -28,10 +28,31 @@ Datatype::Datatype(Layout layout, Signature signature, const Bounds& bounds)
     : size_(signature.total().bytes), true_lower_bound_(bounds.true_lower_bound()), true_extent_(bounds.true_extent()),
       lower_bound_(bounds.lower_bound()), extent_(bounds.extent()), signature_(std::move(signature)),
       layout_(std::move(layout)), tiling_(tile(layout_.loop, extent_)), bounds_(bounds) {
-    if (size_ == 0)
-        contiguous_up_to_ = unbounded;
-    else if (layout_.loop.is_run())
-        contiguous_up_to_ = extent_ == size_ ? unbounded : 1;
+    contiguous_up_to_ = one_run_up_to();
+}
+
+Datatype::~Datatype() {
+    if (const Datatype* twin = on_gpu_)
+        twin->release();
+}
+
+Count Datatype::one_run_up_to() const {
+    if (size_ > 0 && !layout_.loop.is_run())
+        return 0;
+    return size_ == 0 || extent_ == size_ ? unbounded : 1;
+}
+
+const Datatype& Datatype::on_gpu() const {
+    if (is_on_gpu_ || size_ == 0)
+        return *this;
+    if (const Datatype* none = nullptr; !on_gpu_) {
+        const auto twin = make_ref<Datatype>(layout_, signature_, bounds_);
+        twin->is_on_gpu_ = true;
+        twin->contiguous_up_to_ = 0;
+        if (on_gpu_.compare_exchange_strong(none, twin.get()))
+            twin->retain();
+    }
+    return *on_gpu_;
 }
 
 Range Datatype::reach(Count count) const {

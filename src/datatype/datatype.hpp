@@ -27,6 +27,13 @@ public:
         contiguous_up_to_ = extent_ == size_ ? unbounded : 1;
     }
 
+    ~Datatype() override;
+
+    /// The same type, for memory that may be a GPU's. It never counts as contiguous, so all its data passes through a
+    /// Cursor, which asks the driver.
+    const Datatype& on_gpu() const;
+    bool is_on_gpu() const { return is_on_gpu_; }
+
     /// The bytes of data in one element.
     Count size() const { return size_; }
     Count lower_bound() const { return lower_bound_; }
@@ -37,6 +44,8 @@ public:
     Range reach(Count count) const;
 
     /// Whether `count` elements are one ascending run of bytes, which starts at the true lower bound.
+    bool is_one_run(Count count) const { return count <= one_run_up_to(); }
+    /// Whether the CPU may copy them as that run.
     bool is_contiguous(Count count) const { return count <= contiguous_up_to_; }
 
     /// The predefined element that all the data is made of; nothing if there are several, or there is no data.
@@ -52,6 +61,8 @@ public:
     const Layout& tiling() const { return tiling_; }
 
 private:
+    Count one_run_up_to() const;
+
     Count size_ = 0;
     Count contiguous_up_to_ = 0;
     Count true_lower_bound_ = 0;
@@ -62,6 +73,9 @@ private:
     Layout layout_;
     Layout tiling_;
     Bounds bounds_;
+    bool is_on_gpu_ = false;
+    /// Made on first use. This holds a reference to it.
+    mutable std::atomic<const Datatype*> on_gpu_ = nullptr;
 };
 
 namespace detail {

@@ -1,30 +1,12 @@
 #pragma once
 
 #include "datatype/element.hpp"
+#include "datatype/operation.hpp"
 
 #include <cstddef>
 #include <cstdint>
 
 namespace tutti::datatype {
-
-/// `replace` gives its left operand and `no_op` its right: an accumulate's origin is on the left.
-enum class Operation : std::uint8_t {
-    sum,
-    min,
-    max,
-    prod,
-    band,
-    bor,
-    bxor,
-    land,
-    lor,
-    lxor,
-    minloc,
-    maxloc,
-    replace,
-    no_op,
-    user,
-};
 
 /// result[i] = left[i] op right[i]. Nothing need be aligned; `result` may be either input.
 using Kernel = void (*)(const std::byte* left, const std::byte* right, std::byte* result, Count count);

@@ -1,7 +1,7 @@
 // The inner loops of packing and unpacking, one for each class of run length.
 #include "base/copy_bytes.hpp"
 #include "datatype/buffer.hpp"
-#include "datatype/cursor.hpp"
+#include "datatype/gpu/pipeline.hpp"
 
 #include <cstring>
 #include <type_traits>
@@ -137,11 +137,13 @@ void copy_next(Cursor& cursor, Memory* base, std::span<Packed> packed) {
 } // namespace
 
 void Cursor::pack(const std::byte* base, std::span<std::byte> packed) {
-    copy_next(*this, base, packed);
+    if (!type_.is_on_gpu() || !try_pack_from_gpu(*this, base, packed))
+        copy_next(*this, base, packed);
 }
 
 void Cursor::unpack(std::byte* base, std::span<const std::byte> packed) {
-    copy_next(*this, base, packed);
+    if (!type_.is_on_gpu() || !try_unpack_to_gpu(*this, base, packed))
+        copy_next(*this, base, packed);
 }
 
 } // namespace tutti::datatype

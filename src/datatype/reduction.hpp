@@ -7,6 +7,10 @@
 #include <atomic>
 #include <string_view>
 
+namespace tutti::memory::gpu {
+struct Device;
+}
+
 namespace tutti::datatype {
 
 /// MPI's name for a predefined operation.
@@ -41,6 +45,15 @@ public:
     }
     Reduction(const UserFunction& function, const Datatype& type, RefCounted& context)
         : type_(&type), function_(&function), context_(&context), operation_(Operation::user) {}
+
+    /// Lets the operands lie on a GPU. A user's function still sees host memory. `device` must outlive it.
+    void allow_gpu_memory(const memory::gpu::Device* device = nullptr) {
+        type_ = &type_->on_gpu();
+        kernel_ = nullptr;
+        device_ = device;
+    }
+    /// Where an algorithm best keeps its own operands; null for the host.
+    const memory::gpu::Device* device() const { return device_; }
 
     /// result[i] = left[i] op right[i], for `count` elements laid out as type() says. `result` may be either input;
     /// otherwise nothing overlaps. The inputs are not changed unless they are the result.
@@ -81,12 +94,14 @@ private:
     void apply_derived(const std::byte* left, const std::byte* right, std::byte* result, Count count) const;
     void apply_staged(const std::byte* left, const std::byte* right, std::byte* result, Count count) const;
     void apply_user(const Buffer& left, const Buffer& right, const Buffer& result) const;
+    void apply_user_on_host(const Buffer& left, const Buffer& right, const Buffer& result) const;
 
     /// Set if the type is predefined and one call does it all.
     Kernel kernel_ = nullptr;
     Ref<const Datatype> type_;
     Ref<const UserFunction> function_;
     Ref<RefCounted> context_;
+    const memory::gpu::Device* device_ = nullptr;
     Operation operation_ = Operation::no_op;
 };
 

@@ -65,24 +65,33 @@ bool Peer::count_network_packet(Posted answer) {
 Count Peer::piece_bytes(PacketKind kind, const Payload& payload) const {
     if (!shm_)
         return fragment_bytes_;
-    if (kind == PacketKind::data || (payload.contiguous_data() && shm_->writer().is_streaming()))
+    if (kind == PacketKind::data || payload.is_on_gpu() || (payload.contiguous_data() && shm_->writer().is_streaming()))
         return std::min(2 * fragment_bytes_, endpoint_.capabilities().largest_packet);
     return payload.contiguous_data() ? fragment_bytes_ : fragment_bytes_ / 4;
 }
 
 /// In shared memory the receiver copies one piece out while this copies the next in, so both cores work.
 bool Peer::try_send_rest(Header header, const Payload& payload, Count& sent) {
-    const Count largest_loan = endpoint_.capabilities().largest_loan;
-    const std::byte* lent = largest_loan > 0 && header.kind == PacketKind::data ? payload.contiguous_data() : nullptr;
-    const Count piece = lent ? largest_loan : piece_bytes(header.kind, payload);
+    if (endpoint_.capabilities().largest_loan > 0 && header.kind == PacketKind::data && payload.contiguous_data())
+        return lend_rest(header, std::span(payload.contiguous_data(), payload.size()), sent) == Posted::done;
+    const Count piece = piece_bytes(header.kind, payload);
     while (sent < payload.size()) {
         const Count bytes = std::min(payload.size() - sent, piece);
-        if (lent ? !count_network_packet(endpoint_.lend(header, std::span(lent + sent, bytes)))
-                 : !try_send(header, payload, sent, bytes))
+        if (!try_send(header, payload, sent, bytes))
             return false;
         sent += bytes;
     }
-    return !lent || endpoint_.has_room();
+    return true;
+}
+
+Posted Peer::lend_rest(Header header, std::span<const std::byte> payload, Count& sent) {
+    while (sent < std::ssize(payload)) {
+        const Count bytes = std::min(std::ssize(payload) - sent, endpoint_.capabilities().largest_loan);
+        if (const Posted answer = endpoint_.lend(header, payload.subspan(sent, bytes)); !count_network_packet(answer))
+            return answer;
+        sent += bytes;
+    }
+    return endpoint_.has_room() ? Posted::done : Posted::retry;
 }
 
 void Peer::notify(Header header, const Notice& notice) {

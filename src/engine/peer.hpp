@@ -49,6 +49,8 @@ public:
     bool try_send_by_network(Header header, const Payload& payload, Count offset, Count bytes, Haste haste);
     /// Sends as many further pieces of a payload as there is room for. True once it has no more need of the payload.
     bool try_send_rest(Header header, const Payload& payload, Count& sent);
+    /// The same by loans, which only device memory may find unsupported.
+    Posted lend_rest(Header header, std::span<const std::byte> payload, Count& sent);
 
     /// Sends in order: now, or as progress finds room.
     void notify(Header header, const Notice& notice);

@@ -2,6 +2,7 @@
 
 #include "base/settings.hpp"
 #include "fault/monitor.hpp"
+#include "os/loaded_libraries.hpp"
 
 #include <thread>
 
@@ -11,6 +12,7 @@ namespace {
 std::atomic<std::thread::id> starter;
 
 void make_runtime() {
+    const os::LoadingOwnLibraries such_as_libfabric;
     // The checks keep their records for the whole process.
     const bool uses_channels = lock.has_concurrent_callers && !settings().check;
     auto* made =

@@ -5,6 +5,7 @@
 #include "engine/progress/call.hpp"
 #include "engine/progress/wait.hpp"
 #include "engine/runtime.hpp"
+#include "memory/kind.hpp"
 
 #include <algorithm>
 
@@ -77,8 +78,10 @@ Region::Region(coll::CollectiveGroup& parent, engine::ContextId id, const Offer&
     }
     home_.base = own.base;
     home_.locks.own = own.locks;
-    if (own.size > 0)
+    if (own.size > 0) {
         home_.ranges.add(0, own.size);
+        home_.is_on_gpu = memory::is_on_gpu(own.base);
+    }
     // Reach is mutual: whoever this process needs messages for needs them too.
     if (std::all_of(parts_.begin(), parts_.end(), [](const Part& part) { return part.locks; }))
         return;
@@ -89,12 +92,17 @@ Region::Region(coll::CollectiveGroup& parent, engine::ContextId id, const Offer&
         expose(parent, 0, own.size);
 }
 
+void Region::attach(const void* start, Count bytes) {
+    home_.ranges.add(reinterpret_cast<Count>(start), bytes);
+    home_.is_on_gpu |= bytes > 0 && memory::is_on_gpu(start);
+}
+
 void Region::expose(coll::CollectiveGroup& parent, Count offset, Count bytes) {
     if (exposures_.empty())
         return;
     const std::span memory(datatype::displace(home_.base, offset), bytes);
     const auto register_with = [&](transport::Transport* transport) {
-        return !transport || memory.empty()
+        return !transport || memory.empty() || home_.is_on_gpu
                    ? transport::RemoteAddress{}
                    : registrations_.emplace_back(transport->register_memory(memory, transport::Access::read_and_write))
                          .start;

@@ -67,8 +67,11 @@ public:
     const Part& part(int rank) const { return parts_[rank]; }
     /// For the caller's own messages, with tags from tag::first_unused on.
     engine::MatchQueues& queues(int rank) const { return context_->queues(members()[rank]); }
-    /// For attached storage.
-    Ranges& attached() { return home_.ranges; }
+    /// For attached storage. They throw as Ranges does.
+    void attach(const void* start, Count bytes);
+    void detach(const void* start) { home_.ranges.remove(reinterpret_cast<Count>(start)); }
+    /// If so, operations on it need a type from Datatype::on_gpu(), and cannot take the quick ways.
+    bool is_own_part_on_gpu(int rank) const { return home_.is_on_gpu && rank == home_.rank; }
 
     /// Collective over the parent. Lets the others' transports reach some of this part's memory, until close().
     void expose(coll::CollectiveGroup& parent, Count offset, Count bytes);

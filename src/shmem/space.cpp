@@ -68,7 +68,7 @@ bool Space::has_room() const {
 
 void Space::add(const Block& block) {
     if (region_) {
-        region_->attached().add(reinterpret_cast<Count>(block.base), block.size);
+        region_->attach(block.base, block.size);
         region_->expose(world_, reinterpret_cast<Count>(block.base), block.size);
     }
     addresses.segments.at(blocks_.size()) = {reinterpret_cast<std::uintptr_t>(block.base),

@@ -36,6 +36,8 @@ struct Capabilities {
     /// The most that one send takes, and one loan; 0 if there are no loans.
     Count largest_packet = 0;
     Count largest_loan = 0;
+    /// Whether a loan and a landing place may lie in a GPU's device memory.
+    bool takes_device_memory = false;
 
     bool can_put = false;
     bool can_get = false;

@@ -20,6 +20,8 @@ enum class PacketKind : std::uint8_t {
     put_done,
     get_rest,
     get_done,
+    cts_for_ipc,
+    ipc_export,
     withdraw,
     withdrawn,
     congestion,

@@ -147,8 +147,11 @@ TEST(the_abi_describes_itself) {
     CHECK(is_set && truth == 1 && falsehood == 0);
 }
 
-TEST(no_buffer_may_lie_on_a_gpu) {
-    CHECK_EQ(MPIX_Query_cuda_support() | MPIX_Query_hip_support(), 0);
-    CHECK_EQ(MPIX_Query_rocm_support() | MPIX_Query_ze_support(), 0);
+TEST(buffers_may_lie_on_a_cuda_or_hip_device) {
+    CHECK_EQ(MPIX_Query_cuda_support() & MPIX_Query_hip_support() & MPIX_Query_rocm_support(), 1);
+    CHECK_EQ(MPIX_Query_ze_support(), 0);
+    int by_hip = 0, by_ze = 1;
+    MPIX_GPU_query_support(MPIX_GPU_SUPPORT_HIP, &by_hip), MPIX_GPU_query_support(MPIX_GPU_SUPPORT_ZE, &by_ze);
+    CHECK(by_hip && !by_ze);
 }
 #endif

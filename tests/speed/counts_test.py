@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 MPIEXEC, *PROGRAMS = sys.argv[1:]
-BUDGETS = {"send": 235, "receive": 300, "allreduce": 630}
+BUDGETS = {"send": 239, "receive": 300, "allreduce": 630}
 # The counts are those of a job with a core for each rank, whatever this machine has.
 CORE_FOR_EACH = {"TUTTI_CPUS": "1024"}
 

@@ -42,16 +42,25 @@ RankStarter::RankStarter(const runtime::JobPlan& job) {
 void RankStarter::place(std::span<const os::ProcessPlan* const> plans) {
     std::vector<int> threads(plans.size());
     std::ranges::transform(plans, threads.begin(), threads_of);
-    if (options_)
-        placement_.emplace(options_->binding, threads);
+    if (!options_)
+        return;
+    placement_.emplace(options_->binding, threads);
+    if (options_->binding.binds_gpus)
+        gpus_ = choose_gpus(plans, *placement_);
 }
 
 pid_t RankStarter::start(os::ProcessPlan plan, int rank, int slot, Output& output) const {
     if (options_) {
         output.set_style(options_->output, job_size_);
         plan.cpus = placement_.value().cpus_of(slot);
+        std::string binding = placement_.value().describe(slot);
+        if (!gpus_.empty()) {
+            const Gpu& gpu = gpus_.at(static_cast<std::size_t>(slot));
+            runtime::set_variable(plan.environment, gpu.selector);
+            binding += fmt::format(", and sees the GPU at {} ({}) by {}", gpu.bus_id, gpu.name, gpu.selector);
+        }
         if (options_->binding.is_reported)
-            output.report(fmt::format("rank {} on {} {}", rank, os::host_name(), placement_.value().describe(slot)));
+            output.report(fmt::format("rank {} on {} {}", rank, os::host_name(), binding));
         if (const Tool* tool = options_->tool_for(rank)) {
             put_under(*tool, plan);
             if (tool->is_interactive)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "launcher/placement/placement.hpp"
+#include "launcher/placement/gpu_binding.hpp"
 #include "launcher/stdio/output.hpp"
 #include "os/process.hpp"
 #include "runtime/protocol.hpp"
@@ -18,7 +18,7 @@ public:
 
     /// The rank that reads the launcher's standard input, or RankOptions::no_rank.
     int input_rank() const { return options_ ? options_->input_rank : RankOptions::no_rank; }
-    /// Chooses the CPUs, given the plan of the rank in each of this node's slots.
+    /// Chooses the CPUs and GPUs, given the plan of the rank in each of this node's slots.
     void place(std::span<const os::ProcessPlan* const> plans);
     /// `plan` has its standard input already.
     pid_t start(os::ProcessPlan plan, int rank, int slot, Output& output) const;
@@ -27,6 +27,8 @@ private:
     std::optional<RankOptions> options_;
     int job_size_ = 0;
     std::optional<Placement> placement_;
+    /// Of each slot, or empty.
+    std::vector<Gpu> gpus_;
 };
 
 } // namespace tutti::launcher

@@ -6,6 +6,7 @@
 #include "os/system.hpp"
 #include "runtime/environment.hpp"
 #include "tutti/doctor.hpp"
+#include "tutti/gpus.hpp"
 #include "tutti/installation.hpp"
 
 #include <glob.h>
@@ -96,6 +97,21 @@ void check_libraries(Findings& findings) {
                       "Install hwloc 2 (on Debian, libhwloc15).");
 }
 
+void check_gpus(Findings& findings) {
+    try {
+        const std::vector<VisibleGpu> gpus = list_visible_gpus();
+        if (gpus.empty())
+            findings.good("no GPU of CUDA's or HIP's is visible");
+        for (const VisibleGpu& gpu : gpus) {
+            const os::CpuList cpus = os::cpus_near(gpu.listing.bus_id);
+            findings.good(fmt::format("{} is {} at {}{}", gpu.selector, gpu.listing.name, gpu.listing.bus_id,
+                                      cpus.empty() ? "" : ", near CPUs " + os::as_ranges(cpus)));
+        }
+    } catch (const Error& error) {
+        findings.note(error.what(), "Programs cannot use that driver's GPUs. Check it with nvidia-smi or rocminfo.");
+    }
+}
+
 void check_settings(Findings& findings) {
     const runtime::Environment environment = os::current_environment();
     for (const std::string& assignment : environment) {
@@ -144,6 +160,7 @@ void check_machine(Findings& findings) {
     check_descriptors(findings);
     check_cpus(findings);
     check_libraries(findings);
+    check_gpus(findings);
     check_settings(findings);
 }
 

@@ -1,5 +1,6 @@
 #include "base/spelling.hpp"
 #include "tutti/doctor.hpp"
+#include "tutti/gpus.hpp"
 #include "tutti/info.hpp"
 #include "tutti/inspect.hpp"
 #include "tutti/profile.hpp"
@@ -72,6 +73,7 @@ int main(int argc, char** argv) try {
     add_registry_commands(app, query);
     const auto info = [](const Query& asked) { show_info(asked.as_json); };
     add_query(app, "info", "Show the version, the ABIs, the transports and every setting", info, query);
+    app.add_subcommand("gpus", "List the GPUs that a program would see")->callback(print_gpus);
     std::string program;
     CLI::App* doctor = app.add_subcommand("doctor", "Check this machine and a program, and say what to change");
     doctor->add_option("program", program, "A binary or a shared library, which is not run");

@@ -52,7 +52,10 @@ int Reduce_local(const void* in, void* in_out, Count count, MPI_Datatype type, M
         const Buffer right = buffer(in_out, count, elements, "inoutbuf");
         if (in == in_out && left.bytes() > 0)
             fail(ErrorClass::buffer, "inbuf and inoutbuf are the same buffer");
-        op.bind(elements).apply(left.base, right.base, right.base, count);
+        datatype::Reduction reduction = op.bind(elements);
+        if (left.type->is_on_gpu() || right.type->is_on_gpu())
+            reduction.allow_gpu_memory();
+        reduction.apply(left.base, right.base, right.base, count);
     });
 }
 

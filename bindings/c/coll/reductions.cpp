@@ -16,10 +16,12 @@ struct Reducing {
     [[gnu::always_inline]] mpi::Operands checked(const Communicator& on, Count sent, Count received) const {
         mpi::Type& elements = operand_type(type, op);
         const bool in_place = is_in_place(on, send);
-        mpi::Operands operands{buffer(in_place ? receive : send, sent, elements, in_place ? "recvbuf" : "sendbuf"),
-                               buffer(receive, received, elements, "recvbuf"), object<mpi::Op>(op).bind(elements)};
+        mpi::Operands operands{
+            unclassified_buffer(in_place ? receive : send, sent, elements.layout(), in_place ? "recvbuf" : "sendbuf"),
+            unclassified_buffer(receive, received, elements.layout(), "recvbuf"), object<mpi::Op>(op).bind(elements)};
         if (!in_place)
             check_alias(operands.send, operands.receive, !on.is_inter());
+        operands.classify();
         return operands;
     }
 };

@@ -4,9 +4,13 @@
 namespace tutti::c {
 namespace {
 
-/// Calls `transfer` with the next `bytes` of a buffer of packed data, and moves the position past them.
+enum class Use : std::uint8_t { read, write };
+
+/// Calls `transfer` with the next `bytes` of a buffer of packed data, or a copy on the host, and moves the position
+/// past them.
 template <typename Transfer>
-void advance(const void* packed, Count size, const char* name, CountOut position, Count bytes, Transfer transfer) {
+void advance(Use use, const void* packed, Count size, const char* name, CountOut position, Count bytes,
+             Transfer transfer) {
     const Count start = non_negative(required(position, "position").get(), "position", ErrorClass::arg);
     if (size < 0)
         fail(ErrorClass::count, "the size of {} is {}, but must not be negative", name, size);
@@ -16,7 +20,14 @@ void advance(const void* packed, Count size, const char* name, CountOut position
         fail(ErrorClass::truncate, "{} bytes at position {} go beyond the {} of {}", bytes, start, size, name);
     if (!packed)
         fail(ErrorClass::arg, "{} is a null pointer", name);
-    transfer(std::span(datatype::displace(packed, start), bytes));
+    const Buffer next = datatype::classified(datatype::displace(packed, start), bytes, datatype::byte_type());
+    std::vector<std::byte> on_host(next.is_contiguous() ? 0 : bytes);
+    const std::span data(on_host.empty() ? next.base : on_host.data(), bytes);
+    if (!on_host.empty() && use == Use::read)
+        datatype::pack(*next.type, next.base, 0, data);
+    transfer(data);
+    if (!on_host.empty() && use == Use::write)
+        datatype::unpack(*next.type, next.base, 0, data);
     position.set(start + bytes);
 }
 
@@ -32,7 +43,7 @@ Count external_bytes(const char* representation, Count count, const datatype::Da
 int Pack(const void* data, Count count, MPI_Datatype type, void* packed, Count size, CountOut position, MPI_Comm comm) {
     return guarded(comm, [&](Communicator&) {
         const Buffer from = buffer(data, count, type, "inbuf");
-        advance(packed, size, "outbuf", position, from.bytes(),
+        advance(Use::write, packed, size, "outbuf", position, from.bytes(),
                 [&](std::span<std::byte> to) { datatype::pack(*from.type, from.base, 0, to); });
     });
 }
@@ -41,7 +52,7 @@ int Unpack(const void* packed, Count size, CountOut position, void* data, Count 
            MPI_Comm comm) {
     return guarded(comm, [&](Communicator&) {
         const Buffer to = buffer(data, count, type, "outbuf");
-        advance(packed, size, "inbuf", position, to.bytes(),
+        advance(Use::read, packed, size, "inbuf", position, to.bytes(),
                 [&](std::span<std::byte> from) { datatype::unpack(*to.type, to.base, 0, from); });
     });
 }
@@ -57,7 +68,7 @@ int Pack_external(const char* representation, const void* data, Count count, MPI
                   Count size, CountOut position) {
     return guarded([&] {
         const Buffer from = buffer(data, count, type, "inbuf");
-        advance(packed, size, "outbuf", position, external_bytes(representation, count, *from.type),
+        advance(Use::write, packed, size, "outbuf", position, external_bytes(representation, count, *from.type),
                 [&](std::span<std::byte> to) { datatype::pack_external(from, to); });
     });
 }
@@ -66,7 +77,7 @@ int Unpack_external(const char* representation, const void* packed, Count size, 
                     Count count, MPI_Datatype type) {
     return guarded([&] {
         const Buffer to = buffer(data, count, type, "outbuf");
-        advance(packed, size, "inbuf", position, external_bytes(representation, count, *to.type),
+        advance(Use::read, packed, size, "inbuf", position, external_bytes(representation, count, *to.type),
                 [&](std::span<std::byte> from) { datatype::unpack_external(from, to); });
     });
 }

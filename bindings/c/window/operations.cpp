@@ -1,5 +1,6 @@
 #include "mpi/window/operations.hpp"
 #include "c/window/window.hpp"
+#include "memory/kind.hpp"
 #include "mpi/coll/op.hpp"
 
 namespace tutti::c {
@@ -23,8 +24,8 @@ struct Remote {
     }
 };
 
-inline bool is_memory(const void* data) {
-    return data && data != MPI_IN_PLACE;
+[[gnu::always_inline]] inline bool is_host_memory(const void* data) {
+    return data && data != MPI_IN_PLACE && !memory::is_on_gpu(data);
 }
 
 struct Local {
@@ -33,7 +34,7 @@ struct Local {
     MPI_Datatype type;
 
     [[gnu::always_inline]] bool is_like(const Remote& remote) const {
-        return type == remote.type && count == remote.count && is_memory(data);
+        return type == remote.type && count == remote.count && is_host_memory(data);
     }
 
     /// Both sides usually name one type, which need not be looked up again.
@@ -115,7 +116,7 @@ struct FetchingOne {
     [[gnu::always_inline]] bool try_at_once(Window& window, const Remote& remote) const {
         const Target target = remote.checked();
         require_predefined(target);
-        return is_memory(origin) && is_memory(result) &&
+        return is_host_memory(origin) && is_host_memory(result) &&
                mpi::try_fetch_and_op_at_once(window, origin, result, target, predefined_operation(op));
     }
 

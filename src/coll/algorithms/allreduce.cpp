@@ -11,7 +11,7 @@ namespace {
 /// Recursive doubling among the holders of the tree's leaves: log2 p (L + nT).
 Task allreduce_by_doubling(Team& team, Buffer partial, Buffer result, const Reduction& reduction) {
     const Tree tree(team.size());
-    const Workspace incoming(result.count, *result.type);
+    const Workspace incoming(result.count, reduction);
     for (int distance = 1; distance < tree.leaves(); distance *= 2) {
         const int partner = tree.partner_of(team.rank(), distance);
         co_await team.exchange(partial, partner, incoming[0], partner);
@@ -36,8 +36,8 @@ Buffer share_of(Buffer vector, int leaf, int last) {
 Task allreduce_by_halving(Team& team, Buffer send, Buffer receive, const Reduction& reduction) {
     const Tree tree(team.size());
     const int leaf = tree.leaf_of(team.rank());
-    const Count segment = std::min(send.count, elements_in(tree.leaves() * settings().coll_segment, *send.type));
-    const Workspace incoming(segment - segment / 2, *send.type);
+    const Count segment = std::min(send.count, elements_in(tree.leaves() * segment_bytes(reduction), *send.type));
+    const Workspace incoming(segment - segment / 2, reduction);
     for (Count first = 0; first < send.count; first += segment) {
         const Buffer result = piece_of(receive, first, segment);
         Buffer partial = piece_of(send, first, segment);
@@ -70,7 +70,7 @@ Task allreduce_with_mate(Team& team, int mate, Buffer send, Buffer receive, cons
         co_await team.receive(receive, mate);
         co_return;
     }
-    const Workspace incoming(send.count, *send.type);
+    const Workspace incoming(send.count, reduction);
     co_await team.receive(incoming[0], mate);
     merge(reduction, team.rank(), send, mate, incoming[0], receive);
     co_await allreduce_among_leaves(team, receive, receive, reduction);

@@ -1,4 +1,3 @@
-#include "base/settings.hpp"
 #include "coll/exchange.hpp"
 #include "coll/hierarchy/levels.hpp"
 #include "coll/node/node_segment.hpp"
@@ -8,16 +7,16 @@
 namespace tutti::coll {
 namespace {
 
-Count segment_of(const Buffer& vector) {
-    return elements_in(settings().coll_segment, *vector.type);
+Count segment_of(const Reduction& reduction) {
+    return elements_in(segment_bytes(reduction), reduction.type());
 }
 
 /// Up the tree of order.hpp: ceil(log2 p) (L + nT). Long vectors go in segments, so that one is combined while the
 /// next travels. The last is never full, which is how a parent finds that a child's vector has another length.
 Task reduce_by_tree(Team& team, Buffer send, Buffer receive, const Reduction& reduction, int root) {
     const Family family(team.size(), team.rank(), root);
-    const Count segment = segment_of(send);
-    const Workspace work(family.child_count > 0 ? std::min(segment, send.count) : 0, *send.type, 2);
+    const Count segment = segment_of(reduction);
+    const Workspace work(family.child_count > 0 ? std::min(segment, send.count) : 0, reduction, 2);
     for (Count first = 0; first <= send.count; first += segment) {
         Buffer partial = piece_of(send, first, segment);
         const Buffer theirs = work[0].slice(0, partial.count);
@@ -37,8 +36,8 @@ Task reduce_by_tree(Team& team, Buffer send, Buffer receive, const Reduction& re
 /// Each process is sent every operand of its own part, and combines them: pL + nT. Long parts go in segments, which
 /// bound the workspace and keep it in cache. In place, a segment's result covers only what has been sent by then.
 Task reduce_scatter_directly(Team& team, Blocks parts, Buffer receive, const Reduction& reduction) {
-    const Count segment = segment_of(receive);
-    const Workspace operands(std::min(segment, receive.count), *receive.type, team.size());
+    const Count segment = segment_of(reduction);
+    const Workspace operands(std::min(segment, receive.count), reduction, team.size());
     Count longest = receive.count;
     for (Count first = 0; first == 0 || first < longest; first += segment) {
         const Buffer result = piece_of(receive, first, segment);
@@ -65,7 +64,7 @@ Task reduce_scatter_directly(Team& team, Blocks parts, Buffer receive, const Red
 
 /// Each process keeps its part of an allreduce: log2 p (L + nT).
 Task reduce_scatter_by_allreduce(Team& team, Buffer send, Blocks parts, Buffer receive, const Reduction& reduction) {
-    const Workspace whole(send.count, *send.type);
+    const Workspace whole(send.count, reduction);
     co_await allreduce(team, &send, whole[0], reduction);
     datatype::copy(parts.moved(send, whole[0])[team.rank()], receive);
 }
@@ -80,7 +79,7 @@ int rank_below(const Team& team, int distance) {
 
 /// Hillis and Steele's: ceil(log2 p) (L + nT). Each step doubles the run of ranks that a result covers.
 Task scan_segment(Team& team, Buffer send, Buffer receive, const Reduction& reduction) {
-    const Workspace incoming(send.count, *send.type);
+    const Workspace incoming(send.count, reduction);
     Buffer partial = send;
     for (int distance = 1; distance < team.size(); distance *= 2) {
         const int below = rank_below(team, distance);
@@ -95,7 +94,7 @@ Task scan_segment(Team& team, Buffer send, Buffer receive, const Reduction& redu
 
 /// As scan, which it runs in the workspace, while `receive` collects all that comes in.
 Task exscan_segment(Team& team, Buffer send, Buffer receive, const Reduction& reduction) {
-    const Workspace work(send.count, *send.type, 2);
+    const Workspace work(send.count, reduction, 2);
     const Buffer theirs = work[0];
     Buffer partial = send;
     for (int distance = 1; distance < team.size(); distance *= 2) {
@@ -117,7 +116,7 @@ Task exscan_segment(Team& team, Buffer send, Buffer receive, const Reduction& re
 /// Segments bound the workspace and keep it in cache. A short vector skips this, to save the coroutine.
 Task in_segments(decltype(scan_segment)* algorithm, Team& team, Buffer send, Buffer receive,
                  const Reduction& reduction) {
-    const Count segment = segment_of(send);
+    const Count segment = segment_of(reduction);
     for (Count first = 0; first < send.count; first += segment)
         co_await algorithm(team, piece_of(send, first, segment), piece_of(receive, first, segment), reduction);
 }
@@ -141,13 +140,13 @@ Task reduce_scatter(Team& team, const Buffer& send, const Blocks& parts, const B
 }
 
 Task scan(Team& team, Buffer send, Buffer receive, const Reduction& reduction) {
-    if (send.count <= segment_of(send))
+    if (send.count <= segment_of(reduction))
         return scan_segment(team, send, receive, reduction);
     return in_segments(scan_segment, team, send, receive, reduction);
 }
 
 Task exscan(Team& team, Buffer send, Buffer receive, const Reduction& reduction) {
-    if (send.count <= segment_of(send))
+    if (send.count <= segment_of(reduction))
         return exscan_segment(team, send, receive, reduction);
     return in_segments(exscan_segment, team, send, receive, reduction);
 }

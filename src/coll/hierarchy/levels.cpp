@@ -42,7 +42,7 @@ Task allreduce_by_slices(Team& team, Buffer send, Buffer receive, const Reductio
     for (int place = 0; place < node.size(); ++place)
         slices.push_back(piece_of(send, place * most, most));
     const Blocks operands{std::span<const Buffer>(slices)};
-    const Workspace stage(slices[node.place()].count, *send.type);
+    const Workspace stage(slices[node.place()].count, reduction);
     const Buffer own = stage[0];
     co_await among(team, node, [&] { return reduce_scatter(team, send, operands, own, reduction); });
     co_await among(team, counterparts, [&] { return allreduce(team, nullptr, own, reduction); });
@@ -76,7 +76,7 @@ Task broadcast_in_levels(Team& team, Buffer data, int root) {
 
 Task reduce_in_levels(Team& team, Buffer send, Buffer receive, const Reduction& reduction, int root) {
     const Role role = team.hierarchy()->role_of(team.rank(), root);
-    const Workspace stage(role.leads() && team.rank() != root ? send.count : 0, *send.type);
+    const Workspace stage(role.leads() && team.rank() != root ? send.count : 0, reduction);
     const Buffer partial = team.rank() == root ? receive : stage[0];
     co_await among(team, role.node, [&] { return reduce(team, &send, partial, reduction, role.leader); });
     if (role.leads())

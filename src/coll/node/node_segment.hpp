@@ -162,7 +162,7 @@ engine::Task alltoall(NodeSegment& segment, Team& team, const Buffer* send, cons
 inline constexpr int everyone = -1;
 /// Whether a cell has room for an element from each member.
 inline bool can_reduce(const NodeSegment& segment, const Team& team, const datatype::Datatype& type) {
-    return round_up(type.size(), cache_line) * team.size() <= segment.cell_bytes();
+    return round_up(type.size(), cache_line) * team.size() <= segment.cell_bytes() && !type.is_on_gpu();
 }
 /// `root` may be `everyone`.
 engine::Task reduce(NodeSegment& segment, Team& team, const Buffer& send, const Buffer& receive,

@@ -7,6 +7,19 @@
 
 namespace tutti::engine {
 
+/// A message that is half sent or half received can be neither finished nor taken back. So a GPU that fails then ends
+/// the job, with an error that names the call and the cause.
+[[noreturn]] void end_job_for(const std::exception& error);
+
+template <typename Copy>
+auto or_end_job(Copy copy) noexcept {
+    try {
+        return copy();
+    } catch (const std::exception& error) {
+        end_job_for(error);
+    }
+}
+
 /// A buffer as the engine sees it: a string of bytes, read or written in pieces.
 class Payload {
 public:
@@ -22,12 +35,16 @@ public:
     Payload(const void* data, Count size) : base_(datatype::displace(data, 0)), size_(size) {}
 
     Count size() const { return size_; }
+    bool is_on_gpu() const { return layout_ && layout_->is_on_gpu(); }
     /// Null unless the bytes lie in one run.
     std::byte* contiguous_data() const { return layout_ ? nullptr : base_; }
 
+    /// Null unless they lie in one run of one allocation of device memory.
+    std::byte* device_data() const;
+
     [[gnu::always_inline]] void read(Count offset, std::span<std::byte> out) const {
         if (layout_) [[unlikely]]
-            datatype::pack(*layout_, base_, offset, out);
+            read_scattered(offset, out);
         else
             copy_bytes(out.data(), base_ + offset, out.size());
     }
@@ -35,14 +52,14 @@ public:
     /// The same, into memory that another core has in its cache.
     [[gnu::always_inline]] void export_to(Count offset, std::span<std::byte> out) const {
         if (layout_) [[unlikely]]
-            datatype::pack_for_other_core(*layout_, base_, offset, out);
+            export_scattered(offset, out);
         else
             copy_bytes(out.data(), base_ + offset, out.size());
     }
 
     [[gnu::always_inline]] void write(Count offset, std::span<const std::byte> in) const {
         if (layout_) [[unlikely]]
-            datatype::unpack(*layout_, base_, offset, in);
+            write_scattered(offset, in);
         else
             copy_bytes(base_ + offset, in.data(), in.size());
     }
@@ -54,6 +71,13 @@ public:
     }
 
 private:
+    friend class GpuSource;
+    friend class GpuDestination;
+
+    void read_scattered(Count offset, std::span<std::byte> out) const noexcept;
+    void export_scattered(Count offset, std::span<std::byte> out) const noexcept;
+    void write_scattered(Count offset, std::span<const std::byte> in) const noexcept;
+
     std::byte* base_ = nullptr;
     Count size_ = 0;
     const datatype::Datatype* layout_ = nullptr;

@@ -14,6 +14,8 @@
 //     pipelined    data, data, ... --------------->   whenever nothing else is waiting to go
 //     put          put_done, ... ----------------->   for each piece that has been put
 //                  get_rest ---------------------->   if the sender computes: it is the receiver's turn again
+//     IPC          <------------------- cts_for_ipc   a cts from a receiver whose buffer is on a GPU of the node
+//                  ipc_export -------------------->   if the sender can; it is answered by get_done or cts
 //   cancellation   withdraw ---------------------->   of an announced message
 //                  <--------------------- withdrawn   unless a receive has matched it
 //   flow control   <-------------------- congestion   over a network; on one node it is a flag in the doorbell
@@ -24,7 +26,8 @@
 // One side at a time moves the data of a rendezvous, and asks selection.hpp before each piece.
 //
 // whole, begin and rts are envelopes: their header has the context, tag and digest. A transfer under way is known
-// to the other side by a token, its index in a table. The header of data has the receive's token in place of a tag.
+// to the other side by a token, its index in a table. The headers of data and ipc_export have the receive's
+// token in place of a tag.
 namespace tutti::engine {
 
 using transport::Haste;

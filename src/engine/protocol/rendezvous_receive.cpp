@@ -10,7 +10,10 @@ namespace tutti::engine {
 
 RendezvousReceive::RendezvousReceive(Receive& receive, Peer& from, const Notice& rts)
     : receive_(receive), from_(from), all_(from.channel().rendezvous_receives()), token_(all_.by_token_.insert(this)),
-      send_token_(rts.send_token), bytes_(rts.bytes), source_(rts.address) {
+      send_token_(rts.send_token), bytes_(rts.bytes), source_(rts.address),
+      takes_ipc_(may_use_ipc(from, receive.payload())) {
+    if (from.endpoint().capabilities().takes_device_memory)
+        device_place_ = receive.payload().device_data();
     if (std::byte* place = place_for(0, bytes_)) {
         all_.footprint_.add(std::span(place, bytes_));
         if (source_)
@@ -33,7 +36,8 @@ void RendezvousReceive::take_turn() {
     if (has_turn_)
         from_.queue().send_in_background(*this);
     else
-        from_.notify({.kind = PacketKind::cts}, {arrived_, send_token_, token_, destination_.start});
+        from_.notify({.kind = takes_ipc_ ? PacketKind::cts_for_ipc : PacketKind::cts},
+                     {arrived_, send_token_, token_, destination_.start});
 }
 
 bool RendezvousReceive::should_get() const {
@@ -60,6 +64,10 @@ void RendezvousReceive::flushed() {
         return;
     if (arrived_ < bytes_)
         return take_turn();
+    finish_get();
+}
+
+void RendezvousReceive::finish_get() {
     from_.notify({.kind = PacketKind::get_done}, {.send_token = send_token_});
     close();
 }
@@ -78,14 +86,22 @@ void RendezvousReceive::end_get(bool has_got) {
 }
 
 std::byte* RendezvousReceive::place_for(Count offset, std::size_t bytes) const {
-    std::byte* data = receive_.payload().contiguous_data();
+    std::byte* data = device_place_ ? device_place_ : receive_.payload().contiguous_data();
     return data && std::cmp_less_equal(bytes, receive_.capacity() - offset) ? data + offset : nullptr;
 }
 
-void RendezvousReceive::store(std::span<const std::byte> piece) const {
+void RendezvousReceive::store(std::span<const std::byte> piece) {
     std::byte* place = place_for(arrived_, piece.size());
     if (place == piece.data())
         return;
+    if (receive_.payload().is_on_gpu()) [[unlikely]] {
+        // A pipeline takes all the rest.
+        place = device_place_ = nullptr;
+        if (!gpu_destination_)
+            gpu_destination_ = GpuDestination::try_make(receive_.payload(), arrived_);
+        if (gpu_destination_)
+            return gpu_destination_->append(piece);
+    }
     if (place && all_.footprint_.overflows_cache())
         os::copy_past_cache(place, piece);
     else
@@ -94,8 +110,11 @@ void RendezvousReceive::store(std::span<const std::byte> piece) const {
 
 void RendezvousReceive::advance(Count bytes) {
     arrived_ += bytes;
-    if (arrived_ >= bytes_)
-        close();
+    if (arrived_ < bytes_)
+        return;
+    if (gpu_destination_)
+        gpu_destination_->finish();
+    close();
 }
 
 void RendezvousReceive::close() {
@@ -134,6 +153,16 @@ void RendezvousReceives::on_data(const Packet& packet) {
     RendezvousReceive& transfer = waiting_with(packet.header.tag);
     transfer.store(packet.payload);
     transfer.advance(std::ssize(packet.payload));
+}
+
+void RendezvousReceives::on_ipc_export(const Packet& packet) {
+    RendezvousReceive& transfer = waiting_with(packet.header.tag);
+    transfer.takes_ipc_ = false;
+    if (GpuDestination::try_import(transfer.receive_.payload(), transfer.from_.name(),
+                                   packet.body<memory::gpu::Export>(), transfer.bytes_))
+        transfer.finish_get();
+    else
+        transfer.take_turn();
 }
 
 void RendezvousReceives::on_put_done(const Notice& notice) {

@@ -2,6 +2,7 @@
 
 #include "base/recycled.hpp"
 #include "engine/protocol/cache_footprint.hpp"
+#include "engine/protocol/gpu_payload.hpp"
 #include "engine/protocol/selection.hpp"
 
 namespace tutti::engine {
@@ -30,7 +31,8 @@ private:
     void end_get(bool has_got);
 
     std::byte* place_for(Count offset, std::size_t bytes) const;
-    void store(std::span<const std::byte> piece) const;
+    void finish_get();
+    void store(std::span<const std::byte> piece);
     void advance(Count bytes);
     void close();
 
@@ -45,6 +47,10 @@ private:
     Count piece_ = 0;
     transport::RemoteAddress source_;
     transport::Registration destination_;
+    std::unique_ptr<GpuDestination> gpu_destination_;
+    /// The buffer, if the fabric can write to it on a GPU.
+    std::byte* device_place_ = nullptr;
+    bool takes_ipc_;
     bool has_turn_ = true;
 };
 
@@ -58,6 +64,7 @@ public:
     std::byte* landing_place(Header header, std::size_t bytes);
     void on_data(const Packet& packet);
     void on_put_done(const Notice& notice);
+    void on_ipc_export(const Packet& packet);
     void on_get_rest(const Notice& notice) { waiting_with(notice.receive_token).take_turn(); }
 
 private:

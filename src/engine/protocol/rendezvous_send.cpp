@@ -4,18 +4,20 @@
 #include "engine/progress/wait.hpp"
 
 #include <algorithm>
-#include <array>
+#include <vector>
 
 namespace tutti::engine {
 namespace {
 
 void copy(const Payload& from, const Payload& to) {
     const Count bytes = std::min(from.size(), to.size());
+    if (from.is_on_gpu() && to.is_on_gpu() && GpuDestination::try_copy(from, to))
+        return;
     if (std::byte* place = to.contiguous_data()) {
         from.read(0, {place, static_cast<std::size_t>(bytes)});
         return;
     }
-    std::array<std::byte, 8 * kib> stage;
+    std::vector<std::byte> stage(std::min(bytes, from.is_on_gpu() || to.is_on_gpu() ? 2 * mib : 8 * kib));
     for (Count done = 0; done < bytes; done += std::ssize(stage)) {
         const std::span piece = std::span(stage).first(std::min<std::size_t>(stage.size(), bytes - done));
         from.read(done, piece);
@@ -61,7 +63,7 @@ bool RendezvousSend::try_flush(Peer& peer) {
         sent_ += piece_;
         return advance(true, sent_ < bytes ? Stage::sending : Stage::sent);
     default:
-        return send_piece();
+        return send_.payload_.is_on_gpu() ? send_from_gpu() : send_piece();
     }
 }
 
@@ -79,9 +81,29 @@ bool RendezvousSend::send_piece() {
                                           destination_ + sent_, *this),
                        Stage::flushing);
     default:
-        const Header header{.tag = static_cast<std::int32_t>(receive_token_), .kind = PacketKind::data};
-        return advance(to_.try_send_rest(header, payload, sent_), Stage::sent);
+        return advance(to_.try_send_rest(header_for(PacketKind::data), payload, sent_), Stage::sent);
     }
+}
+
+bool RendezvousSend::send_from_gpu() {
+    const Payload& payload = send_.payload_;
+    if (const auto exported = offers_ipc_ ? GpuSource::try_export(payload) : std::nullopt)
+        return advance(
+            to_.try_send(header_for(PacketKind::ipc_export), {&*exported, sizeof *exported}, 0, sizeof *exported),
+            Stage::waiting);
+    offers_ipc_ = false;
+    const Header header = header_for(PacketKind::data);
+    if (const std::byte* data =
+            lends_from_gpu_ && to_.endpoint().capabilities().takes_device_memory ? payload.device_data() : nullptr) {
+        const Posted answer = to_.lend_rest(header, std::span(data, payload.size()), sent_);
+        if (answer != Posted::unsupported)
+            return advance(answer == Posted::done, Stage::sent);
+    }
+    lends_from_gpu_ = false;
+    if (!gpu_source_)
+        gpu_source_ = GpuSource::try_make(payload, sent_);
+    return advance(gpu_source_ ? gpu_source_->try_send_rest(to_, header) : to_.try_send_rest(header, payload, sent_),
+                   Stage::sent);
 }
 
 bool RendezvousSend::advance(Posted answer, Stage next) {
@@ -149,7 +171,7 @@ void RendezvousSends::hand_over(Index token, const Payload& to) {
     wake_own_threads();
 }
 
-void RendezvousSends::on_cts(const Notice& notice) {
+void RendezvousSends::on_cts(const Notice& notice, bool takes_ipc) {
     RendezvousSend& transfer = waiting_with(notice.send_token);
     const Count bytes = transfer.payload().size();
     if (notice.bytes < 0 || notice.bytes > bytes)
@@ -157,6 +179,7 @@ void RendezvousSends::on_cts(const Notice& notice) {
     if (bytes == 0)
         return transfer.close(false);
     transfer.is_matched_ = true;
+    transfer.offers_ipc_ = takes_ipc && may_use_ipc(transfer.to_, transfer.payload());
     transfer.sent_ = notice.bytes;
     transfer.receive_token_ = notice.receive_token;
     transfer.destination_ = notice.address;

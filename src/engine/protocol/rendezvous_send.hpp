@@ -2,6 +2,7 @@
 
 #include "base/recycled.hpp"
 #include "engine/progress/progress_thread.hpp"
+#include "engine/protocol/gpu_payload.hpp"
 #include "engine/protocol/send.hpp"
 
 namespace tutti::engine {
@@ -34,12 +35,16 @@ private:
     const Payload& payload() const { return send_.payload_; }
     ContextId context() const { return send_.next_.context; }
     bool send_piece();
+    bool send_from_gpu();
     /// Each goes to the next stage unless it must be tried again. True if this is then to leave the send queue.
     bool advance(Posted answer, Stage next);
     bool advance(bool has_sent, Stage next);
     /// Leaves the rest, from the piece that has failed, to the pipelined copy.
     void fall_back();
     void close(bool is_cancelled);
+    Header header_for(PacketKind kind) const {
+        return {.tag = static_cast<std::int32_t>(receive_token_), .kind = kind};
+    }
 
     Send& send_;
     Peer& to_;
@@ -51,9 +56,13 @@ private:
     /// The length of the piece that is being put.
     Count piece_ = 0;
     Stage stage_ = Stage::announcing;
+    std::unique_ptr<GpuSource> gpu_source_;
     Overlap overlap_;
     bool is_held_back_;
     bool is_matched_ = false;
+    bool offers_ipc_ = false;
+    /// Whether the fabric may yet be lent device memory.
+    bool lends_from_gpu_ = true;
 };
 
 /// Those of one channel.
@@ -66,7 +75,7 @@ public:
 
     /// Copies a message that this process announced to itself straight into `to`, as far as it fits.
     void hand_over(Index token, const Payload& to);
-    void on_cts(const Notice& notice);
+    void on_cts(const Notice& notice, bool takes_ipc);
     void on_get_done(const Notice& notice) { waiting_with(notice.send_token).close(false); }
     void on_withdrawn(const Notice& notice) { waiting_with(notice.send_token).close(true); }
 

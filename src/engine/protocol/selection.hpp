@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/settings.hpp"
 #include "engine/peer.hpp"
 
 // The protocol table. The first row that fits is taken.
@@ -7,6 +8,7 @@
 //   eager            up to TUTTI_EAGER_LIMIT, unless the send is synchronous or the receiver congested
 //   get              both buffers are registered, and the transport is offloaded or the sender computes
 //   put              both buffers are registered, and the transport is offloaded or the receiver computes
+//   IPC              both buffers are on GPUs of one node, and TUTTI_GPU_IPC is set
 //   pipelined copy   all else
 namespace tutti::engine {
 
@@ -26,6 +28,10 @@ inline transport::Registration try_register(const Peer& peer, const Payload& pay
         !payload.contiguous_data())
         return {};
     return peer.transport().register_memory(std::span(payload.contiguous_data(), payload.size()), access);
+}
+
+inline bool may_use_ipc(const Peer& peer, const Payload& payload) {
+    return payload.is_on_gpu() && !peer.is_on_network() && settings().gpu_ipc;
 }
 
 enum class Protocol : std::uint8_t { get, put, pipelined_copy };

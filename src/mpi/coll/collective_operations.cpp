@@ -2,6 +2,7 @@
 
 #include "coll/algorithms/between_groups.hpp"
 #include "coll/exchange.hpp"
+#include "coll/node/segment_use.hpp"
 #include "mpi/status.hpp"
 
 namespace tutti::mpi {
@@ -68,28 +69,47 @@ engine::Task NeighborExchange::start(coll::Team& team) const {
 }
 
 engine::Task Reduce::start(coll::Team& team) const {
-    if (!team.is_split())
-        return coll::reduce(team, &operands.send, operands.receive, operands.reduction, root.rank);
-    if (root.role == Root::Role::member)
-        return coll::reduce_to_remote(team, operands.send, operands.reduction, root.rank);
-    return root.is_here() ? coll::receive_one(team, operands.receive, team.remote(0)) : stay_idle();
+    return operands.start(team, [&](const Operands& given) {
+        if (!team.is_split())
+            return coll::reduce(team, &given.send, given.receive, given.reduction, root.rank);
+        if (root.role == Root::Role::member)
+            return coll::reduce_to_remote(team, given.send, given.reduction, root.rank);
+        return root.is_here() ? coll::receive_one(team, given.receive, team.remote(0)) : stay_idle();
+    });
+}
+
+[[gnu::cold]] void Reduce::run_with_gpus(coll::CollectiveGroup& group) const {
+    coll::Team team(group, operands.signature(Collective::reduce, root.rank));
+    coll::run_operation(team, [&] { return start(team); });
 }
 
 engine::Task Allreduce::start(coll::Team& team) const {
-    if (team.is_split())
-        return coll::allreduce_between_groups(team, operands.send, operands.receive, operands.reduction);
-    return coll::allreduce(team, &operands.send, operands.receive, operands.reduction);
+    return operands.start(team, [&](const Operands& given) {
+        if (team.is_split())
+            return coll::allreduce_between_groups(team, given.send, given.receive, given.reduction);
+        return coll::allreduce(team, &given.send, given.receive, given.reduction);
+    });
+}
+
+[[gnu::cold]] void Allreduce::run_with_gpus(coll::CollectiveGroup& group) const {
+    coll::Team team(group, operands.signature(Collective::allreduce));
+    coll::run_operation(team, [&] { return start(team); });
 }
 
 engine::Task ReduceScatter::start(coll::Team& team) const {
-    if (team.is_split())
-        return coll::reduce_scatter_between_groups(team, operands.send, *parts, operands.receive, operands.reduction);
-    return coll::reduce_scatter(team, operands.send, *parts, operands.receive, operands.reduction);
+    return operands.start(team, [&](const Operands& given) {
+        const coll::Blocks given_parts = (*parts).moved(operands.send, given.send);
+        if (team.is_split())
+            return coll::reduce_scatter_between_groups(team, given.send, given_parts, given.receive, given.reduction);
+        return coll::reduce_scatter(team, given.send, given_parts, given.receive, given.reduction);
+    });
 }
 
 engine::Task Scan::start(coll::Team& team) const {
-    const auto algorithm = collective == Collective::scan ? coll::scan : coll::exscan;
-    return algorithm(team, operands.send, operands.receive, operands.reduction);
+    return operands.start(team, [&](const Operands& given) {
+        const auto algorithm = collective == Collective::scan ? coll::scan : coll::exscan;
+        return algorithm(team, given.send, given.receive, given.reduction);
+    });
 }
 
 } // namespace tutti::mpi

@@ -4,6 +4,7 @@
 #include "coll/team.hpp"
 #include "engine/progress/task.hpp"
 #include "mpi/coll/collective_arguments.hpp"
+#include "mpi/coll/operands.hpp"
 #include "mpi/comm/communicator.hpp"
 
 // MPI's collectives, each with its checked arguments. signature() is what all members must agree on, and start() gives
@@ -94,17 +95,6 @@ struct NeighborExchange {
     int edge_received(int turn) const { return topology.shape() == Topology::Shape::cartesian ? turn ^ 1 : turn; }
 };
 
-/// What the reductions share. In place, `send` is `receive`. The reduction keeps the type alive.
-struct Operands {
-    Buffer send;
-    Buffer receive;
-    datatype::Reduction reduction;
-
-    coll::CallSignature signature(Collective collective, int root = coll::CallSignature::unknown) const {
-        return {collective, send.bytes(), root, reduction.operation()};
-    }
-};
-
 struct Reduce {
     Operands operands;
     Root root;
@@ -114,8 +104,11 @@ struct Reduce {
     }
     engine::Task start(coll::Team& team) const;
     void run(coll::CollectiveGroup& group) const {
+        if (operands.may_involve_gpus) [[unlikely]]
+            return run_with_gpus(group);
         coll::reduce(group, &operands.send, operands.receive, operands.reduction, root.rank);
     }
+    void run_with_gpus(coll::CollectiveGroup& group) const;
 };
 
 struct Allreduce {
@@ -126,8 +119,11 @@ struct Allreduce {
     }
     engine::Task start(coll::Team& team) const;
     void run(coll::CollectiveGroup& group) const {
+        if (operands.may_involve_gpus) [[unlikely]]
+            return run_with_gpus(group);
         coll::allreduce(group, &operands.send, operands.receive, operands.reduction);
     }
+    void run_with_gpus(coll::CollectiveGroup& group) const;
 };
 
 /// `parts` divide the vector that is sent.

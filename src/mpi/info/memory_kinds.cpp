@@ -8,8 +8,10 @@ namespace tutti::mpi {
 namespace {
 
 bool is_supported(std::string_view kind) {
-    return kind == "system" || kind == "mpi" || kind == "mpi:alloc_mem" || kind == "mpi:win_allocate" ||
-           kind == "mpi:win_allocate_shared";
+    constexpr std::string_view supported = "system mpi mpi:alloc_mem mpi:win_allocate mpi:win_allocate_shared "
+                                           "cuda cuda:host cuda:device cuda:managed "
+                                           "rocm rocm:host rocm:device rocm:managed";
+    return std::ranges::count(split(supported, " "), kind) > 0;
 }
 
 } // namespace

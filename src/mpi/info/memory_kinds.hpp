@@ -2,7 +2,7 @@
 
 #include "mpi/session.hpp"
 
-// The kinds of memory that buffers may lie in (MPI 5.0, section 11.4.3). Tutti takes whatever the CPU can address.
+// The kinds of memory that buffers may lie in (MPI 5.0, section 11.4.3). Tutti takes the host's, CUDA's and ROCm's.
 namespace tutti::mpi {
 
 inline constexpr std::string_view memory_kinds_key = "mpi_memory_alloc_kinds";

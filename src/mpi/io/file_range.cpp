@@ -142,7 +142,7 @@ Part::Part(const Buffer& whole, Count skip, Count bytes) {
         buffer_ = datatype::raw_bytes(datatype::displace(whole.data(), skip), bytes);
     } else {
         type_ = FileRange{whole.type, 0, skip, bytes}.slice();
-        buffer_ = {whole.base, 1, type_.get()};
+        buffer_ = {whole.base, 1, whole.type->is_on_gpu() ? &type_->on_gpu() : type_.get()};
     }
 }
 

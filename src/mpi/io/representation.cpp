@@ -84,7 +84,8 @@ Count Representation::convert(Direction direction, const Data& data, std::span<s
     if (kind_ == Kind::external32)
         return writes ? datatype::pack_external(memory, stored) : datatype::unpack_external(stored, memory);
     if (const Callbacks::Convert& callback = writes ? callbacks_.write : callbacks_.read)
-        return convert_by(callback, data, stored);
+        return memory.type->is_on_gpu() ? convert_on_host(callback, writes, data, stored)
+                                        : convert_by(callback, data, stored);
 
     if (stored_bytes(data) != memory.bytes())
         fail(ErrorClass::conversion, "\"{}\" has no conversion function, but its sizes are not the native ones", name_);
@@ -93,6 +94,18 @@ Count Representation::convert(Direction direction, const Data& data, std::span<s
     else
         datatype::unpack(*memory.type, memory.base, 0, stored);
     return std::ssize(stored);
+}
+
+/// The program's function sees host memory.
+Count Representation::convert_on_host(const Callbacks::Convert& callback, bool writes, Data data,
+                                      std::span<std::byte> stored) const {
+    const datatype::Scratch on_host(data.memory.count, *data.memory.type);
+    const Buffer memory = std::exchange(data.memory, on_host.buffer());
+    datatype::copy(memory, data.memory);
+    const Count bytes = convert_by(callback, data, stored);
+    if (!writes)
+        datatype::copy(data.memory, memory);
+    return bytes;
 }
 
 /// Converts whole units: basic elements if the type has one kind of them, and otherwise whole elements of the type.

@@ -51,6 +51,8 @@ private:
     Representation(std::string_view name, Kind kind, Callbacks callbacks);
     static std::vector<const Representation*>& all();
     Count stored_size(Type& predefined) const;
+    Count convert_on_host(const Callbacks::Convert& callback, bool writes, Data data,
+                          std::span<std::byte> stored) const;
     Count convert_by(const Callbacks::Convert& callback, const Data& data, std::span<std::byte> stored) const;
 
     std::string name_;

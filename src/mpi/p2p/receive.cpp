@@ -12,7 +12,8 @@ void give_up(engine::Receive& transfer, Communicator& on, const Inbound& wanted)
 }
 
 void check_short_message(const Buffer& buffer, const Status& status) {
-    if (status.bytes < buffer.bytes() && !buffer.type->signature().basics_in(status.bytes))
+    if (status.bytes < buffer.bytes() && !buffer.type->is_one_run(buffer.count) &&
+        !buffer.type->signature().basics_in(status.bytes))
         fail(ErrorClass::type,
              "the message from rank {} with tag {} has {} bytes, which end inside an element of the "
              "receive's datatype",

@@ -39,7 +39,10 @@ void compare_and_swap(Window& window, const Buffer& origin, const Buffer& expect
     if (category == Category::real || category == Category::complex || category == Category::pair)
         fail(ErrorClass::type, "only integers, logical values and bytes can be compared and swapped");
     const rma::Place place = detail::locate(window, target);
-    window.region().update({{Operation::replace, *target.type}, place.bytes(), origin, result, expected.data()}, place);
+    // It may lie on a GPU.
+    std::array<std::byte, sizeof(datatype::Uint128)> compared;
+    datatype::copy(expected, datatype::raw_bytes(compared.data(), sizeof compared));
+    window.region().update({{Operation::replace, *place.type}, place.bytes(), origin, result, compared.data()}, place);
 }
 
 void WindowRequest::report(Status& /*status*/) {

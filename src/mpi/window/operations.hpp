@@ -34,6 +34,8 @@ void fetch_more_than_updated(Window& window, rma::Update update, const rma::Plac
 [[gnu::always_inline]] inline rma::Place locate(Window& window, const Target& target) {
     window.epochs().admit(target.rank);
     rma::Place place{target.rank, target.displacement, target.count, target.type};
+    if (window.region().is_own_part_on_gpu(target.rank)) [[unlikely]]
+        place.type = &target.type->on_gpu();
     const Count bytes = checked_multiply(target.count, target.type->size());
     if (bytes == 0 || window.region().storage() == rma::Storage::attached)
         return place;
@@ -64,7 +66,8 @@ void fetch_more_than_updated(Window& window, rma::Update update, const rma::Plac
     return type.is_contiguous(target.count) && type.true_lower_bound() == 0 &&
            !__builtin_mul_overflow(target.count, type.size(), &run.bytes) && run.bytes > 0 &&
            !__builtin_mul_overflow(target.displacement, part.unit, &run.offset) && run.offset >= 0 &&
-           run.bytes <= part.size - run.offset && window.region().storage() != rma::Storage::attached;
+           run.bytes <= part.size - run.offset && window.region().storage() != rma::Storage::attached &&
+           !window.region().is_own_part_on_gpu(target.rank);
 }
 } // namespace detail
 
@@ -121,7 +124,7 @@ void fetch_more_than_updated(Window& window, rma::Update update, const rma::Plac
     if (origin.bytes() == 0)
         return;
     detail::require_match(origin, target, "origin");
-    window.region().update({{operation, *target.type}, origin.bytes(), origin, {}}, place, completion);
+    window.region().update({{operation, *place.type}, origin.bytes(), origin, {}}, place, completion);
 }
 
 /// `origin` is empty for MPI_NO_OP.
@@ -135,7 +138,7 @@ void fetch_more_than_updated(Window& window, rma::Update update, const rma::Plac
     detail::require_match(result, target, "result");
     if (origin.bytes() > 0)
         detail::require_match(origin, target, "origin");
-    const rma::Update update{{operation, *target.type}, place.bytes(), origin, result};
+    const rma::Update update{{operation, *place.type}, place.bytes(), origin, result};
     if (operation != Operation::no_op && origin.bytes() < place.bytes()) [[unlikely]]
         return detail::fetch_more_than_updated(window, update, place, completion);
     window.region().update(update, place, completion);
@@ -145,7 +148,7 @@ void fetch_more_than_updated(Window& window, rma::Update update, const rma::Plac
 [[gnu::always_inline]] inline void fetch_and_op(Window& window, const Buffer& origin, const Buffer& result,
                                                 const Target& target, Operation operation) {
     const rma::Place place = detail::locate(window, target);
-    window.region().update({{operation, *target.type}, place.bytes(), origin, result}, place);
+    window.region().update({{operation, *place.type}, place.bytes(), origin, result}, place);
 }
 
 /// All three buffers hold one element of the target's type.

@@ -62,12 +62,12 @@ Window::View Window::view_of(int rank) const {
 
 void Window::attach(const void* base, Count size) {
     require_dynamic();
-    region_.attached().add(reinterpret_cast<Count>(base), size);
+    region_.attach(base, size);
 }
 
 void Window::detach(const void* base) {
     require_dynamic();
-    region_.attached().remove(reinterpret_cast<Count>(base));
+    region_.detach(base);
 }
 
 void Window::require_dynamic() const {

@@ -60,4 +60,16 @@ int cpu_budget(const CpuList& cpus) {
     return static_cast<int>(settings().cpus > 0 ? settings().cpus : std::min<Count>(std::ssize(cpus), cpu_quota()));
 }
 
+std::string as_ranges(const CpuList& cpus) {
+    std::string text;
+    for (std::size_t first = 0, last = 0; first < cpus.size(); first = ++last) {
+        while (last + 1 < cpus.size() && cpus[last + 1] == cpus[last] + 1)
+            ++last;
+        text += fmt::format("{}{}", text.empty() ? "" : ",", cpus[first]);
+        if (last > first)
+            text += fmt::format("-{}", cpus[last]);
+    }
+    return text;
+}
+
 } // namespace tutti::os

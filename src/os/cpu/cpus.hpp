@@ -19,4 +19,7 @@ int cpu_quota();
 /// How many processes can run at once on `cpus`: as many, or fewer under a quota, unless TUTTI_CPUS says otherwise.
 int cpu_budget(const CpuList& cpus);
 
+/// For example "0-3,8".
+std::string as_ranges(const CpuList& cpus);
+
 } // namespace tutti::os

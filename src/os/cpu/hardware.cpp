@@ -1,6 +1,7 @@
 #include "os/cpu/hardware.hpp"
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 #include <dlfcn.h>
 #include <hwloc.h>
@@ -28,11 +29,21 @@ void* hwloc_symbol(const char* name) {
 
 #define TUTTI_HWLOC(function) reinterpret_cast<decltype(&function)>(hwloc_symbol(#function))
 
-hwloc_topology_t read_machine() {
+hwloc_topology_t read_machine(hwloc_type_filter_e devices) {
     hwloc_topology_t machine = nullptr;
-    if (TUTTI_HWLOC(hwloc_topology_init)(&machine) != 0 || TUTTI_HWLOC(hwloc_topology_load)(machine) != 0)
+    if (TUTTI_HWLOC(hwloc_topology_init)(&machine) != 0 ||
+        TUTTI_HWLOC(hwloc_topology_set_type_filter)(machine, HWLOC_OBJ_PCI_DEVICE, devices) != 0 ||
+        TUTTI_HWLOC(hwloc_topology_load)(machine) != 0)
         fail_with_errno(ErrorClass::other, "hwloc cannot read this machine's layout");
     return machine;
+}
+
+CpuList cpus_in(const hwloc_obj& part) {
+    const auto next_cpu = TUTTI_HWLOC(hwloc_bitmap_next);
+    CpuList cpus;
+    for (int cpu = -1; (cpu = next_cpu(part.cpuset, cpu)) >= 0 && cpu < most_cpus;)
+        cpus.push_back(cpu);
+    return cpus;
 }
 
 } // namespace
@@ -42,18 +53,31 @@ bool has_hwloc() {
 }
 
 std::vector<CpuList> cpus_of_each(std::string_view kind) {
-    static hwloc_topology* const machine = read_machine();
+    static hwloc_topology* const machine = read_machine(HWLOC_TYPE_FILTER_KEEP_NONE);
     const auto type = hwloc_types.at(std::ranges::find(hardware_kinds, kind) - hardware_kinds.begin());
     const int depth = TUTTI_HWLOC(hwloc_get_type_depth)(machine, type);
     const auto instance_at = TUTTI_HWLOC(hwloc_get_obj_by_depth);
-    const auto next_cpu = TUTTI_HWLOC(hwloc_bitmap_next);
     std::vector<CpuList> instances;
-    while (const hwloc_obj* instance = instance_at(machine, depth, static_cast<unsigned>(instances.size()))) {
-        CpuList& cpus = instances.emplace_back();
-        for (int cpu = -1; (cpu = next_cpu(instance->cpuset, cpu)) >= 0 && cpu < most_cpus;)
-            cpus.push_back(cpu);
-    }
+    while (const hwloc_obj* instance = instance_at(machine, depth, static_cast<unsigned>(instances.size())))
+        instances.push_back(cpus_in(*instance));
     return instances;
+}
+
+CpuList cpus_near(const std::string& bus_id) {
+    if (!has_hwloc())
+        return {};
+    static hwloc_topology* const machine = read_machine(HWLOC_TYPE_FILTER_KEEP_ALL);
+    const auto device_at = TUTTI_HWLOC(hwloc_get_obj_by_depth);
+    for (unsigned index = 0; const hwloc_obj* part = device_at(machine, HWLOC_TYPE_DEPTH_PCI_DEVICE, index); ++index) {
+        const auto& pci = part->attr->pcidev;
+        if (!equal_ignoring_case(bus_id,
+                                 fmt::format("{:04x}:{:02x}:{:02x}.{:x}", pci.domain, pci.bus, pci.dev, pci.func)))
+            continue;
+        while (!part->cpuset)
+            part = part->parent;
+        return cpus_in(*part);
+    }
+    return {};
 }
 
 Placement current_placement() {

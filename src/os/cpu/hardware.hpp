@@ -3,6 +3,7 @@
 #include "os/cpu/cpus.hpp"
 
 #include <array>
+#include <string>
 #include <string_view>
 
 namespace tutti::os {
@@ -23,6 +24,8 @@ Placement current_placement();
 Placement placement_of(const CpuList& cpus);
 /// The CPUs of each instance of one of those kinds, in hwloc's order, in which neighbours come together.
 std::vector<CpuList> cpus_of_each(std::string_view kind);
+/// The CPUs that a PCI device, such as 0000:3b:00.0, is attached to. Empty if that is not known.
+CpuList cpus_near(const std::string& bus_id);
 bool has_hwloc();
 
 } // namespace tutti::os

@@ -103,7 +103,7 @@ bool TargetHandler::try_access_at_once() {
     const Request& request = message_.request;
     const Datatype& type = type_of(request.element);
     Count end = 0;
-    if (request.type_bytes > 0 || !message_.holds_operand() || !type.is_contiguous(2) ||
+    if (request.type_bytes > 0 || home_.is_on_gpu || !message_.holds_operand() || !type.is_contiguous(2) ||
         __builtin_add_overflow(request.offset, request.bytes, &end) || !home_.ranges.cover(request.offset, end))
         return false;
     std::byte* target = datatype::displace(home_.base, request.offset);
@@ -151,6 +151,8 @@ Task TargetHandler::access() {
     if (type->size() == 0 || type->size() > most_bytes)
         fail(ErrorClass::intern, "its type has {} bytes", type->size());
 
+    if (home_.is_on_gpu)
+        type = &type->on_gpu();
     const Count count = request.bytes == type->size() ? 1 : divide_rounding_up(request.bytes, type->size());
     const Place place{home_.rank, request.offset, count, type.get()};
     const Buffer target = place.at(home_.base);

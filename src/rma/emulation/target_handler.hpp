@@ -15,6 +15,8 @@ struct Home {
     std::byte* base = nullptr;
     Ranges ranges;
     LockTable locks;
+    /// Whether any of the memory is a GPU's.
+    bool is_on_gpu = false;
 };
 
 /// Carries out one origin's requests. Each origin has a handler of its own, so one that waits for a lock, or is slow to

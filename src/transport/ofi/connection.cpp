@@ -42,12 +42,17 @@ Posted Connection::send(Header header, std::span<const std::byte> payload, Haste
 }
 
 Posted Connection::lend(Header header, std::span<const std::byte> payload) {
-    if (stage_ == Stage::closed || payload.size() <= largest_packet || !has_room())
+    if (stage_ == Stage::closed || !has_room())
+        return send(header, payload, Haste::now);
+    const std::optional<MemoryRegion> on_gpu = site_.port.register_if_on_gpu(payload.data(), payload.size());
+    if (on_gpu && !*on_gpu)
+        return Posted::unsupported;
+    if (!on_gpu && payload.size() <= largest_packet)
         return send(header, payload, Haste::now);
     // No two ranks of a job have the same tag, and none has that of frames.
     if (loan_.tag == frame_tag)
         loan_.tag = ((os::random_bits() | 1) << rank_bits_in_tag ^ site_.self.rank) & site_.port.tag_mask();
-    loan_registration_ = site_.port.register_if_required(payload.data(), payload.size(), FI_SEND);
+    loan_registration_ = on_gpu ? *on_gpu : site_.port.register_if_required(payload.data(), payload.size(), FI_SEND);
     loan_ = {{}, this, const_cast<std::byte*>(payload.data()), payload.size(), loan_registration_.get(), loan_.tag};
     is_lending_ = true;
     const Loan loan{loan_.tag, payload.size()};

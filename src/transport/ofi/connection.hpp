@@ -19,6 +19,9 @@ struct Site {
     ProcessName self;
     runtime::Modex& modex;
     Port port;
+    Capabilities capabilities{.largest_packet = largest_packet,
+                              .largest_loan = largest_loan,
+                              .takes_device_memory = port.takes_device_memory()};
     Slots small_slots{port, kib, 64};
     Slots large_slots{port, largest_frame, 8};
     /// In the slots that connections hold.
@@ -30,9 +33,7 @@ struct Site {
 /// The endpoint to one peer: finds and greets it on first use, and holds each send until the provider is done with it.
 class Connection final : public Endpoint, private Operation::Owner {
 public:
-    static constexpr Capabilities usual_capabilities{.largest_packet = largest_packet, .largest_loan = largest_loan};
-
-    Connection(Site& site, ProcessName peer) : Endpoint(usual_capabilities), site_(site), peer_(peer) {}
+    Connection(Site& site, ProcessName peer) : Endpoint(site.capabilities), site_(site), peer_(peer) {}
     Connection(const Connection&) = delete;
     Connection& operator=(const Connection&) = delete;
 

@@ -72,12 +72,14 @@ void Intake::Sender::await_loan(Header header, const Loan& loan, Recipient& reci
         fail(ErrorClass::intern, "rank {} sent a packet of {} bytes", name_.rank, loan.bytes);
     landing_ = std::make_unique<Landing>();
     std::byte* place = recipient.landing_place(header, loan.bytes);
-    if (!place) {
+    const auto on_gpu = place ? intake_.port_.register_if_on_gpu(place, loan.bytes) : std::nullopt;
+    if (!place || (on_gpu && !*on_gpu)) {
         landing_->shelter.resize(loan.bytes);
         place = landing_->shelter.data();
     }
     landing_->header = header;
-    landing_->registration = intake_.port_.register_if_required(place, loan.bytes, FI_RECV);
+    landing_->registration =
+        on_gpu && *on_gpu ? *on_gpu : intake_.port_.register_if_required(place, loan.bytes, FI_RECV);
     landing_->receive = {{}, this, place, loan.bytes, landing_->registration.get(), loan.tag};
     intake_.post(landing_->receive);
 }

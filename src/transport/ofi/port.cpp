@@ -91,14 +91,53 @@ void Port::remove(fi_addr_t peer) {
 }
 
 MemoryRegion Port::register_memory(const std::byte* data, std::size_t bytes, std::uint64_t access) {
-    MemoryRegion region;
+    Owned<fid_mr> region;
     make(region, "register memory (see `ulimit -l`)", [&](fid_mr** made) {
         return fi_mr_reg(domain_.get(), data, bytes, access, 0, ++keys_requested_, 0, made, nullptr);
     });
+    enable(*region);
+    return region;
+}
+
+void Port::enable(fid_mr& region) {
     if (info_->domain_attr->mr_mode & FI_MR_ENDPOINT) {
-        check(fi_mr_bind(region.get(), &endpoint_->fid, 0), "bind registered memory");
-        check(fi_mr_enable(region.get()), "enable registered memory");
+        check(fi_mr_bind(&region, &endpoint_->fid, 0), "bind registered memory");
+        check(fi_mr_enable(&region), "enable registered memory");
     }
+}
+
+std::optional<MemoryRegion> Port::register_if_on_gpu(const std::byte* data, std::size_t bytes) {
+    using Cache = memory::gpu::AllocationCache<fid_mr>;
+    auto found = takes_device_memory() ? memory::gpu::find_allocation(data) : std::nullopt;
+    if (!found)
+        return {};
+    if (has_refused_gpu_)
+        return nullptr;
+    if (found->bytes > Cache::most_bytes) {
+        found->start = reinterpret_cast<std::uintptr_t>(data);
+        found->bytes = static_cast<Count>(bytes);
+        return register_on_gpu(*found);
+    }
+    return gpu_regions_.at(static_cast<std::size_t>(found->device.driver->vendor())).find_or_make({}, *found, [&] {
+        return register_on_gpu(*found);
+    });
+}
+
+MemoryRegion Port::register_on_gpu(const memory::gpu::Allocation& allocation) {
+    const bool is_cuda = allocation.device.driver->vendor() == memory::gpu::Vendor::cuda;
+    const iovec range{reinterpret_cast<void*>(allocation.start), static_cast<std::size_t>(allocation.bytes)};
+    fi_mr_attr attributes{
+        .mr_iov = &range, .iov_count = 1, .access = FI_SEND | FI_RECV, .requested_key = ++keys_requested_};
+    attributes.iface = is_cuda ? FI_HMEM_CUDA : FI_HMEM_ROCR;
+    attributes.device.cuda = is_cuda ? allocation.device.ordinal : 0;
+    // The provider calls the driver.
+    const memory::gpu::OnDevice current(allocation.device);
+    fid_mr* made = nullptr;
+    has_refused_gpu_ = fi_mr_regattr(domain_.get(), &attributes, 0, &made) != 0;
+    if (has_refused_gpu_)
+        return nullptr;
+    Owned<fid_mr> region(made);
+    enable(*region);
     return region;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/settings.hpp"
+#include "memory/gpu/allocation_cache.hpp"
 #include "os/descriptor.hpp"
 #include "transport/ofi/library.hpp"
 #include "transport/ofi/provider.hpp"
@@ -16,7 +18,7 @@ template <typename Object>
 using Owned = std::unique_ptr<Object, Closer>;
 
 /// Null for memory that the provider can use unregistered.
-using MemoryRegion = Owned<fid_mr>;
+using MemoryRegion = std::shared_ptr<fid_mr>;
 
 /// A send or a receive. It must not move until it is done.
 struct Operation {
@@ -59,6 +61,10 @@ public:
     /// For memory that is used once.
     MemoryRegion register_if_required(const std::byte* data, std::size_t bytes, std::uint64_t access);
 
+    bool takes_device_memory() const { return settings().gpu_hmem && (info_->caps & FI_HMEM) != 0; }
+    /// Nothing for host memory. Null if the provider refuses, as it does where the kernel lacks a module for that.
+    std::optional<MemoryRegion> register_if_on_gpu(const std::byte* data, std::size_t bytes);
+
     /// Gives 0, FI_EAGAIN if it must be tried again after a poll, or another error.
     int send(Operation& operation, fi_addr_t to);
     /// From any sender. False if it must be tried again after a poll.
@@ -73,6 +79,8 @@ public:
 
 private:
     void open_queue();
+    void enable(fid_mr& region);
+    MemoryRegion register_on_gpu(const memory::gpu::Allocation& allocation);
     void report_error(Recipient& recipient);
 
     Info info_;
@@ -82,6 +90,9 @@ private:
     Owned<fid_av> peers_;
     Owned<fid_ep> endpoint_;
     std::uint64_t keys_requested_ = 0;
+    /// For each vendor, since their ids may coincide.
+    std::array<memory::gpu::AllocationCache<fid_mr>, 2> gpu_regions_;
+    bool has_refused_gpu_ = false;
     /// The queue's descriptor or, where the provider has none to give, a timer.
     int wait_object_ = -1;
     os::Descriptor timer_;

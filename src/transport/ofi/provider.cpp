@@ -16,6 +16,8 @@ namespace {
 
 /// The version of the interface that this code is written to.
 constexpr std::uint32_t interface_version = FI_VERSION(1, 9);
+/// The first that says which kind of memory is being registered.
+constexpr std::uint32_t hmem_interface_version = FI_VERSION(1, 10);
 /// A loan's tag holds a rank, and as many bits again that a stranger cannot guess.
 constexpr int fewest_tag_bits = 48;
 
@@ -47,7 +49,7 @@ bool serves(const fi_info& info) {
            is_on_allowed_interface(info);
 }
 
-Info requirements() {
+Info requirements(bool takes_device_memory) {
     Info hints(Library::get()->duplicate_info(nullptr));
     if (!hints)
         throw std::bad_alloc();
@@ -61,7 +63,25 @@ Info requirements() {
     // The engine's lock lets in one thread at a time, and the engine has a progress thread of its own.
     domain.threading = FI_THREAD_DOMAIN;
     domain.data_progress = FI_PROGRESS_MANUAL;
+    if (takes_device_memory) {
+        hints->caps |= FI_HMEM;
+        domain.mr_mode |= FI_MR_HMEM;
+    }
     return hints;
+}
+
+Info best_offer(bool takes_device_memory) {
+    const Library& library = *Library::get();
+    fi_info* first = nullptr;
+    if (library.get_info(takes_device_memory ? hmem_interface_version : interface_version, nullptr, nullptr, 0,
+                         requirements(takes_device_memory).get(), &first) != 0)
+        return {};
+    const Info offers(first);
+    const fi_info* best = nullptr;
+    for (const fi_info* offer = first; offer; offer = offer->next)
+        if ((!best || is_fast(offer->fabric_attr->prov_name) > is_fast(best->fabric_attr->prov_name)) && serves(*offer))
+            best = offer;
+    return Info(best ? library.duplicate_info(best) : nullptr);
 }
 
 } // namespace
@@ -89,16 +109,12 @@ std::uint64_t tag_mask(const fi_info& info) {
 }
 
 Info best_provider() {
-    const Library& library = *Library::get();
-    fi_info* first = nullptr;
-    if (library.get_info(interface_version, nullptr, nullptr, 0, requirements().get(), &first) != 0)
-        return {};
-    const Info offers(first);
-    const fi_info* best = nullptr;
-    for (const fi_info* offer = first; offer; offer = offer->next)
-        if ((!best || is_fast(offer->fabric_attr->prov_name) > is_fast(best->fabric_attr->prov_name)) && serves(*offer))
-            best = offer;
-    return Info(best ? library.duplicate_info(best) : nullptr);
+    Info best = best_offer(false);
+    // Hosts with and without GPUs must choose the same provider.
+    if (Info with_hmem = best && settings().gpu_hmem ? best_offer(true) : nullptr;
+        with_hmem && std::string_view(with_hmem->fabric_attr->prov_name) == best->fabric_attr->prov_name)
+        return with_hmem;
+    return best;
 }
 
 } // namespace tutti::transport::ofi

@@ -23,7 +23,7 @@ public:
         modex.publish(Site::component(), wire::encode(contact));
     }
 
-    Capabilities capabilities() const override { return Connection::usual_capabilities; }
+    Capabilities capabilities() const override { return site_.capabilities; }
 
     Endpoint& endpoint_to(ProcessName peer) override {
         dropped_.remove(peer);

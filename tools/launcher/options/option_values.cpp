@@ -260,6 +260,13 @@ void set_bind_to(const Use& use) {
     }
 }
 
+void set_gpu_bind(const Use& use) {
+    const std::vector<std::string> parts = policy_parts(use);
+    if (parts.size() > 1 || (parts[0] != "closest" && parts[0] != "none"))
+        refuse(use, use.value(), "closest, none");
+    use.job.ranks.binding.binds_gpus = parts[0] == "closest";
+}
+
 void set_cpu_set(const Use& use) {
     std::vector<std::int32_t>& cores = use.job.ranks.binding.cores = {};
     for (const std::string_view range : split(use.value(), ",")) {

@@ -25,6 +25,7 @@ void set_launcher(const Use& use);
 void set_map_by(const Use& use);
 void set_rank_by(const Use& use);
 void set_bind_to(const Use& use);
+void set_gpu_bind(const Use& use);
 void set_cpu_set(const Use& use);
 
 void set_input_rank(const Use& use);

@@ -26,11 +26,13 @@ struct BindingPolicy {
     std::int32_t width = 0;
     /// The cores to keep to, counted among those allowed. Empty for all.
     std::vector<std::int32_t> cores;
+    /// Whether each rank sees only its nearest GPU.
+    bool binds_gpus = false;
     bool is_reported = false;
 
     static auto wire(auto& self) {
         return std::tie(self.is_off, self.bind_to, self.map_by, self.ranks_per_part, self.numbers_by_part, self.unit,
-                        self.width, self.cores, self.is_reported);
+                        self.width, self.cores, self.binds_gpus, self.is_reported);
     }
 };
 

@@ -133,18 +133,6 @@ private:
     const CpuClaims& claims_;
 };
 
-std::string as_ranges(const os::CpuList& cpus) {
-    std::string text;
-    for (std::size_t first = 0, last = 0; first < cpus.size(); first = ++last) {
-        while (last + 1 < cpus.size() && cpus[last + 1] == cpus[last] + 1)
-            ++last;
-        text += fmt::format("{}{}", text.empty() ? "" : ",", cpus[first]);
-        if (last > first)
-            text += fmt::format("-{}", cpus[last]);
-    }
-    return text;
-}
-
 } // namespace
 
 Placement::Placement(const BindingPolicy& policy, std::span<const int> threads) {
@@ -171,7 +159,7 @@ std::string Placement::describe(int slot) const {
     const os::CpuList& cpus = places_.at(static_cast<std::size_t>(slot));
     if (cpus.empty())
         return "is not bound";
-    return fmt::format("is bound to CPU{} {}", cpus.size() > 1 ? "s" : "", as_ranges(cpus));
+    return fmt::format("is bound to CPU{} {}", cpus.size() > 1 ? "s" : "", os::as_ranges(cpus));
 }
 
 } // namespace tutti::launcher

@@ -15,6 +15,8 @@ public:
 
     /// What to bind the rank in a slot to. Empty to leave it as it is.
     os::CpuList cpus_of(int slot) const;
+    /// What was chosen for it, also on a machine that is made up.
+    const os::CpuList& place_of(int slot) const { return places_.at(static_cast<std::size_t>(slot)); }
     /// For example "is bound to CPUs 0-3,8".
     std::string describe(int slot) const;
 
