@@ -45,7 +45,12 @@ CUdeviceptr Machine::allocate(Kind kind, std::size_t bytes, int device, const Or
         return mmap(nullptr, bytes, protection, from < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, from, 0);
     };
     block.backing = static_cast<char*>(map(PROT_READ | PROT_WRITE, file));
-    block.start = reinterpret_cast<CUdeviceptr>(block.is_on_device() ? map(PROT_NONE, -1) : block.backing);
+    if (std::vector<CUdeviceptr>& freed = freed_by_size[bytes]; block.is_on_device() && !freed.empty()) {
+        block.start = freed.back();
+        freed.pop_back();
+    } else {
+        block.start = reinterpret_cast<CUdeviceptr>(block.is_on_device() ? map(PROT_NONE, -1) : block.backing);
+    }
     if (kind == Kind::device)
         block.origin = {getpid(), file, block.start, bytes, block.id};
     if (kind == Kind::imported) {
@@ -63,7 +68,7 @@ void Machine::free(CUdeviceptr address) {
     blocks.erase(address);
     munmap(block.backing, block.bytes);
     if (block.is_on_device())
-        munmap(reinterpret_cast<void*>(address), block.bytes);
+        freed_by_size[block.bytes].push_back(address);
     if (block.kind == Kind::device)
         close(block.origin.file);
     control.imported_bytes -= block.kind == Kind::imported ? block.bytes : 0;

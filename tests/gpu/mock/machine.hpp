@@ -12,6 +12,7 @@
 #include <list>
 #include <map>
 #include <mutex>
+#include <vector>
 
 struct CUctx_st {
     /// 0 while it is not active.
@@ -77,6 +78,7 @@ struct Machine {
     unsigned long long last_id = 0;
     std::array<CUctx_st, 2> primary;
     std::map<CUdeviceptr, Block> blocks;
+    std::map<std::size_t, std::vector<CUdeviceptr>> freed_by_size;
     std::list<CUstream_st> streams;
     std::list<CUevent_st> events;
 };
