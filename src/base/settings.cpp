@@ -24,7 +24,7 @@ constexpr std::array table{
     SettingInfo{"TUTTI_LINK_TIMEOUT", &Settings::link_timeout, "20",
                 "The seconds for which a connected host may stay silent before it counts as lost.", 4, 86400},
     SettingInfo{"TUTTI_LAUNCH_FANOUT", &Settings::launch_fanout, "32",
-                "How many nodes' daemons the launcher, and each daemon, starts itself.", 1, 1 << 20},
+                "How many nodes' daemons the launcher, and each daemon, starts itself.", 1, most_fanout},
     SettingInfo{"TUTTI_CONNECT_TIMEOUT", &Settings::connect_timeout, "60",
                 "The seconds for which MPI_Comm_connect waits to be accepted, unless its info says; 0 for ever."},
     SettingInfo{"TUTTI_INITIAL_ERRHANDLER", &Settings::initial_errhandler, "mpi_errors_are_fatal",

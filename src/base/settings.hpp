@@ -9,6 +9,8 @@
 
 namespace tutti {
 
+inline constexpr Count most_fanout = 1 << 20;
+
 /// Everything that users can tune. The table in settings.cpp gives each one's variable, default and meaning.
 struct Settings {
     std::string transports;

@@ -77,7 +77,9 @@ Job::~Job() = default;
 
 int Job::universe_size() const {
     // Programs take a universe no larger than their job to mean that they cannot spawn, which they always can.
-    return std::max(size() + 1, os::cpu_budget(os::allowed_cpus(share_.control_block()->launcher_pid)));
+    const int slots = share_.control_block()->universe_slots;
+    return std::max(size() + 1,
+                    slots > 0 ? slots : os::cpu_budget(os::allowed_cpus(share_.control_block()->launcher_pid)));
 }
 
 std::string Job::parent_data() const {

@@ -32,6 +32,8 @@ public:
         /// Which of the layout's nodes this is, or `no_node`.
         std::int32_t node;
         std::int32_t layout_blocks;
+        /// Of all the hosts that were granted or listed. 0 if there are none.
+        std::int32_t universe_slots;
         /// The launcher or daemon that serves this node, and its number in the launcher's tree.
         std::int32_t launcher_pid;
         std::int32_t daemon;
@@ -52,6 +54,8 @@ public:
         std::atomic<bool> is_confined;
         /// Whether a rank has forked a child that shares the symmetric heap.
         std::atomic<bool> has_forked;
+        /// Whether a rank has said why it uses TCP and not the fabric.
+        std::atomic<bool> has_explained_tcp;
         std::atomic<std::int32_t> arrivals;
         /// The latest questions to the ranks: whether they are stuck, and where they stand.
         std::atomic<Serial> deadlock_probe;

@@ -64,10 +64,12 @@ struct JobPlan {
     std::vector<std::string> agent;
     /// The launcher's RankOptions, encoded. Empty for a spawned job.
     std::string rank_options;
+    /// Of all the hosts that were granted or listed. 0 if there are none.
+    std::int32_t slots = 0;
 
     static auto wire(auto& self) {
         return std::tie(self.programs, self.directory, self.environment, self.data, self.hosts, self.layout, self.agent,
-                        self.rank_options);
+                        self.rank_options, self.slots);
     }
 };
 

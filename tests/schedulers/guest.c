@@ -30,6 +30,13 @@ static void introduce(void) {
     printf("%d/%d app %d, %d on the node\n", rank, size, *app, neighbours);
 }
 
+static void universe(void) {
+    int found = 0;
+    int* slots = NULL;
+    MPI_Comm_get_attr(WORLD, MPI_UNIVERSE_SIZE, &slots, &found);
+    printf("%d\n", *slots);
+}
+
 static void give_up(void) {
     if (rank == size - 1)
         MPI_Abort(WORLD, 7);
@@ -116,6 +123,7 @@ static void meet_everyone(void) {
 }
 
 const struct Scenario scenarios[] = {SCENARIO(introduce),
+                                     SCENARIO(universe),
                                      SCENARIO(give_up),
                                      SCENARIO(crash),
                                      SCENARIO(fail_after_finalize),

@@ -210,6 +210,13 @@ class SlurmAllocation(ClusterTest):
         self.assertEqual(sorted(lines), [*introductions(2, 1, 1), "n1 0", "n1 1", "n2 2", "n3 3"])
         self.wait_until(lambda: not self.processes())
 
+    def test_mpiexec_starts_in_a_job_with_gpus_and_each_node_keeps_its_own(self) -> None:
+        script = "echo $(hostname) $SLURMD_NODENAME $CUDA_VISIBLE_DEVICES"
+        for options in ["-n2", "--gpus=4"], ["-n4", "--gpus-per-task=1"], ["--gpus-per-node=2", "--ntasks-per-gpu=1"]:
+            lines = self.output(*self.slurm, "salloc", "--quiet", "-N2", *options, MPIEXEC, "sh", "-c", script,
+                                env={"SLURM_EXACT": "1"})
+            self.assertRegex(max(lines), r"^(n[23]) \1 0,1$")
+
     def test_every_byte_passes_through_srun(self) -> None:
         data = bytes(range(256)) * 4000
         (self.folder / "in").write_bytes(data)

@@ -28,6 +28,7 @@ SlurmdParameters=config_overrides
 ReturnToService=2
 MessageTimeout=60
 MailProg=/bin/true
+GresTypes=gpu
 StateSaveLocation={folder}/state
 SlurmdSpoolDir={folder}/spool-%n
 TmpFS={folder}/spool-%n
@@ -58,7 +59,8 @@ def start_slurm(test: ClusterTest, hosts: list[Host], tracker: str = "linuxproc"
     test.addCleanup(kill_processes_on, hosts)
     folder = test.folder / "slurm"
     folder.mkdir()
-    nodes = "\n".join(f"NodeName={host.name} NodeAddr={host.address} CPUs={CPUS_PER_NODE}" for host in hosts)
+    nodes = "\n".join(f"NodeName={host.name} NodeAddr={host.address} CPUs={CPUS_PER_NODE} Gres=gpu:2" for host in hosts)
+    (folder / "gres.conf").write_text("Name=gpu File=/dev/null\nName=gpu File=/dev/zero\n")
     (folder / "slurm.conf").write_text(
         CONFIGURATION.format(controller=hosts[0], folder=folder, nodes=nodes, tracker=tracker))
     (folder / "munge.key").touch(mode=0o600)

@@ -157,6 +157,17 @@ class Mapping(DryRun):
             self.refused("SLURM_TASKS_PER_NODE is .* each of 4 hosts", "app",
                          **slurm | {"SLURM_TASKS_PER_NODE": counts})
 
+    def test_a_step_on_some_of_a_jobs_nodes_has_the_whole_job(self) -> None:
+        slurm = {"SLURM_JOB_NODELIST": "n[1-2]", "SLURM_JOB_CPUS_PER_NODE": "2(x2)", "SLURM_STEP_NODELIST": "n1",
+                 "SLURM_TASKS_PER_NODE": "1"}
+        self.assertEqual(self.hosts("", **slurm), "n1 n1 n2 n2")
+
+    def test_the_allocations_of_lsf_and_grid_engine_are_read(self) -> None:
+        self.assertEqual(self.hosts("", LSB_MCPU_HOSTS="a 2 b 1 a 1 "), "a a a b")
+        self.assertEqual(self.hosts("", PE_HOSTFILE=str(self.write("a 2 all.q@a UNDEFINED\r\n\nb 1 q@b <NULL>"))), "a a b")
+        self.refused("LSB_MCPU_HOSTS gives '' slots to 'b'", "app", LSB_MCPU_HOSTS="a 2 b")
+        self.refused(".*PE_HOSTFILE gives 'x' slots to 'a'", "app", PE_HOSTFILE=str(self.write("a x\n")))
+
     def test_a_dry_run_starts_nothing_opens_no_socket_and_keeps_each_rank_on_a_line(self) -> None:
         trace = self.folder / "trace"
         lines = self.output("strace", "-fqqo", trace, "-e", "trace=%network,%process", MPIEXEC, "--dry-run", "-H",

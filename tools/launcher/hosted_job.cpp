@@ -38,6 +38,7 @@ memory::SharedArena make_arena(JobId id, const runtime::Outline& outline, int no
     const auto control_block = runtime::JobControlBlock::create(arena, outline.layout, node);
     control_block->launcher_pid = ::getpid();
     control_block->parent = outline.parent;
+    control_block->universe_slots = outline.slots;
     control_block->survives_failures = outline.survives_failures;
     return arena;
 }

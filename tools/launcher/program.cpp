@@ -1,6 +1,7 @@
 #include "launcher/program.hpp"
 
 #include "base/text.hpp"
+#include "launcher/hosts/allocation.hpp"
 #include "os/system.hpp"
 
 #include <sys/stat.h>
@@ -47,6 +48,7 @@ std::string find_executable(const runtime::JobPlan& job, const runtime::Program&
 
 runtime::Environment environment_for(const runtime::JobPlan& job, const runtime::Program& program) {
     runtime::Environment environment = job.environment;
+    take_node_variables(environment);
     if (!program.directory.empty())
         runtime::set_variable(environment, "PWD=" + resolve(job.directory, program.directory));
     runtime::set_variables(environment, program.environment);

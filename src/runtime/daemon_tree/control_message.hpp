@@ -92,8 +92,10 @@ struct Outline {
     JobId parent = 0;
     bool survives_failures = false;
     Layout layout;
+    /// Those of the first job's plan.
+    std::int32_t slots = 0;
 
-    static auto wire(auto& self) { return std::tie(self.parent, self.survives_failures, self.layout); }
+    static auto wire(auto& self) { return std::tie(self.parent, self.survives_failures, self.layout, self.slots); }
 };
 
 /// A daemon's part in a job.

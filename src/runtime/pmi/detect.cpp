@@ -34,8 +34,9 @@ std::unique_ptr<Client> connect_by_pmi_socket() {
     os::Descriptor socket(number_in("PMI_FD"));
     ::fcntl(socket.get(), F_SETFD, FD_CLOEXEC);
     // A launcher that lacks a version may end the job when asked for it. All have the first, and Slurm, which alone
-    // sets PMI_JOBID, prefers the second.
-    if (variable("PMI_VERSION") == "2" || (variable("PMI_VERSION").empty() && !variable("PMI_JOBID").empty()))
+    // sets PMI_JOBID, prefers the second. Hydra, which alone sets MPI_LOCALNRANKS, may pass on that of an outer step.
+    const bool is_slurm = !variable("PMI_JOBID").empty() && variable("MPI_LOCALNRANKS").empty();
+    if (variable("PMI_VERSION") == "2" || (variable("PMI_VERSION").empty() && is_slurm))
         return connect_by_pmi2(std::move(socket), number_in("PMI_RANK"), variable("PMI_JOBID"));
     return connect_by_pmi1(std::move(socket), number_in("PMI_RANK"), number_in("PMI_SIZE"));
 }

@@ -139,6 +139,14 @@ private:
     std::string job_;
 };
 
+/// Linux goes on connecting after a signal, and a second call waits for that.
+bool connect_despite_signals(const os::Descriptor& socket, const addrinfo& to) {
+    while (::connect(socket.get(), to.ai_addr, to.ai_addrlen) != 0)
+        if (errno != EINTR)
+            return errno == EISCONN;
+    return true;
+}
+
 os::Descriptor call_launcher(std::string_view address) {
     const std::size_t colon = address.rfind(':');
     if (colon == std::string_view::npos)
@@ -151,7 +159,7 @@ os::Descriptor call_launcher(std::string_view address) {
     const std::unique_ptr<addrinfo, void (*)(addrinfo*)> list(first, ::freeaddrinfo);
     for (const addrinfo* each = first; each; each = each->ai_next) {
         os::Descriptor socket(::socket(each->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
-        if (socket && ::connect(socket.get(), each->ai_addr, each->ai_addrlen) == 0)
+        if (socket && connect_despite_signals(socket, *each))
             return socket;
     }
     fail_with_errno(ErrorClass::other, fmt::format("cannot reach PMI_PORT, '{}'", address));

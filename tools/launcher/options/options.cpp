@@ -87,6 +87,10 @@ RankMap place_programs(const Request& request, runtime::JobPlan& plan) {
     if (lists.front()) {
         plan.hosts = name_hosts(map, lists);
         plan.layout = runtime::Layout::of(map.host_of_rank);
+        Count slots = 0;
+        for (const Host& host : (default_hosts ? default_hosts : lists.front())->hosts())
+            slots += host.slots;
+        plan.slots = static_cast<int>(std::min<Count>(slots, runtime::most_ranks));
     }
     return map;
 }
@@ -100,12 +104,14 @@ void set_variables(const Request& request, runtime::JobPlan& plan) {
     for (const std::string& entry : request.environment)
         if (!request.assignments.contains(runtime::variable_in(entry)))
             (is_restricted && !is_setting(entry) ? withheld : plan.environment).push_back(entry);
+    // What a program has of its own wins over a node's value.
+    runtime::Environment on_every_node;
     for (const auto& [name, value] : request.assignments)
-        plan.environment.push_back(fmt::format("{}={}", name, value));
+        (is_node_variable(name) ? on_every_node : plan.environment).push_back(fmt::format("{}={}", name, value));
     for (std::size_t index = 0; const ProgramRequest& own : request.programs) {
         runtime::Program& program = plan.programs[index++];
         const auto& names = own.inherited ? own.inherited : request.inherited;
-        runtime::Environment first;
+        runtime::Environment first = on_every_node;
         std::ranges::copy_if(withheld, std::back_inserter(first), [&](const std::string& entry) {
             return own.inherits_all || !names || names->contains(runtime::variable_in(entry));
         });
@@ -187,11 +193,13 @@ Options parse_options(std::span<const std::string> arguments) {
         return {.answer = request.answer};
     Options options{.plan = {.directory = os::current_directory(), .agent = request.agent}, .timeout = request.timeout};
     runtime::JobPlan& plan = options.plan;
-    if (plan.agent.empty())
+    if (plan.agent.empty() && !request.is_dry_run)
         plan.agent = allocation_agent(request.environment);
     for (const ProgramRequest& own : request.programs)
         plan.programs.push_back(own.program);
     set_variables(request, plan);
+    if (starts_only_from_first_host(plan.agent))
+        ::setenv("TUTTI_LAUNCH_FANOUT", std::to_string(most_fanout).c_str(), 0);
     const RankMap map = place_programs(request, plan);
     const RankOptions ranks = settle_rank_options(request, map);
     // A person at a debugger takes their time.

@@ -3,51 +3,19 @@
 #include "base/error.hpp"
 #include "base/numbers.hpp"
 #include "base/text.hpp"
+#include "launcher/capture.hpp"
 #include "os/cpu/hardware.hpp"
-#include "os/descriptor.hpp"
 #include "os/system.hpp"
 
-#include <poll.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <csignal>
 #include <map>
 
 namespace tutti::launcher {
 namespace {
 
 /// Only a driver knows which devices a cgroup and the variables leave, and it must not be started in a daemon.
-std::string run_tutti_gpus(const std::vector<std::string>& environment) {
-    constexpr std::chrono::seconds patience(60);
-    os::Pipe pipe = os::make_pipe();
-    const pid_t child = os::start_process({.executable = os::install_prefix() + "/bin/tutti",
-                                           .arguments = {"tutti", "gpus"},
-                                           .environment = environment,
-                                           .streams = {STDIN_FILENO, pipe.writer.get(), pipe.writer.get()},
-                                           .dies_with_parent = true});
-    pipe.writer = {};
-    std::string output;
-    const os::Deadline deadline = os::Clock::now() + patience;
-    std::array<char, 4096> piece{};
-    for (ssize_t bytes = -1; bytes != 0;) {
-        if (!os::wait_for(pipe.reader.get(), POLLIN, deadline) && os::Clock::now() >= deadline) {
-            ::kill(child, SIGKILL);
-            fail(ErrorClass::other, "--gpu-bind: the GPU driver on {} has not answered for {} s", os::host_name(),
-                 patience.count());
-        }
-        bytes = ::read(pipe.reader.get(), piece.data(), piece.size());
-        output.append(piece.data(), std::max<ssize_t>(bytes, 0));
-    }
-    if (int status = 0; ::waitpid(child, &status, 0) != child || status != 0)
-        fail(ErrorClass::other, "--gpu-bind cannot list the GPUs of {}: {}", os::host_name(),
-             output.substr(0, output.find('\n')));
-    return output;
-}
-
 std::vector<Gpu> visible_gpus(const std::vector<std::string>& environment) {
-    const std::string output = run_tutti_gpus(environment);
+    const std::string output = capture_output({os::install_prefix() + "/bin/tutti", "gpus"}, environment);
     std::vector<Gpu> gpus;
     for (const std::string_view line : split(output, "\n")) {
         // A driver may have printed lines of its own.

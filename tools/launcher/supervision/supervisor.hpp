@@ -96,6 +96,7 @@ private:
     registry::Replica& replica_;
     Roster roster_{branch_.shape()};
     std::map<JobId, Entry> jobs_;
+    std::int32_t slots_ = 0;
     /// Spawns that failed. Their processes may have attached the parent, which lives on.
     std::set<JobId> stillborn_;
     std::vector<std::string> waiting_reports_;
