@@ -1,6 +1,7 @@
 #include "engine/runtime.hpp"
 
 #include "base/settings.hpp"
+#include "engine/progress/wait.hpp"
 #include "transport/shm/cross_memory.hpp"
 
 #include <algorithm>
@@ -29,8 +30,11 @@ void Runtime::start() {
 }
 
 void Runtime::finish() {
-    if (models_ == 1)
+    if (models_ == 1) {
+        if (transport::Transport* network = main_.network(); network && network->say_farewell())
+            wait_until([&] { return !network->has_backlog(); });
         progress_thread_.stop();
+    }
     --models_;
     job_.announce_finished();
 }

@@ -1,6 +1,6 @@
 #include "engine/transport_choice.hpp"
 
-#include "transport/ofi/transport.hpp"
+#include "transport/ofi/open.hpp"
 #include "transport/tcp/transport.hpp"
 
 /// A test program may define this, to put a mock around the network. It takes one transport over and gives up another.
@@ -12,11 +12,11 @@ namespace {
 
 std::unique_ptr<transport::Transport> open_kind(NetworkKind network, runtime::Job& job, runtime::Modex& modex) {
     if (network == NetworkKind::ofi)
-        return transport::ofi::open_network(job.self(), modex);
+        return transport::ofi::open_network(job, modex);
+    std::unique_ptr<transport::Transport> tcp = transport::tcp::open_network(job, modex);
     if (network == NetworkKind::best && !job.own_share().holds_whole_job())
-        if (std::unique_ptr<transport::Transport> fabric = transport::ofi::open_fast_network(job.self(), modex))
-            return fabric;
-    return transport::tcp::open_network(job, modex);
+        return transport::ofi::prefer_fast_network(job, modex, std::move(tcp));
+    return tcp;
 }
 
 } // namespace

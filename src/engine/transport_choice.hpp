@@ -18,7 +18,7 @@ enum class NetworkKind : std::uint8_t {
     none,
     tcp,
     ofi,
-    best, ///< a fast fabric if the job spans nodes and has one, and otherwise TCP
+    best, ///< a fast fabric if the job spans nodes, for the peers that it reaches, and otherwise TCP
 };
 
 /// What TUTTI_TRANSPORTS asks for.

@@ -49,6 +49,9 @@ public:
     virtual bool poll(Recipient& recipient) = 0;
     /// Whether work is under way that nothing may announce: operations, packets held back, a connection being made.
     virtual bool has_backlog() const = 0;
+    /// For when the process may soon stop polling for good. If true, its last packets are safe only once there is no
+    /// backlog.
+    virtual bool say_farewell() { return false; }
     /// Readies for a sleep, and gives a descriptor that becomes readable when a poll has work.
     virtual int arm() = 0;
 };

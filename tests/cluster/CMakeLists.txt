@@ -11,3 +11,6 @@ set_target_properties(node_phase talker simulation PROPERTIES RUNTIME_OUTPUT_DIR
 
 tutti_python_tests(cluster PROPERTIES TIMEOUT 300 SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
 set_property(TEST cluster/collectives cluster/network APPEND PROPERTY ENVIRONMENT BUILD=${PROJECT_BINARY_DIR})
+
+add_test(NAME cluster/psm3 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-psm3 ${PROJECT_BINARY_DIR})
+set_tests_properties(cluster/psm3 PROPERTIES LABELS long TIMEOUT 900)

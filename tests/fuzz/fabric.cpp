@@ -27,7 +27,7 @@ ssize_t post_receive(fid_ep* /*endpoint*/, void* /*data*/, std::size_t /*bytes*/
 ofi::Port& open_port() {
     ::setenv("FI_PROVIDER", "tcp", 1); // NOLINT(concurrency-mt-unsafe): there is one thread
     settings().interfaces = "127.0.0.1";
-    const ofi::Quarantine quarantine;
+    const ofi::Quarantine quarantine(2);
     ofi::Info provider = ofi::Library::get() ? ofi::best_provider() : nullptr;
     if (!provider)
         fail(ErrorClass::other, "libfabric's provider tcp is missing");

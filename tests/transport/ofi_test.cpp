@@ -1,4 +1,5 @@
 #include "base/settings.hpp"
+#include "transport/ofi/demands.hpp"
 #include "transport/ofi/intake.hpp"
 
 #include <gtest/gtest.h>
@@ -56,7 +57,7 @@ private:
 TEST(Fabric, DeliversOnlyFramesWithTheSecretAndInTheirSendersOrder) {
     setenv("FI_PROVIDER", "tcp", 1);
     settings().interfaces = "127.0.0.1";
-    const Quarantine quarantine;
+    const Quarantine quarantine(2);
     ASSERT_TRUE(Library::get());
     // Like a process's own endpoint it is never closed, since receives stay posted.
     static Loop& loop = *new Loop(best_provider());
@@ -76,9 +77,9 @@ TEST(Fabric, DeliversOnlyFramesWithTheSecretAndInTheirSendersOrder) {
 
 TEST(Fabric, OnlyHardwareCountsAsFast) {
     for (const char* provider : {"verbs;ofi_rxm", "efa", "cxi", "psm2"})
-        EXPECT_TRUE(is_fast(provider)) << provider;
+        EXPECT_TRUE(demands_of(provider).is_fast) << provider;
     for (const char* provider : {"tcp;ofi_rxm", "tcp", "net", "sockets", "udp;ofi_rxd", "shm", "verbs;ofi_rxd"})
-        EXPECT_FALSE(is_fast(provider)) << provider;
+        EXPECT_FALSE(demands_of(provider).is_fast) << provider;
 }
 
 } // namespace

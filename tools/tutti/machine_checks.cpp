@@ -5,11 +5,12 @@
 #include "os/net/contact.hpp"
 #include "os/system.hpp"
 #include "runtime/environment.hpp"
+#include "transport/ofi/demands.hpp"
+#include "transport/ofi/open.hpp"
 #include "tutti/doctor.hpp"
 #include "tutti/gpus.hpp"
 #include "tutti/installation.hpp"
 
-#include <glob.h>
 #include <sys/resource.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -70,17 +71,21 @@ void check_cpus(Findings& findings) {
                   fmt::format("For full speed, run at most {} ranks here, or raise the quota.", quota));
 }
 
-bool has_fast_network() {
-    glob_t devices{};
-    const bool found = ::glob("/sys/class/{infiniband,cxi,gni}/*", GLOB_BRACE, nullptr, &devices) == 0;
-    ::globfree(&devices);
-    return found;
+void check_fabric(Findings& findings) {
+    if (!transport::ofi::has_fabric_device() || !has_libfabric())
+        return;
+    try {
+        findings.good(fmt::format("the fabric opens: {}", transport::ofi::try_fast_network()));
+    } catch (const Error& error) {
+        findings.note("this host has an RDMA adapter, but TCP carries messages between hosts",
+                      fmt::format("The cause is that {}.", error.what()));
+    }
 }
 
 void check_libraries(Findings& findings) {
     if (has_libfabric())
         findings.good("libfabric is installed");
-    else if (has_fast_network())
+    else if (transport::ofi::has_fabric_device())
         findings.note("this host has an RDMA adapter but no libfabric, so TCP carries messages between hosts",
                       "Install libfabric (on Debian, libfabric1).");
     else
@@ -160,6 +165,7 @@ void check_machine(Findings& findings) {
     check_descriptors(findings);
     check_cpus(findings);
     check_libraries(findings);
+    check_fabric(findings);
     check_gpus(findings);
     check_settings(findings);
 }

@@ -117,7 +117,28 @@ bool Connection::attend() {
     if (stage_ == Stage::seeking)
         seek();
     post_waiting();
-    return is_busy_ = stage_ != Stage::closed && (stage_ != Stage::open || posted_ > 0 || !waiting_.empty());
+    if (owes_farewell_ && stage_ == Stage::open) {
+        owes_farewell_ = false;
+        send_frame(FrameKind::farewell, {}, {});
+    }
+    if (awaits_farewell_until_ &&
+        (std::exchange(has_heard_farewell_, false) || os::Clock::now() > *awaits_farewell_until_))
+        awaits_farewell_until_.reset();
+    return is_busy_ = stage_ < Stage::refused &&
+                      (stage_ != Stage::open || posted_ > 0 || !waiting_.empty() || awaits_farewell_until_);
+}
+
+void Connection::await_farewell() {
+    if (stage_ != Stage::open)
+        return;
+    awaits_farewell_until_ = os::Clock::now() + time_for_news;
+    mark_busy();
+}
+
+void Connection::say_farewell() {
+    owes_farewell_ = true;
+    has_room();
+    mark_busy();
 }
 
 void Connection::seek() {
@@ -132,19 +153,30 @@ void Connection::seek() {
     }
     if (const std::string* published = site_.modex.find(peer_, Site::component()))
         contact_ = wire::decode<Contact>(*published);
+    if (contact_.provider != site_.port.provider() && site_.has_fallback)
+        return refuse(fmt::format("rank {} of job {:08x} does not use libfabric's provider {}", peer_.rank, peer_.job,
+                                  site_.port.provider()));
     if (contact_.provider != site_.port.provider())
         fail(ErrorClass::other,
              "rank {} of job {:08x} does not use libfabric's provider {}; give every process the same TUTTI_TRANSPORTS "
-             "and FI_PROVIDER, or TUTTI_TRANSPORTS=shm,tcp where only some hosts have the fabric",
+             "and FI_PROVIDER, or leave it `auto` where only some hosts have the fabric",
              peer_.rank, peer_.job, site_.port.provider());
-    address_ = site_.port.insert(contact_.address);
+    try {
+        address_ = site_.port.insert(contact_.address);
+    } catch (const Error& error) {
+        if (!site_.has_fallback)
+            throw;
+        return refuse(error.what());
+    }
     stage_ = Stage::greeting;
     send_frame(FrameKind::greeting, {}, {});
 }
 
 void Connection::note_error(int error) {
-    if (stage_ == Stage::broken || stage_ == Stage::closed)
+    if (stage_ >= Stage::broken)
         return;
+    if (stage_ == Stage::greeting && site_.has_fallback)
+        return refuse(fmt::format("there is no way {}: {}", describe(), Library::get()->describe_error(error)));
     stage_ = Stage::broken;
     error_ = error;
     stall_.reset();
@@ -153,7 +185,7 @@ void Connection::note_error(int error) {
 
 /// Providers answer FI_EAGAIN alike for a peer that computes, one that has ended and one that is out of reach.
 std::optional<std::string> Connection::review(os::Deadline now) {
-    if (stage_ == Stage::seeking || stage_ == Stage::closed)
+    if (stage_ == Stage::seeking || stage_ >= Stage::refused)
         return {};
     if (!stall_)
         stall_ = Stall{now, first_question};
@@ -187,6 +219,12 @@ bool Connection::has_peer_ended() {
     }
     site_.modex.forget(peer_.job);
     return has_ended;
+}
+
+void Connection::refuse(std::string cause) {
+    close();
+    stage_ = Stage::refused;
+    refusal_ = std::move(cause);
 }
 
 void Connection::close() {

@@ -22,6 +22,8 @@ struct Site {
     Capabilities capabilities{.largest_packet = largest_packet,
                               .largest_loan = largest_loan,
                               .takes_device_memory = port.takes_device_memory()};
+    /// Whether a connection that cannot be made leaves its peer to another transport, and so is no error.
+    bool has_fallback;
     Slots small_slots{port, kib, 64};
     Slots large_slots{port, largest_frame, 8};
     /// In the slots that connections hold.
@@ -46,6 +48,15 @@ public:
     /// Asks why a busy connection has not moved. Gives the cause once it counts as lost, and closes it.
     std::optional<std::string> review(os::Deadline now);
     void note_error(int error);
+    std::string describe() const;
+    /// Why it could not be made, if the site has a fallback. No packet has then gone by it, and none will.
+    const std::string& refusal() const { return refusal_; }
+    /// For one that has not opened.
+    void refuse(std::string cause);
+    /// Stays busy until the peer has said farewell or has ended, but no longer than a delivery could take.
+    void await_farewell();
+    void say_farewell();
+    void note_farewell() { has_heard_farewell_ = true; }
     /// Asks the registry.
     bool has_peer_ended();
     /// For a peer that has ended or is lost. From now on packets are discarded.
@@ -54,14 +65,13 @@ public:
     bool is_idle() const { return posted_ == 0 && !is_busy_; }
 
 private:
-    enum class Stage : std::uint8_t { unused, seeking, greeting, open, broken, closed };
+    enum class Stage : std::uint8_t { unused, seeking, greeting, open, broken, refused, closed };
 
     void mark_busy();
     void seek();
     void send_frame(FrameKind kind, Header header, std::span<const std::byte> payload);
     void post_waiting();
     void release(Operation& operation);
-    std::string describe() const;
     void on_done(Operation& operation, std::size_t bytes, int error, Recipient& recipient) override;
 
     Site& site_;
@@ -71,10 +81,15 @@ private:
     Stage stage_ = Stage::unused;
     bool is_busy_ = false;
     int error_ = 0;
+    std::string refusal_;
     std::uint32_t sequence_ = 0;
     /// Sends that the provider has, and those that it has yet to take.
     int posted_ = 0;
     std::vector<Operation*> waiting_;
+
+    bool owes_farewell_ = false;
+    bool has_heard_farewell_ = false;
+    std::optional<os::Deadline> awaits_farewell_until_;
 
     bool is_lending_ = false;
     Operation loan_;

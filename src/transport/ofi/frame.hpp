@@ -16,7 +16,8 @@ inline constexpr std::uint64_t frame_tag = 0;
 enum class FrameKind : std::uint32_t {
     greeting, ///< makes the provider connect, and carries nothing
     packet,
-    loan, ///< carries a Loan
+    loan,     ///< carries a Loan
+    farewell, ///< its sender needs no more packets
 };
 
 struct Frame {

@@ -31,6 +31,14 @@ void Intake::abandon(ProcessName sender) {
     senders_.try_emplace(sender, *this, sender).first->second.abandon();
 }
 
+std::vector<ProcessName> Intake::senders() const {
+    std::vector<ProcessName> names;
+    names.reserve(senders_.size());
+    for (const auto& [name, sender] : senders_)
+        names.push_back(name);
+    return names;
+}
+
 /// A failed receive names no sender. It was a stranger's message, or else its sender gets an error too.
 void Intake::on_done(Operation& slot, std::size_t bytes, int error, Recipient& recipient) {
     if (error == 0 && bytes >= sizeof(Frame)) {
@@ -65,6 +73,8 @@ void Intake::Sender::act_on(std::span<const std::byte> message, Recipient& recip
         recipient.deliver(name_, packet);
     else if (frame.kind == FrameKind::loan)
         await_loan(frame.header, packet.body<Loan>(), recipient);
+    else if (frame.kind == FrameKind::farewell)
+        intake_.listener_.on_farewell(name_);
 }
 
 void Intake::Sender::await_loan(Header header, const Loan& loan, Recipient& recipient) {

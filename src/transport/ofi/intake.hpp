@@ -10,10 +10,11 @@ namespace tutti::transport::ofi {
 /// Takes in the frames of all senders, discards those without the secret, and delivers each sender's in order.
 class Intake final : private Operation::Owner {
 public:
-    /// Hears of a sender whose lent payload did not arrive.
+    /// Hears of a sender whose lent payload did not arrive, or that has finished.
     class Listener {
     public:
         virtual void on_broken(ProcessName sender, int error) = 0;
+        virtual void on_farewell(ProcessName /*sender*/) {}
 
     protected:
         ~Listener() = default;
@@ -26,6 +27,7 @@ public:
     bool has_waiting() const { return !unposted_.empty(); }
     /// Delivers nothing more from a sender that has ended, and takes back its landing place.
     void abandon(ProcessName sender);
+    std::vector<ProcessName> senders() const;
 
 private:
     class Sender final : private Operation::Owner {

@@ -1,6 +1,7 @@
 #include "transport/ofi/library.hpp"
 
 #include "base/error.hpp"
+#include "transport/ofi/demands.hpp"
 
 #include <dlfcn.h>
 
@@ -9,18 +10,6 @@
 
 namespace tutti::transport::ofi {
 namespace {
-
-/// libfabric takes its settings from the environment alone. The user's own values stand.
-constexpr std::array<std::pair<const char*, const char*>, 4> preferences{{
-    // The registration cache watches memory by patching mmap and its kin, or from a thread of its own.
-    {"FI_MR_CACHE_MONITOR", "disabled"},
-    // EFA would make files in /dev/shm for the ranks of a node.
-    {"FI_EFA_ENABLE_SHM_TRANSFER", "0"},
-    // In microseconds. Each step of making a connection waits this long, and the default is ten times as much.
-    {"FI_OFI_RXM_CM_PROGRESS_INTERVAL", "1000"},
-    // Over TCP the default takes 50 MiB more in each process.
-    {"FI_OFI_RXM_MSG_RX_SIZE", "128"},
-}};
 
 std::optional<Library> load() {
     void* handle = dlopen("libfabric.so.1", RTLD_NOW | RTLD_LOCAL);
@@ -48,11 +37,11 @@ void check(long result, std::string_view action) {
              Library::get()->describe_error(static_cast<int>(-result)));
 }
 
-Quarantine::Quarantine() {
+Quarantine::Quarantine(int processes) {
     for (int signal = 1; signal < NSIG; ++signal)
         sigaction(signal, nullptr, &actions_[signal]);
-    for (const auto& [variable, value] : preferences)
-        if (!std::getenv(variable) && setenv(variable, value, 0) == 0)
+    for (const auto& [variable, value] : preferred_variables(processes))
+        if (!std::getenv(variable) && setenv(variable, value.c_str(), 0) == 0)
             variables_set_.push_back(variable);
 }
 

@@ -28,7 +28,8 @@ void check(long result, std::string_view action);
 /// to hook malloc, and undoes the signal handlers that some providers install whether they are used or not.
 class Quarantine {
 public:
-    Quarantine();
+    /// It sizes the providers' queues for a job of so many processes. The user's own variables stand.
+    explicit Quarantine(int processes);
     Quarantine(const Quarantine&) = delete;
     Quarantine& operator=(const Quarantine&) = delete;
     ~Quarantine();

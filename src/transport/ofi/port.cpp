@@ -2,6 +2,7 @@
 
 #include "os/shared_files.hpp"
 #include "os/thread.hpp"
+#include "transport/ofi/demands.hpp"
 
 #include <rdma/fi_cm.h>
 #include <rdma/fi_tagged.h>
@@ -54,7 +55,8 @@ Port::Port(Info info) : info_(std::move(info)) {
 
 void Port::open_queue() {
     fi_cq_attr attributes{.format = FI_CQ_FORMAT_MSG, .wait_obj = FI_WAIT_FD};
-    if (fid_cq* queue = nullptr; fi_cq_open(domain_.get(), &attributes, &queue, nullptr) == 0) {
+    if (fid_cq* queue = nullptr;
+        demands_of(provider()).wakes_sleeper && fi_cq_open(domain_.get(), &attributes, &queue, nullptr) == 0) {
         queue_.reset(queue);
         if (fi_control(&queue->fid, FI_GETWAIT, &wait_object_) == 0)
             return;

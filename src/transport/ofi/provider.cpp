@@ -2,10 +2,10 @@
 
 #include "base/settings.hpp"
 #include "os/net/contact.hpp"
+#include "transport/ofi/demands.hpp"
 #include "transport/ofi/frame.hpp"
 #include "transport/ofi/library.hpp"
 
-#include <glob.h>
 #include <netinet/in.h>
 
 #include <algorithm>
@@ -21,10 +21,6 @@ constexpr std::uint32_t hmem_interface_version = FI_VERSION(1, 10);
 /// A loan's tag holds a rank, and as many bits again that a stranger cannot guess.
 constexpr int fewest_tag_bits = 48;
 
-bool has_core_among(std::string_view provider, std::initializer_list<std::string_view> names) {
-    return std::ranges::find(names, provider.substr(0, provider.find(';'))) != names.end();
-}
-
 os::IpAddress address_of(const fi_info& info) {
     const auto bytes_of = [](const auto& address) {
         return os::IpAddress{{reinterpret_cast<const char*>(&address), sizeof address}};
@@ -38,7 +34,7 @@ os::IpAddress address_of(const fi_info& info) {
 
 /// TUTTI_INTERFACES holds for the providers that open ports.
 bool is_on_allowed_interface(const fi_info& info) {
-    if (!has_core_among(info.fabric_attr->prov_name, {"tcp", "net", "udp", "sockets"}))
+    if (!demands_of(info.fabric_attr->prov_name).listens_on_ip)
         return true;
     return std::ranges::any_of(os::chosen_interfaces(settings().interfaces),
                                [&](const os::Interface& one) { return one.address == address_of(info); });
@@ -79,7 +75,7 @@ Info best_offer(bool takes_device_memory) {
     const Info offers(first);
     const fi_info* best = nullptr;
     for (const fi_info* offer = first; offer; offer = offer->next)
-        if ((!best || is_fast(offer->fabric_attr->prov_name) > is_fast(best->fabric_attr->prov_name)) && serves(*offer))
+        if ((!best || is_fast(*offer) > is_fast(*best)) && serves(*offer))
             best = offer;
     return Info(best ? library.duplicate_info(best) : nullptr);
 }
@@ -90,17 +86,8 @@ void InfoDeleter::operator()(fi_info* info) const {
     Library::get()->free_info(info);
 }
 
-bool is_fast(std::string_view provider) {
-    // ofi_rxd makes datagrams reliable in software.
-    return has_core_among(provider, {"verbs", "efa", "cxi", "opx", "psm2", "psm3", "gni"}) &&
-           !provider.ends_with("ofi_rxd");
-}
-
-bool has_fabric_device() {
-    glob_t found{};
-    const bool has_any = glob("/sys/class/{infiniband,cxi,gni}/*", GLOB_BRACE | GLOB_NOSORT, nullptr, &found) == 0;
-    globfree(&found);
-    return has_any;
+bool is_fast(const fi_info& info) {
+    return demands_of(info.fabric_attr->prov_name).is_fast;
 }
 
 std::uint64_t tag_mask(const fi_info& info) {

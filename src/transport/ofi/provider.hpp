@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <string_view>
 
 struct fi_info;
 
@@ -14,10 +13,7 @@ struct InfoDeleter {
 };
 using Info = std::unique_ptr<fi_info, InfoDeleter>;
 
-/// Whether a provider, such as "verbs;ofi_rxm", drives hardware that outruns Tutti's own TCP.
-bool is_fast(std::string_view provider);
-/// Whether the kernel shows a device that a fast provider could drive. It is far cheaper than to load libfabric.
-bool has_fabric_device();
+bool is_fast(const fi_info& info);
 
 /// The bits of a tag that the provider matches.
 std::uint64_t tag_mask(const fi_info& info);
