@@ -1,41 +1,54 @@
-"""Fabrics between hosts that have networks of their own."""
+"""How `auto` shares a job between a fabric and TCP. See fast_fabric.c."""
+import os
 import subprocess
 import unittest
+from pathlib import Path
 
-from support import MPIEXEC, STAGE, THIS_HOST, ClusterTest
+from support import ClusterTest
 
-GUEST = STAGE / "tests/guest"
-# A libfabric whose only provider is a fast one that cannot be opened.
-BROKEN_FABRIC = """
-#include <rdma/fabric.h>
-#include <rdma/fi_errno.h>
-static struct fi_tx_attr sending;
-static struct fi_rx_attr receiving;
-static struct fi_ep_attr endpoint = {.max_msg_size = 1 << 30};
-static struct fi_domain_attr domain = {.name = "efa_0"};
-static struct fi_fabric_attr fabric = {.prov_name = "efa"};
-static struct fi_info only = {.tx_attr = &sending, .rx_attr = &receiving, .ep_attr = &endpoint, .domain_attr = &domain,
-                              .fabric_attr = &fabric};
-struct fi_info* fi_dupinfo(const struct fi_info* info) { return &only; }
-int fi_getinfo(uint32_t version, const char* node, const char* service, uint64_t flags, const struct fi_info* hints,
-               struct fi_info** offers) { return *offers = &only, 0; }
-void fi_freeinfo(struct fi_info* info) {}
-int fi_fabric(struct fi_fabric_attr* attributes, struct fid_fabric** made, void* context) { return -FI_EIO; }
-const char* fi_strerror(int error) { return "it is broken"; }
-"""
+PROGRAMS = Path(os.environ["BUILD"]) / "tests"
+MESSAGES = [str(PROGRAMS / "guest/messages"), "small_messages_arrive", "large_messages_arrive", "collectives_give_the_right_data"]
+TCP_PORTS = "20000-20009"
+SETTINGS = {"LD_LIBRARY_PATH": str(PROGRAMS / "cluster/fast_fabric"), "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "eth0",
+            "TUTTI_PORTS": TCP_PORTS, "TUTTI_LINK_TIMEOUT": "16"}
 WITH_ADAPTER = ["unshare", "--mount", "sh", "-c",
                 'mount -t tmpfs none /sys/class && mkdir -p /sys/class/infiniband/efa_0 && exec "$@"', "sh"]
 
 
-class Fabrics(ClusterTest):
-    def test_one_that_does_not_open_gives_way_to_tcp_with_a_line_for_each_host(self) -> None:
-        (host,) = self.make_hosts("a")
-        subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", self.folder / "libfabric.so.1"], input=BROKEN_FABRIC,
-                       text=True, check=True)
-        command = [*host.enter, *WITH_ADAPTER, MPIEXEC, "--launch-agent", THIS_HOST, "-H", "a:2,b:2", GUEST, "introduce"]
-        lines, errors = self.finish(self.start(*command, env={"LD_LIBRARY_PATH": str(self.folder)}))
-        self.assertEqual(len(lines), 4)
-        self.assertRegex(errors, r"\A(tutti: ranks on a use TCP, since libfabric cannot open the fabric: it is broken.*\n){2}\Z")
+class Fallback(ClusterTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.hosts = self.make_hosts("a", "b")
+
+    def block(self, rule: str) -> None:
+        for host in self.hosts:
+            rules = f"table inet test {{ chain input {{ type filter hook input priority 0; iifname eth0 {rule}; }}; }}"
+            subprocess.run([*host.enter, "nft", "-f", "-"], input=rules, text=True, check=True)
+
+    def complaints(self, *programs: str, **env: str) -> list[str]:
+        command = [*WITH_ADAPTER, *self.mpiexec_on(self.hosts[0]), *programs]
+        return sorted(self.finish(self.start(*command, env=SETTINGS | env))[1].splitlines())
+
+    def assert_both_fall_back(self, lines: list[str], cause: str) -> None:
+        self.assertEqual(len(lines), 2, lines)
+        for line, host in zip(lines, "ab"):
+            self.assertRegex(line, f"^tutti: {host} falls back on TCP, since {cause}")
+
+    def test_a_fabric_that_works_carries_everything_in_silence(self) -> None:
+        self.block(f"tcp dport {TCP_PORTS} drop")
+        self.assertEqual(self.complaints("-H", "a:2,b:2", *MESSAGES), [])
+
+    def test_one_that_does_not_open_costs_a_line_for_each_host(self) -> None:
+        lines = self.complaints("-H", "a:2,b:2", *MESSAGES, BROKEN_FABRIC="1")
+        self.assert_both_fall_back(lines, "libfabric cannot open the fabric")
+
+    def test_ranks_with_and_without_it_share_a_job(self) -> None:
+        lines = self.complaints("-H", "a:2,b", *MESSAGES, ":", "-H", "b", "env", "FI_PROVIDER=none", *MESSAGES)
+        self.assertRegex("\n".join(lines), r"\Atutti: a falls back on TCP, since rank 3 .* does not use .* efa\.[^\n]*\Z")
+
+    def test_one_that_reaches_no_peer_gives_way(self) -> None:
+        self.block(f"tcp dport != {TCP_PORTS} tcp sport != {TCP_PORTS} drop")
+        self.assert_both_fall_back(self.complaints("-H", "a,b", *MESSAGES), "nothing moves from")
 
 
 if __name__ == "__main__":

@@ -57,7 +57,7 @@ std::unique_ptr<Transport> prefer_fast_network(runtime::Job& job, runtime::Modex
         return fallback;
     const auto explain = [&job](std::string_view cause) {
         if (!job.own_share().control_block()->has_explained_tcp.exchange(true))
-            fmt::print(stderr, "tutti: ranks on {} use TCP, since {}. TUTTI_TRANSPORTS=shm,tcp asks for that.\n",
+            fmt::print(stderr, "tutti: {} falls back on TCP, since {}. TUTTI_TRANSPORTS=shm,tcp avoids the fabric.\n",
                        os::host_name(), cause);
     };
     std::unique_ptr<OfiTransport> fabric;
