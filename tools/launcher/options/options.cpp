@@ -1,5 +1,6 @@
 #include "launcher/options/options.hpp"
 
+#include "base/settings.hpp"
 #include "base/spelling.hpp"
 #include "base/wire.hpp"
 #include "launcher/hosts/allocation.hpp"
