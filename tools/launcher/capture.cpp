@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "os/descriptor.hpp"
+#include "os/net/local_socket.hpp"
 #include "os/process.hpp"
 #include "os/system.hpp"
 
@@ -9,7 +10,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
 
 namespace tutti::launcher {
@@ -27,14 +27,11 @@ std::string capture_output(std::vector<std::string> words, const std::vector<std
     pipe.writer = {};
     std::string output;
     const os::Deadline deadline = os::Clock::now() + patience;
-    std::array<char, 4096> piece{};
-    for (ssize_t bytes = -1; bytes != 0;) {
+    for (os::Descriptor none; os::receive_some(pipe.reader, output, none) >= 0;) {
         if (!os::wait_for(pipe.reader.get(), POLLIN, deadline) && os::Clock::now() >= deadline) {
             ::kill(child, SIGKILL);
             fail(ErrorClass::other, "`{}` on {} has not answered for {} s", command, os::host_name(), patience.count());
         }
-        bytes = ::read(pipe.reader.get(), piece.data(), piece.size());
-        output.append(piece.data(), std::max<ssize_t>(bytes, 0));
     }
     if (int status = 0; ::waitpid(child, &status, 0) != child || status != 0)
         fail(ErrorClass::other, "`{}` has failed on {}: {}", command, os::host_name(),

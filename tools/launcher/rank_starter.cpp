@@ -53,14 +53,13 @@ pid_t RankStarter::start(os::ProcessPlan plan, int rank, int slot, Output& outpu
     if (options_) {
         output.set_style(options_->output, job_size_);
         plan.cpus = placement_.value().cpus_of(slot);
-        std::string binding = placement_.value().describe(slot);
-        if (!gpus_.empty()) {
-            const Gpu& gpu = gpus_.at(static_cast<std::size_t>(slot));
-            runtime::set_variable(plan.environment, gpu.selector);
-            binding += fmt::format(", and sees the GPU at {} ({}) by {}", gpu.bus_id, gpu.name, gpu.selector);
-        }
+        const Gpu* gpu = gpus_.empty() ? nullptr : &gpus_.at(static_cast<std::size_t>(slot));
+        if (gpu)
+            runtime::set_variable(plan.environment, gpu->selector);
         if (options_->binding.is_reported)
-            output.report(fmt::format("rank {} on {} {}", rank, os::host_name(), binding));
+            output.report(fmt::format(
+                "rank {} on {} {}{}", rank, os::host_name(), placement_.value().describe(slot),
+                gpu ? fmt::format(", and sees the GPU at {} ({}) by {}", gpu->bus_id, gpu->name, gpu->selector) : ""));
         if (const Tool* tool = options_->tool_for(rank)) {
             put_under(*tool, plan);
             if (tool->is_interactive)

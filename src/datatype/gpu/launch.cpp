@@ -111,13 +111,18 @@ bool try_combine_on_gpu(Operation operation, const Datatype& type, const std::by
         return false;
     const Element element = type.signature().element;
     const auto home = memory::gpu::find_allocation(result);
+    const auto is_in_reach = [&](const memory::gpu::Allocation& allocation, const std::byte* vector) {
+        return allocation.device == home->device && allocation.holds(vector, bytes) &&
+               device_address(vector) % info(element).alignment == 0;
+    };
+    if (!home || !is_in_reach(*home, result))
+        return false;
     // A kernel reads an operand where it lies, or else from a pinned buffer, to which only the host's can be copied.
-    std::array<bool, 3> is_on_host{};
-    for (std::size_t index = 0; const std::byte* vector : {left, right, static_cast<const std::byte*>(result)}) {
+    std::array<bool, 2> is_on_host{};
+    for (std::size_t index = 0; const std::byte* vector : {left, right}) {
         const auto found = memory::gpu::find_allocation(vector);
         is_on_host.at(index++) = !found;
-        if (!home || (found && (found->device != home->device || !found->holds(vector, bytes) ||
-                                device_address(vector) % info(element).alignment != 0)))
+        if (found && !is_in_reach(*found, vector))
             return false;
     }
     Staging staging(home->device);

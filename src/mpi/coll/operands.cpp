@@ -17,8 +17,8 @@ class HostVector {
 public:
     HostVector(const Buffer& on_gpu, const datatype::Datatype& host_type) : buffer_{nullptr, on_gpu.count, &host_type} {
         constexpr Count shortest_pinned = 16 * kib;
-        if (on_gpu.bytes() >= shortest_pinned && buffer_.is_contiguous() && host_type.true_lower_bound() == 0 &&
-            host_type.extent() == host_type.size())
+        if (on_gpu.bytes() >= shortest_pinned && host_type.is_contiguous(datatype::unbounded) &&
+            host_type.true_lower_bound() == 0)
             if (const auto found = datatype::find_gpu_memory(host_type, on_gpu.base))
                 buffer_.base = pinned_.emplace(found->device, memory::gpu::Kind::pinned, on_gpu.bytes()).data();
         if (!buffer_.base)

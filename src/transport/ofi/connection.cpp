@@ -153,14 +153,16 @@ void Connection::seek() {
     }
     if (const std::string* published = site_.modex.find(peer_, Site::component()))
         contact_ = wire::decode<Contact>(*published);
-    if (contact_.provider != site_.port.provider() && site_.has_fallback)
-        return refuse(fmt::format("rank {} of job {:08x} does not use libfabric's provider {}", peer_.rank, peer_.job,
-                                  site_.port.provider()));
-    if (contact_.provider != site_.port.provider())
+    if (contact_.provider != site_.port.provider()) {
+        std::string cause = fmt::format("rank {} of job {:08x} does not use libfabric's provider {}", peer_.rank,
+                                        peer_.job, site_.port.provider());
+        if (site_.has_fallback)
+            return refuse(std::move(cause));
         fail(ErrorClass::other,
-             "rank {} of job {:08x} does not use libfabric's provider {}; give every process the same TUTTI_TRANSPORTS "
-             "and FI_PROVIDER, or leave it `auto` where only some hosts have the fabric",
-             peer_.rank, peer_.job, site_.port.provider());
+             "{}; give every process the same TUTTI_TRANSPORTS and FI_PROVIDER, or leave it `auto` where only some "
+             "hosts have the fabric",
+             cause);
+    }
     try {
         address_ = site_.port.insert(contact_.address);
     } catch (const Error& error) {

@@ -16,8 +16,7 @@ void check_lock_limit(const fi_info& provider, int processes) {
     if (const auto limit = demands_of(name).locks_pools ? os::lock_limit_below(needed) : std::nullopt)
         fail(ErrorClass::no_mem,
              "`ulimit -l` is {}, and libfabric's provider {} may lock {} KiB in a job of {}; set memlock to unlimited "
-             "in "
-             "/etc/security/limits.conf, or LimitMEMLOCK in the scheduler's unit",
+             "in /etc/security/limits.conf, or LimitMEMLOCK in the scheduler's unit",
              *limit / kib, name, needed / kib, processes);
 }
 

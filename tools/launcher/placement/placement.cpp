@@ -152,11 +152,11 @@ Placement::Placement(const BindingPolicy& policy, std::span<const int> threads) 
 }
 
 os::CpuList Placement::cpus_of(int slot) const {
-    return machine_.is_real() ? places_.at(static_cast<std::size_t>(slot)) : os::CpuList();
+    return machine_.is_real() ? place_of(slot) : os::CpuList();
 }
 
 std::string Placement::describe(int slot) const {
-    const os::CpuList& cpus = places_.at(static_cast<std::size_t>(slot));
+    const os::CpuList& cpus = place_of(slot);
     if (cpus.empty())
         return "is not bound";
     return fmt::format("is bound to CPU{} {}", cpus.size() > 1 ? "s" : "", os::as_ranges(cpus));
