@@ -80,6 +80,7 @@ SUITES = {
     "overlap": Suite(own("overlap", 2)),
     "crowd": Suite(own("crowd", 16)),
     "net": Suite(own("net", 2)),
+    "fabric": Suite(own("fabric", 2)),
     "start": Suite(tuple(Launch(ranks, ("empty",), timed_as(f"start_{ranks}")) for ranks in (2, 64))),
     "spawn": Suite(own("spawn", 1)),
     "memory": Suite(own("memory", 64)),

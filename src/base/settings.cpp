@@ -23,6 +23,10 @@ constexpr std::array table{
                 "The TCP ports to listen on, as FIRST-LAST. By default, any free one."},
     SettingInfo{"TUTTI_LINK_TIMEOUT", &Settings::link_timeout, "20",
                 "The seconds for which a connected host may stay silent before it counts as lost.", 4, 86400},
+    SettingInfo{"TUTTI_RDMA", &Settings::rdma, "-1",
+                "With 1, large messages and one-sided calls use libfabric's put, get and atomics, and with 0 they do "
+                "not. -1 stands for those that the provider has in hardware.",
+                -1, 1},
     SettingInfo{"TUTTI_LAUNCH_FANOUT", &Settings::launch_fanout, "32",
                 "How many nodes' daemons the launcher, and each daemon, starts itself.", 1, most_fanout},
     SettingInfo{"TUTTI_CONNECT_TIMEOUT", &Settings::connect_timeout, "60",

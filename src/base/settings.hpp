@@ -17,6 +17,7 @@ struct Settings {
     std::string interfaces;
     std::string ports;
     Count link_timeout;
+    Count rdma;
     Count launch_fanout;
     Count connect_timeout;
     std::string initial_errhandler;

@@ -6,7 +6,7 @@
 
 namespace tutti::os {
 
-/// Raises `ulimit -l` to its hard limit, and gives that in bytes if it still forbids locking so many more.
-std::optional<Count> lock_limit_below(Count bytes);
+/// Raises `ulimit -l` to its hard limit, and gives that in bytes, unless it is unlimited or a capability lifts it.
+std::optional<Count> lock_limit();
 
 } // namespace tutti::os

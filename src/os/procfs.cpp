@@ -94,6 +94,25 @@ std::vector<std::string> thread_names() {
     return names;
 }
 
+AddressRange anonymous_mappings_around(AddressRange addresses) {
+    const std::string maps = read_file("/proc/self/maps");
+    AddressRange found;
+    for (const std::string_view line : split(maps, "\n")) {
+        const auto bounds = split(line.substr(0, line.find(' ')), "-");
+        const AddressRange mapping{parse_integer<std::uintptr_t>(bounds.front(), 16).value_or(0),
+                                   parse_integer<std::uintptr_t>(bounds.back(), 16).value_or(0)};
+        if (!mapping.overlaps(addresses))
+            continue;
+        // Addresses, permissions, offset, device and inode.
+        const auto fields = split(line, " ");
+        if (fields.size() < 5 || !fields[1].starts_with("rw") || !fields[1].ends_with('p') || fields[4] != "0" ||
+            (found.size() > 0 && found.end != mapping.start))
+            return {};
+        found = {found.size() > 0 ? found.start : mapping.start, mapping.end};
+    }
+    return found.contains(addresses) ? found : AddressRange{};
+}
+
 std::string boot_id() {
     return read_file("/proc/sys/kernel/random/boot_id");
 }

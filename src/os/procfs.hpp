@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/address_range.hpp"
+
 #include <sys/types.h>
 
 #include <cstdint>
@@ -24,6 +26,9 @@ bool is_stopped(pid_t process);
 
 /// One for each thread of this process.
 std::vector<std::string> thread_names();
+
+/// This process's whole mappings that hold these addresses, if all are writable, private and anonymous.
+AddressRange anonymous_mappings_around(AddressRange addresses);
 
 /// The same for all processes under one running kernel.
 std::string boot_id();

@@ -87,14 +87,14 @@ struct Update {
     /// take no lock, as OpenSHMEM's do.
     Count apply_piece_atomically(std::byte* target, Count done) const;
 
-private:
-    template <typename Word>
-    Count apply_by_exchange(std::byte* target) const;
-
     bool is_one_element() const {
         const Datatype& type = reduction.type();
         return type.size() == bytes && is_predefined(type) && operand.is_contiguous() && result.is_contiguous();
     }
+
+private:
+    template <typename Word>
+    Count apply_by_exchange(std::byte* target) const;
 
     template <std::size_t Bytes>
     [[gnu::always_inline]] Count apply_to_word(std::byte* target) const {

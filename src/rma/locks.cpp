@@ -20,6 +20,12 @@ bool has_reached(std::uint32_t count, std::uint32_t mark) {
 
 } // namespace
 
+EpochLock::Ticket EpochLock::request(LockMode mode) {
+    if (is_exposed_)
+        claims_.by_processors += weight(mode);
+    return requests_.fetch_add(weight(mode));
+}
+
 bool EpochLock::is_turn_of(LockMode mode, Ticket ticket) const {
     const Ticket served = served_;
     return has_reached(served, ticket) && (mode == LockMode::shared || has_reached(served >> 32, ticket >> 32));
@@ -39,6 +45,8 @@ bool EpochLock::try_enter(LockMode mode) {
 }
 
 bool EpochLock::release(LockMode mode) {
+    if (is_exposed_)
+        claims_.by_processors -= weight(mode);
     if (mode == LockMode::shared)
         return --holders_ == 0 && requests_ != served_;
     holders_.store(0, std::memory_order_release);

@@ -12,24 +12,47 @@
 // The locks of one process's part of a region. They may lie in shared memory, and are valid as zeros.
 namespace tutti::rma {
 
-/// Makes updates atomic. Taking it is the one hardware atomic of an update, whatever the type, size and alignment, and
-/// leaves the update free to use vector instructions. Its holder never waits.
-class UpdateLock {
-public:
-    static constexpr int nobody = -1;
+enum class LockMode : std::uint8_t { none, shared, exclusive };
 
-    bool try_acquire(int rank) {
-        int free = 0;
-        return holder_after_.compare_exchange_strong(free, rank + 1);
+/// Lets other nodes take a lock by their adapters' atomics, which are not atomic against this node's processors. As in
+/// Dekker's algorithm, each side writes only its own word, and then reads the other's. An adapter that finds a conflict
+/// takes its claim back and asks by message, so it never starves anyone.
+struct Claims {
+    /// A word counts exclusive claims in its low half, and shared ones in its high half.
+    static constexpr std::uint64_t weight(LockMode mode) { return mode == LockMode::shared ? 1ULL << 32 : 1; }
+    static constexpr bool conflict(std::uint64_t word, LockMode mode) {
+        return (mode == LockMode::shared ? word % weight(mode) : word) != 0;
     }
-    void release() { holder_after_.store(0, std::memory_order_release); }
-    int holder() const { return holder_after_.load(std::memory_order_relaxed) - 1; }
 
-private:
-    std::atomic<int> holder_after_;
+    std::atomic<std::uint64_t> by_processors;
+    std::atomic<std::uint64_t> by_adapter;
 };
 
-enum class LockMode : std::uint8_t { none, shared, exclusive };
+/// Makes updates atomic. Taking it is the one hardware atomic of an update, whatever the type, size and alignment, and
+/// leaves the update free to use vector instructions. Its holder never waits. An adapter's updates are atomic among
+/// themselves, so they share it.
+struct UpdateLock {
+    static constexpr std::uint64_t held = 1;
+    /// Free, but it keeps the adapter out until the next holder is done.
+    static constexpr std::uint64_t wanted = 2;
+
+    /// Whoever fails must try until it succeeds.
+    bool try_acquire() {
+        if (claims.by_processors.exchange(held) == held)
+            return false;
+        if (claims.by_adapter == 0) [[likely]]
+            return true;
+        claims.by_processors.store(wanted, std::memory_order_relaxed);
+        return false;
+    }
+    void release() { claims.by_processors.store(0, std::memory_order_release); }
+    bool is_worth_trying() const {
+        const std::uint64_t state = claims.by_processors.load(std::memory_order_relaxed);
+        return state == 0 || (state == wanted && claims.by_adapter == 0);
+    }
+
+    Claims claims;
+};
 
 /// A readers-writer lock that is granted in the order asked, so a process that polls under it starves nobody. But a
 /// reader may overtake writers that are waiting for other readers, since those may in turn be waiting for it.
@@ -38,11 +61,18 @@ public:
     /// How many have asked before: the writers in its low half, and the readers in its high half.
     using Ticket = std::uint64_t;
 
-    Ticket request(LockMode mode) { return requests_.fetch_add(weight(mode)); }
+    /// Precedes all requests, if adapters are to take it too.
+    void expose() { is_exposed_ = true; }
+    /// If so, it may be released with nobody being woken.
+    bool is_exposed() const { return is_exposed_; }
+    const Claims& claims() const { return claims_; }
+
+    Ticket request(LockMode mode);
     /// Whether those who asked before, and conflict, have had their turn.
     bool is_turn_of(LockMode mode, Ticket ticket) const;
     /// Whether no holder conflicts.
-    bool admits(LockMode mode) const { return admits(mode, holders_); }
+    bool admits(LockMode mode) const { return admits(mode, holders_) && !Claims::conflict(claims_.by_adapter, mode); }
+    /// Only once it has admitted the mode.
     bool try_enter(LockMode mode);
     /// True if a request may have been waiting for this.
     bool release(LockMode mode);
@@ -53,7 +83,7 @@ public:
 private:
     static constexpr int one_writer = -1;
 
-    static Ticket weight(LockMode mode) { return mode == LockMode::shared ? Ticket{1} << 32 : 1; }
+    static Ticket weight(LockMode mode) { return Claims::weight(mode); }
     static bool admits(LockMode mode, int holders) { return mode == LockMode::shared ? holders >= 0 : holders == 0; }
 
     std::atomic<Ticket> requests_;
@@ -62,6 +92,8 @@ private:
     /// The number of readers, or one_writer. This alone excludes; the tickets only order.
     std::atomic<int> holders_;
     std::atomic<int> overtakings_;
+    Claims claims_;
+    bool is_exposed_;
 };
 
 struct Locks {

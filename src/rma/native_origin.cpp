@@ -47,15 +47,6 @@ void NativeOrigin::Operation::hand_to(rma::Completion* caller) {
     completed({});
 }
 
-transport::RemoteAddress NativeOrigin::address_of(Count offset, Count bytes) const {
-    for (const Exposure& each : exposures_) {
-        const transport::RemoteAddress start = target_.is_on_network() ? each.on_network : each.on_node;
-        if (start && offset >= each.offset && bytes <= each.bytes - (offset - each.offset))
-            return start + (offset - each.offset);
-    }
-    return {};
-}
-
 bool NativeOrigin::try_put(const void* from, const Run& to, Completion* completion) {
     return target_.endpoint().capabilities().can_put &&
            try_copy(std::span(datatype::displace(from, 0), to.bytes), to.offset, true, completion);
@@ -68,12 +59,17 @@ bool NativeOrigin::try_get(void* to, const Run& from, Completion* completion) {
 
 bool NativeOrigin::try_copy(std::span<std::byte> local, Count offset, bool is_put, Completion* completion) {
     using enum transport::Access;
-    const transport::RemoteAddress remote = address_of(offset, std::ssize(local));
-    transport::Registration registration =
-        remote ? target_.transport().register_memory(local, is_put ? read : read_and_write) : transport::Registration{};
-    if (!registration)
-        return false;
     transport::Endpoint& endpoint = target_.endpoint();
+    const transport::RemoteAddress remote = address_in(
+        exposures_, target_.is_on_network() ? &Exposure::on_network : &Exposure::on_node, offset, std::ssize(local));
+    if (!remote)
+        return false;
+    transport::Registration registration;
+    if (std::ssize(local) > endpoint.capabilities().largest_unregistered) {
+        registration = target_.transport().register_memory(local, is_put ? read : read_and_write);
+        if (!registration)
+            return false;
+    }
     auto& operation = *new Operation(*this);
     operation.local = std::move(registration);
     bool is_supported = true;
@@ -95,22 +91,49 @@ bool NativeOrigin::try_copy(std::span<std::byte> local, Count offset, bool is_pu
     return is_supported;
 }
 
-bool NativeOrigin::try_atomic(const transport::Atomic& atomic, Count offset, Completion* completion) {
-    const transport::RemoteAddress word = address_of(offset, atomic.bytes);
-    if (!word || !target_.endpoint().capabilities().has_atomics)
+bool NativeOrigin::try_atomic(const transport::Atomic& atomic, transport::RemoteAddress word, Completion* completion) {
+    if (!adapter_.capabilities().has_atomics)
         return false;
     auto& operation = *new Operation(*this);
-    const bool is_supported = operation.post([&] { return target_.endpoint().atomic(atomic, word, operation); });
-    has_unflushed_writes_ |= is_supported && atomic.operation != datatype::Operation::no_op;
+    const bool is_supported = operation.post([&] { return adapter_.atomic(atomic, word, operation); });
+    has_unflushed_atomics_ |= is_supported && !atomic.result;
     operation.hand_to(atomic.result ? completion : nullptr);
     return is_supported;
 }
 
+bool NativeOrigin::try_claim(transport::RemoteAddress claims, LockMode mode) {
+    using enum transport::Atomic::Kind;
+    // A read that fails leaves its conflict.
+    std::uint64_t by_adapter = UINT64_MAX;
+    std::uint64_t by_processors = UINT64_MAX;
+    std::array<Completion, 2> steps;
+    if (!try_atomic({.kind = add, .operand = Claims::weight(mode), .result = &by_adapter},
+                    claims + offsetof(Claims, by_adapter), &steps[0]))
+        return false;
+    try_atomic({.kind = read, .result = &by_processors}, claims + offsetof(Claims, by_processors), &steps[1]);
+    engine::wait_until([&] { return steps[0].is_done() && steps[1].is_done(); });
+    if (!Claims::conflict(by_adapter, mode) && !Claims::conflict(by_processors, mode))
+        return true;
+    release(claims, mode);
+    return false;
+}
+
+void NativeOrigin::release(transport::RemoteAddress claims, LockMode mode) {
+    try_atomic({transport::Atomic::Kind::add, -Claims::weight(mode)}, claims + offsetof(Claims, by_adapter), nullptr);
+}
+
 void NativeOrigin::post_flush() {
-    has_unflushed_writes_ = false;
-    auto& operation = *new Operation(*this);
-    operation.post([&] { return target_.endpoint().flush(operation); });
-    operation.hand_to(nullptr);
+    const auto flush = [this](transport::Endpoint& endpoint) {
+        auto& operation = *new Operation(*this);
+        operation.post([&] { return endpoint.flush(operation); });
+        operation.hand_to(nullptr);
+    };
+    const bool has_writes = std::exchange(has_unflushed_writes_, false);
+    const bool has_atomics = std::exchange(has_unflushed_atomics_, false);
+    if (has_writes)
+        flush(target_.endpoint());
+    if (has_atomics && !(has_writes && &adapter_ == &target_.endpoint()))
+        flush(adapter_);
 }
 
 void NativeOrigin::wait_for(std::uint64_t last) const {

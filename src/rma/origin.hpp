@@ -5,15 +5,19 @@
 
 namespace tutti::rma {
 
+/// What keeps a region's updates atomic.
+enum class Updates : std::uint8_t {
+    under_lock,         ///< the part's UpdateLock
+    words_by_processor, ///< each is of one word, and its processor's atomics may meet it there with no lock
+    words_by_adapter,   ///< likewise, but words of 64 bits that are exposed for atomics are left to the part's adapter
+};
+
 /// An origin's way to one target whose memory it has not mapped. An operation goes to the transport if that can do it
-/// well, and otherwise to the emulation. Each call starts it and returns.
+/// well, and otherwise to the emulation. Most calls only start it.
 class Origin {
 public:
-    /// `refusals` counts the refused requests that no Completion reports. See Offer for `updates_only_words`.
-    Origin(engine::MatchQueues& queues, const std::vector<Exposure>& exposures, Count& refusals,
-           bool updates_only_words)
-        : context_(queues.context), native_(queues.peer, exposures), emulated_(queues, refusals),
-          uses_atomics_(updates_only_words && queues.peer.endpoint().capabilities().has_atomics) {}
+    /// `refusals` counts the refused requests that no Completion reports.
+    Origin(engine::MatchQueues& queues, const std::vector<Exposure>& exposures, Count& refusals, Updates updates);
 
     void put(const Buffer& from, const Place& to, Completion* completion);
     void get(const Buffer& to, const Place& from, Completion* completion);
@@ -21,15 +25,14 @@ public:
 
     void put(const void* from, const Run& to);
     void get(void* to, const Run& from);
-    void fetch_and_update(Operation operation, datatype::Element element, const void* operand, void* result,
-                          const Run& at) {
-        emulated_.fetch_and_update(operation, element, operand, result, at);
-    }
+    void fetch_and_update(Operation operation, const Datatype& type, const void* operand, void* result, const Run& at);
 
     /// Later operations take effect only once the lock is granted.
-    void lock(LockMode mode, Nesting nesting) { emulated_.lock(mode, nesting); }
+    void lock(LockMode mode, Nesting nesting);
+    /// For another thread than the one in lock(), before its own operations.
+    void await_claim() const;
     void unlock();
-    bool holds_lock() const { return emulated_.holds_lock(); }
+    bool holds_lock() const { return is_claiming_ || claimed_ != LockMode::none || emulated_.holds_lock(); }
 
     /// Lets a flush of this target overlap with those of others.
     void start_flush() { native_.start_flush(); }
@@ -45,12 +48,17 @@ private:
     bool goes_natively(Count bytes) const {
         return native_.pays_for(bytes) && !emulated_.awaits_lock() && !context_.is_revoked();
     }
+    bool try_update_by_adapter(const Update& update, const Place& at, Completion* completion);
     void flush_native();
 
     const engine::Context& context_;
     NativeOrigin native_;
     EmulatedOrigin emulated_;
-    bool uses_atomics_;
+    Updates updates_;
+    /// Whether the target's locks can be taken by the adapter.
+    bool has_claims_;
+    bool is_claiming_ = false;
+    LockMode claimed_ = LockMode::none;
 };
 
 } // namespace tutti::rma

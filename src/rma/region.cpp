@@ -12,13 +12,16 @@
 namespace tutti::rma {
 namespace {
 
+transport::Capabilities network_capabilities() {
+    const transport::Transport* network = engine::main_channel().network();
+    return network ? network->capabilities() : transport::Capabilities{};
+}
+
 bool has_native_access_to(Storage storage) {
-    engine::Runtime& runtime = engine::current_runtime();
-    const transport::Transport* network = runtime.main_channel().network();
-    const transport::Capabilities can = network ? network->capabilities() : transport::Capabilities{};
+    const transport::Capabilities can = network_capabilities();
     // On a node, allocated parts are mapped.
     return can.can_put || can.can_get || can.has_atomics ||
-           (storage == Storage::given && runtime.transports().uses_shared_memory);
+           (storage == Storage::given && engine::current_runtime().transports().uses_shared_memory);
 }
 
 /// In all regions.
@@ -43,19 +46,20 @@ struct Region::Card {
     Count direct_ranks;
     /// 1 if it has a transport that could reach the others' parts by itself.
     Count has_native_access;
+    Count has_atomics;
 };
 
 Region::Region(coll::CollectiveGroup& parent, engine::ContextId id, const Offer& offer,
                const ChooseChannel& choose_channel)
     : Region(parent, id, offer,
              allgather_value(parent, Card{offer.demand, offer.unit, direct_ranks_setting(),
-                                          has_native_access_to(offer.storage) ? 1 : 0}),
+                                          has_native_access_to(offer.storage) ? 1 : 0, network_capabilities().has_atomics ? 1 : 0}),
              choose_channel) {}
 
 Region::Region(coll::CollectiveGroup& parent, engine::ContextId id, const Offer& offer, const std::vector<Card>& cards,
                const ChooseChannel& choose_channel)
     : parts_(parent.size()), size_(parent.size()), storage_(offer.storage),
-      updates_only_words_(offer.updates_only_words), group_(&parent.members(), mix(id, 0), choose_channel()),
+      group_(&parent.members(), mix(id, 0), choose_channel()),
       context_(id, group_.context().channel()) {
     // A lock or a request may have died with any member, so one failure ends the whole region.
     context_->depend_on(members());
@@ -88,6 +92,8 @@ Region::Region(coll::CollectiveGroup& parent, engine::ContextId id, const Offer&
     target_.emplace(home_, *context_, members());
     if (std::ranges::count(cards, 1, &Card::has_native_access) > 0)
         exposures_.resize(size_);
+    if (offer.updates_only_words)
+        updates_ = std::ranges::count(cards, 1, &Card::has_atomics) > 0 ? Updates::words_by_adapter : Updates::words_by_processor;
     if (storage_ != Storage::attached)
         expose(parent, 0, own.size);
 }
@@ -100,15 +106,36 @@ void Region::attach(const void* start, Count bytes) {
 void Region::expose(coll::CollectiveGroup& parent, Count offset, Count bytes) {
     if (exposures_.empty())
         return;
-    const std::span memory(datatype::displace(home_.base, offset), bytes);
-    const auto register_with = [&](transport::Transport* transport) {
-        return !transport || memory.empty() || home_.is_on_gpu
+    using transport::Access;
+    const auto register_with = [&](transport::Transport* transport, const void* start, Count length, Access access) {
+        return !transport || length == 0 || home_.is_on_gpu
                    ? transport::RemoteAddress{}
-                   : registrations_.emplace_back(transport->register_memory(memory, transport::Access::read_and_write))
+                   : registrations_
+                         .emplace_back(transport->register_memory(std::span(datatype::displace(start, 0), length), access))
                          .start;
     };
-    const std::vector<Exposure> all = allgather_value(
-        parent, Exposure{offset, bytes, register_with(&channel().shm()), register_with(channel().network())});
+    const std::byte* const start = datatype::displace(home_.base, offset);
+    // A window within a node would only pin its pages for nothing.
+    transport::Transport* const network = engine::current_runtime().shares_arena(members()) ? nullptr : channel().network();
+    Exposure own{offset, bytes, register_with(&channel().shm(), start, bytes, Access::read_and_write),
+                 register_with(network, start, bytes, Access::read_and_write)};
+    if (network && network->capabilities().has_atomics)
+        own.for_atomics = register_with(network, start, bytes, Access::atomic);
+    is_pinned_ |= own.on_network || own.for_atomics;
+    if (own.for_atomics && leaves_words_to_adapters())
+        home_.words_of_adapter.push_back(own);
+    Locks& locks = *home_.locks.own;
+    if (const auto first = own.for_atomics && updates_ == Updates::under_lock
+                               ? register_with(network, &locks, sizeof locks, Access::atomic)
+                               : transport::RemoteAddress{}) {
+        const auto address_of = [&](const Claims& claims) {
+            return first + (reinterpret_cast<Count>(&claims) - reinterpret_cast<Count>(&locks));
+        };
+        own.update_claims = address_of(locks.update.claims);
+        own.epoch_claims = address_of(locks.epoch.claims());
+        locks.epoch.expose();
+    }
+    const std::vector<Exposure> all = allgather_value(parent, own);
     for (int rank = 0; rank < size_; ++rank)
         exposures_[rank].push_back(all[rank]);
 }
@@ -142,6 +169,7 @@ void Region::close() {
     origins_.clear();
     parts_.clear();
     exposures_.clear();
+    home_.words_of_adapter.clear();
     registrations_.clear();
     target_.reset();
     passive_target_.reset();
@@ -157,12 +185,12 @@ Origin& Region::origin(int rank) {
     std::unique_ptr<Origin>& origin = parts_[rank].origin;
     if (!origin) [[unlikely]] {
         static const std::vector<Exposure> none;
-        origin = std::make_unique<Origin>(queues(rank), exposures_.empty() ? none : exposures_[rank], refusals_,
-                                          updates_only_words_);
+        origin = std::make_unique<Origin>(queues(rank), exposures_.empty() ? none : exposures_[rank], refusals_, updates_);
         origins_.push_back(rank);
     }
     if (locks_on_first_use_ && !origin->holds_lock())
         origin->lock(LockMode::shared, count_lock());
+    origin->await_claim();
     return *origin;
 }
 
@@ -215,7 +243,7 @@ void Region::lock(int rank, LockMode mode) {
     LockRequest request(home_.locks, part.locks->epoch, mode, count_lock());
     const auto is_held = [&] { return request.try_acquire() || (require_unbroken(), false); };
     engine::wait_until([&] { return is_held() || !request.is_patient(); }, engine::Wakeup::timeout);
-    engine::wait_until(is_held);
+    engine::wait_until(is_held, part.locks->epoch.is_exposed() ? engine::Wakeup::memory : engine::Wakeup::doorbell);
     part.held = mode;
 }
 
@@ -249,7 +277,7 @@ void Region::release_lock(Part& part) const {
 }
 
 void Region::contend_for(UpdateLock& lock) const {
-    const auto try_acquire = [&] { return lock.holder() == UpdateLock::nobody && lock.try_acquire(home_.rank); };
+    const auto try_acquire = [&] { return lock.is_worth_trying() && lock.try_acquire(); };
     // A holder that is running lets go within these, which is sooner than an oversubscribed wait would look again.
     for (int spins = 0; spins < 64; ++spins) {
         if (try_acquire())

@@ -29,8 +29,7 @@ struct Offer {
     Demand demand;
     /// The bytes in a unit of displacement, which the region only passes on.
     Count unit = 1;
-    /// Whether every update is of one unsigned word, by an atomic instruction. Only then may a transport's own atomics
-    /// serve, as they take no UpdateLock.
+    /// Whether every update is of one unsigned word, and is made by update_word() or by an atomic instruction.
     bool updates_only_words = false;
 };
 
@@ -78,6 +77,11 @@ public:
     /// Whether operations on one part may overtake each other until it is flushed. If not, only loads and stores do.
     bool has_native_access() const { return !exposures_.empty(); }
 
+    /// Whether some of this part is registered with a network, which then holds on to the very pages.
+    bool is_pinned() const { return is_pinned_; }
+    /// For words: whether those of 64 bits must all go through update_word(), even where they are mapped.
+    bool leaves_words_to_adapters() const { return updates_ == Updates::words_by_adapter; }
+
     /// From now on, others' operations on this part also advance while this process is outside the library.
     void serve_in_background();
 
@@ -100,12 +104,20 @@ public:
             return origin(at.rank).update(update, at, completion);
         const Part& part = parts_[at.rank];
         for (Count done = 0; done < update.bytes;) {
-            if (!part.locks->update.try_acquire(home_.rank)) [[unlikely]]
+            if (!part.locks->update.try_acquire()) [[unlikely]]
                 contend_for(part.locks->update);
             done = update.apply_piece(datatype::displace(part.base, at.offset), done);
             part.locks->update.release();
         }
         has_unfenced_stores_ = true;
+    }
+
+    /// See Offer::updates_only_words.
+    void update_word(const Update& update, const Place& at, Completion* completion) {
+        if (leaves_words_to_adapters())
+            origin(at.rank).update(update, at, completion);
+        else
+            this->update(update, at, completion);
     }
 
     // The quick ways, for a run.
@@ -133,11 +145,11 @@ public:
         if (!kernel || (at.bytes != 4 && at.bytes != 8))
             return false;
         if (!part.locks) {
-            origin(at.rank).fetch_and_update(operation, type.signature().element, operand, result, at);
+            origin(at.rank).fetch_and_update(operation, type, operand, result, at);
             return true;
         }
         UpdateLock& lock = part.locks->update;
-        if (!lock.try_acquire(home_.rank))
+        if (!lock.try_acquire())
             return false;
         has_unfenced_stores_ = true;
         std::array<std::byte, 8> old;
@@ -223,7 +235,8 @@ private:
     std::vector<Part> parts_;
     int size_;
     Storage storage_;
-    bool updates_only_words_;
+    Updates updates_ = Updates::under_lock;
+    bool is_pinned_ = false;
     bool has_unfenced_stores_ = false;
     bool locks_on_first_use_ = false;
     int flushes_until_poll_ = 1;

@@ -107,7 +107,7 @@ void update_by_message(Caller caller, const void* word, const Atomic& atomic, in
                                  one(atomic.result),
                                  static_cast<const std::byte*>(atomic.expected)};
         access_remotely(runtime, word, pe, atomic.mode, [&](rma::Region& region, Count offset, Completion* completion) {
-            region.update(update, {pe, offset, 1, &type}, completion);
+            region.update_word(update, {pe, offset, 1, &type}, completion);
         });
     });
 }

@@ -45,6 +45,8 @@ struct AddressMap {
     bool uses_messages;
     /// Whether operations on one PE may overtake each other, as stores, messages and a transport's own puts do.
     bool mixes_paths;
+    /// Whether atomics of 64 bits are left to network adapters, whose own are not atomic against the processor's.
+    bool leaves_words_to_adapters;
     /// Whether to spin on a word would hold up its writer, who needs this process's progress or its CPU.
     bool must_poll;
     std::array<Segment, 64> segments;

@@ -124,7 +124,7 @@ void put(Caller caller, void* to, const void* from, std::size_t bytes, int pe, M
 void get(Caller caller, void* to, const void* from, std::size_t bytes, int pe, Mode mode);
 void put_strided(Caller caller, void* to, const void* from, const Strides& strides, int pe);
 void get_strided(Caller caller, void* to, const void* from, const Strides& strides, int pe);
-/// For a word that `addresses` has no view of.
+/// For a word that `addresses` has no view of, or leaves to an adapter.
 void update_by_message(Caller caller, const void* word, const Atomic& atomic, int pe);
 /// Follows all earlier operations on that PE.
 void signal(Caller caller, std::uint64_t* word, std::uint64_t value, SignalOperation operation, int pe);

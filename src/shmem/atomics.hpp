@@ -3,7 +3,7 @@
 #include "shmem/api.hpp"
 
 // Atomic operations: one instruction where the word is mapped. A target carries out those that come by message with
-// the processor's atomics too, so the two ways can meet at one word.
+// the processor's atomics too, so the two ways can meet at one word. See rma::Updates for network adapters.
 namespace tutti::shmem {
 
 template <Operation Op, typename T>
@@ -29,6 +29,11 @@ template <typename T>
     return reinterpret_cast<T*>(addresses.view(object, sizeof(T), pe));
 }
 
+template <typename T>
+[[gnu::always_inline]] inline T* view_for_atomics(const T* word, int pe) {
+    return sizeof(T) == 8 && addresses.leaves_words_to_adapters ? nullptr : view_of(word, pe);
+}
+
 /// Out of line, so that the direct path needs no stack.
 template <typename T>
 [[gnu::noinline]] T fetch_by_message(Caller caller, Operation operation, const T* word, T operand, int pe) {
@@ -44,7 +49,7 @@ template <typename T>
 
 template <Operation Op, typename T>
 T fetch_and(Caller caller, const T* word, T operand, int pe) {
-    if (T* view = view_of(word, pe)) [[likely]]
+    if (T* view = view_for_atomics(word, pe)) [[likely]]
         return apply_atomically<Op>(view, operand);
     return fetch_by_message(caller, Op, word, operand, pe);
 }
@@ -52,7 +57,7 @@ T fetch_and(Caller caller, const T* word, T operand, int pe) {
 /// Is complete after the next quiet. `old` may be null.
 template <Operation Op, typename T>
 void start_update(Caller caller, T* old, const T* word, T operand, int pe) {
-    T* view = view_of(word, pe);
+    T* view = view_for_atomics(word, pe);
     if (!view) [[unlikely]]
         start_by_message(caller, Op, old, word, operand, pe);
     else if (old)
@@ -65,7 +70,7 @@ void start_update(Caller caller, T* old, const T* word, T operand, int pe) {
 
 template <typename T>
 void compare_and_swap(Caller caller, T* old, T* word, T expected, T operand, int pe, Mode mode) {
-    if (T* view = view_of(word, pe)) [[likely]] {
+    if (T* view = view_for_atomics(word, pe)) [[likely]] {
         __atomic_compare_exchange_n(view, &expected, operand, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
         *old = expected;
     } else {

@@ -74,7 +74,7 @@ bool Heap::grow(Count bytes, Count alignment) {
 void Heap::free(const void* address) {
     Count bytes = size_of(address);
     Position start = taken_.extract(address).mapped().first;
-    if (bytes >= least_given_back)
+    if (bytes >= least_given_back && !space_.is_pinned())
         give_pages_back(address, bytes);
     if (gaps_.contains(start + bytes))
         bytes += remove_gap(start + bytes);

@@ -23,6 +23,7 @@ Space::Space(coll::CollectiveGroup& world, engine::ContextId id, bool can_share_
         region_ = std::make_unique<rma::Region>(
             world, id, rma::Offer{.storage = rma::Storage::attached, .updates_only_words = true});
         addresses.mixes_paths |= region_->has_native_access();
+        addresses.leaves_words_to_adapters = region_->leaves_words_to_adapters();
         region_->serve_in_background();
     }
 }
@@ -31,7 +32,7 @@ void Space::close() {
     if (region_)
         region_->close();
     addresses.segment_count = 0;
-    addresses.uses_messages = addresses.mixes_paths = false;
+    addresses.uses_messages = addresses.mixes_paths = addresses.leaves_words_to_adapters = false;
 }
 
 bool Space::is_near(int pe) const {

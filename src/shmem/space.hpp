@@ -33,6 +33,8 @@ public:
     /// Collective. Tells the others that this PE's `bytes` of the block lie at `base`. The shortest size counts.
     void publish(Block& block, std::byte* base, Count bytes) const;
     bool has_room() const;
+    /// If so, pages must not be given back: an adapter would go on using the old ones.
+    bool is_pinned() const { return region_ && region_->is_pinned(); }
     /// Collective. The block must last until close(). Others may use it after the next barrier.
     void add(const Block& block);
 

@@ -1,10 +1,8 @@
 #pragma once
 
-#include "datatype/reduction.hpp"
 #include "transport/packet.hpp"
 #include "transport/registration.hpp"
 
-#include <optional>
 #include <system_error>
 
 namespace tutti::transport {
@@ -41,23 +39,28 @@ struct Capabilities {
 
     bool can_put = false;
     bool can_get = false;
-    /// Set only if they are also atomic against the target's processor.
+    /// They are atomic against each other, but not against the target's processors.
     bool has_atomics = false;
     /// Whether puts and gets take no processor's time. If not, they are slower than packets that both sides copy.
     bool is_offloaded = false;
     /// A shorter put or get costs more than a packet, or may tear a word.
     Count least_access = 0;
     Count largest_access = 0;
+    /// Up to this size a put or get needs no registration of its local memory.
+    Count largest_unregistered = 0;
 };
 
-/// An update of one aligned, unsigned word.
+/// An access to one aligned word of 64 bits. These three are all that InfiniBand has.
 struct Atomic {
-    datatype::Operation operation = datatype::Operation::no_op;
-    /// 4 or 8.
-    Count bytes = 0;
+    enum class Kind : std::uint8_t {
+        read, ///< never writes, so the word may be one that the target's processors update
+        add,
+        compare_and_swap,
+    };
+
+    Kind kind = Kind::read;
     std::uint64_t operand = 0;
-    /// If set, the word is replaced only if it equals this.
-    std::optional<std::uint64_t> expected;
+    std::uint64_t expected = 0;
     /// Receives the old value, unless it is null. It needs no registration.
     void* result = nullptr;
 };
@@ -76,8 +79,9 @@ public:
     /// The payload is not copied, and must stay as it is until there is room again.
     virtual Posted lend(Header /*header*/, std::span<const std::byte> /*payload*/) { return Posted::unsupported; }
 
-    // These need nothing of the target's program. They keep no order with packets or with each other, except that
-    // atomics keep theirs. A completion says only that the local memory, which must lie in `local`, is free or filled.
+    // These need nothing of the target's program. They keep no order with packets or with each other, except that an
+    // atomic read follows earlier atomics. A completion says only that the local memory, which must lie in `local`, is
+    // free or filled.
 
     virtual Posted put(std::span<const std::byte> /*from*/, const Registration& /*local*/, RemoteAddress /*to*/,
                        Completion& /*completion*/) {
@@ -87,6 +91,8 @@ public:
                        Completion& /*completion*/) {
         return Posted::unsupported;
     }
+    /// An endpoint supports all atomics or none. That to this process itself supports them if memory has been
+    /// registered for them.
     virtual Posted atomic(const Atomic& /*atomic*/, RemoteAddress /*word*/, Completion& /*completion*/) {
         return Posted::unsupported;
     }

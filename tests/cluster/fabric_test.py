@@ -1,4 +1,4 @@
-"""How `auto` shares a job between a fabric and TCP. See fast_fabric.c."""
+"""How `auto` shares a job between a fabric and TCP. See tests/transport/fabric/provider.cpp."""
 import os
 import subprocess
 import unittest
@@ -9,10 +9,10 @@ from support import ClusterTest
 PROGRAMS = Path(os.environ["BUILD"]) / "tests"
 MESSAGES = [str(PROGRAMS / "guest/messages"), "small_messages_arrive", "large_messages_arrive", "collectives_give_the_right_data"]
 TCP_PORTS = "20000-20009"
-SETTINGS = {"LD_LIBRARY_PATH": str(PROGRAMS / "cluster/fast_fabric"), "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "eth0",
-            "TUTTI_PORTS": TCP_PORTS, "TUTTI_LINK_TIMEOUT": "16"}
+SETTINGS = {"LD_LIBRARY_PATH": str(PROGRAMS / "transport/fabric/mock_provider"), "MOCK_PROVIDER": "efa",
+            "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "eth0", "TUTTI_PORTS": TCP_PORTS, "TUTTI_LINK_TIMEOUT": "16"}
 WITH_ADAPTER = ["unshare", "--mount", "sh", "-c",
-                'mount -t tmpfs none /sys/class && mkdir -p /sys/class/infiniband/efa_0 && exec "$@"', "sh"]
+                'mount -t tmpfs none /sys/class && mkdir -p /sys/class/infiniband/${ADAPTER:-efa_0} && exec "$@"', "sh"]
 
 
 class Fallback(ClusterTest):
@@ -38,13 +38,19 @@ class Fallback(ClusterTest):
         self.block(f"tcp dport {TCP_PORTS} drop")
         self.assertEqual(self.complaints("-H", "a:2,b:2", *MESSAGES), [])
 
+    def test_opx_gets_the_memory_monitor_that_it_needs(self) -> None:
+        self.block(f"tcp dport {TCP_PORTS} drop")
+        self.assertEqual(self.complaints("-H", "a,b", *MESSAGES, MOCK_PROVIDER="opx", ADAPTER="hfi1_0"), [])
+
     def test_one_that_does_not_open_costs_a_line_for_each_host(self) -> None:
         lines = self.complaints("-H", "a:2,b:2", *MESSAGES, BROKEN_FABRIC="1")
         self.assert_both_fall_back(lines, "libfabric cannot open the fabric")
 
     def test_ranks_with_and_without_it_share_a_job(self) -> None:
-        lines = self.complaints("-H", "a:2,b", *MESSAGES, ":", "-H", "b", "env", "FI_PROVIDER=none", *MESSAGES)
-        self.assertRegex("\n".join(lines), r"\Atutti: a falls back on TCP, since rank 3 .* does not use .* efa\.[^\n]*\Z")
+        for program in (MESSAGES, [str(PROGRAMS / "guest/symmetric")], [str(PROGRAMS / "mpi/contention_test")]):
+            lines = self.complaints("-H", "a:2,b", *program, ":", "-H", "b", "env", "FI_PROVIDER=none", *program,
+                                    MOCK_PROVIDER="cxi")
+            self.assertRegex("\n".join(lines), r"\A(tutti: [ab] falls back on TCP, since rank 3 .* not use .* cxi\..*\n?)+\Z")
 
     def test_one_that_reaches_no_peer_gives_way(self) -> None:
         self.block(f"tcp dport != {TCP_PORTS} tcp sport != {TCP_PORTS} drop")

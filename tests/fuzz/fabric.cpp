@@ -28,7 +28,7 @@ ofi::Port& open_port() {
     ::setenv("FI_PROVIDER", "tcp", 1); // NOLINT(concurrency-mt-unsafe): there is one thread
     settings().interfaces = "127.0.0.1";
     const ofi::Quarantine quarantine(2);
-    ofi::Info provider = ofi::Library::get() ? ofi::best_provider() : nullptr;
+    ofi::Info provider = ofi::Library::get() ? std::move(ofi::best_rails(0).at(0)) : nullptr;
     if (!provider)
         fail(ErrorClass::other, "libfabric's provider tcp is missing");
     static fi_ops_tagged operations{.size = sizeof operations, .recv = post_receive};

@@ -11,4 +11,5 @@ if(standard IN_LIST TUTTI_ABIS)
     endforeach()
 endif()
 
+add_subdirectory(fabric)
 add_subdirectory(mock)

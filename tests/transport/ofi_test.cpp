@@ -1,4 +1,5 @@
 #include "base/settings.hpp"
+#include "transport/ofi/adapters.hpp"
 #include "transport/ofi/demands.hpp"
 #include "transport/ofi/intake.hpp"
 
@@ -60,7 +61,7 @@ TEST(Fabric, DeliversOnlyFramesWithTheSecretAndInTheirSendersOrder) {
     const Quarantine quarantine(2);
     ASSERT_TRUE(Library::get());
     // Like a process's own endpoint it is never closed, since receives stay posted.
-    static Loop& loop = *new Loop(best_provider());
+    static Loop& loop = *new Loop(std::move(best_rails(0).at(0)));
     const auto frame = [](std::uint32_t sequence, int tag, FrameKind kind = FrameKind::packet, Secret shown = secret) {
         return Frame{shown, {1, 0}, sequence, kind, {.tag = tag}};
     };
@@ -80,6 +81,31 @@ TEST(Fabric, OnlyHardwareCountsAsFast) {
         EXPECT_TRUE(demands_of(provider).is_fast) << provider;
     for (const char* provider : {"tcp;ofi_rxm", "tcp", "net", "sockets", "udp;ofi_rxd", "shm", "verbs;ofi_rxd"})
         EXPECT_FALSE(demands_of(provider).is_fast) << provider;
+}
+
+using Rails = std::vector<std::size_t>;
+
+TEST(Rails, TheNearestAdapterComesFirst) {
+    const std::array<Adapter, 4> adapters{{{"ib", 200, false}, {"ib", 200, false}, {"ib", 200, true}, {"ib", 200, false}}};
+    EXPECT_EQ(choose_rails(adapters, 0), (Rails{2, 0}));
+    EXPECT_EQ(choose_rails(adapters, 1), (Rails{2, 1}));
+}
+
+TEST(Rails, RanksTakeEquallyNearOnesInTurn) {
+    const std::array<Adapter, 3> adapters{{{"ib", 200, false}, {"ib", 200, true}, {"ib", 200, true}}};
+    EXPECT_EQ(choose_rails(adapters, 0), (Rails{1, 2}));
+    EXPECT_EQ(choose_rails(adapters, 1), (Rails{2, 1}));
+}
+
+TEST(Rails, ASlowerAdapterIsLeftAlone) {
+    const std::array<Adapter, 2> adapters{{{"management", 10, true}, {"ib", 200, false}}};
+    EXPECT_EQ(choose_rails(adapters, 0), Rails{1});
+}
+
+TEST(Rails, AllRanksSendMessagesOnOneNetwork) {
+    const std::array<Adapter, 2> adapters{{{"left", 200, false}, {"right", 200, true}}};
+    EXPECT_EQ(choose_rails(adapters, 0), (Rails{0, 1}));
+    EXPECT_EQ(choose_rails(adapters, 1), (Rails{0, 1}));
 }
 
 } // namespace

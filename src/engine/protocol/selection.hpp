@@ -24,7 +24,7 @@ inline bool goes_eagerly(const Peer& to, Count bytes, SendMode mode) {
 /// Empty unless the payload is one run that a put or a get could serve.
 inline transport::Registration try_register(const Peer& peer, const Payload& payload, transport::Access access) {
     const transport::Capabilities& can = peer.endpoint().capabilities();
-    if (!(can.can_put || can.can_get) || payload.size() < std::max<Count>(can.least_access, 1) ||
+    if (!(can.can_put || can.can_get) || payload.size() < std::max(can.least_access, can.largest_unregistered + 1) ||
         !payload.contiguous_data())
         return {};
     return peer.transport().register_memory(std::span(payload.contiguous_data(), payload.size()), access);

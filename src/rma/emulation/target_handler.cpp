@@ -3,6 +3,7 @@
 #include "datatype/serial.hpp"
 #include "engine/progress/wait.hpp"
 #include "engine/runtime.hpp"
+#include "rma/adapter_atomics.hpp"
 
 namespace tutti::rma {
 namespace {
@@ -73,6 +74,13 @@ Task TargetHandler::serve() {
     }
 }
 
+transport::RemoteAddress TargetHandler::word_of_adapter() const {
+    const Request& request = message_.request;
+    if (request.bytes != sizeof(std::uint64_t))
+        return {};
+    return address_in(home_.words_of_adapter, &Exposure::for_atomics, request.offset, request.bytes);
+}
+
 void TargetHandler::check_request() const {
     const Request& request = message_.request;
     const bool is_sound = request.verb <= Verb::unlock && request.operation <= Operation::no_op &&
@@ -113,11 +121,11 @@ bool TargetHandler::try_access_at_once() {
         transfer(message_.operand.data(), target, request.bytes);
         reply();
     } else {
-        if (request.bytes != type.size() || request.bytes > std::ssize(old_))
+        if (request.bytes != type.size() || request.bytes > std::ssize(old_) || word_of_adapter())
             return false;
         const Update update =
             update_for(type, {}, raw_bytes(old_.data(), request.verb == Verb::update ? 0 : request.bytes));
-        if (!home_.locks.own->update.try_acquire(home_.rank))
+        if (!home_.locks.own->update.try_acquire())
             return false;
         update.apply_piece_atomically(target, 0);
         home_.locks.own->update.release();
@@ -185,11 +193,21 @@ Task TargetHandler::update(Buffer target) {
     if (!message_.holds_operand())
         co_await receive_attachment(update.operand);
 
+    if (const transport::RemoteAddress word = word_of_adapter(); is_of_one_word(update, word)) {
+        engine::Runtime& runtime = engine::current_runtime();
+        bool is_done = false;
+        co_await update_by_exchange(runtime.main_channel().network()->endpoint_to(runtime.job().self()), word, update, is_done);
+        if (!is_done)
+            fail(ErrorClass::other, "the adapter does not reach its own host; TUTTI_RDMA=0 does without its atomics");
+        co_await reply(update.result);
+        co_return;
+    }
+
     UpdateLock& lock = home_.locks.own->update;
     for (Count done = 0; done < update.bytes;) {
-        while (!lock.try_acquire(home_.rank)) {
+        while (!lock.try_acquire()) {
             origin_.context.require_unrevoked();
-            co_await engine::until([&] { return lock.holder() == UpdateLock::nobody || origin_.context.is_revoked(); });
+            co_await engine::until([&] { return lock.is_worth_trying() || origin_.context.is_revoked(); });
         }
         done = update.apply_piece_atomically(target.base, done);
         lock.release();

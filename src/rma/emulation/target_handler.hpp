@@ -5,6 +5,7 @@
 #include "engine/protocol/send.hpp"
 #include "rma/emulation/protocol.hpp"
 #include "rma/locks.hpp"
+#include "rma/exposure.hpp"
 #include "rma/ranges.hpp"
 
 namespace tutti::rma {
@@ -17,6 +18,8 @@ struct Home {
     LockTable locks;
     /// Whether any of the memory is a GPU's.
     bool is_on_gpu = false;
+    /// Where only the adapter may update words of 64 bits.
+    std::vector<Exposure> words_of_adapter;
 };
 
 /// Carries out one origin's requests. Each origin has a handler of its own, so one that waits for a lock, or is slow to
@@ -33,6 +36,8 @@ private:
     engine::Task access();
     engine::Task update(Buffer target);
 
+    /// Empty unless the request is for a word that only the adapter may update.
+    transport::RemoteAddress word_of_adapter() const;
     void check_request() const;
     bool try_access_at_once();
     Update update_for(const Datatype& type, const Buffer& long_operand, const Buffer& old);

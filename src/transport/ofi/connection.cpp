@@ -12,8 +12,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int most_posted = 64;
-/// Past this, a connection has one send at a time. So memory is bounded, yet no slow peer holds up the others.
-constexpr std::size_t most_slot_bytes = 4 * mib;
 constexpr int rank_bits_in_tag = 24;
 /// How long a connection stands still before it first asks whether its peer has ended.
 constexpr auto first_question = 250ms;
@@ -30,7 +28,7 @@ bool Connection::has_room() {
     if (stage_ != Stage::open)
         return stage_ == Stage::closed;
     return !is_lending_ && waiting_.empty() &&
-           (posted_ == 0 || (posted_ < most_posted && site_.slot_bytes_taken < most_slot_bytes));
+           (posted_ == 0 || (posted_ < most_posted && site_.has_slots_to_spare()));
 }
 
 Posted Connection::send(Header header, std::span<const std::byte> payload, Haste /*haste*/) {
@@ -62,11 +60,37 @@ Posted Connection::lend(Header header, std::span<const std::byte> payload) {
     return Posted::done;
 }
 
+RemoteAccess* Connection::access() {
+    has_room();
+    if (stage_ != Stage::open)
+        return nullptr;
+    if (!access_)
+        access_ = std::make_unique<RemoteAccess>(site_, contact_, address_, static_cast<RemoteAccess::Listener&>(*this));
+    mark_busy();
+    return access_.get();
+}
+
+Posted Connection::put(std::span<const std::byte> from, const Registration& local, RemoteAddress to,
+                       Completion& completion) {
+    return access() ? access_->put(from, local, to, completion) : Posted::retry;
+}
+
+Posted Connection::get(std::span<std::byte> to, const Registration& local, RemoteAddress from, Completion& completion) {
+    return access() ? access_->get(to, local, from, completion) : Posted::retry;
+}
+
+Posted Connection::atomic(const Atomic& atomic, RemoteAddress word, Completion& completion) {
+    return access() ? access_->atomic(atomic, word, completion) : Posted::retry;
+}
+
+Posted Connection::flush(Completion& completion) {
+    return access_ ? access_->flush(completion) : Posted::done;
+}
+
 void Connection::send_frame(FrameKind kind, Header header, std::span<const std::byte> payload) {
     const Frame frame{contact_.secret, site_.self, sequence_++, kind, header};
-    Slots& slots = site_.slots_for(sizeof frame + payload.size());
-    Operation& slot = slots.take(*this, sizeof frame + payload.size());
-    site_.slot_bytes_taken += slots.bytes_each();
+    const std::size_t bytes = sizeof frame + payload.size();
+    Operation& slot = site_.take_slot(site_.slots_for(bytes), *this, bytes);
     std::memcpy(slot.data, &frame, sizeof frame);
     std::copy(payload.begin(), payload.end(), slot.data + sizeof frame);
     waiting_.push_back(&slot);
@@ -93,6 +117,10 @@ void Connection::on_done(Operation& operation, std::size_t /*bytes*/, int error,
         return note_error(error);
     if (stage_ == Stage::greeting)
         stage_ = Stage::open;
+    on_movement();
+}
+
+void Connection::on_movement() {
     if (stage_ == Stage::open)
         stall_.reset();
 }
@@ -103,9 +131,7 @@ void Connection::release(Operation& operation) {
         is_lending_ = false;
         return;
     }
-    Slots& slots = site_.slots_for(operation.bytes);
-    site_.slot_bytes_taken -= slots.bytes_each();
-    slots.give_back(operation);
+    site_.give_back(site_.slots_for(operation.bytes), operation);
 }
 
 void Connection::mark_busy() {
@@ -124,8 +150,9 @@ bool Connection::attend() {
     if (awaits_farewell_until_ &&
         (std::exchange(has_heard_farewell_, false) || os::Clock::now() > *awaits_farewell_until_))
         awaits_farewell_until_.reset();
-    return is_busy_ = stage_ < Stage::refused &&
-                      (stage_ != Stage::open || posted_ > 0 || !waiting_.empty() || awaits_farewell_until_);
+    const bool is_accessing = access_ && stage_ == Stage::open && access_->attend();
+    return is_busy_ = stage_ < Stage::refused && (stage_ != Stage::open || posted_ > 0 || !waiting_.empty() ||
+                                                  is_accessing || awaits_farewell_until_);
 }
 
 void Connection::await_farewell() {
@@ -236,8 +263,14 @@ void Connection::close() {
     if (is_lending_)
         site_.port.cancel(loan_);
     // An address must outlive the sends to it.
-    if (posted_ == 0 && address_ != FI_ADDR_NOTAVAIL)
+    if (!has_any_posted() && address_ != FI_ADDR_NOTAVAIL)
         site_.port.remove(std::exchange(address_, FI_ADDR_NOTAVAIL));
+}
+
+void Connection::lose() {
+    if (access_)
+        access_->cancel_all();
+    close();
 }
 
 std::string Connection::describe() const {

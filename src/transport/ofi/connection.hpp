@@ -1,39 +1,13 @@
 #pragma once
 
-#include "runtime/modex.hpp"
-#include "transport/ofi/frame.hpp"
-#include "transport/ofi/slots.hpp"
+#include "transport/ofi/rdma/remote_access.hpp"
 
 #include <optional>
 
 namespace tutti::transport::ofi {
 
-class Connection;
-
-/// What a process's connections share.
-struct Site {
-    static runtime::Component component() { return {"transport", "ofi", 1}; }
-
-    Slots& slots_for(std::size_t bytes) { return bytes <= small_slots.bytes_each() ? small_slots : large_slots; }
-
-    ProcessName self;
-    runtime::Modex& modex;
-    Port port;
-    Capabilities capabilities{.largest_packet = largest_packet,
-                              .largest_loan = largest_loan,
-                              .takes_device_memory = port.takes_device_memory()};
-    /// Whether a connection that cannot be made leaves its peer to another transport, and so is no error.
-    bool has_fallback;
-    Slots small_slots{port, kib, 64};
-    Slots large_slots{port, largest_frame, 8};
-    /// In the slots that connections hold.
-    std::size_t slot_bytes_taken = 0;
-    /// The connections that have work under way.
-    std::vector<Connection*> busy;
-};
-
 /// The endpoint to one peer: finds and greets it on first use, and holds each send until the provider is done with it.
-class Connection final : public Endpoint, private Operation::Owner {
+class Connection final : public Endpoint, private Operation::Owner, private RemoteAccess::Listener {
 public:
     Connection(Site& site, ProcessName peer) : Endpoint(site.capabilities), site_(site), peer_(peer) {}
     Connection(const Connection&) = delete;
@@ -42,12 +16,17 @@ public:
     bool has_room() override;
     Posted send(Header header, std::span<const std::byte> payload, Haste haste) override;
     Posted lend(Header header, std::span<const std::byte> payload) override;
+    Posted put(std::span<const std::byte> from, const Registration& local, RemoteAddress to,
+               Completion& completion) override;
+    Posted get(std::span<std::byte> to, const Registration& local, RemoteAddress from, Completion& completion) override;
+    Posted atomic(const Atomic& atomic, RemoteAddress word, Completion& completion) override;
+    Posted flush(Completion& completion) override;
 
     /// Goes on looking for the peer, or posts what the provider had no room for. False once no work is under way.
     bool attend();
     /// Asks why a busy connection has not moved. Gives the cause once it counts as lost, and closes it.
     std::optional<std::string> review(os::Deadline now);
-    void note_error(int error);
+    void note_error(int error) override;
     std::string describe() const;
     /// Why it could not be made, if the site has a fallback. No packet has then gone by it, and none will.
     const std::string& refusal() const { return refusal_; }
@@ -61,12 +40,18 @@ public:
     bool has_peer_ended();
     /// For a peer that has ended or is lost. From now on packets are discarded.
     void close();
+    /// Closes it, and cancels its puts, gets and atomics.
+    void lose();
     /// Whether the provider and the site have let go of a connection, so that it may be destroyed.
-    bool is_idle() const { return posted_ == 0 && !is_busy_; }
+    bool is_idle() const { return !has_any_posted() && !is_busy_; }
 
 private:
     enum class Stage : std::uint8_t { unused, seeking, greeting, open, broken, refused, closed };
 
+    bool has_any_posted() const { return posted_ > 0 || (access_ && !access_->is_idle()); }
+    /// Null unless it is open.
+    RemoteAccess* access();
+    void on_movement() override;
     void mark_busy();
     void seek();
     void send_frame(FrameKind kind, Header header, std::span<const std::byte> payload);
@@ -86,6 +71,8 @@ private:
     /// Sends that the provider has, and those that it has yet to take.
     int posted_ = 0;
     std::vector<Operation*> waiting_;
+
+    std::unique_ptr<RemoteAccess> access_;
 
     bool owes_farewell_ = false;
     bool has_heard_farewell_ = false;

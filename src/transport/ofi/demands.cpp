@@ -9,13 +9,18 @@ namespace tutti::transport::ofi {
 namespace {
 
 constexpr std::array known_providers{
-    Demands{.provider = "verbs", .is_fast = true, .locks_pools = true},
-    Demands{.provider = "efa", .is_fast = true},
-    Demands{.provider = "cxi", .is_fast = true},
-    Demands{.provider = "opx", .is_fast = true},
+    Demands{.provider = "verbs",
+            .is_fast = true,
+            .has_rdma = true,
+            .atomics = HardwareAtomics::on_connected_endpoints,
+            .locks_pools = true},
+    Demands{.provider = "efa", .is_fast = true, .has_rdma = true},
+    Demands{.provider = "cxi", .is_fast = true, .has_rdma = true, .atomics = HardwareAtomics::on_datagram_endpoint},
     Demands{.provider = "gni", .is_fast = true},
-    Demands{.provider = "psm2", .is_fast = true, .wakes_sleeper = false, .completes_early = true},
-    Demands{.provider = "psm3", .is_fast = true, .wakes_sleeper = false, .completes_early = true},
+    // These make delivery reliable in software, and their puts and gets are messages.
+    Demands{.provider = "opx", .is_fast = true, .chooses_adapter = true, .wakes_sleeper = false, .completes_early = true},
+    Demands{.provider = "psm2", .is_fast = true, .chooses_adapter = true, .wakes_sleeper = false, .completes_early = true},
+    Demands{.provider = "psm3", .is_fast = true, .chooses_adapter = true, .wakes_sleeper = false, .completes_early = true},
     Demands{.provider = "tcp", .listens_on_ip = true},
     Demands{.provider = "net", .listens_on_ip = true},
     Demands{.provider = "udp", .listens_on_ip = true},
@@ -38,10 +43,12 @@ bool exists(const char* pattern) {
 
 Demands demands_of(std::string_view provider) {
     const auto* known = std::ranges::find(known_providers, provider.substr(0, provider.find(';')), &Demands::provider);
-    Demands demands = known == known_providers.end() ? Demands{} : *known;
+    if (known == known_providers.end())
+        return {};
     // It makes datagrams reliable in software.
-    demands.is_fast &= !provider.ends_with("ofi_rxd");
-    return demands;
+    if (provider.ends_with("ofi_rxd"))
+        return {.provider = known->provider, .listens_on_ip = known->listens_on_ip, .locks_pools = known->locks_pools};
+    return *known;
 }
 
 Count locked_bytes_for(int processes) {
@@ -65,6 +72,8 @@ std::vector<std::pair<const char*, std::string>> preferred_variables(int process
         {"FI_MR_CACHE_MONITOR", exists("/sys/class/infiniband/hfi1_*") ? "userfaultfd" : "disabled"},
         // EFA would make files in /dev/shm for the ranks of a node.
         {"FI_EFA_ENABLE_SHM_TRANSFER", "0"},
+        // By default cxi ends the process when the adapter has no room for more unexpected messages.
+        {"FI_CXI_RX_MATCH_MODE", "hybrid"},
         // In microseconds. Each step of making a connection waits this long, and the default is ten times as much.
         {"FI_OFI_RXM_CM_PROGRESS_INTERVAL", "1000"},
         // Over TCP the default takes 50 MiB more in each process.

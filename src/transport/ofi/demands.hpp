@@ -10,10 +10,22 @@
 // What each of libfabric's providers needs of its user.
 namespace tutti::transport::ofi {
 
+/// Where a provider has atomics that take no processor's time at the target.
+enum class HardwareAtomics : std::uint8_t {
+    none,
+    on_datagram_endpoint,
+    on_connected_endpoints, ///< ofi_rxm, which gives it reliable datagrams, does them in software
+};
+
 struct Demands {
     std::string_view provider;
     /// Whether it drives hardware that outruns Tutti's own TCP.
     bool is_fast = false;
+    /// Whether its puts and gets take no processor's time at the target.
+    bool has_rdma = false;
+    HardwareAtomics atomics = HardwareAtomics::none;
+    /// Whether it finds the nearest adapter by itself, and stripes if it is told to.
+    bool chooses_adapter = false;
     /// Whether it opens ports on an IP address that its offer names.
     bool listens_on_ip = false;
     /// If not, its queue's descriptor becomes readable only while the queue is being read.

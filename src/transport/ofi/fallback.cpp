@@ -3,8 +3,6 @@
 #include "base/settings.hpp"
 #include "memory/kind.hpp"
 
-#include <fcntl.h>
-
 #include <algorithm>
 
 namespace tutti::transport::ofi {
@@ -40,10 +38,12 @@ private:
 FabricWithFallback::FabricWithFallback(std::unique_ptr<OfiTransport> fabric, std::unique_ptr<Transport> fallback,
                                        Explain explain)
     : fabric_(std::move(fabric)), fallback_(std::move(fallback)),
-      explain_(std::move(explain)), capabilities_{.largest_packet = std::min(fabric_->capabilities().largest_packet,
-                                                                             fallback_->capabilities().largest_packet),
-                                                  .largest_loan = std::min(fabric_->capabilities().largest_loan,
-                                                                           fallback_->capabilities().largest_loan)} {}
+      explain_(std::move(explain)), capabilities_(fabric_->capabilities()) {
+    // TCP answers "unsupported" to the rest.
+    capabilities_.largest_packet = std::min(capabilities_.largest_packet, fallback_->capabilities().largest_packet);
+    capabilities_.largest_loan = std::min(capabilities_.largest_loan, fallback_->capabilities().largest_loan);
+    capabilities_.takes_device_memory = false;
+}
 
 Endpoint& FabricWithFallback::endpoint_to(ProcessName peer) {
     Route& route = routes_.try_emplace(peer, *this, peer).first->second;
@@ -72,16 +72,7 @@ bool FabricWithFallback::poll(Recipient& recipient) {
 
 int FabricWithFallback::arm() {
     rounds_ = rounds_per_idle_fallback - 1;
-    for (auto [descriptor, watched] :
-         {std::pair(fabric_->arm(), &fabric_descriptor_), {fallback_->arm(), &fallback_descriptor_}}) {
-        if (descriptor == is_busy)
-            return is_busy;
-        if (!*watched) {
-            *watched = os::Descriptor::checked(::fcntl(descriptor, F_DUPFD_CLOEXEC, 0), "watch a network");
-            descriptors_.watch(*watched, nullptr, EPOLLIN);
-        }
-    }
-    return descriptors_.descriptor().get();
+    return armed_.combine(std::array{fabric_->arm(), fallback_->arm()});
 }
 
 FabricWithFallback::Route::Route(FabricWithFallback& owner, ProcessName peer)
@@ -93,6 +84,20 @@ Posted FabricWithFallback::Route::send(Header header, std::span<const std::byte>
 
 Posted FabricWithFallback::Route::lend(Header header, std::span<const std::byte> payload) {
     return chosen_ || choose() ? chosen_->lend(header, payload) : Posted::retry;
+}
+
+Posted FabricWithFallback::Route::put(std::span<const std::byte> from, const Registration& local, RemoteAddress to,
+                                      Completion& completion) {
+    return chosen_ || choose() ? chosen_->put(from, local, to, completion) : Posted::retry;
+}
+
+Posted FabricWithFallback::Route::get(std::span<std::byte> to, const Registration& local, RemoteAddress from,
+                                      Completion& completion) {
+    return chosen_ || choose() ? chosen_->get(to, local, from, completion) : Posted::retry;
+}
+
+Posted FabricWithFallback::Route::atomic(const Atomic& atomic, RemoteAddress word, Completion& completion) {
+    return chosen_ || choose() ? chosen_->atomic(atomic, word, completion) : Posted::retry;
 }
 
 bool FabricWithFallback::Route::choose() {

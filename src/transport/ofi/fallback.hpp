@@ -1,6 +1,5 @@
 #pragma once
 
-#include "os/net/socket_set.hpp"
 #include "transport/ofi/transport.hpp"
 
 #include <functional>
@@ -19,6 +18,9 @@ public:
     Endpoint& endpoint_to(ProcessName peer) override;
     bool try_release(ProcessName peer, bool has_ended) override;
     void lose(ProcessName peer, Recipient& recipient) override;
+    Registration register_memory(std::span<std::byte> memory, Access access) override {
+        return fabric_->register_memory(memory, access);
+    }
     bool poll(Recipient& recipient) override;
     bool has_backlog() const override { return fabric_->has_backlog() || fallback_->has_backlog(); }
     bool say_farewell() override { return fabric_->say_farewell(); }
@@ -32,6 +34,12 @@ private:
         bool has_room() override { return (chosen_ || choose()) && chosen_->has_room(); }
         Posted send(Header header, std::span<const std::byte> payload, Haste haste) override;
         Posted lend(Header header, std::span<const std::byte> payload) override;
+        Posted put(std::span<const std::byte> from, const Registration& local, RemoteAddress to,
+                   Completion& completion) override;
+        Posted get(std::span<std::byte> to, const Registration& local, RemoteAddress from,
+                   Completion& completion) override;
+        Posted atomic(const Atomic& atomic, RemoteAddress word, Completion& completion) override;
+        Posted flush(Completion& completion) override { return chosen_ ? chosen_->flush(completion) : Posted::done; }
 
     private:
         /// False until it can.
@@ -52,9 +60,7 @@ private:
     /// Those of a route that has yet to choose.
     Capabilities capabilities_;
     std::map<ProcessName, Route> routes_;
-    os::SocketSet descriptors_;
-    os::Descriptor fabric_descriptor_;
-    os::Descriptor fallback_descriptor_;
+    WaitSet armed_;
     /// Until then the fallback is polled only now and then, since that takes a system call.
     bool is_fallback_in_use_ = false;
     unsigned rounds_ = 0;

@@ -43,8 +43,14 @@ struct Contact {
     std::string provider;
     std::string address;
     Secret secret;
+    bool has_atomics = false;
+    /// Each is empty if the process has none.
+    std::string second_rail;
+    std::string atomics_listener;
 
-    static auto wire(auto& self) { return std::tie(self.host, self.provider, self.address, self.secret); }
+    static auto wire(auto& self) {
+        return std::tie(self.host, self.provider, self.address, self.secret, self.has_atomics, self.second_rail, self.atomics_listener);
+    }
 };
 
 } // namespace tutti::transport::ofi

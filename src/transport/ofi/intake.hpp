@@ -1,6 +1,7 @@
 #pragma once
 
 #include "transport/ofi/frame.hpp"
+#include "transport/ofi/port.hpp"
 #include "transport/ofi/slots.hpp"
 
 #include <map>

@@ -14,6 +14,7 @@ struct Library {
     /// Loads it on first use. Null if it is not installed.
     static const Library* get();
 
+    decltype(&fi_version) version;
     decltype(&fi_getinfo) get_info;
     decltype(&fi_dupinfo) duplicate_info;
     decltype(&fi_freeinfo) free_info;

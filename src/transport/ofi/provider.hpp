@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 struct fi_info;
 
@@ -18,7 +19,11 @@ bool is_fast(const fi_info& info);
 /// The bits of a tag that the provider matches.
 std::uint64_t tag_mask(const fi_info& info);
 
-/// The first fast provider that serves, or else the first of any kind. Null if none does. Needs the library.
-Info best_provider();
+/// The offers of the first fast provider that serves, or else of the first of any kind: that of the adapter for
+/// messages, and perhaps one to stripe over. Empty if none serves. See choose_rails() for `turn`. Needs the library.
+std::vector<Info> best_rails(int turn);
+
+/// The offer of connected endpoints with atomics on a rail's adapter, or null.
+Info offer_of_atomics(const fi_info& rail);
 
 } // namespace tutti::transport::ofi

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/numbers.hpp"
-#include "transport/ofi/port.hpp"
+#include "transport/ofi/domain.hpp"
 
 #include <list>
 
@@ -10,8 +10,8 @@ namespace tutti::transport::ofi {
 /// Operations that each come with registered memory of one size. The pool grows by a slab at a time.
 class Slots {
 public:
-    Slots(Port& port, std::size_t bytes_each, std::size_t per_slab)
-        : port_(port), bytes_each_(round_up(static_cast<Count>(bytes_each), cache_line)), per_slab_(per_slab) {}
+    Slots(Domain& domain, std::size_t bytes_each, std::size_t per_slab)
+        : domain_(domain), bytes_each_(round_up(static_cast<Count>(bytes_each), cache_line)), per_slab_(per_slab) {}
 
     std::size_t bytes_each() const { return bytes_each_; }
 
@@ -37,14 +37,14 @@ private:
     void grow() {
         Slab& slab = slabs_.emplace_back();
         slab.memory.reset(new std::byte[per_slab_ * bytes_each_]);
-        slab.registration = port_.register_memory(slab.memory.get(), per_slab_ * bytes_each_, FI_SEND | FI_RECV);
+        slab.registration = domain_.register_memory(slab.memory.get(), per_slab_ * bytes_each_, FI_SEND | FI_RECV | FI_READ | FI_WRITE);
         for (std::size_t index = 0; index < per_slab_; ++index)
             slab.slots.push_back({.data = &slab.memory[index * bytes_each_], .registration = slab.registration.get()});
         for (Operation& slot : slab.slots)
             give_back(slot);
     }
 
-    Port& port_;
+    Domain& domain_;
     std::size_t bytes_each_;
     std::size_t per_slab_;
     std::list<Slab> slabs_;

@@ -1,7 +1,6 @@
 #include "transport/ofi/transport.hpp"
 
 #include "base/wire.hpp"
-#include "os/system.hpp"
 #include "transport/ofi/demands.hpp"
 
 namespace tutti::transport::ofi {
@@ -14,14 +13,9 @@ constexpr int most_polls_for_last_words = 1024;
 
 } // namespace
 
-OfiTransport::OfiTransport(ProcessName self, runtime::Modex& modex, Info provider, bool has_fallback)
-    : secret_{os::random_bits(), os::random_bits()}, site_{.self = self,
-                                                           .modex = modex,
-                                                           .port = Port(std::move(provider)),
-                                                           .has_fallback = has_fallback},
-      intake_(site_.port, secret_, *this) {
-    const Contact contact{os::host_name(), std::string(site_.port.provider()), site_.port.address(), secret_};
-    modex.publish(Site::component(), wire::encode(contact));
+OfiTransport::OfiTransport(ProcessName self, runtime::Modex& modex, Plan plan)
+    : site_(self, modex, std::move(plan)), intake_(site_.port, site_.secret, *this) {
+    modex.publish(Site::component(), wire::encode(site_.contact()));
 }
 
 Connection& OfiTransport::endpoint_to(ProcessName peer) {
@@ -46,12 +40,12 @@ bool OfiTransport::try_release(ProcessName peer, bool /*has_ended*/) {
 void OfiTransport::lose(ProcessName peer, Recipient& recipient) {
     for (int polls = 0; polls < most_polls_for_last_words && site_.port.poll(recipient);)
         ++polls;
-    connection_to(peer).close();
+    connection_to(peer).lose();
     intake_.abandon(peer);
 }
 
 bool OfiTransport::poll(Recipient& recipient) {
-    const bool moved = site_.port.poll(recipient);
+    const bool moved = site_.poll(recipient);
     intake_.post_waiting();
     if (site_.busy.empty())
         return moved;

@@ -23,6 +23,6 @@ if(TUTTI_HIP_INCLUDE)
 endif()
 
 find_library(TUTTI_REAL_LIBFABRIC libfabric.so.1 REQUIRED)
-tutti_mock(mock-fabric fabric fabric 1 fabric.cpp)
+tutti_mock(mock-fabric fabric fabric 1 fabric.cpp ../../transport/fabric/forwarding.cpp)
 target_compile_definitions(mock-fabric PRIVATE REAL_LIBFABRIC="${TUTTI_REAL_LIBFABRIC}")
 target_link_libraries(mock-fabric PRIVATE mock-cuda)

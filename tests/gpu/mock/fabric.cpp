@@ -1,9 +1,8 @@
 // A libfabric.so.1 that adds FI_HMEM to the real one, for the mock's device memory. It ends the process if that is used
 // without a registration, or with that of memory since freed. With MOCK_FABRIC_REFUSES set, it registers none.
+#include "../../transport/fabric/interposing.hpp"
 #include "mock/control.h"
 
-#include <dlfcn.h>
-#include <rdma/fi_domain.h>
 #include <rdma/fi_tagged.h>
 
 #include <cstdint>
@@ -11,30 +10,6 @@
 #include <cstdlib>
 
 namespace {
-
-template <typename Function>
-Function* real(const char* name) {
-    static void* const library = dlopen(REAL_LIBFABRIC, RTLD_NOW | RTLD_LOCAL);
-    return reinterpret_cast<Function*>(dlsym(library, name));
-}
-
-/// One of the provider's tables of functions, and the copy that takes its place.
-template <typename Table>
-struct Overridden {
-    Table& take(Table*& in_use) {
-        theirs = ours = *in_use;
-        in_use = &ours;
-        return ours;
-    }
-
-    Table theirs;
-    Table ours;
-};
-
-Overridden<fi_ops_fabric> fabric_calls;
-Overridden<fi_ops_domain> domain_calls;
-Overridden<fi_ops_mr> region_calls;
-Overridden<fi_ops_tagged> tagged_calls;
 
 struct Region {
     fid_mr region;
@@ -51,7 +26,9 @@ int without_hmem(const fi_info* info, Use use) {
     return result;
 }
 
-int register_region(fid* /*domain*/, const fi_mr_attr* attributes, std::uint64_t /*flags*/, fid_mr** made) {
+int register_region(fid* domain, const fi_mr_attr* attributes, std::uint64_t flags, fid_mr** made) {
+    if (attributes->iface == FI_HMEM_SYSTEM)
+        return theirs(reinterpret_cast<fid_domain*>(domain)->mr).regattr(domain, attributes, flags, made);
     static fi_ops closing{.size = sizeof closing, .close = [](fid* region) {
                               delete reinterpret_cast<Region*>(region);
                               return 0;
@@ -85,20 +62,20 @@ void* reachable(const void* data, std::size_t bytes, void*& descriptor) {
 ssize_t send(fid_ep* endpoint, const void* data, std::size_t bytes, void* descriptor, fi_addr_t to, std::uint64_t tag,
              void* context) {
     data = reachable(data, bytes, descriptor);
-    return tagged_calls.theirs.send(endpoint, data, bytes, descriptor, to, tag, context);
+    return theirs(endpoint->tagged).send(endpoint, data, bytes, descriptor, to, tag, context);
 }
 
 ssize_t receive(fid_ep* endpoint, void* data, std::size_t bytes, void* descriptor, fi_addr_t from, std::uint64_t tag,
                 std::uint64_t ignored, void* context) {
     data = reachable(data, bytes, descriptor);
-    return tagged_calls.theirs.recv(endpoint, data, bytes, descriptor, from, tag, ignored, context);
+    return theirs(endpoint->tagged).recv(endpoint, data, bytes, descriptor, from, tag, ignored, context);
 }
 
 int open_endpoint(fid_domain* domain, fi_info* info, fid_ep** made, void* context) {
     const int result =
-        without_hmem(info, [&](fi_info* plain) { return domain_calls.theirs.endpoint(domain, plain, made, context); });
+        without_hmem(info, [&](fi_info* plain) { return theirs(domain->ops).endpoint(domain, plain, made, context); });
     if (result == 0) {
-        fi_ops_tagged& calls = tagged_calls.take((*made)->tagged);
+        fi_ops_tagged& calls = take_over((*made)->tagged);
         calls.send = send;
         calls.recv = receive;
     }
@@ -107,10 +84,10 @@ int open_endpoint(fid_domain* domain, fi_info* info, fid_ep** made, void* contex
 
 int open_domain(fid_fabric* fabric, fi_info* info, fid_domain** made, void* context) {
     const int result =
-        without_hmem(info, [&](fi_info* plain) { return fabric_calls.theirs.domain(fabric, plain, made, context); });
+        without_hmem(info, [&](fi_info* plain) { return theirs(fabric->ops).domain(fabric, plain, made, context); });
     if (result == 0) {
-        domain_calls.take((*made)->ops).endpoint = open_endpoint;
-        region_calls.take((*made)->mr).regattr = register_region;
+        take_over((*made)->ops).endpoint = open_endpoint;
+        take_over((*made)->mr).regattr = register_region;
     }
     return result;
 }
@@ -122,7 +99,7 @@ int open_domain(fid_fabric* fabric, fi_info* info, fid_domain** made, void* cont
 int fi_getinfo(std::uint32_t version, const char* node, const char* service, std::uint64_t flags, const fi_info* hints,
                fi_info** offers) {
     const int result = without_hmem(hints, [&](fi_info* plain) {
-        return real<decltype(fi_getinfo)>("fi_getinfo")(version, node, service, flags, plain, offers);
+        return REAL(fi_getinfo)(version, node, service, flags, plain, offers);
     });
     for (fi_info* offer = result == 0 ? *offers : nullptr; offer; offer = offer->next)
         offer->caps |= hints->caps & FI_HMEM;
@@ -130,22 +107,10 @@ int fi_getinfo(std::uint32_t version, const char* node, const char* service, std
 }
 
 int fi_fabric(fi_fabric_attr* attributes, fid_fabric** made, void* context) {
-    const int result = real<decltype(fi_fabric)>("fi_fabric")(attributes, made, context);
+    const int result = REAL(fi_fabric)(attributes, made, context);
     if (result == 0)
-        fabric_calls.take((*made)->ops).domain = open_domain;
+        take_over((*made)->ops).domain = open_domain;
     return result;
-}
-
-fi_info* fi_dupinfo(const fi_info* info) {
-    return real<decltype(fi_dupinfo)>("fi_dupinfo")(info);
-}
-
-void fi_freeinfo(fi_info* info) {
-    real<decltype(fi_freeinfo)>("fi_freeinfo")(info);
-}
-
-const char* fi_strerror(int error) {
-    return real<decltype(fi_strerror)>("fi_strerror")(error);
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -34,37 +34,21 @@ bool move_all(long call, int socket, void* data, Count bytes) {
     return true;
 }
 
-template <typename Word>
-Word updated(Word old, const Atomic& atomic) {
-    using enum datatype::Operation;
-    const auto operand = static_cast<Word>(atomic.operand);
-    switch (atomic.operation) {
-    case no_op:
-        return old;
-    case replace:
-        return !atomic.expected || *atomic.expected == old ? operand : old;
-    case sum:
-        return old + operand;
-    case band:
-        return old & operand;
-    case bor:
-        return old | operand;
-    case bxor:
-        return old ^ operand;
-    default:
-        refuse("an atomic has an operation that OpenSHMEM lacks");
-    }
-}
-
-template <typename Word>
-void update(std::byte* memory, const Atomic& atomic, void* result) {
-    if (reinterpret_cast<std::uintptr_t>(memory) % sizeof(Word) != 0)
+/// As in a real adapter, it is atomic only against its own kind. It dawdles, so that a processor would get in between.
+std::uint64_t update(std::byte* memory, const Atomic& atomic) {
+    if (reinterpret_cast<std::uintptr_t>(memory) % sizeof(std::uint64_t) != 0)
         refuse("an atomic's word is not aligned");
-    const std::atomic_ref word(*reinterpret_cast<Word*>(memory));
-    Word old = word.load();
-    while (!word.compare_exchange_weak(old, updated(old, atomic))) {
-    }
-    std::memcpy(result, &old, sizeof old);
+    static std::mutex one_at_a_time;
+    const std::lock_guard lock(one_at_a_time);
+    const std::atomic_ref word(*reinterpret_cast<std::uint64_t*>(memory));
+    const std::uint64_t old = word;
+    if (static unsigned calls = 0; ++calls % 16 == 0)
+        usleep(1);
+    if (atomic.kind == Atomic::Kind::add)
+        word = old + atomic.operand;
+    else if (atomic.kind == Atomic::Kind::compare_and_swap)
+        word = old == atomic.expected ? atomic.operand : old;
+    return old;
 }
 
 } // namespace
@@ -102,28 +86,29 @@ Adapter::Adapter(ProcessName self) {
 Registration Adapter::register_memory(std::span<std::byte> memory, Access access) {
     const std::lock_guard lock(mutex_);
     entries_[++last_key_] = {memory, access};
-    return {{bias, last_key_}, std::make_unique<Handle>(*this, last_key_)};
+    return {{bias + reinterpret_cast<std::uintptr_t>(memory.data()) % bias, {last_key_}}, std::make_unique<Handle>(*this, last_key_)};
 }
 
 std::byte* Adapter::look_up(RemoteAddress address, Count bytes, Access access) {
     const std::lock_guard lock(mutex_);
-    const auto found = entries_.find(address.key);
+    const auto found = entries_.find(address.keys.front());
     if (found == entries_.end())
         refuse("an operation names memory that is not registered");
     const auto [memory, allowed] = found->second;
-    const std::uint64_t offset = address.address - bias;
-    if (offset > memory.size() || std::cmp_greater(bytes, memory.size() - offset) || access > allowed)
+    const std::uint64_t offset = address.address - bias - reinterpret_cast<std::uintptr_t>(memory.data()) % bias;
+    if (offset > memory.size() || std::cmp_greater(bytes, memory.size() - offset) || access > allowed ||
+ (allowed == Access::atomic && access != allowed))
         refuse("an operation goes beyond its registration");
     return memory.data() + offset;
 }
 
 void Adapter::serve(int caller) {
     for (Request request; move_all(SYS_recvfrom, caller, &request, sizeof request);) {
-        std::byte* memory =
-            look_up(request.remote, request.bytes, request.verb == Verb::get ? Access::read : Access::read_and_write);
+        constexpr std::array needs{Access::read_and_write, Access::read, Access::atomic};
+        std::byte* memory = look_up(request.remote, request.bytes, needs.at(static_cast<int>(request.verb)));
         std::uint64_t answer = 0;
         if (request.verb == Verb::atomic)
-            (request.bytes == 4 ? update<std::uint32_t> : update<std::uint64_t>)(memory, request.atomic, &answer);
+            answer = update(memory, request.atomic);
         else
             move_all(request.verb == Verb::put ? SYS_recvfrom : SYS_sendto, caller, memory, request.bytes);
         move_all(SYS_sendto, caller, &answer, sizeof answer);

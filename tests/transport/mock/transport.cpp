@@ -23,7 +23,7 @@ bool has(std::string_view word) {
 /// What all endpoints share.
 struct Fabric {
     Fabric(ProcessName self, const Capabilities& capabilities)
-        : capabilities(capabilities), adapter(self), random(self.rank) {}
+        : self(self), capabilities(capabilities), adapter(self), random(self.rank) {}
 
     bool one_in(unsigned odds) { return random() % odds == 0; }
     /// Whether to answer "retry".
@@ -33,6 +33,7 @@ struct Fabric {
         return does;
     }
 
+    const ProcessName self;
     const Capabilities capabilities;
     Adapter adapter;
     std::mt19937 random;
@@ -74,7 +75,9 @@ public:
     Posted atomic(const Atomic& atomic, RemoteAddress word, Completion& completion) override {
         if (!capabilities().has_atomics)
             refuse("an atomic is posted to a transport that has none");
-        return post({{Verb::atomic, word, atomic.bytes, atomic}, atomic.result, {}, &completion});
+        if (fabric_.refuses && peer_.rank == fabric_.self.rank + 1)
+            return Posted::unsupported;
+        return post({{Verb::atomic, word, sizeof atomic.operand, atomic}, atomic.result, {}, &completion});
     }
     Posted flush(Completion& completion) override {
         if (fabric_.balks())
@@ -91,7 +94,7 @@ public:
             return false;
         const auto chosen = steps_.begin() + static_cast<long>(fabric_.random() % steps_.size());
         const auto must_wait_for = [&](const Step& earlier) {
-            return chosen->is_flush ? earlier.request.verb != Verb::get : earlier.is_atomic() && chosen->is_atomic();
+            return chosen->is_flush ? earlier.request.verb != Verb::get : earlier.is_atomic() && chosen->is_atomic() && chosen->request.atomic.kind == Atomic::Kind::read;
         };
         if (std::any_of(steps_.begin(), chosen, must_wait_for))
             return true;
@@ -142,7 +145,7 @@ private:
         constexpr std::size_t deepest = 16;
         if (fabric_.balks() || steps_.size() >= deepest)
             return Posted::retry;
-        if (fabric_.refuses && fabric_.one_in(16))
+        if (fabric_.refuses && !step.is_atomic() && fabric_.one_in(16))
             return Posted::unsupported;
         steps_.push_back(std::move(step));
         return Posted::pending;
