@@ -47,8 +47,12 @@ def open_mpis() -> list[Mpi]:
     ucx = dict(OMPI_MCA_pml="ucx", OMPI_MCA_opal_common_ucx_tls="any", OMPI_MCA_opal_common_ucx_devices="any")
     tunings: Tunings = {suite: [ob1] for suite in ("start", "spawn", "memory", "crowd", "sweep-crowd")}
     tunings["net"] = [ob1 | dict(OMPI_MCA_btl="tcp,self")]
+    tunings["fabric"] = []
     tunings["io"] = [ob1 | dict(OMPI_MCA_io="ompio"), ob1 | dict(OMPI_MCA_io="^ompio")]  # the other one is ROMIO
     with_ucx: Tunings = {**tunings, "pair": [{}, ucx], "threads": [{}, ucx], "shmem": [ucx]}
+    # One-sided calls need a BTL, whatever carries the messages.
+    btl = dict(OMPI_MCA_btl="ofi,self", OMPI_MCA_opal_common_ofi_provider_include="tcp,tcp;ofi_rxm", FI_PROVIDER="tcp")
+    with_ucx["fabric"] = [btl | dict(OMPI_MCA_pml="cm", OMPI_MCA_mtl="ofi"), btl | ob1 | dict(OMPI_MCA_btl_ofi_mode="2")]
     flags, bind = ["--oversubscribe"], ["--bind-to", "core"]
     return [
         Mpi("openmpi", PEERS / "ompi5", flags, bind, with_ucx, has_shmem=True),
@@ -64,6 +68,7 @@ def intel_mpi() -> Mpi:
         "sweep-crowd": [dict(I_MPI_THREAD_YIELD="2", I_MPI_SPIN_COUNT="1")],
         "overlap": [{}, dict(I_MPI_ASYNC_PROGRESS="1")],
         "io": [],
+        "fabric": [],
         "spawn": [dict(I_MPI_FABRICS="shm:ofi", FI_PROVIDER="tcp", I_MPI_SPAWN="on")],
     }
     environment = dict(I_MPI_ROOT=str(prefix), PATH=f"{prefix}/bin:{os.environ['PATH']}")
@@ -76,10 +81,10 @@ def mpich_family() -> list[Mpi]:
     bind = ["-bind-to", "core"]
     # With more ranks than cores, MPICH takes 30 ms and more a call.
     common: Tunings = {"crowd": [], "sweep-crowd": [], "overlap": [{}, dict(MPIR_CVAR_ASYNC_PROGRESS="1")]}
-    not_for_mvapich: Tunings = {suite: [] for suite in ("net", "spawn", "start", "memory", "io")}
+    not_for_mvapich: Tunings = {suite: [] for suite in ("net", "fabric", "spawn", "start", "memory", "io")}
     return [
-        Mpi("mpich", PEERS / "mpich5", [], bind, common | {"net": [ofi_tcp, ucx_tcp]}),
-        Mpi("mpich4", Path("/usr"), [], bind, common | {"net": [ucx_tcp], "spawn": []}, suffix=".mpich"),
+        Mpi("mpich", PEERS / "mpich5", [], bind, common | {"net": [ofi_tcp, ucx_tcp], "fabric": [ofi_tcp]}),
+        Mpi("mpich4", Path("/usr"), [], bind, common | {"net": [ucx_tcp], "fabric": [], "spawn": []}, suffix=".mpich"),
         intel_mpi(),
         Mpi("mvapich", PEERS / "mvapich", [], bind, common | not_for_mvapich),
     ]
@@ -90,7 +95,10 @@ def all_peers() -> list[Mpi]:
 
 
 def tutti_at(prefix: Path) -> Mpi:
-    return Mpi("tutti", prefix.resolve(), has_shmem=True, tunings={"net": [dict(TUTTI_TRANSPORTS="tcp")]})
+    # The same libfabric as the peers have.
+    fabric = dict(TUTTI_TRANSPORTS="ofi", FI_PROVIDER="tcp", LD_LIBRARY_PATH=str(PEERS / "libfabric/lib"))
+    tunings: Tunings = {"net": [dict(TUTTI_TRANSPORTS="tcp")], "fabric": [fabric]}
+    return Mpi("tutti", prefix.resolve(), has_shmem=True, tunings=tunings)
 
 
 def other_abis(tutti: Mpi) -> list[Mpi]:

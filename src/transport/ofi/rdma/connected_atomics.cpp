@@ -33,7 +33,8 @@ int AtomicPath::post(Operation& operation, Atomic::Kind kind, std::uint64_t addr
     fi_ioc fetched{&result, 1};
     const fi_rma_ioc target{address, 1, key};
     const bool adds = kind == Atomic::Kind::add;
-    if (passes_values)
+    // In libfabric 1.17 the verbs provider's forms with flags add the peer's address in place of the operand.
+    if (to == FI_ADDR_UNSPEC)
         return static_cast<int>(
             adds ? -fi_fetch_atomic(endpoint, source.addr, 1, descriptor, &result, descriptor, to, address, key,
                                     FI_UINT64, FI_SUM, &operation.context)

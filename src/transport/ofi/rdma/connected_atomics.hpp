@@ -15,8 +15,9 @@ struct AtomicPath {
     int post(Operation& operation, Atomic::Kind kind, std::uint64_t address, std::uint64_t key) const;
 
     fid_ep* endpoint = nullptr;
+    /// Unspecified for a connected endpoint.
     fi_addr_t to = FI_ADDR_UNSPEC;
-    /// The verbs provider, up to libfabric 2.6 at least, takes the addresses of the operands for their values.
+    /// The verbs provider of libfabric 1.17 takes the addresses of the operands for their values.
     bool passes_values = false;
 };
 
