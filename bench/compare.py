@@ -5,17 +5,20 @@ Each peer runs with its defaults and with the settings its experts would choose;
 Tutti runs with its defaults alone. Figures are microseconds per operation: each launch gives the median of
 its batches, and the best launch counts, since a shared machine slows whole launches at a time. Noise remains:
 with one library on both sides and 9 rounds, the mean lead ran from 0.94 to 1.06 and the worst case down to 0.78.
-Traffic stays in shared memory or on loopback. Run nothing else meanwhile.
+Traffic stays in shared memory or on loopback, except in the suite `cluster`. Run nothing else meanwhile.
 """
 
 import argparse
 import json
+import shlex
+import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from contenders import Mpi, all_peers, other_abis, tutti_at
+from contenders import Mpi, all_peers, other_abis, site_mpi, tutti_at
 from curves import curves_in, draw, lead_in, summarise
 from measuring import Comparison, Table
 from suites import SUITES
@@ -41,7 +44,8 @@ def report(table: Table, names: list[str]) -> None:
 def parse_arguments() -> tuple[argparse.Namespace, list[Mpi]]:
     peers = {mpi.name: mpi for mpi in all_peers()}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("suites", nargs="*", default=list(SUITES), help=f"any of: {' '.join(SUITES)}")
+    on_one_node = [name for name, suite in SUITES.items() if not suite.spans_nodes]
+    parser.add_argument("suites", nargs="*", default=on_one_node, help=f"any of: {' '.join(on_one_node)}; or cluster")
     parser.add_argument("--tutti", type=Path, help="install prefix of Tutti; without it the peers alone run")
     parser.add_argument("--peers", default=",".join(peers), help="default: %(default)s")
     parser.add_argument("--only", default="", help="only the MPI cases whose name holds this text")
@@ -52,6 +56,10 @@ def parse_arguments() -> tuple[argparse.Namespace, list[Mpi]]:
     mean_help = f"fail if the geometric mean of the leads, each capped at {LEAD_CAP}, is below this"
     parser.add_argument("--mean", type=float, default=0, help=mean_help)
     parser.add_argument("--worst", type=float, default=0, help="fail if any lead is below this")
+    site = parser.add_argument_group("the suite `cluster`, in an allocation of several nodes, beside the site's MPI")
+    site.add_argument("--ranks", type=int, default=2, help="default: %(default)s")
+    site.add_argument("--site-compiler", default="mpicc", help="default: %(default)s")
+    site.add_argument("--site-launcher", default="", help="it must deal ranks to the nodes in turn, as 'srun -m cyclic' does")
     options = parser.parse_args()
 
     chosen = [name for name in options.peers.split(",") if name]
@@ -60,19 +68,29 @@ def parse_arguments() -> tuple[argparse.Namespace, list[Mpi]]:
             if name not in known:
                 parser.error(f"there is no {kind} {name}; there are: {' '.join(known)}")
     mpis = [mpi for mpi in peers.values() if mpi.name in chosen]
+    if "cluster" in options.suites:
+        if len(options.suites) > 1:
+            parser.error("the suite cluster runs alone")
+        if not (compiler := shutil.which(options.site_compiler)):
+            parser.error(f"{options.site_compiler} is not on PATH; load the site's MPI, or give --site-compiler")
+        try:
+            mpis = [site_mpi(Path(compiler).absolute(), shlex.split(options.site_launcher))]
+        except (OSError, subprocess.CalledProcessError) as error:
+            parser.error(f"the site's mpiexec does not run ({error}); give --site-launcher")
     if options.tutti:
         tutti = tutti_at(options.tutti)
         mpis += [tutti, *(other_abis(tutti) if options.abis else [])]
     for mpi in mpis:
-        if not mpi.tool("mpiexec").exists():
+        if not mpi.launcher and not mpi.tool("mpiexec").exists():
             parser.error(f"{mpi.tool('mpiexec')} is missing; ./dev bench builds Tutti and installs the peers")
     return options, mpis
 
 
 def main() -> int:
     options, mpis = parse_arguments()
-    with tempfile.TemporaryDirectory() as scratch:
-        comparison = Comparison(Path(scratch), options.only)
+    # Other nodes are likely to see this folder, and not $TMPDIR.
+    with tempfile.TemporaryDirectory(dir=Path.cwd() if "cluster" in options.suites else None) as scratch:
+        comparison = Comparison(Path(scratch), options.only, options.ranks)
         for suite in options.suites:
             comparison.measure(suite, mpis, options.rounds)
 

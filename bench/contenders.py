@@ -1,6 +1,7 @@
 """The MPIs that are compared, and the settings that their experts would choose for each suite."""
 
 import os
+import subprocess
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -33,6 +34,7 @@ class Mpi:
     has_shmem: bool = False
     suffix: str = ""  # Debian names its tools mpicc.mpich, mpiexec.openmpi and so on
     compiler: Path | None = None  # another MPI's, for a binary of that one's ABI
+    launcher: list[str] = field(default_factory=list)  # in place of its mpiexec and flags
 
     @property
     def is_tutti(self) -> bool:
@@ -50,9 +52,9 @@ def open_mpis() -> list[Mpi]:
     tunings["fabric"] = []
     tunings["io"] = [ob1 | dict(OMPI_MCA_io="ompio"), ob1 | dict(OMPI_MCA_io="^ompio")]  # the other one is ROMIO
     with_ucx: Tunings = {**tunings, "pair": [{}, ucx], "threads": [{}, ucx], "shmem": [ucx]}
-    # One-sided calls need a BTL, whatever carries the messages.
-    btl = dict(OMPI_MCA_btl="ofi,self", OMPI_MCA_opal_common_ofi_provider_include="tcp,tcp;ofi_rxm", FI_PROVIDER="tcp")
-    with_ucx["fabric"] = [btl | dict(OMPI_MCA_pml="cm", OMPI_MCA_mtl="ofi"), btl | ob1 | dict(OMPI_MCA_btl_ofi_mode="2")]
+    # It opens the provider only under ofi_rxm, and has no one-sided calls on it, so those go by its own TCP.
+    rxm = dict(OMPI_MCA_pml="cm", OMPI_MCA_opal_common_ofi_provider_include="tcp;ofi_rxm", OMPI_MCA_btl="tcp,self")
+    with_ucx["fabric"] = [rxm]
     flags, bind = ["--oversubscribe"], ["--bind-to", "core"]
     return [
         Mpi("openmpi", PEERS / "ompi5", flags, bind, with_ucx, has_shmem=True),
@@ -99,6 +101,16 @@ def tutti_at(prefix: Path) -> Mpi:
     fabric = dict(TUTTI_TRANSPORTS="ofi", FI_PROVIDER="tcp", LD_LIBRARY_PATH=str(PEERS / "libfabric/lib"))
     tunings: Tunings = {"net": [dict(TUTTI_TRANSPORTS="tcp")], "fabric": [fabric]}
     return Mpi("tutti", prefix.resolve(), has_shmem=True, tunings=tunings)
+
+
+def site_mpi(compiler: Path, launcher: list[str]) -> Mpi:
+    """With no launcher, it takes the mpiexec beside the compiler, and has that deal the ranks to the nodes in turn."""
+    mpiexec = compiler.with_name(compiler.name.replace("mpicc", "mpiexec"))
+    if not launcher:
+        version = subprocess.run([mpiexec, "--version"], capture_output=True, text=True, check=True).stdout
+        is_hydra = "HYDRA" in version or "Intel" in version
+        launcher = [str(mpiexec), *(["-ppn", "1"] if is_hydra else ["--map-by", "node"])]
+    return Mpi("site", compiler.parent.parent, compiler=compiler, launcher=launcher)
 
 
 def other_abis(tutti: Mpi) -> list[Mpi]:

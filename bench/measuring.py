@@ -20,7 +20,7 @@ def build(mpi: Mpi, suite: str, program: Path) -> None:
     is_shmem = suite == "shmem"
     sources = [str(HERE / source) for source in SUITES[suite].sources]
     common = ["-O3", "-fno-strict-aliasing", "-w", "-pthread", *sources, "-o", str(program)]
-    if mpi.is_tutti or mpi.suffix:
+    if mpi.is_tutti or mpi.suffix or mpi.compiler:
         command = [str(mpi.compiler or mpi.tool("oshcc" if is_shmem else "mpicc")), *common]
     else:
         lib, include = mpi.prefix / "lib", (mpi.headers or mpi.prefix) / "include"
@@ -34,7 +34,7 @@ def run(command: list[str], settings: Settings, folder: Path, seconds: int = 60)
     job = subprocess.Popen(
         command,
         cwd=folder,
-        env=os.environ | LOOPBACK | ONE_THREAD | settings,
+        env=os.environ | ONE_THREAD | settings,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -49,11 +49,13 @@ def run(command: list[str], settings: Settings, folder: Path, seconds: int = 60)
 
 
 class Comparison:
-    def __init__(self, folder: Path, only: str) -> None:
+    def __init__(self, folder: Path, only: str, ranks: int = 2) -> None:
+        """`ranks` is for a suite that spans nodes, whose `folder` they must share."""
         self.table: Table = defaultdict(dict)
         self.failed: set[tuple[str, str]] = set()  # MPI and suite
         self._folder = folder
         self._only = only
+        self._ranks = ranks
         self._floor = str(folder / "floor")
         subprocess.run(["gcc", "-O2", str(HERE / "floor.c"), "-o", self._floor], check=True)
 
@@ -83,6 +85,10 @@ class Comparison:
     def _launch(self, mpi: Mpi, suite: str, launch: Launch, settings: Settings) -> None:
         bind = mpi.bind if launch.ranks == 2 and suite != "start" else []
         launcher = [str(mpi.tool("mpiexec")), *mpi.flags, *bind, "-n", str(launch.ranks)]
+        if SUITES[suite].spans_nodes:
+            launcher = [*(mpi.launcher or [launcher[0], "--map-by", "node"]), "-n", str(self._ranks)]
+        else:
+            settings = LOOPBACK | settings
         program = [str(launch.binary or self._folder / mpi.name), *launch.arguments]
         if not launch.binary:
             program.append(self._only)

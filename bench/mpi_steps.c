@@ -269,6 +269,26 @@ void put_get(int n) {
     expect(n, 1);
 }
 
+void put(int n) {
+    if (thorough)
+        put_get(n);
+    if (rank != 0)
+        return;
+    MPI_Put(out, n, MPI_DOUBLE, 1, 8, n, MPI_DOUBLE, win);
+    MPI_Win_flush(1, win);
+}
+
+void get(int n) {
+    if (thorough)
+        put_get(n);
+    if (rank != 0)
+        return;
+    in[0] = in[n - 1] = 0;
+    MPI_Get(in, n, MPI_DOUBLE, 1, 8, n, MPI_DOUBLE, win);
+    MPI_Win_flush(1, win);
+    expect_ends(n, out[0]);
+}
+
 void fetch_add(int n) {
     const long one = 1;
     long first, second;

@@ -48,4 +48,6 @@ void bcast(int n);
 void alltoall(int n);
 void comm_split(int n);
 void put_get(int n);
+void put(int n);
+void get(int n);
 void fetch_add(int n);

@@ -31,6 +31,7 @@ class Suite:
     only_peer: str = ""  # the one that its binaries were built for
     seconds: int = 60  # after which a launch is given up
     most_rounds: int = 1000
+    spans_nodes: bool = False  # if so, --ranks gives its size, and it may use any network
 
 
 def timed_as(case: str) -> Callable[[str, float], Figures]:
@@ -81,6 +82,7 @@ SUITES = {
     "crowd": Suite(own("crowd", 16)),
     "net": Suite(own("net", 2)),
     "fabric": Suite(own("fabric", 2)),
+    "cluster": Suite(own("cluster", 2), seconds=300, spans_nodes=True),
     "start": Suite(tuple(Launch(ranks, ("empty",), timed_as(f"start_{ranks}")) for ranks in (2, 64))),
     "spawn": Suite(own("spawn", 1)),
     "memory": Suite(own("memory", 64)),

@@ -29,8 +29,8 @@ CollectiveGroup::CollectiveGroup(Ref<const engine::ProcessSet> members, engine::
 
 CollectiveGroup::~CollectiveGroup() = default;
 
-SegmentHolder::SegmentHolder() = default;
-SegmentHolder::~SegmentHolder() = default;
+Sequence::Sequence() = default;
+Sequence::~Sequence() = default;
 
 const Hierarchy* CollectiveGroup::hierarchy() {
     if (may_span_nodes_ && !hierarchy_) {

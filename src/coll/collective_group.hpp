@@ -13,10 +13,18 @@ namespace tutti::coll {
 
 class NodeSegment;
 
-/// The node segment of a collective group or of a persistent operation, and the way to it.
-struct SegmentHolder {
-    SegmentHolder();
-    ~SegmentHolder();
+/// Between two nodes.
+struct LinkCosts {
+    /// In nanoseconds.
+    Count latency = 0;
+    Count bytes_per_second = 1;
+};
+
+/// What the operations of a collective group share, or the starts of a persistent one: the node segment and the link's
+/// costs, and the way to each.
+struct Sequence {
+    Sequence();
+    ~Sequence();
 
     /// Of those that could have used one.
     Count calls_without = 0;
@@ -24,6 +32,8 @@ struct SegmentHolder {
     /// After a revocation, others may still be reading it.
     std::unique_ptr<NodeSegment> abandoned;
     engine::Turns turns;
+    bool has_asked_for_link = false;
+    std::optional<LinkCosts> link;
 };
 
 /// A set of processes that make collective calls together, all in the same order. Making one sends nothing.
@@ -57,7 +67,7 @@ private:
     int operations_alive_ = 0;
     /// What a failed operation leaves behind is not reported again.
     int last_failed_tag_ = -1;
-    SegmentHolder segment_holder_;
+    Sequence sequence_;
 };
 
 } // namespace tutti::coll

@@ -13,10 +13,10 @@ void Team::split(int size, bool is_first) {
     rank_ = group_.rank() - first_;
 }
 
-[[gnu::noinline]] SegmentHolder& Team::own_segment_holder() {
-    if (!own_segment_holder_)
-        own_segment_holder_ = std::make_unique<SegmentHolder>();
-    return *own_segment_holder_;
+[[gnu::noinline]] Sequence& Team::own_sequence() {
+    if (!own_sequence_)
+        own_sequence_ = std::make_unique<Sequence>();
+    return *own_sequence_;
 }
 
 bool Team::accepts_own(Count sent, Count room) {

@@ -102,18 +102,22 @@ public:
     engine::MatchQueues& queues(int rank) const { return group_.queues(member(rank)); }
 
     /// The group's, which every operation in sequence shares. A persistent one starts out of sequence, so has its own.
-    SegmentHolder& segment_holder() { return is_in_sequence() ? group_.segment_holder_ : own_segment_holder(); }
+    Sequence& sequence() { return is_in_sequence() ? group_.sequence_ : own_sequence(); }
     /// Gives the operation a segment, or null, for the members on this node. See node/segment_use.hpp.
     void use_segment(NodeSegment* segment, bool may_block = false) {
         segment_ = segment;
         may_block_ = may_block;
     }
+    NodeSegment* exchange_segment(NodeSegment* segment) { return std::exchange(segment_, segment); }
     /// Null unless the team is now just the members that share one.
     NodeSegment* segment() const {
         return !segment_ || (circle_ ? circle_->is_across_nodes() : group_.may_span_nodes()) ? nullptr : segment_;
     }
     /// Whether an algorithm on that segment may wait in place, and so do without a coroutine.
     bool may_block() const { return may_block_; }
+    /// See hierarchy/link.hpp. An operation that was not given the link has none, whatever others have learnt meanwhile.
+    void use_link() { uses_link_ = true; }
+    std::optional<LinkCosts> link() { return uses_link_ ? sequence().link : std::nullopt; }
     bool is_narrowed() const { return circle_ != nullptr; }
 
     void verify(const engine::Envelope& envelope, Count expected_bytes) {
@@ -136,7 +140,7 @@ private:
     }
     /// The rank by which the program knows this process.
     int public_rank() const { return group_.rank() - first_; }
-    SegmentHolder& own_segment_holder();
+    Sequence& own_sequence();
     bool accepts_own(Count sent, Count room);
     bool pattern_depends_on_size() const;
     void examine(const engine::Envelope& envelope, Count expected_bytes);
@@ -156,8 +160,9 @@ private:
     std::uint16_t digest_;
     bool is_abandoned_ = false;
     bool may_block_ = false;
+    bool uses_link_ = false;
     NodeSegment* segment_ = nullptr;
-    std::unique_ptr<SegmentHolder> own_segment_holder_;
+    std::unique_ptr<Sequence> own_sequence_;
     std::exception_ptr failure_;
 };
 

@@ -17,7 +17,7 @@ Runtime::Runtime(runtime::Job& job, Lock& lock, int channels)
       own_segment_(job.own_share().arena(), job.own_share().size()), doorbell_(*address_of(self_).doorbell),
       sleepers_(doorbell_.program), progress_thread_(lock, doorbell_), main_(*this, 0, nullptr) {
     runtime::NodeShare& share = job.own_share();
-    transport::shm::allow_cross_memory(doorbell_, self_, share.control_block()->launcher_pid);
+    transport::shm::allow_cross_memory(doorbell_, self_, share.control_block()->ancestor_pid);
     share.row(self_.rank).channels = liveness_.survives_failures() ? 1 : channels;
     if (!transports_.uses_shared_memory || !share.holds_whole_job())
         open_network();

@@ -34,6 +34,16 @@ std::string stat_field(pid_t process, StatField field) {
     return std::string(index < fields.size() ? fields[index] : "");
 }
 
+std::vector<std::string> words_in(pid_t process, std::string_view file) {
+    // The number is not this process's own in a /proc of another pid namespace.
+    const std::string folder = process == ::getpid() ? "self" : std::to_string(process);
+    const std::string text = read_file(fmt::format("/proc/{}/{}", folder, file));
+    std::vector<std::string> words;
+    for (std::size_t start = 0; start < text.size(); start += words.back().size() + 1)
+        words.emplace_back(text.c_str() + start);
+    return words;
+}
+
 } // namespace
 
 std::vector<pid_t> list_processes() {
@@ -45,13 +55,11 @@ pid_t parent_of(pid_t process) {
 }
 
 std::vector<std::string> command_line_of(pid_t process) {
-    // The number is not this process's own in a /proc of another pid namespace.
-    const std::string folder = process == ::getpid() ? "self" : std::to_string(process);
-    const std::string text = read_file(fmt::format("/proc/{}/cmdline", folder));
-    std::vector<std::string> words;
-    for (std::size_t start = 0; start < text.size(); start += words.back().size() + 1)
-        words.emplace_back(text.c_str() + start);
-    return words;
+    return words_in(process, "cmdline");
+}
+
+std::vector<std::string> environment_of(pid_t process) {
+    return words_in(process, "environ");
 }
 
 std::string program_name_of(pid_t process) {

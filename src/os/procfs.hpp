@@ -15,6 +15,8 @@ namespace tutti::os {
 std::vector<pid_t> list_processes();
 pid_t parent_of(pid_t process);
 std::vector<std::string> command_line_of(pid_t process);
+/// As it was when its program started.
+std::vector<std::string> environment_of(pid_t process);
 /// The kernel's short name for its program.
 std::string program_name_of(pid_t process);
 /// Whether its standard input is a pipe other than this process's, or it has a named pipe open for reading.

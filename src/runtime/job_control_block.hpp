@@ -37,6 +37,8 @@ public:
         /// The launcher or daemon that serves this node, and its number in the launcher's tree.
         std::int32_t launcher_pid;
         std::int32_t daemon;
+        /// The nearest process that all of the node's ranks descend from, or 0.
+        std::int32_t ancestor_pid;
         /// Whether another daemon of the tree was on this host first, and has the jobs' usual socket names.
         bool is_second_on_host;
         /// The job that spawned this one, if any, and where the data that it handed down lies.

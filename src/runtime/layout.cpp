@@ -41,10 +41,17 @@ bool absorb_next_round(Block& last, const Block& next) {
 Layout Layout::of(std::span<const int> node_of_each_rank) {
     std::vector<Block> blocks;
     for (const int node : node_of_each_rank)
-        if (!blocks.empty() && blocks.back().first_node == node)
-            ++blocks.back().ranks_per_node;
+        blocks.push_back({.first_node = node});
+    return of_runs(blocks);
+}
+
+Layout Layout::of_runs(std::span<const Block> runs) {
+    std::vector<Block> blocks;
+    for (const Block& run : runs)
+        if (!blocks.empty() && blocks.back().first_node == run.first_node)
+            blocks.back().ranks_per_node += run.ranks_per_node;
         else
-            blocks.push_back({.first_node = node});
+            blocks.push_back(run);
     merge_neighbours(blocks, absorb_next_node);
     merge_neighbours(blocks, absorb_next_round);
     return Layout(std::move(blocks));

@@ -27,6 +27,8 @@ public:
     explicit Layout(std::vector<Block> blocks) : blocks_(std::move(blocks)) {}
     static Layout on_one_node(int size) { return Layout({Block{.ranks_per_node = size}}); }
     static Layout of(std::span<const int> node_of_each_rank);
+    /// Each block has one node and one round.
+    static Layout of_runs(std::span<const Block> runs);
 
     const std::vector<Block>& blocks() const { return blocks_; }
     /// Whether the blocks make sense and hold at most `most_ranks`. Ask it of a layout from another process.

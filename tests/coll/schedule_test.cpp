@@ -152,15 +152,22 @@ TEST(Hierarchy, KnowsWhetherNodesAreConsecutiveAndEven) {
 
 TEST(CostModel, ChoosesLevelsWhileLatencyRules) {
     const Hierarchy nodes = by_blocks(16, 32);
-    EXPECT_TRUE(broadcast_suits_levels(nodes, 8));
-    EXPECT_FALSE(broadcast_suits_levels(nodes, 1024 * mib));
-    EXPECT_TRUE(broadcast_suits_levels(by_turns(16, 32), 1024 * mib));
-    EXPECT_TRUE(gather_suits_levels(nodes, 8));
-    EXPECT_FALSE(gather_suits_levels(nodes, mib));
-    EXPECT_TRUE(allgather_suits_levels(nodes, 8));
-    EXPECT_FALSE(allgather_suits_levels(nodes, mib));
-    EXPECT_FALSE(allreduce_suits_slices(nodes, 8));
-    EXPECT_TRUE(allreduce_suits_slices(nodes, 16 * mib));
+    const LinkCosts link{10'000, 2048 * mib};
+    EXPECT_TRUE(broadcast_suits_levels(nodes, link, 8));
+    EXPECT_FALSE(broadcast_suits_levels(nodes, link, 1024 * mib));
+    EXPECT_TRUE(broadcast_suits_levels(by_turns(16, 32), link, 1024 * mib));
+    EXPECT_TRUE(gather_suits_levels(nodes, link, 8));
+    EXPECT_FALSE(gather_suits_levels(nodes, link, mib));
+    EXPECT_TRUE(allgather_suits_levels(nodes, link, 8));
+    EXPECT_FALSE(allgather_suits_levels(nodes, link, mib));
+    EXPECT_FALSE(allreduce_suits_slices(nodes, link, 8));
+    EXPECT_TRUE(allreduce_suits_slices(nodes, link, 16 * mib));
+}
+
+TEST(CostModel, FollowsTheLink) {
+    const Hierarchy nodes = by_blocks(16, 32);
+    EXPECT_TRUE(gather_suits_levels(nodes, LinkCosts{30'000, 1024 * mib}, 32 * kib));
+    EXPECT_FALSE(gather_suits_levels(nodes, LinkCosts{1000, 24 * 1024 * mib}, 32 * kib));
 }
 
 TEST(FanInTree, FollowsTheCachesAndNumaDomainsOfASyntheticMachine) {

@@ -7,7 +7,8 @@ tutti_use_staged_mpi(guest PRIVATE)
 set_target_properties(guest PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TUTTI_STAGE}/tests)
 add_dependencies(guest actor mpiexec tutti)
 
-foreach(launcher Unreachable Run Hydra HydraNodes OpenMpi Prrte SlurmPmix SlurmPmi2 SlurmAllocation SlurmCleanUp)
+foreach(launcher Unreachable Run Hydra HydraNodes OpenMpi Prrte PrrteNodes SlurmPmix SlurmPmi2
+                 SlurmAllocation SlurmCleanUp)
     add_test(NAME schedulers/${launcher}
         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/launchers_test.py ${launcher})
     set_tests_properties(schedulers/${launcher} PROPERTIES

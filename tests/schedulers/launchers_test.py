@@ -98,6 +98,13 @@ class Hydra(Launched):
             with self.subTest(options):
                 self.assert_prints(introductions(3), *options, GUEST, "introduce")
 
+    def test_the_variables_of_an_outer_step_do_no_harm(self) -> None:
+        self.assert_prints(introductions(3), "-genv", "PMI_JOBID", "7.0", GUEST, "introduce")
+
+    def test_more_ranks_than_one_gathers(self) -> None:
+        self.launcher[-1] = "35"
+        self.assert_prints(sorted(introductions(35)), GUEST, "introduce")
+
     def test_several_programs(self) -> None:
         self.assert_prints([f"{rank}/4 app {rank // 3}" for rank in range(4)],
                            ACTOR, "who", "finish", ":", "-n", "1", ACTOR, "who", "finish")
@@ -153,6 +160,16 @@ class Prrte(Launched):
         super().setUp()
         program = shutil.which("prterun") or self.find(str(PEERS / "ompi5/bin/prterun"))
         self.launcher = [program, "--allow-run-as-root", "--map-by", ":oversubscribe", "-n", "3"]
+
+
+class PrrteNodes(Prrte):
+    nodes = 1, 1, 1
+
+    def setUp(self) -> None:
+        super().setUp()
+        first, _, _ = self.make_hosts("n1", "n2", "n3")
+        self.launcher = [*first.enter, "env", f"CLUSTER={self.folder}", *self.launcher[:2], "--host", "n1,n2,n3", "-n", "3",
+                         "--map-by", "node", "--prtemca", "plm_ssh_agent", ENTER_HOST]
 
 
 class SlurmPmix(Launched):
@@ -216,6 +233,24 @@ class SlurmAllocation(ClusterTest):
             lines = self.output(*self.slurm, "salloc", "--quiet", "-N2", *options, MPIEXEC, "sh", "-c", script,
                                 env={"SLURM_EXACT": "1"})
             self.assertRegex(max(lines), r"^(n[23]) \1 0,1$")
+
+    def test_on_slingshot_all_ranks_have_one_vni(self) -> None:
+        prolog = self.folder / "prolog"
+        prolog.write_text("""#!/bin/sh
+            [ "$SLURM_STEP_NUM_NODES" = 1 ] && exit
+            echo "export SLINGSHOT_VNIS=4$SLURM_STEP_ID"
+            """)
+        prolog.chmod(0o755)
+        with_adapter = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none /sys/class && mkdir /sys/class/cxi && exec "$@"', "sh"]
+        lines = self.output(*self.salloc, *with_adapter, MPIEXEC, "sh", "-c", "echo $SLINGSHOT_VNIS",
+                            env={"SLURM_TASK_PROLOG": str(prolog)})
+        self.assertEqual(lines, ["40"] * 4)
+        self.wait_until(lambda: not self.processes())
+
+    def test_the_benchmark_runs_beside_the_sites_mpi(self) -> None:
+        compare = [HERE / "../../bench/compare.py", "cluster", "--tutti", STAGE, "--only", "barrier", "--rounds", "1"]
+        site = ["--site-compiler", STAGE / "bin/mpicc", "--site-launcher", "srun --mpi=pmi2 -N2 -m cyclic"]
+        self.assertRegex(self.output(*self.salloc, *compare, *site)[1], r"^cluster_barrier +[\d.]+ +[\d.]+ +- +[\d.]+$")
 
     def test_every_byte_passes_through_srun(self) -> None:
         data = bytes(range(256)) * 4000

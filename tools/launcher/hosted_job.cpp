@@ -36,7 +36,7 @@ void check_variables(const runtime::Environment& shared, Count programs) {
 memory::SharedArena make_arena(JobId id, const runtime::Outline& outline, int node) {
     memory::SharedArena arena = memory::SharedArena::create(id);
     const auto control_block = runtime::JobControlBlock::create(arena, outline.layout, node);
-    control_block->launcher_pid = ::getpid();
+    control_block->launcher_pid = control_block->ancestor_pid = ::getpid();
     control_block->parent = outline.parent;
     control_block->universe_slots = outline.slots;
     control_block->survives_failures = outline.survives_failures;
@@ -51,6 +51,15 @@ void hand_down(const std::string& data, runtime::NodeShare& share) {
     control_block->data_offset = share.arena().allocate(control_block->data_size);
     data.copy(reinterpret_cast<char*>(share.arena().map(control_block->data_offset, control_block->data_size).data()),
               data.size());
+}
+
+pid_t common_ancestor_of(const std::vector<runtime::foreign::Arrival>& ranks) {
+    std::map<pid_t, std::size_t> descendants;
+    for (const runtime::foreign::Arrival& rank : ranks)
+        for (pid_t ancestor = os::parent_of(rank.pid); ancestor != 0; ancestor = os::parent_of(ancestor))
+            if (++descendants[ancestor] == ranks.size())
+                return ancestor;
+    return 0;
 }
 
 os::ProcessPlan program_of(pid_t process) {
@@ -118,6 +127,7 @@ void HostedJob::start(Output& output, std::uint64_t open_file_limit) {
 
 void HostedJob::adopt_foreign(const std::vector<runtime::foreign::Arrival>& ranks) {
     is_foreign_ = true;
+    control_block()->ancestor_pid = common_ancestor_of(ranks);
     for (int slot = 0; const runtime::foreign::Arrival& rank : ranks) {
         const auto app = static_cast<std::size_t>(rank.app_number);
         apps_.resize(std::max(apps_.size(), app + 1));

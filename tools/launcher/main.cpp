@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 #include "launcher/daemon/daemon.hpp"
 #include "launcher/daemon/foreign_job.hpp"
+#include "launcher/hosts/slingshot.hpp"
 #include "launcher/launcher.hpp"
 #include "launcher/options/options.hpp"
 #include "launcher/supervision/reaper.hpp"
@@ -39,11 +40,13 @@ int run(const std::vector<std::string>& arguments) {
         return serve_singleton(arguments);
     if (arguments.size() == 2 && arguments[0] == runtime::foreign::daemon_option)
         return serve_foreign_job(os::Descriptor(parse_integer<int>(arguments[1]).value_or(-1)));
-    const Options options = parse_options(arguments);
+    Options options = parse_options(arguments);
     if (!options.answer.empty()) {
         std::fputs(options.remarks.c_str(), stderr);
         return std::fputs(options.answer.c_str(), stdout) < 0;
     }
+    // Before the fork, so that the step is not taken for something that the job has left behind.
+    options.remarks += hold_vni(options.plan);
     Launcher launcher(fork_from_reaper(options.has_debugger));
     launcher.output().remark(options.remarks);
     launcher.supervisor().launch(options.plan);

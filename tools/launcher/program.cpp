@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "launcher/hosts/allocation.hpp"
+#include "launcher/hosts/slingshot.hpp"
 #include "os/system.hpp"
 
 #include <sys/stat.h>
@@ -49,6 +50,7 @@ std::string find_executable(const runtime::JobPlan& job, const runtime::Program&
 runtime::Environment environment_for(const runtime::JobPlan& job, const runtime::Program& program) {
     runtime::Environment environment = job.environment;
     take_node_variables(environment);
+    borrow_vni(environment);
     if (!program.directory.empty())
         runtime::set_variable(environment, "PWD=" + resolve(job.directory, program.directory));
     runtime::set_variables(environment, program.environment);

@@ -56,7 +56,7 @@ Task allgather(Team& team, const Buffer* send, const Blocks& receive) {
         return allgather(*segment, team, send, receive[0]);
     const Buffer own = send ? *send : receive[team.rank()];
     if (const Hierarchy* nodes = team.hierarchy();
-        nodes && receive.are_equal() && allgather_suits_levels(*nodes, receive[0].bytes()))
+        nodes && receive.are_equal() && allgather_suits_levels(*nodes, team.link(), receive[0].bytes()))
         return allgather_in_levels(team, own, receive, receive[0].bytes());
     if (is_flat(team))
         return exchange_directly(team, Blocks::repeating(own), receive, EmptyBlocks::sent);

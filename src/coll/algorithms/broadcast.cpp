@@ -46,7 +46,7 @@ Task broadcast_by_scattering(Team& team, Buffer data, int root) {
 Task broadcast(Team& team, const Buffer& data, int root) {
     if (NodeSegment* segment = team.segment())
         return broadcast(*segment, team, data, root);
-    if (const Hierarchy* nodes = team.hierarchy(); nodes && broadcast_suits_levels(*nodes, data.bytes()))
+    if (const Hierarchy* nodes = team.hierarchy(); nodes && broadcast_suits_levels(*nodes, team.link(), data.bytes()))
         return broadcast_in_levels(team, data, root);
     if (broadcast_suits_scattering(team.size(), data.bytes()))
         return broadcast_by_scattering(team, data, root);

@@ -76,7 +76,7 @@ Task scatterv(Team& team, const Blocks& send, const Buffer* receive, int root) {
 
 Task gather(Team& team, const Buffer* send, const Blocks& receive, int root) {
     const Count bytes = team.rank() == root ? receive[root].bytes() : send->bytes();
-    if (const Hierarchy* nodes = team.hierarchy(); nodes && gather_suits_levels(*nodes, bytes))
+    if (const Hierarchy* nodes = team.hierarchy(); nodes && gather_suits_levels(*nodes, team.link(), bytes))
         return gather_in_levels(team, send ? *send : receive[root], receive, bytes, root);
     if (blocks_suit_tree(team.size(), bytes))
         return gather_by_tree(team, send ? *send : receive[root], receive, bytes, root);
@@ -85,7 +85,7 @@ Task gather(Team& team, const Buffer* send, const Blocks& receive, int root) {
 
 Task scatter(Team& team, const Blocks& send, const Buffer* receive, int root) {
     const Count bytes = team.rank() == root ? send[root].bytes() : receive->bytes();
-    if (const Hierarchy* nodes = team.hierarchy(); nodes && gather_suits_levels(*nodes, bytes))
+    if (const Hierarchy* nodes = team.hierarchy(); nodes && gather_suits_levels(*nodes, team.link(), bytes))
         return scatter_in_levels(team, send, copy_of(receive), bytes, root);
     if (blocks_suit_tree(team.size(), bytes))
         return scatter_by_tree(team, send, copy_of(receive), bytes, root);

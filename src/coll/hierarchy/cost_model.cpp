@@ -25,13 +25,13 @@ Level within_node() {
     return {settings().coll_node_latency, settings().coll_node_bandwidth};
 }
 
-Level network(int sharers = 1) {
-    return {settings().coll_network_latency, settings().coll_network_bandwidth, sharers};
+Level network(const LinkCosts& link, int sharers = 1) {
+    return {link.latency, link.bytes_per_second, sharers};
 }
 
 /// For an algorithm in which neighbouring ranks do most of the talking.
-Level network_for_neighbours(const Hierarchy& nodes) {
-    return network(nodes.is_consecutive() ? 1 : nodes.per_node());
+Level network_for_neighbours(const Hierarchy& nodes, const LinkCosts& link) {
+    return network(link, nodes.is_consecutive() ? 1 : nodes.per_node());
 }
 
 int rounds(int size) {
@@ -61,9 +61,9 @@ Nanoseconds allreduce_cost(const Level& level, int size, Count bytes) {
 }
 
 /// The last term is the copy out of the staging buffer.
-Nanoseconds gather_cost_in_levels(const Hierarchy& nodes, Count block_bytes) {
+Nanoseconds gather_cost_in_levels(const Hierarchy& nodes, const LinkCosts& link, Count block_bytes) {
     return gather_cost(within_node(), nodes.per_node(), block_bytes) +
-           gather_cost(network(), nodes.nodes(), nodes.per_node() * block_bytes) +
+           gather_cost(network(link), nodes.nodes(), nodes.per_node() * block_bytes) +
            within_node().transfer(Wide{nodes.size()} * block_bytes);
 }
 
@@ -77,35 +77,39 @@ bool blocks_suit_tree(int size, Count block_bytes) {
     return size > settings().coll_flat_ranks && block_bytes <= settings().coll_short_block;
 }
 
-bool broadcast_suits_levels(const Hierarchy& nodes, Count bytes) {
-    return bytes < settings().coll_long_message ||
-           broadcast_cost(network(), nodes.nodes(), bytes) + broadcast_cost(within_node(), nodes.per_node(), bytes) <
-               broadcast_cost(network_for_neighbours(nodes), nodes.size(), bytes);
+bool broadcast_suits_levels(const Hierarchy& nodes, std::optional<LinkCosts> link, Count bytes) {
+    return !link ||
+           broadcast_cost(network(*link), nodes.nodes(), bytes) + broadcast_cost(within_node(), nodes.per_node(), bytes) <
+               broadcast_cost(network_for_neighbours(nodes, *link), nodes.size(), bytes);
 }
 
-bool gather_suits_levels(const Hierarchy& nodes, Count block_bytes) {
+bool gather_suits_levels(const Hierarchy& nodes, std::optional<LinkCosts> link, Count block_bytes) {
     return nodes.is_even() &&
-           gather_cost_in_levels(nodes, block_bytes) < gather_cost(network(), nodes.size(), block_bytes);
+           (!link || gather_cost_in_levels(nodes, *link, block_bytes) < gather_cost(network(*link), nodes.size(), block_bytes));
 }
 
-bool allgather_suits_levels(const Hierarchy& nodes, Count block_bytes) {
+bool allgather_suits_levels(const Hierarchy& nodes, std::optional<LinkCosts> link, Count block_bytes) {
+    if (!link)
+        return nodes.is_even();
     const bool is_ring = nodes.size() > settings().coll_flat_ranks && !blocks_suit_tree(nodes.size(), block_bytes);
-    const Level flat = is_ring ? network_for_neighbours(nodes) : network(nodes.per_node());
-    return nodes.is_even() && gather_cost_in_levels(nodes, block_bytes) +
+    const Level flat = is_ring ? network_for_neighbours(nodes, *link) : network(*link, nodes.per_node());
+    return nodes.is_even() && gather_cost_in_levels(nodes, *link, block_bytes) +
                                       broadcast_cost(within_node(), nodes.per_node(), nodes.size() * block_bytes) <
                                   gather_cost(flat, nodes.size(), block_bytes);
 }
 
-bool allreduce_suits_slices(const Hierarchy& nodes, Count bytes) {
+bool allreduce_suits_slices(const Hierarchy& nodes, std::optional<LinkCosts> link, Count bytes) {
+    // Slices have every member connect to other nodes, which short vectors do not repay.
+    if (!link || !nodes.is_even() || bytes < settings().coll_long_message)
+        return false;
     const int members = nodes.per_node();
     const Count slice = bytes / members;
     const Nanoseconds by_slices =
-        2 * (members - 1) * within_node().message(slice) + allreduce_cost(network(members), nodes.nodes(), slice);
+        2 * (members - 1) * within_node().message(slice) + allreduce_cost(network(*link, members), nodes.nodes(), slice);
     const Nanoseconds by_leaders = tree_cost(within_node(), members, bytes) +
-                                   allreduce_cost(network(), nodes.nodes(), bytes) +
+                                   allreduce_cost(network(*link), nodes.nodes(), bytes) +
                                    broadcast_cost(within_node(), members, bytes);
-    // Slices have every member connect to other nodes, which short vectors do not repay.
-    return nodes.is_even() && bytes >= settings().coll_long_message && by_slices < by_leaders;
+    return by_slices < by_leaders;
 }
 
 } // namespace tutti::coll

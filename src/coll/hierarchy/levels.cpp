@@ -84,7 +84,7 @@ Task reduce_in_levels(Team& team, Buffer send, Buffer receive, const Reduction& 
 }
 
 Task allreduce_in_levels(Team& team, const Buffer& send, const Buffer& receive, const Reduction& reduction) {
-    if (allreduce_suits_slices(*team.hierarchy(), receive.bytes()))
+    if (allreduce_suits_slices(*team.hierarchy(), team.link(), receive.bytes()))
         return allreduce_by_slices(team, send, receive, reduction);
     return allreduce_by_leaders(team, send, receive, reduction);
 }

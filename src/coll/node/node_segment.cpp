@@ -54,8 +54,8 @@ bool NodeSegment::is_wait_over(Team& team) {
 void NodeSegment::give_up(Team& team) const {
     if (team.group().context().is_revoked()) {
         // A further step would overwrite a cell that a member who does not know yet may still be reading.
-        SegmentHolder& holder = team.segment_holder();
-        holder.abandoned = std::move(holder.segment);
+        Sequence& sequence = team.sequence();
+        sequence.abandoned = std::move(sequence.segment);
     } else {
         const engine::Envelope& envelope = find_stray(team)->envelope;
         team.note_mismatch(

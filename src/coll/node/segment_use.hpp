@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/settings.hpp"
-#include "coll/team.hpp"
+#include "coll/hierarchy/link.hpp"
 #include "engine/progress/task.hpp"
 
 // Which operations get a node segment, and in what order. `start()` gives the operation's task, from tasks.hpp; an
@@ -25,30 +25,31 @@ namespace tutti::coll {
     }
 }
 
-/// Collective over the members on this node. The holder has no segment afterwards if any of them cannot map one.
+/// Collective over the members on this node. The sequence has no segment afterwards if any of them cannot map one.
 engine::Task set_up_segment(Team& team);
 
 template <typename Start>
 engine::Task run_in_turn(Team& team, bool sets_up, Start start) {
-    SegmentHolder& holder = team.segment_holder();
-    engine::Turns::Turn turn(holder.turns);
+    Sequence& sequence = team.sequence();
+    engine::Turns::Turn turn(sequence.turns);
     co_await turn;
     team.use_segment(nullptr);
     if (sets_up)
         co_await set_up_segment(team);
-    team.use_segment(holder.segment.get());
+    team.use_segment(sequence.segment.get());
     co_await start();
 }
 
 /// Members make their calls in one order, so this must be reached in the call itself.
 template <typename Start>
-engine::Task start_operation(Team& team, Start start) {
+engine::Task start_operation(Team& team, Start algorithm) {
+    const auto start = with_link(team, algorithm);
     if (!suits_segment(team))
         return start();
-    SegmentHolder& holder = team.segment_holder();
+    Sequence& sequence = team.sequence();
     // A segment pays only for a group that is used again and again, so short-lived ones never get one.
-    const bool sets_up = !holder.segment && holder.calls_without++ == settings().segment_after_calls;
-    if (sets_up || holder.segment || !holder.turns.empty())
+    const bool sets_up = !sequence.segment && sequence.calls_without++ == settings().segment_after_calls;
+    if (sets_up || sequence.segment || !sequence.turns.empty())
         return run_in_turn(team, sets_up, start);
     team.use_segment(nullptr);
     return start();
@@ -62,7 +63,7 @@ template <typename Start>
 /// The whole of a blocking call, which is alone in its group.
 template <typename Start>
 [[gnu::always_inline]] inline void run_operation(Team& team, Start start) {
-    NodeSegment* segment = team.segment_holder().segment.get();
+    NodeSegment* segment = team.sequence().segment.get();
     if (segment && !team.group().may_span_nodes() && suits_segment(team)) [[likely]] {
         team.use_segment(segment, true);
         engine::run(start());

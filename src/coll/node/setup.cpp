@@ -132,7 +132,7 @@ Task set_up_segment(Team& team) {
         narrowing.emplace(team, node);
     }
     if (could_share_segment(team))
-        co_await NodeSegment::set_up(team, team.segment_holder().segment);
+        co_await NodeSegment::set_up(team, team.sequence().segment);
 }
 
 } // namespace tutti::coll

@@ -23,7 +23,7 @@ public:
 template <typename Operation>
 [[gnu::noinline]] void run_in_team(Communicator& on, const Operation& operation) {
     CommunicatorTeam team(on, on.whole_group(), operation.signature(on), coll::Starts::once);
-    engine::run(operation.start(team));
+    engine::run(coll::with_link(team, [&] { return operation.start(team); })());
     team.finish();
 }
 

@@ -71,10 +71,10 @@ File::File(Communicator& comm, std::string_view name, const Mode& mode, const Hi
     check(mode);
 
     // The leader goes first, because only one can create the file.
-    group_.by_leader([&] { open_storage(); });
+    group_.by_leader([&] { open_storage(mode.create ? striping_in(hints) : Striping{}); });
     group_.together([&] {
         if (!group_.is_leader())
-            open_storage();
+            open_storage({});
     });
     const Count worst = std::ranges::max(group_.gather(locality_of(storage_)));
     // A network's locks may be missing, or hold within each client with nothing to show it: NFS's under nolock and
@@ -85,7 +85,7 @@ File::File(Communicator& comm, std::string_view name, const Mode& mode, const Hi
         locks_.in_registry.emplace(group_.members()[0].job, group_.id(), group_.rank());
 
     const Opening opening = group_.ask_leader([&] {
-        Opening made{Tuning(group_.size(), worst != not_local),
+        Opening made{Tuning(group_.size(), worst != not_local, striping_of(storage_.descriptor(Route::cached))),
                      group_.size() > 1 ? shared_pointer_.host(group_.members()) : 0, 0};
         made.tuning.apply(hints, group_.size());
         if (mode.append)
@@ -98,7 +98,7 @@ File::File(Communicator& comm, std::string_view name, const Mode& mode, const Hi
     shared_pointer_.attach(group_.members()[0], opening.shared_pointer_address);
 }
 
-void File::open_storage() {
+void File::open_storage(const Striping& striping) {
     const std::string path = path_of(name_);
     int flags = mode_.read_only ? O_RDONLY : (mode_.write_only ? O_WRONLY : O_RDWR);
     // Ranks may name different files, one on each node's own disk, so each may have to create its own.
@@ -107,7 +107,9 @@ void File::open_storage() {
     if (mode_.delete_on_close && group_.is_leader())
         doomed_path_ = path.starts_with('/') ? path : os::current_directory() + '/' + path;
     const engine::Unlocked unlocked;
-    storage_.open(path, flags, permissions_.value_or(0666));
+    storage_.open(path, flags | (striping ? flags_to_delay_striping() : 0), permissions_.value_or(0666));
+    if (striping)
+        set_striping(storage_.descriptor(Route::cached), striping);
 }
 
 void File::close() {

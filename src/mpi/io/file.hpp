@@ -75,7 +75,7 @@ private:
         Status status;
     };
 
-    void open_storage();
+    void open_storage(const Striping& striping);
     Target target() { return {storage_, locks_, tuning_, is_atomic_}; }
     void fill_with_zeros(Count bytes);
     Access prepare(Direction direction, Data data);

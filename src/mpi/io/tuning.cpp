@@ -36,16 +36,20 @@ std::string_view word(const Hints& hints, std::string_view key) {
 
 // In the page cache a call costs as much as copying a few KiB, and buffers are best kept within the CPU's cache.
 // Elsewhere a call may be a round trip to a server.
-Tuning::Tuning(int members, bool is_local)
-    : window_bytes(is_local ? mib : 16 * mib), aggregators(std::min(members, most_aggregators_by_default)),
+Tuning::Tuning(int members, bool is_local, Striping striping)
+    : window_bytes(is_local ? mib : 16 * mib), aggregators(std::min<Count>(members, std::max<Count>(striping.factor, most_aggregators_by_default))),
       read_sieve_bytes(is_local ? 256 * kib : 4 * mib), write_sieve_bytes(is_local ? 256 * kib : 4 * mib),
-      sparse_read(is_local ? 4 * kib : mib), sparse_write(is_local ? 64 * kib : mib), is_local(is_local) {}
+      sparse_read(is_local ? 4 * kib : mib), sparse_write(is_local ? 64 * kib : mib), is_local(is_local), striping(striping), is_striping_known(striping.unit > 0) {}
 
 void Tuning::apply(const Hints& hints, int members) {
     for (const Key<Count>& key : numbers)
         if (const Count value = parse_integer<Count>(word(hints, key.name)).value_or(0); value > 0)
             this->*key.field = std::min(value, largest_buffer);
     aggregators = std::min<Count>(aggregators, members);
+    if (const Count unit = striping_in(hints).unit; unit > 0 && !is_striping_known)
+        striping.unit = unit;
+    if (striping.unit > 0 && window_bytes > striping.unit)
+        window_bytes -= window_bytes % striping.unit;
 
     if (const std::optional<bool> is_wanted = hints.get_flag("collective_buffering"))
         collective_read = collective_write = *is_wanted ? Choice::automatic : Choice::disable;
@@ -66,7 +70,17 @@ Hints Tuning::to_hints() const {
         hints.set(key.name, std::to_string(this->*key.field));
     for (const Key<Choice>& key : choices)
         hints.set(key.name, choice_names[static_cast<std::size_t>(this->*key.field)]);
+    if (striping.unit != 0)
+        hints.set("striping_unit", std::to_string(striping.unit));
+    if (striping.factor != 0)
+        hints.set("striping_factor", std::to_string(striping.factor));
     return hints;
+}
+
+Striping striping_in(const Hints& hints) {
+    const Count unit = parse_integer<Count>(word(hints, "striping_unit")).value_or(0);
+    const Count factor = parse_integer<Count>(word(hints, "striping_factor")).value_or(0);
+    return {unit > 0 && unit <= 2 * largest_buffer ? unit : 0, factor >= Striping::all_servers ? factor : 0};
 }
 
 std::optional<int> permissions_in(const Hints& hints) {

@@ -2,6 +2,7 @@
 
 #include "base/numbers.hpp"
 #include "mpi/info/hints.hpp"
+#include "mpi/io/storage/striping.hpp"
 
 namespace tutti::mpi::io {
 
@@ -10,7 +11,7 @@ enum class Choice : Count { automatic, enable, disable };
 /// The hints that a file obeys. It is plain data: every member uses the copy that the first one sends.
 struct Tuning {
     /// The defaults for a file that `members` processes have opened, and that is local to all of them or not.
-    Tuning(int members, bool is_local);
+    Tuning(int members, bool is_local, Striping striping);
     Tuning() = default;
 
     /// Takes the hints that it knows and that have a valid value.
@@ -32,8 +33,14 @@ struct Tuning {
     Count sparse_read = 0;
     Count sparse_write = 0;
     Count is_local = 0;
+
+    /// The file's own, where that is known. No two aggregators share a stripe.
+    Striping striping;
+    Count is_striping_known = 0;
 };
 
+/// What the hints striping_unit and striping_factor ask for.
+Striping striping_in(const Hints& hints);
 /// The permissions that the hint file_perm gives in octal, if it does.
 std::optional<int> permissions_in(const Hints& hints);
 

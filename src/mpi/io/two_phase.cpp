@@ -17,7 +17,7 @@ namespace {
 
 using engine::Task;
 
-/// A zone is a multiple of this, unless windows are smaller, so that no two aggregators write to one page.
+/// A zone is a multiple of a stripe or else of this, unless windows are smaller, so that no two aggregators write to one page.
 constexpr Count smallest_zone = 64 * kib;
 
 // A pair of members may each be the other's aggregator.
@@ -83,7 +83,7 @@ class Zones {
 public:
     Zones(const Shape& all, const Tuning& tuning, int members)
         : window_bytes_(tuning.window_bytes), high_(all.high), members_(members) {
-        const Count unit = std::min(smallest_zone, window_bytes_);
+        const Count unit = tuning.striping.unit > 0 ? tuning.striping.unit : std::min(smallest_zone, window_bytes_);
         low_ = all.low - all.low % unit;
         bytes_ = round_up((high_ - low_ - 1) / tuning.aggregators + 1, unit);
         count_ = (high_ - low_ - 1) / bytes_ + 1;

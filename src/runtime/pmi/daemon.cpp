@@ -22,8 +22,6 @@ Commission draft_commission(Exchange& exchange, const Census& census, int node) 
     Commission commission{.census = census, .node = node};
     for (int slot = 0; slot < layout.size_of(node); ++slot)
         commission.ranks.push_back(arrival_of(exchange, layout.rank_at(node, slot)));
-    for (int other = 0; node == root_daemon && other < layout.node_count(); ++other)
-        commission.hosts.push_back(arrival_of(exchange, layout.rank_at(other, 0)).host);
     return commission;
 }
 
@@ -31,9 +29,9 @@ Commission draft_commission(Exchange& exchange, const Census& census, int node) 
 std::map<int, os::Descriptor> link_up(Exchange& exchange, const Census& census, int node) {
     const Shape shape{census.fanout};
     std::vector<int> children;
-    for (int other = node + 1; other < census.layout.node_count(); ++other)
-        if (shape.parent_of(other) == node)
-            children.push_back(other);
+    for (Count child = Count{node} * shape.fanout + 1;
+         child < census.layout.node_count() && std::ssize(children) < shape.fanout; ++child)
+        children.push_back(static_cast<int>(child));
     if (census.layout.node_count() == 1) {
         exchange.meet();
         return {};
@@ -73,7 +71,7 @@ os::Descriptor hand_over(const Commission& commission) {
 
 } // namespace
 
-os::Descriptor start_daemons(Exchange& exchange, const Census& census, int rank) {
+os::Descriptor start_daemons(Exchange& exchange, const Census& census, int rank, std::vector<std::string> hosts) {
     if (census.layout.slot_of(rank) != 0) {
         exchange.meet();
         // Hydra's PMI-2 lets a rank through a fence at once, and holds up its reads instead.
@@ -90,6 +88,7 @@ os::Descriptor start_daemons(Exchange& exchange, const Census& census, int rank)
     exchange.post("listening", true);
     Commission commission = draft_commission(exchange, census, census.layout.node_of(rank));
     commission.listener = listener.get();
+    commission.hosts = std::move(hosts);
     const std::map<int, os::Descriptor> links = link_up(exchange, census, commission.node);
     for (const auto& [node, socket] : links)
         commission.links.push_back({node, socket.get()});

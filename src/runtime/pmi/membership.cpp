@@ -65,9 +65,10 @@ void withdraw_invitation(ProcessName self) {
 std::pair<ProcessName, NodeShare> join() {
     os::plug_standard_streams(); // Hydra closes the input of every rank but the first.
     Exchange exchange(*client);
-    const Census census = take_census(exchange, client->identity());
+    std::vector<std::string> hosts;
+    const Census census = take_census(exchange, client->identity(), hosts);
     const ProcessName self{census.job, client->identity().rank};
-    os::Descriptor daemon = start_daemons(exchange, census, self.rank);
+    os::Descriptor daemon = start_daemons(exchange, census, self.rank, std::move(hosts));
     auto lifeline = connect_to_job(self.job, self);
     if (!lifeline)
         fail(ErrorClass::other, "rank {} cannot reach the daemon that its node's first rank has started", self.rank);

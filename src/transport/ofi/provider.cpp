@@ -104,8 +104,7 @@ std::vector<std::uint64_t> extras_for(const Demands& demands) {
         extras.push_back(FI_HMEM);
     if (settings().rdma < 0 ? demands.has_rdma : settings().rdma == 1)
         extras.push_back(FI_RMA);
-    if (settings().rdma != 0 && demands.atomics != HardwareAtomics::on_connected_endpoints &&
-        (settings().rdma == 1 || demands.atomics == HardwareAtomics::on_datagram_endpoint))
+    if (settings().rdma != 0 && demands.atomics == HardwareAtomics::on_datagram_endpoint)
         extras.push_back(FI_ATOMIC);
     return extras;
 }

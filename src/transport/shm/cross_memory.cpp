@@ -9,15 +9,15 @@
 
 namespace tutti::transport::shm {
 
-void allow_cross_memory(Doorbell& own, const ProcessName& signature, int launcher) {
+void allow_cross_memory(Doorbell& own, const ProcessName& signature, int ancestor) {
     // Valgrind cannot see another process's writes, and would call their bytes uninitialised.
     const char* preloaded = std::getenv("LD_PRELOAD");
     const bool is_under_valgrind = preloaded && std::strstr(preloaded, "vgpreload_");
     own.signature_address = is_under_valgrind ? 0 : reinterpret_cast<std::uintptr_t>(&signature);
     own.pid = getpid();
     // Yama otherwise lets a process read only its own descendants.
-    if (launcher != 0)
-        prctl(PR_SET_PTRACER, launcher, 0, 0, 0);
+    if (ancestor != 0)
+        prctl(PR_SET_PTRACER, ancestor, 0, 0, 0);
 }
 
 bool try_read(const Doorbell& theirs, ProcessName from, std::uint64_t address, std::span<std::byte> to) {

@@ -5,8 +5,8 @@
 // Reaching another process's private memory through the kernel, which containers and security modules may refuse.
 namespace tutti::transport::shm {
 
-/// Lets the other processes of `launcher` reach this one. They read `signature`, its name, for as long as it lives.
-void allow_cross_memory(Doorbell& own, const ProcessName& signature, int launcher);
+/// Lets the descendants of `ancestor` reach this one. They read `signature`, its name, for as long as it lives.
+void allow_cross_memory(Doorbell& own, const ProcessName& signature, int ancestor);
 
 /// False if the kernel refuses, and then `to` may hold anything.
 bool try_read(const Doorbell& theirs, ProcessName from, std::uint64_t address, std::span<std::byte> to);

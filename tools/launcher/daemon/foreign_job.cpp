@@ -65,9 +65,14 @@ int run_daemon(Launcher& launcher, const Commission& commission) try {
     prepare(launcher, commission);
     return launcher.run();
 } catch (const Error&) {
-    if (!await_finish(launcher.node()))
+    if (await_finish(launcher.node()))
+        return 0;
+    // If the job has failed, that launcher is ending it, and the cause has been told.
+    bool has_failed = false;
+    launcher.node().for_each_job([&](HostedJob& job) { has_failed |= job.is_foreign() && job.is_failing(); });
+    if (!has_failed)
         throw;
-    return 0;
+    return 1;
 }
 
 } // namespace

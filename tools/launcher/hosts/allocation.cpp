@@ -8,6 +8,8 @@
 #include "os/text_file.hpp"
 #include "runtime/job_control_block.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 namespace tutti::launcher {
@@ -129,6 +131,14 @@ std::string list_gpus_of_nodes(const runtime::Environment& environment) {
     return list;
 }
 
+constexpr std::string_view forget_shape_of_tasks =
+    "unset SLURM_LABELIO SLURM_DISTRIBUTION SLURM_CPUS_PER_TASK SRUN_CPUS_PER_TASK SLURM_EXACT SLURM_EXCLUSIVE "
+    "SLURM_GPUS SLURM_GPUS_PER_TASK SLURM_GPUS_PER_SOCKET SLURM_GPU_BIND SLURM_CPUS_PER_GPU SLURM_TRES_PER_TASK "
+    "SLURM_TRES_BIND SLURM_NTASKS_PER_GPU SLURM_NTASKS_PER_TRES SLURM_NTASKS_PER_CORE SLURM_NTASKS_PER_SOCKET; ";
+constexpr std::string_view step_options =
+    "--ntasks-per-node=1 --overlap --cpu-bind=none --mpi=none --export=ALL --input=all --output=all --error=all "
+    "--unbuffered --quiet --job-name=tutti";
+
 /// What a scheduler sets differently on each node.
 constexpr std::string_view node_variables =
     "CUDA_VISIBLE_DEVICES HIP_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES GPU_DEVICE_ORDINAL ZE_AFFINITY_MASK "
@@ -167,17 +177,24 @@ std::vector<std::string> allocation_agent(const runtime::Environment& environmen
     }
     // One task with all that the job has on the node, beside any other step. Its streams carry the daemon's control
     // messages, so srun must neither hold them back nor add to them.
-    return {
-        "sh", "-c",
-        "unset SLURM_LABELIO SLURM_DISTRIBUTION SLURM_CPUS_PER_TASK SRUN_CPUS_PER_TASK SLURM_EXACT SLURM_EXCLUSIVE "
-        "SLURM_GPUS SLURM_GPUS_PER_TASK SLURM_GPUS_PER_SOCKET SLURM_GPU_BIND SLURM_CPUS_PER_GPU SLURM_TRES_PER_TASK "
-        "SLURM_TRES_BIND SLURM_NTASKS_PER_GPU SLURM_NTASKS_PER_TRES SLURM_NTASKS_PER_CORE SLURM_NTASKS_PER_SOCKET; "
-        "gpus=; case $1 in *\" $2=\"*) gpus=${1#*\" $2=\"}; gpus=--gpus-per-node=${gpus%% *}; unset "
-        "SLURM_GPUS_PER_NODE;; esac; "
-        "exec srun --nodelist=\"$2\" --nodes=1 --ntasks=1 --ntasks-per-node=1 --whole --overlap --cpu-bind=none $gpus "
-        "--mpi=none --export=ALL --input=all --output=all --error=all --unbuffered --quiet --job-name=tutti "
-        "/bin/sh -c \"$3\"",
-        "srun", list_gpus_of_nodes(environment)};
+    return {"sh", "-c",
+            fmt::format("{}gpus=; case $1 in *\" $2=\"*) gpus=${{1#*\" $2=\"}}; gpus=--gpus-per-node=${{gpus%% *}}; "
+                        "unset SLURM_GPUS_PER_NODE;; esac; "
+                        "exec srun --nodelist=\"$2\" --nodes=1 --ntasks=1 --whole $gpus {} /bin/sh -c \"$3\"",
+                        forget_shape_of_tasks, step_options),
+            "srun", list_gpus_of_nodes(environment)};
+}
+
+std::vector<std::string> idle_step(const std::vector<std::string>& hosts, const std::string& script) {
+    return {"sh",
+            "-c",
+            fmt::format("{}unset SLURM_GPUS_PER_NODE; exec srun --nodelist=\"$1\" --nodes=\"$2\" --ntasks=\"$2\" "
+                        "--gres=none {} /bin/sh -c \"$3\"",
+                        forget_shape_of_tasks, step_options),
+            "srun",
+            fmt::format("{}", fmt::join(hosts, ",")),
+            std::to_string(hosts.size()),
+            script};
 }
 
 bool starts_only_from_first_host(const std::vector<std::string>& agent) {

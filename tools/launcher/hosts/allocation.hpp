@@ -12,6 +12,8 @@ namespace tutti::launcher {
 std::optional<HostList> read_allocation(const runtime::Environment& environment);
 /// The words of a launch agent that the scheduler knows of: srun, blaunch or qrsh. Otherwise none.
 std::vector<std::string> allocation_agent(const runtime::Environment& environment);
+/// The arguments for /bin/sh that run a script on each of a Slurm job's `hosts`, as one step beside any other.
+std::vector<std::string> idle_step(const std::vector<std::string>& hosts, const std::string& script);
 /// If so, no daemon can start another.
 bool starts_only_from_first_host(const std::vector<std::string>& agent);
 

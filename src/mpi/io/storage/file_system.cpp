@@ -16,8 +16,6 @@ namespace {
 
 // <linux/magic.h> lacks these.
 constexpr std::uint32_t bcachefs_magic = 0xca451a4e;
-constexpr std::uint32_t gpfs_magic = 0x47504653;
-constexpr std::uint32_t lustre_magic = 0x0bd00bd0;
 constexpr std::uint32_t zfs_magic = 0x2fc12fc1;
 
 /// The kernel follows no more in one path.
@@ -32,11 +30,13 @@ mode_t ask_server(int directory, const char* path, int flags) {
 
 } // namespace
 
-Caching caching_of(int descriptor) {
+std::uint32_t magic_of(int descriptor) {
     struct statfs about {};
-    if (::fstatfs(descriptor, &about) != 0)
-        return Caching::incoherent;
-    switch (static_cast<std::uint32_t>(about.f_type)) {
+    return ::fstatfs(descriptor, &about) == 0 ? static_cast<std::uint32_t>(about.f_type) : 0;
+}
+
+Caching caching_of(int descriptor) {
+    switch (magic_of(descriptor)) {
     case BTRFS_SUPER_MAGIC:
     case EROFS_SUPER_MAGIC_V1:
     case EXT4_SUPER_MAGIC:

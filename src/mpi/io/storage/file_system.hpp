@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace tutti::mpi::io {
@@ -13,6 +14,13 @@ enum class Caching {
     /// Each client has a cache, which may be stale and may be written back in whole pages. Whatever is unknown is this.
     incoherent,
 };
+
+// <linux/magic.h> lacks these.
+inline constexpr std::uint32_t gpfs_magic = 0x47504653;
+inline constexpr std::uint32_t lustre_magic = 0x0bd00bd0;
+
+/// The kind of file system, or 0.
+std::uint32_t magic_of(int descriptor);
 
 /// For a regular file.
 Caching caching_of(int descriptor);
