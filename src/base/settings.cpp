@@ -23,10 +23,11 @@ constexpr std::array table{
                 "The TCP ports to listen on, as FIRST-LAST. By default, any free one."},
     SettingInfo{"TUTTI_LINK_TIMEOUT", &Settings::link_timeout, "20",
                 "The seconds for which a connected host may stay silent before it counts as lost.", 4, 86400},
-    SettingInfo{"TUTTI_RDMA", &Settings::rdma, "-1",
-                "With -1, large messages and one-sided calls use the puts, gets and atomics that a fabric has in hardware. "
-                "With 0 they use none, and with 1 also the puts and gets that its provider does in software.",
-                -1, 1},
+    SettingInfo{
+        "TUTTI_RDMA", &Settings::rdma, "-1",
+        "With -1, large messages and one-sided calls use the puts, gets and atomics that a fabric has in hardware. "
+        "With 0 they use none, and with 1 also the puts and gets that its provider does in software.",
+        -1, 1},
     SettingInfo{"TUTTI_LAUNCH_FANOUT", &Settings::launch_fanout, "32",
                 "How many nodes' daemons the launcher, and each daemon, starts itself.", 1, most_fanout},
     SettingInfo{"TUTTI_CONNECT_TIMEOUT", &Settings::connect_timeout, "60",
@@ -93,8 +94,9 @@ constexpr std::array table{
                 "Likewise, the bytes a second that pass between two ranks of a node.", 1},
     SettingInfo{"TUTTI_COLL_NETWORK_LATENCY", &Settings::coll_network_latency, "-1",
                 "Likewise, the nanoseconds that a message takes between nodes; -1 stands for what is measured.", -1},
-    SettingInfo{"TUTTI_COLL_NETWORK_BANDWIDTH", &Settings::coll_network_bandwidth, "0",
-                "Likewise, the bytes a second that leave a node, for all its ranks together; 0 stands for what is measured."},
+    SettingInfo{
+        "TUTTI_COLL_NETWORK_BANDWIDTH", &Settings::coll_network_bandwidth, "0",
+        "Likewise, the bytes a second that leave a node, for all its ranks together; 0 stands for what is measured."},
     SettingInfo{
         "TUTTI_BOARD_AFTER_CALLS", &Settings::segment_after_calls, "32",
         "How many collective calls a communicator or a persistent request makes before it gets a node segment."},

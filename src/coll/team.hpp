@@ -115,7 +115,8 @@ public:
     }
     /// Whether an algorithm on that segment may wait in place, and so do without a coroutine.
     bool may_block() const { return may_block_; }
-    /// See hierarchy/link.hpp. An operation that was not given the link has none, whatever others have learnt meanwhile.
+    /// See hierarchy/link.hpp. An operation that was not given the link has none, whatever others have learnt
+    /// meanwhile.
     void use_link() { uses_link_ = true; }
     std::optional<LinkCosts> link() { return uses_link_ ? sequence().link : std::nullopt; }
     bool is_narrowed() const { return circle_ != nullptr; }

@@ -14,7 +14,8 @@ RegistrationCache::Entry RegistrationCache::find(AddressRange pages) {
 }
 
 bool RegistrationCache::admits(AddressRange pages) {
-    monitor_ = os::UnmapMonitor::get();
+    if (!std::exchange(has_tried_monitor_, true))
+        monitor_ = os::UnmapMonitor::start();
     if (!monitor_ || std::cmp_greater(pages.size(), most_bytes_))
         return false;
     drop_changed();
@@ -39,6 +40,13 @@ bool RegistrationCache::evict() {
         return false;
     erase(by_start_.find(latest_first_.back().pages.start));
     return true;
+}
+
+void RegistrationCache::clear() {
+    while (evict()) {
+    }
+    monitor_.reset();
+    has_tried_monitor_ = false;
 }
 
 void RegistrationCache::drop_changed() {

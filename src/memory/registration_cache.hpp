@@ -26,6 +26,8 @@ public:
 
     /// Drops the entry that was used longest ago. False if there is none.
     bool evict();
+    /// Drops all, and ends the monitor's thread until it is needed again.
+    void clear();
     /// A registration keeps its pages from being freed, so this is to be called often.
     void drop_unmapped() {
         if (monitor_ && monitor_->has_changes())
@@ -45,7 +47,8 @@ private:
     Count most_bytes_;
     Count bytes_ = 0;
     /// Started on first need.
-    os::UnmapMonitor* monitor_ = nullptr;
+    std::unique_ptr<os::UnmapMonitor> monitor_;
+    bool has_tried_monitor_ = false;
     std::list<Kept> latest_first_;
     /// No entry contains another, so their ends are in order too.
     std::map<std::uintptr_t, std::list<Kept>::iterator> by_start_;

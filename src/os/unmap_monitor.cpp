@@ -7,18 +7,27 @@
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <memory>
 
 namespace tutti::os {
 namespace {
 
 constexpr AddressRange all_addresses{0, UINTPTR_MAX};
+
+constinit std::atomic<UnmapMonitor*> running = nullptr;
+
+AddressRange map_page() {
+    const auto bytes = static_cast<std::size_t>(::getpagesize());
+    const auto start = reinterpret_cast<std::uintptr_t>(
+        ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    return {start, start + bytes};
+}
 
 Descriptor open_userfaultfd() {
     // The flag spares the need for a privilege. Kernels that do not know it, before 5.11, ask for none.
@@ -33,30 +42,42 @@ Descriptor open_userfaultfd() {
 
 } // namespace
 
-UnmapMonitor* UnmapMonitor::get() {
-    static UnmapMonitor* const monitor = start();
-    return monitor;
-}
+UnmapMonitor::UnmapMonitor() : events_(open_userfaultfd()), own_page_(map_page()), stop_(::eventfd(0, EFD_CLOEXEC)) {}
 
-UnmapMonitor* UnmapMonitor::start() try {
-    const auto page_bytes = static_cast<std::size_t>(::getpagesize());
-    const auto page = reinterpret_cast<std::uintptr_t>(
-        ::mmap(nullptr, page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    std::unique_ptr<UnmapMonitor> monitor(new UnmapMonitor(open_userfaultfd(), {page, page + page_bytes}));
-    if (!monitor->enrol(monitor->own_page_) || !monitor->is_settled())
+std::unique_ptr<UnmapMonitor> UnmapMonitor::start() try {
+    std::unique_ptr<UnmapMonitor> monitor(new UnmapMonitor);
+    if (!monitor->stop_ || !monitor->enrol(monitor->own_page_) || !monitor->is_settled())
         return nullptr;
-    pthread_detach(start_thread(Duty::library, [self = monitor.get()] { self->read_events(); }));
+    monitor->thread_ = start_thread(Duty::library, [self = monitor.get()] { self->read_events(); });
     // Before Linux 5.12 a fork can leave pinned pages to the child, and give the parent copies.
-    pthread_atfork(
-        nullptr,
-        [] {
-            const std::lock_guard lock(get()->mutex_);
-            get()->note(all_addresses);
-        },
-        nullptr);
-    return monitor.release();
+    const auto in_parent = [] {
+        if (UnmapMonitor* self = running) {
+            const std::lock_guard lock(self->mutex_);
+            self->note(all_addresses);
+        }
+    };
+    // Its copy of the descriptor would keep the parent's memory watched once nobody reads the events.
+    const auto in_child = [] {
+        if (UnmapMonitor* self = running.exchange(nullptr)) {
+            self->events_ = {};
+            self->thread_.reset();
+        }
+    };
+    [[maybe_unused]] static const int once = pthread_atfork(nullptr, in_parent, in_child);
+    running = monitor.get();
+    return monitor;
 } catch (const Error&) {
     return nullptr;
+}
+
+UnmapMonitor::~UnmapMonitor() {
+    running = nullptr;
+    if (thread_) {
+        ::eventfd_write(stop_.get(), 1);
+        pthread_join(*thread_, nullptr);
+    }
+    events_ = {};
+    ::munmap(reinterpret_cast<void*>(own_page_.start), own_page_.size());
 }
 
 /// Nothing is ever write-protected, so this mode brings the events and no faults.
@@ -78,7 +99,8 @@ bool UnmapMonitor::watch(AddressRange pages) {
 }
 
 void UnmapMonitor::read_events() {
-    for (pollfd ready{events_.get(), POLLIN, 0}; ::poll(&ready, 1, -1) < 0 || !(ready.revents & POLLNVAL);) {
+    std::array<pollfd, 2> ready{{{events_.get(), POLLIN, 0}, {stop_.get(), POLLIN, 0}}};
+    while (::poll(ready.data(), ready.size(), -1) < 0 || ready.back().revents == 0) {
         // The read lets the caller go on, so the lock must be held from before it.
         const std::lock_guard lock(mutex_);
         uffd_msg message{};
@@ -89,6 +111,8 @@ void UnmapMonitor::read_events() {
         else
             note({message.arg.remove.start, message.arg.remove.end});
     }
+    // A thread that ends gives back its stack, which may be watched.
+    events_ = {};
 }
 
 void UnmapMonitor::note(AddressRange change) {

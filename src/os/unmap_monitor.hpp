@@ -3,9 +3,13 @@
 #include "base/address_range.hpp"
 #include "os/descriptor.hpp"
 
+#include <pthread.h>
+
 #include <array>
 #include <atomic>
+#include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 namespace tutti::os {
@@ -13,11 +17,14 @@ namespace tutti::os {
 /// Learns from the kernel, by userfaultfd, when anonymous memory loses its pages: by munmap, mremap, brk, madvise or a
 /// mapping put over it. No call is hooked, and no page fault is handled.
 ///
-/// Each such call waits until a thread of the monitor's has read its event. So there is one monitor, which never ends.
+/// Each such call waits until a thread of the monitor's has read its event. A process can have only one.
 class UnmapMonitor {
 public:
     /// Null where the kernel lacks the means, as before Linux 5.7, or a seccomp filter forbids them.
-    static UnmapMonitor* get();
+    static std::unique_ptr<UnmapMonitor> start();
+    UnmapMonitor(const UnmapMonitor&) = delete;
+    UnmapMonitor& operator=(const UnmapMonitor&) = delete;
+    ~UnmapMonitor();
 
     /// False unless the pages are writable, private and anonymous. Others can go with no event, as by ftruncate.
     bool watch(AddressRange pages);
@@ -31,14 +38,16 @@ public:
 private:
     static constexpr std::size_t most_changes = 256;
 
-    UnmapMonitor(Descriptor events, AddressRange own_page) : events_(std::move(events)), own_page_(own_page) {}
-    static UnmapMonitor* start();
+    UnmapMonitor();
     bool enrol(AddressRange pages) const;
     void read_events();
     void note(AddressRange change);
 
     Descriptor events_;
     AddressRange own_page_;
+    /// Tells the thread to end.
+    Descriptor stop_;
+    std::optional<pthread_t> thread_;
     /// The mappings that are known to be watched.
     std::vector<AddressRange> watched_;
 

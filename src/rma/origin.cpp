@@ -17,12 +17,11 @@ std::optional<Run> run_of(const Place& place, const Buffer& local, Count bytes) 
 } // namespace
 
 Origin::Origin(engine::MatchQueues& queues, const std::vector<Exposure>& exposures, Count& refusals, Updates updates)
-    : context_(queues.context),
-      native_(queues.peer,
-              updates == Updates::words_by_adapter && queues.peer.channel().network()
-                  ? queues.peer.channel().network()->endpoint_to(queues.peer.name())
-                  : queues.peer.endpoint(),
-              exposures),
+    : context_(queues.context), native_(queues.peer,
+                                        updates == Updates::words_by_adapter && queues.peer.channel().network()
+                                            ? queues.peer.channel().network()->endpoint_to(queues.peer.name())
+                                            : queues.peer.endpoint(),
+                                        exposures),
       emulated_(queues, refusals), updates_(updates),
       has_claims_(queues.peer.is_on_network() && !exposures.empty() && exposures.front().epoch_claims) {}
 
@@ -57,7 +56,10 @@ void Origin::fetch_and_update(Operation operation, const Datatype& type, const v
                               const Run& at) {
     if (!has_claims_)
         return emulated_.fetch_and_update(operation, type.signature().element, operand, result, at);
-    update({{operation, type}, at.bytes, {datatype::displace(operand, 0), 1, &type}, {datatype::displace(result, 0), 1, &type}},
+    update({{operation, type},
+            at.bytes,
+            {datatype::displace(operand, 0), 1, &type},
+            {datatype::displace(result, 0), 1, &type}},
            {at.rank, at.offset, 1, &type}, nullptr);
 }
 

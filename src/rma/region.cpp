@@ -53,14 +53,14 @@ Region::Region(coll::CollectiveGroup& parent, engine::ContextId id, const Offer&
                const ChooseChannel& choose_channel)
     : Region(parent, id, offer,
              allgather_value(parent, Card{offer.demand, offer.unit, direct_ranks_setting(),
-                                          has_native_access_to(offer.storage) ? 1 : 0, network_capabilities().has_atomics ? 1 : 0}),
+                                          has_native_access_to(offer.storage) ? 1 : 0,
+                                          network_capabilities().has_atomics ? 1 : 0}),
              choose_channel) {}
 
 Region::Region(coll::CollectiveGroup& parent, engine::ContextId id, const Offer& offer, const std::vector<Card>& cards,
                const ChooseChannel& choose_channel)
     : parts_(parent.size()), size_(parent.size()), storage_(offer.storage),
-      group_(&parent.members(), mix(id, 0), choose_channel()),
-      context_(id, group_.context().channel()) {
+      group_(&parent.members(), mix(id, 0), choose_channel()), context_(id, group_.context().channel()) {
     // A lock or a request may have died with any member, so one failure ends the whole region.
     context_->depend_on(members());
     std::vector<Demand> demands;
@@ -93,7 +93,8 @@ Region::Region(coll::CollectiveGroup& parent, engine::ContextId id, const Offer&
     if (std::ranges::count(cards, 1, &Card::has_native_access) > 0)
         exposures_.resize(size_);
     if (offer.updates_only_words)
-        updates_ = std::ranges::count(cards, 1, &Card::has_atomics) > 0 ? Updates::words_by_adapter : Updates::words_by_processor;
+        updates_ = std::ranges::count(cards, 1, &Card::has_atomics) > 0 ? Updates::words_by_adapter
+                                                                        : Updates::words_by_processor;
     if (storage_ != Storage::attached)
         expose(parent, 0, own.size);
 }
@@ -111,12 +112,14 @@ void Region::expose(coll::CollectiveGroup& parent, Count offset, Count bytes) {
         return !transport || length == 0 || home_.is_on_gpu
                    ? transport::RemoteAddress{}
                    : registrations_
-                         .emplace_back(transport->register_memory(std::span(datatype::displace(start, 0), length), access))
+                         .emplace_back(
+                             transport->register_memory(std::span(datatype::displace(start, 0), length), access))
                          .start;
     };
     const std::byte* const start = datatype::displace(home_.base, offset);
     // A window within a node would only pin its pages for nothing.
-    transport::Transport* const network = engine::current_runtime().shares_arena(members()) ? nullptr : channel().network();
+    transport::Transport* const network =
+        engine::current_runtime().shares_arena(members()) ? nullptr : channel().network();
     Exposure own{offset, bytes, register_with(&channel().shm(), start, bytes, Access::read_and_write),
                  register_with(network, start, bytes, Access::read_and_write)};
     if (network && network->capabilities().has_atomics)
@@ -185,7 +188,8 @@ Origin& Region::origin(int rank) {
     std::unique_ptr<Origin>& origin = parts_[rank].origin;
     if (!origin) [[unlikely]] {
         static const std::vector<Exposure> none;
-        origin = std::make_unique<Origin>(queues(rank), exposures_.empty() ? none : exposures_[rank], refusals_, updates_);
+        origin =
+            std::make_unique<Origin>(queues(rank), exposures_.empty() ? none : exposures_[rank], refusals_, updates_);
         origins_.push_back(rank);
     }
     if (locks_on_first_use_ && !origin->holds_lock())

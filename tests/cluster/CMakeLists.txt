@@ -14,3 +14,8 @@ set_property(TEST cluster/collectives cluster/fabric cluster/network APPEND PROP
 
 add_test(NAME cluster/psm3 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-psm3 ${PROJECT_BINARY_DIR})
 set_tests_properties(cluster/psm3 PROPERTIES LABELS long TIMEOUT 900)
+foreach(setup tcp-1 tcp-2 rxm-1 rxm-2 psm3-1 psm3-2)
+    add_test(NAME cluster/providers/${setup}
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-providers ${PROJECT_BINARY_DIR} ${setup})
+    set_tests_properties(cluster/providers/${setup} PROPERTIES LABELS long TIMEOUT 1800 RESOURCE_LOCK peers)
+endforeach()

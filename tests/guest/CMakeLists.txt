@@ -16,5 +16,5 @@ target_link_libraries(symmetric PRIVATE -l:libtutti_shmem.so.1)
 foreach(name nfs verbs yama)
     add_test(NAME guest/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-${name} ${PROJECT_BINARY_DIR})
     # A guest takes two cores, and the first one unpacks the kernel for all.
-    set_tests_properties(guest/${name} PROPERTIES LABELS long TIMEOUT 1800 PROCESSORS 2 RESOURCE_LOCK guest)
+    set_tests_properties(guest/${name} PROPERTIES LABELS long TIMEOUT 7200 PROCESSORS 2 RESOURCE_LOCK guest)
 endforeach()

@@ -14,7 +14,7 @@ protected:
     static constexpr std::uintptr_t pages = 1024;
 
     void SetUp() override {
-        if (!os::UnmapMonitor::get())
+        if (!os::UnmapMonitor::start())
             GTEST_SKIP() << "there is no userfaultfd";
     }
     void TearDown() override { munmap(memory_, pages * page); }
@@ -32,7 +32,7 @@ protected:
     }
     bool has(int first, int end) { return cache_.find(range(first, end)) != nullptr; }
 
-    void* memory_ = mmap(nullptr, pages * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void* memory_ = mmap(nullptr, pages* page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     RegistrationCache cache_{12 * page};
 };
 

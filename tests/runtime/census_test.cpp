@@ -18,7 +18,9 @@ public:
         : store_(store), identity_(identity), open_fences_(open_fences) {}
 
     Identity identity() const override { return identity_; }
-    void put(const std::string& key, const std::string& value) override { store_.try_emplace({identity_.rank, key}, value); }
+    void put(const std::string& key, const std::string& value) override {
+        store_.try_emplace({identity_.rank, key}, value);
+    }
     std::string get(int rank, const std::string& key) override {
         ++reads;
         return store_.at({rank, key});

@@ -86,7 +86,8 @@ TEST(Fabric, OnlyHardwareCountsAsFast) {
 using Rails = std::vector<std::size_t>;
 
 TEST(Rails, TheNearestAdapterComesFirst) {
-    const std::array<Adapter, 4> adapters{{{"ib", 200, false}, {"ib", 200, false}, {"ib", 200, true}, {"ib", 200, false}}};
+    const std::array<Adapter, 4> adapters{
+        {{"ib", 200, false}, {"ib", 200, false}, {"ib", 200, true}, {"ib", 200, false}}};
     EXPECT_EQ(choose_rails(adapters, 0), (Rails{2, 0}));
     EXPECT_EQ(choose_rails(adapters, 1), (Rails{2, 1}));
 }

@@ -78,14 +78,14 @@ bool blocks_suit_tree(int size, Count block_bytes) {
 }
 
 bool broadcast_suits_levels(const Hierarchy& nodes, std::optional<LinkCosts> link, Count bytes) {
-    return !link ||
-           broadcast_cost(network(*link), nodes.nodes(), bytes) + broadcast_cost(within_node(), nodes.per_node(), bytes) <
-               broadcast_cost(network_for_neighbours(nodes, *link), nodes.size(), bytes);
+    return !link || broadcast_cost(network(*link), nodes.nodes(), bytes) +
+                            broadcast_cost(within_node(), nodes.per_node(), bytes) <
+                        broadcast_cost(network_for_neighbours(nodes, *link), nodes.size(), bytes);
 }
 
 bool gather_suits_levels(const Hierarchy& nodes, std::optional<LinkCosts> link, Count block_bytes) {
-    return nodes.is_even() &&
-           (!link || gather_cost_in_levels(nodes, *link, block_bytes) < gather_cost(network(*link), nodes.size(), block_bytes));
+    return nodes.is_even() && (!link || gather_cost_in_levels(nodes, *link, block_bytes) <
+                                            gather_cost(network(*link), nodes.size(), block_bytes));
 }
 
 bool allgather_suits_levels(const Hierarchy& nodes, std::optional<LinkCosts> link, Count block_bytes) {
@@ -104,8 +104,8 @@ bool allreduce_suits_slices(const Hierarchy& nodes, std::optional<LinkCosts> lin
         return false;
     const int members = nodes.per_node();
     const Count slice = bytes / members;
-    const Nanoseconds by_slices =
-        2 * (members - 1) * within_node().message(slice) + allreduce_cost(network(*link, members), nodes.nodes(), slice);
+    const Nanoseconds by_slices = 2 * (members - 1) * within_node().message(slice) +
+                                  allreduce_cost(network(*link, members), nodes.nodes(), slice);
     const Nanoseconds by_leaders = tree_cost(within_node(), members, bytes) +
                                    allreduce_cost(network(*link), nodes.nodes(), bytes) +
                                    broadcast_cost(within_node(), members, bytes);

@@ -63,7 +63,8 @@ Task agree_on_link(Team& team, LinkCosts& link) {
     if (link.latency < 0)
         link.latency = measured.short_trip / 2;
     if (link.bytes_per_second == 0)
-        link.bytes_per_second = probe_bytes * 1'000'000'000 / std::max<Count>(measured.long_trip - measured.short_trip, 1);
+        link.bytes_per_second =
+            probe_bytes * 1'000'000'000 / std::max<Count>(measured.long_trip - measured.short_trip, 1);
     co_await broadcast_in_levels(team, datatype::raw_bytes(&link, sizeof link), 0);
 }
 

@@ -41,7 +41,8 @@ template <typename Start>
 auto with_link(Team& team, Start start) {
     const bool is_needed = team.group().may_span_nodes() && depends_on_link(team);
     const bool is_first = is_needed && !std::exchange(team.sequence().has_asked_for_link, true);
-    return [&team, is_needed, is_first, start] { return is_needed ? start_knowing_link(team, is_first, start) : start(); };
+    return
+        [&team, is_needed, is_first, start] { return is_needed ? start_knowing_link(team, is_first, start) : start(); };
 }
 
 } // namespace tutti::coll

@@ -37,9 +37,11 @@ std::string_view word(const Hints& hints, std::string_view key) {
 // In the page cache a call costs as much as copying a few KiB, and buffers are best kept within the CPU's cache.
 // Elsewhere a call may be a round trip to a server.
 Tuning::Tuning(int members, bool is_local, Striping striping)
-    : window_bytes(is_local ? mib : 16 * mib), aggregators(std::min<Count>(members, std::max<Count>(striping.factor, most_aggregators_by_default))),
+    : window_bytes(is_local ? mib : 16 * mib),
+      aggregators(std::min<Count>(members, std::max<Count>(striping.factor, most_aggregators_by_default))),
       read_sieve_bytes(is_local ? 256 * kib : 4 * mib), write_sieve_bytes(is_local ? 256 * kib : 4 * mib),
-      sparse_read(is_local ? 4 * kib : mib), sparse_write(is_local ? 64 * kib : mib), is_local(is_local), striping(striping), is_striping_known(striping.unit > 0) {}
+      sparse_read(is_local ? 4 * kib : mib), sparse_write(is_local ? 64 * kib : mib), is_local(is_local),
+      striping(striping), is_striping_known(striping.unit > 0) {}
 
 void Tuning::apply(const Hints& hints, int members) {
     for (const Key<Count>& key : numbers)

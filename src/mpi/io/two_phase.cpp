@@ -17,7 +17,8 @@ namespace {
 
 using engine::Task;
 
-/// A zone is a multiple of a stripe or else of this, unless windows are smaller, so that no two aggregators write to one page.
+/// A zone is a multiple of a stripe or else of this, unless windows are smaller, so that no two aggregators write to
+/// one page.
 constexpr Count smallest_zone = 64 * kib;
 
 // A pair of members may each be the other's aggregator.

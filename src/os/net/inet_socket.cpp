@@ -70,13 +70,15 @@ bool IpAddress::is_loopback() const {
                    : bytes.starts_with(IN_LOOPBACKNET);
 }
 
+IpAddress IpAddress::prefix(int bits) const {
+    IpAddress masked = *this;
+    for (char& byte : masked.bytes)
+        byte = static_cast<char>(byte & 0xff00 >> std::clamp(std::exchange(bits, bits - CHAR_BIT), 0, CHAR_BIT));
+    return masked;
+}
+
 bool IpAddress::shares_prefix(const IpAddress& other, int bits) const {
-    if (bytes.size() != other.bytes.size())
-        return false;
-    for (int bit = 0; bit < bits; ++bit)
-        if ((bytes.at(bit / 8) ^ other.bytes.at(bit / 8)) & (0x80 >> bit % 8))
-            return false;
-    return true;
+    return prefix(bits) == other.prefix(bits);
 }
 
 std::string IpAddress::text() const {

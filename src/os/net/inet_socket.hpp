@@ -15,6 +15,8 @@ struct IpAddress {
 
     bool is_v6() const { return bytes.size() == 16; }
     bool is_loopback() const;
+    /// With zeros after the first `bits` bits.
+    IpAddress prefix(int bits) const;
     /// Whether the first `bits` bits are the same in both.
     bool shares_prefix(const IpAddress& other, int bits) const;
     std::string text() const;

@@ -196,7 +196,8 @@ Task TargetHandler::update(Buffer target) {
     if (const transport::RemoteAddress word = word_of_adapter(); is_of_one_word(update, word)) {
         engine::Runtime& runtime = engine::current_runtime();
         bool is_done = false;
-        co_await update_by_exchange(runtime.main_channel().network()->endpoint_to(runtime.job().self()), word, update, is_done);
+        co_await update_by_exchange(runtime.main_channel().network()->endpoint_to(runtime.job().self()), word, update,
+                                    is_done);
         if (!is_done)
             fail(ErrorClass::other, "the adapter does not reach its own host; TUTTI_RDMA=0 does without its atomics");
         co_await reply(update.result);

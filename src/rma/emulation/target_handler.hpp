@@ -4,8 +4,8 @@
 #include "engine/protocol/receive.hpp"
 #include "engine/protocol/send.hpp"
 #include "rma/emulation/protocol.hpp"
-#include "rma/locks.hpp"
 #include "rma/exposure.hpp"
+#include "rma/locks.hpp"
 #include "rma/ranges.hpp"
 
 namespace tutti::rma {

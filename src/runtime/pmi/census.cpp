@@ -82,7 +82,8 @@ Census take_census(Exchange& exchange, Client::Identity identity, std::vector<st
             if (ranks < size) {
                 exchange.post(survey_topic(ranks), survey);
             } else {
-                exchange.post("census", Census{draw_job_id(), survey.layout, static_cast<int>(settings().launch_fanout)});
+                exchange.post("census",
+                              Census{draw_job_id(), survey.layout, static_cast<int>(settings().launch_fanout)});
                 hosts = std::move(survey.hosts);
             }
         }

@@ -26,10 +26,9 @@ struct Census {
     static auto wire(auto& self) { return std::tie(self.job, self.layout, self.fanout); }
 };
 
-/// Every rank calls it, and rank 0 is also given each node's host. The ranks' nodes are gathered up a tree, so none reads
-/// more than a few dozen records in each of O(log N) rounds.
-/// A launcher's own map of nodes is not asked for, since it may count one host as two, or a host
-/// whose ranks are each in a container as one.
+/// Every rank calls it, and rank 0 is also given each node's host. The ranks' nodes are gathered up a tree, so none
+/// reads more than a few dozen records in each of O(log N) rounds. A launcher's own map of nodes is not asked for,
+/// since it may count one host as two, or a host whose ranks are each in a container as one.
 Census take_census(Exchange& exchange, Client::Identity identity, std::vector<std::string>& hosts);
 /// For use after the census.
 Arrival arrival_of(Exchange& exchange, int rank);

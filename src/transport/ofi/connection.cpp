@@ -12,6 +12,9 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int most_posted = 64;
+/// If both sides dial at once, the tcp provider may drop a connection that it has just reported, with what was sent on
+/// it.
+constexpr int most_greetings = 8;
 constexpr int rank_bits_in_tag = 24;
 /// How long a connection stands still before it first asks whether its peer has ended.
 constexpr auto first_question = 250ms;
@@ -27,8 +30,7 @@ bool Connection::has_room() {
     }
     if (stage_ != Stage::open)
         return stage_ == Stage::closed;
-    return !is_lending_ && waiting_.empty() &&
-           (posted_ == 0 || (posted_ < most_posted && site_.has_slots_to_spare()));
+    return !is_lending_ && waiting_.empty() && (posted_ == 0 || (posted_ < most_posted && site_.has_slots_to_spare()));
 }
 
 Posted Connection::send(Header header, std::span<const std::byte> payload, Haste /*haste*/) {
@@ -65,7 +67,8 @@ RemoteAccess* Connection::access() {
     if (stage_ != Stage::open)
         return nullptr;
     if (!access_)
-        access_ = std::make_unique<RemoteAccess>(site_, contact_, address_, static_cast<RemoteAccess::Listener&>(*this));
+        access_ =
+            std::make_unique<RemoteAccess>(site_, contact_, address_, static_cast<RemoteAccess::Listener&>(*this));
     mark_busy();
     return access_.get();
 }
@@ -88,7 +91,7 @@ Posted Connection::flush(Completion& completion) {
 }
 
 void Connection::send_frame(FrameKind kind, Header header, std::span<const std::byte> payload) {
-    const Frame frame{contact_.secret, site_.self, sequence_++, kind, header};
+    const Frame frame{contact_.secret, site_.self, kind == FrameKind::greeting ? 0 : sequence_++, kind, header};
     const std::size_t bytes = sizeof frame + payload.size();
     Operation& slot = site_.take_slot(site_.slots_for(bytes), *this, bytes);
     std::memcpy(slot.data, &frame, sizeof frame);
@@ -100,7 +103,9 @@ void Connection::send_frame(FrameKind kind, Header header, std::span<const std::
 
 void Connection::post_waiting() {
     while (!waiting_.empty() && stage_ != Stage::broken) {
-        const int error = site_.port.send(*waiting_.front(), address_);
+        Operation& next = *waiting_.front();
+        const int error =
+            stage_ == Stage::greeting ? site_.port.send_confirmed(next, address_) : site_.port.send(next, address_);
         if (error == FI_EAGAIN)
             return;
         if (error != 0)
@@ -113,6 +118,8 @@ void Connection::post_waiting() {
 void Connection::on_done(Operation& operation, std::size_t /*bytes*/, int error, Recipient& /*recipient*/) {
     --posted_;
     release(operation);
+    if (error != 0 && stage_ == Stage::greeting && ++failed_greetings_ < most_greetings)
+        return send_frame(FrameKind::greeting, {}, {});
     if (error != 0)
         return note_error(error);
     if (stage_ == Stage::greeting)

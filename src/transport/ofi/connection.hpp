@@ -66,6 +66,7 @@ private:
     Stage stage_ = Stage::unused;
     bool is_busy_ = false;
     int error_ = 0;
+    int failed_greetings_ = 0;
     std::string refusal_;
     std::uint32_t sequence_ = 0;
     /// Sends that the provider has, and those that it has yet to take.

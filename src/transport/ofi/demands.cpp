@@ -1,5 +1,8 @@
 #include "transport/ofi/demands.hpp"
 
+#include "base/settings.hpp"
+#include "os/net/contact.hpp"
+
 #include <glob.h>
 
 #include <algorithm>
@@ -18,9 +21,12 @@ constexpr std::array known_providers{
     Demands{.provider = "cxi", .is_fast = true, .has_rdma = true, .atomics = HardwareAtomics::on_datagram_endpoint},
     Demands{.provider = "gni", .is_fast = true},
     // These make delivery reliable in software, and their puts and gets are messages.
-    Demands{.provider = "opx", .is_fast = true, .chooses_adapter = true, .wakes_sleeper = false, .completes_early = true},
-    Demands{.provider = "psm2", .is_fast = true, .chooses_adapter = true, .wakes_sleeper = false, .completes_early = true},
-    Demands{.provider = "psm3", .is_fast = true, .chooses_adapter = true, .wakes_sleeper = false, .completes_early = true},
+    Demands{
+        .provider = "opx", .is_fast = true, .chooses_adapter = true, .wakes_sleeper = false, .completes_early = true},
+    Demands{
+        .provider = "psm2", .is_fast = true, .chooses_adapter = true, .wakes_sleeper = false, .completes_early = true},
+    Demands{
+        .provider = "psm3", .is_fast = true, .chooses_adapter = true, .wakes_sleeper = false, .completes_early = true},
     Demands{.provider = "tcp", .listens_on_ip = true},
     Demands{.provider = "net", .listens_on_ip = true},
     Demands{.provider = "udp", .listens_on_ip = true},
@@ -85,6 +91,14 @@ std::vector<std::pair<const char*, std::string>> preferred_variables(int process
     };
     if (shares_receives)
         variables.emplace_back("FI_OFI_RXM_USE_SRX", "1");
+    if (!settings().interfaces.empty()) {
+        // psm3 picks its own interface, and would listen on all. The first pattern stands for InfiniBand.
+        std::string subnets = "0x*";
+        for (const os::Interface& each : os::chosen_interfaces(settings().interfaces))
+            subnets += fmt::format(",{}/{}", each.address.prefix(each.prefix_bits).text(), each.prefix_bits);
+        variables.insert(variables.end(),
+                         {{"PSM3_SUBNETS", subnets}, {"PSM3_TCP_BINDTODEVICE", "1"}, {"PSM3_UDP_BINDTODEVICE", "1"}});
+    }
     return variables;
 }
 

@@ -37,8 +37,8 @@ private:
 
 FabricWithFallback::FabricWithFallback(std::unique_ptr<OfiTransport> fabric, std::unique_ptr<Transport> fallback,
                                        Explain explain)
-    : fabric_(std::move(fabric)), fallback_(std::move(fallback)),
-      explain_(std::move(explain)), capabilities_(fabric_->capabilities()) {
+    : fabric_(std::move(fabric)), fallback_(std::move(fallback)), explain_(std::move(explain)),
+      capabilities_(fabric_->capabilities()) {
     // TCP answers "unsupported" to the rest.
     capabilities_.largest_packet = std::min(capabilities_.largest_packet, fallback_->capabilities().largest_packet);
     capabilities_.largest_loan = std::min(capabilities_.largest_loan, fallback_->capabilities().largest_loan);

@@ -14,7 +14,7 @@ inline constexpr Count largest_loan = mib;
 inline constexpr std::uint64_t frame_tag = 0;
 
 enum class FrameKind : std::uint32_t {
-    greeting, ///< makes the provider connect, and carries nothing
+    greeting, ///< makes the provider connect; it carries nothing, has no place in the sequence and may come twice
     packet,
     loan,     ///< carries a Loan
     farewell, ///< its sender needs no more packets
@@ -49,7 +49,8 @@ struct Contact {
     std::string atomics_listener;
 
     static auto wire(auto& self) {
-        return std::tie(self.host, self.provider, self.address, self.secret, self.has_atomics, self.second_rail, self.atomics_listener);
+        return std::tie(self.host, self.provider, self.address, self.secret, self.has_atomics, self.second_rail,
+                        self.atomics_listener);
     }
 };
 

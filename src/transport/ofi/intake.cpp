@@ -31,6 +31,12 @@ void Intake::abandon(ProcessName sender) {
     senders_.try_emplace(sender, *this, sender).first->second.abandon();
 }
 
+void Intake::forget(ProcessName sender) {
+    abandon(sender);
+    if (!senders_.at(sender).has_landing())
+        senders_.erase(sender);
+}
+
 std::vector<ProcessName> Intake::senders() const {
     std::vector<ProcessName> names;
     names.reserve(senders_.size());
@@ -50,7 +56,7 @@ void Intake::on_done(Operation& slot, std::size_t bytes, int error, Recipient& r
 }
 
 void Intake::Sender::take(const Frame& frame, std::span<const std::byte> message, Recipient& recipient) {
-    if (is_abandoned_)
+    if (is_abandoned_ || frame.kind == FrameKind::greeting)
         return;
     if (landing_ || frame.sequence != next_) {
         early_.try_emplace(frame.sequence, message.begin(), message.end());

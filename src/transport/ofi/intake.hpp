@@ -28,6 +28,8 @@ public:
     bool has_waiting() const { return !unposted_.empty(); }
     /// Delivers nothing more from a sender that has ended, and takes back its landing place.
     void abandon(ProcessName sender);
+    /// The same for one from which nothing more can come.
+    void forget(ProcessName sender);
     std::vector<ProcessName> senders() const;
 
 private:
@@ -37,6 +39,7 @@ private:
 
         void take(const Frame& frame, std::span<const std::byte> message, Recipient& recipient);
         void abandon();
+        bool has_landing() const { return landing_ != nullptr; }
 
     private:
         /// A lent payload on its way. The sender's later frames wait for it.

@@ -17,9 +17,9 @@ std::optional<Library> load() {
     const auto find = [handle]<typename Function>(Function& function, const char* name) {
         return (function = reinterpret_cast<Function>(dlsym(handle, name))) != nullptr;
     };
-    if (handle && find(library.version, "fi_version") && find(library.get_info, "fi_getinfo") && find(library.duplicate_info, "fi_dupinfo") &&
-        find(library.free_info, "fi_freeinfo") && find(library.open_fabric, "fi_fabric") &&
-        find(library.describe_error, "fi_strerror"))
+    if (handle && find(library.version, "fi_version") && find(library.get_info, "fi_getinfo") &&
+        find(library.duplicate_info, "fi_dupinfo") && find(library.free_info, "fi_freeinfo") &&
+        find(library.open_fabric, "fi_fabric") && find(library.describe_error, "fi_strerror"))
         return library;
     return {};
 }

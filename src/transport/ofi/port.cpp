@@ -73,6 +73,13 @@ int Port::send(Operation& operation, fi_addr_t to) {
                                       operation.tag, &operation.context));
 }
 
+int Port::send_confirmed(Operation& operation, fi_addr_t to) {
+    const iovec data{operation.data, operation.bytes};
+    void* descriptor = operation.descriptor();
+    const fi_msg_tagged message{&data, &descriptor, 1, to, operation.tag, 0, &operation.context, 0};
+    return static_cast<int>(-fi_tsendmsg(endpoint_.get(), &message, FI_COMPLETION | FI_TRANSMIT_COMPLETE));
+}
+
 bool Port::receive(Operation& operation) {
     const ssize_t result = fi_trecv(endpoint_.get(), operation.data, operation.bytes, operation.descriptor(),
                                     FI_ADDR_UNSPEC, operation.tag, 0, &operation.context);

@@ -24,6 +24,8 @@ public:
 
     /// Gives 0, FI_EAGAIN if it must be tried again after a poll, or another error.
     int send(Operation& operation, fi_addr_t to);
+    /// Likewise, but it is done only once it has reached the peer.
+    int send_confirmed(Operation& operation, fi_addr_t to);
     /// From any sender. False if it must be tried again after a poll.
     bool receive(Operation& operation);
     /// An operation that had not begun is then done, with FI_ECANCELED.

@@ -66,7 +66,8 @@ Info requirements(std::uint64_t capabilities, fi_ep_type type) {
 Info offers_for(const fi_info& hints) {
     const Library& library = *Library::get();
     fi_info* first = nullptr;
-    const int result = library.get_info(std::min(interface_version, library.version()), nullptr, nullptr, 0, &hints, &first);
+    const int result =
+        library.get_info(std::min(interface_version, library.version()), nullptr, nullptr, 0, &hints, &first);
     return Info(result == 0 ? first : nullptr);
 }
 
@@ -111,13 +112,11 @@ std::vector<std::uint64_t> extras_for(const Demands& demands) {
 
 Adapter describe(const fi_info& offer, const std::vector<os::Interface>& interfaces) {
     Adapter adapter{offer.fabric_attr->name};
-    // There may be no route between subnets. Each is named after its first interface.
+    // There may be no route between subnets.
     const os::IpAddress address = ip_address_of(offer);
     const auto own = std::ranges::find_if(interfaces, [&](const os::Interface& one) { return one.address == address; });
     if (own != interfaces.end())
-        adapter.network += " " + std::ranges::find_if(interfaces, [&](const os::Interface& one) {
-                                     return one.address.shares_prefix(address, own->prefix_bits);
-                                 })->name;
+        adapter.network += " " + address.prefix(own->prefix_bits).text();
     if (offer.nic && offer.nic->link_attr)
         adapter.bits_per_second = static_cast<Count>(offer.nic->link_attr->speed);
     if (offer.nic && offer.nic->bus_attr && offer.nic->bus_attr->bus_type == FI_BUS_PCI) {

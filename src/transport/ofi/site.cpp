@@ -18,8 +18,8 @@ std::unique_ptr<Part> open_if_possible(Info offer, const Arguments&... arguments
 }
 
 Info connected_offer_for(const Port& port) {
-    const bool is_needed = (port.info().caps & FI_RMA) &&
-                           demands_of(port.provider()).atomics == HardwareAtomics::on_connected_endpoints;
+    const bool is_needed =
+        (port.info().caps & FI_RMA) && demands_of(port.provider()).atomics == HardwareAtomics::on_connected_endpoints;
     return is_needed ? offer_of_atomics(port.info()) : nullptr;
 }
 
@@ -70,7 +70,7 @@ Registration Site::register_memory(std::span<std::byte> memory, Access access) {
 }
 
 bool Site::poll(Recipient& recipient) {
-    registrar.drop_unmapped();
+    registrar.cache().drop_unmapped();
     const bool moved = port.poll(recipient);
     return ((second_rail || connected_atomics) && poll_elsewhere(recipient)) || moved;
 }

@@ -37,7 +37,8 @@ private:
     void grow() {
         Slab& slab = slabs_.emplace_back();
         slab.memory.reset(new std::byte[per_slab_ * bytes_each_]);
-        slab.registration = domain_.register_memory(slab.memory.get(), per_slab_ * bytes_each_, FI_SEND | FI_RECV | FI_READ | FI_WRITE);
+        slab.registration =
+            domain_.register_memory(slab.memory.get(), per_slab_ * bytes_each_, FI_SEND | FI_RECV | FI_READ | FI_WRITE);
         for (std::size_t index = 0; index < per_slab_; ++index)
             slab.slots.push_back({.data = &slab.memory[index * bytes_each_], .registration = slab.registration.get()});
         for (Operation& slot : slab.slots)

@@ -56,6 +56,7 @@ bool OfiTransport::poll(Recipient& recipient) {
 
 /// Another job has parted from this one while both went on polling.
 bool OfiTransport::say_farewell() {
+    site_.registrar.cache().clear();
     if (!demands_of(site_.port.provider()).completes_early)
         return false;
     for (auto& [peer, connection] : connections_)
@@ -72,7 +73,7 @@ bool OfiTransport::try_erase(ProcessName peer) {
     if (!connection.is_idle() || !connection.has_peer_ended())
         return false;
     connection.close();
-    intake_.abandon(peer);
+    intake_.forget(peer);
     return connections_.erase(peer) > 0;
 }
 

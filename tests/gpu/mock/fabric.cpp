@@ -98,9 +98,8 @@ int open_domain(fid_fabric* fabric, fi_info* info, fid_domain** made, void* cont
 
 int fi_getinfo(std::uint32_t version, const char* node, const char* service, std::uint64_t flags, const fi_info* hints,
                fi_info** offers) {
-    const int result = without_hmem(hints, [&](fi_info* plain) {
-        return REAL(fi_getinfo)(version, node, service, flags, plain, offers);
-    });
+    const int result = without_hmem(
+        hints, [&](fi_info* plain) { return REAL(fi_getinfo)(version, node, service, flags, plain, offers); });
     for (fi_info* offer = result == 0 ? *offers : nullptr; offer; offer = offer->next)
         offer->caps |= hints->caps & FI_HMEM;
     return result;

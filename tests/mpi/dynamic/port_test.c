@@ -88,9 +88,12 @@ TEST(two_jobs_meet_again_and_again_and_keep_nothing) {
         return;
     char port[MPI_MAX_PORT_NAME];
     MPI_Open_port(MPI_INFO_NULL, port);
-    const Footprint before = footprint();
+    Footprint before = {0};
     const int stranger = start_stranger("reconnect", port);
     for (int round = 0; round < reconnections; round++) {
+        // A network keeps what the first round has made it set up.
+        if (round == 1)
+            before = footprint();
         MPI_Comm client = accept_at(port, MPI_COMM_SELF);
         converse(client, round % 10 == 0);
         MPI_Comm_disconnect(&client);

@@ -244,8 +244,11 @@ TEST(many_rounds_leave_nothing) {
         return;
     const char* asked = getenv("SPAWN_ROUNDS");
     const int rounds = asked ? atoi(asked) : world_size == 1 ? 200 : 20;
-    const Footprint before = footprint_with_launcher();
+    Footprint before = {0};
     for (int round = 0; round < rounds; round++) {
+        // A network keeps what the first rounds have made it set up.
+        if (round == 2)
+            before = footprint_with_launcher();
         MPI_Comm child = spawn_one("converse");
         converse(child, 0);
         MPI_Comm_disconnect(&child);

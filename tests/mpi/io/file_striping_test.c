@@ -93,8 +93,9 @@ TEST(what_is_refused_or_makes_no_sense_leaves_the_default) {
 }
 
 TEST(an_existing_layout_stays_and_its_last_component_counts) {
-    const uint32_t composite[64] = {[0] = 0x0bd60bd0, [3] = 2 << 16,  [14] = 128, [26] = 160,        [32] = 0x0bd10bd0,
-                                    [38] = 1 << 16,   [39] = 1,       [40] = 0x0bd30bd0, [46] = 4 << 20, [47] = 16};
+    const uint32_t composite[64] = {
+        [0] = 0x0bd60bd0, [3] = 2 << 16, [14] = 128,        [26] = 160,     [32] = 0x0bd10bd0,
+        [38] = 1 << 16,   [39] = 1,      [40] = 0x0bd30bd0, [46] = 4 << 20, [47] = 16};
     memcpy(layout, composite, sizeof layout);
     expect_and_close(create("196608", "4"), 4 << 20, 16, unit);
 }

@@ -1,6 +1,6 @@
-// A libfabric.so.1 that counts what it is asked to do. With MOCK_PROVIDER set, it also passes the real one's tcp provider
-// off as that, on MOCK_ADAPTERS adapters, and ends the process if a rule of that provider's manual is broken. With
-// BROKEN_FABRIC set, it cannot be opened.
+// A libfabric.so.1 that counts what it is asked to do. With MOCK_PROVIDER set, it also passes the real one's tcp
+// provider off as that, on MOCK_ADAPTERS adapters, and ends the process if a rule of that provider's manual is broken.
+// With BROKEN_FABRIC set, it cannot be opened.
 #include "counts.h"
 #include "interposing.hpp"
 

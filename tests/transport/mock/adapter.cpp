@@ -86,7 +86,8 @@ Adapter::Adapter(ProcessName self) {
 Registration Adapter::register_memory(std::span<std::byte> memory, Access access) {
     const std::lock_guard lock(mutex_);
     entries_[++last_key_] = {memory, access};
-    return {{bias + reinterpret_cast<std::uintptr_t>(memory.data()) % bias, {last_key_}}, std::make_unique<Handle>(*this, last_key_)};
+    return {{bias + reinterpret_cast<std::uintptr_t>(memory.data()) % bias, {last_key_}},
+            std::make_unique<Handle>(*this, last_key_)};
 }
 
 std::byte* Adapter::look_up(RemoteAddress address, Count bytes, Access access) {
@@ -97,7 +98,7 @@ std::byte* Adapter::look_up(RemoteAddress address, Count bytes, Access access) {
     const auto [memory, allowed] = found->second;
     const std::uint64_t offset = address.address - bias - reinterpret_cast<std::uintptr_t>(memory.data()) % bias;
     if (offset > memory.size() || std::cmp_greater(bytes, memory.size() - offset) || access > allowed ||
- (allowed == Access::atomic && access != allowed))
+        (allowed == Access::atomic && access != allowed))
         refuse("an operation goes beyond its registration");
     return memory.data() + offset;
 }

@@ -94,7 +94,9 @@ public:
             return false;
         const auto chosen = steps_.begin() + static_cast<long>(fabric_.random() % steps_.size());
         const auto must_wait_for = [&](const Step& earlier) {
-            return chosen->is_flush ? earlier.request.verb != Verb::get : earlier.is_atomic() && chosen->is_atomic() && chosen->request.atomic.kind == Atomic::Kind::read;
+            return chosen->is_flush ? earlier.request.verb != Verb::get
+                                    : earlier.is_atomic() && chosen->is_atomic() &&
+                                          chosen->request.atomic.kind == Atomic::Kind::read;
         };
         if (std::any_of(steps_.begin(), chosen, must_wait_for))
             return true;

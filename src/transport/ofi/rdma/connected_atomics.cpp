@@ -35,13 +35,13 @@ int AtomicPath::post(Operation& operation, Atomic::Kind kind, std::uint64_t addr
     const bool adds = kind == Atomic::Kind::add;
     // In libfabric 1.17 the verbs provider's forms with flags add the peer's address in place of the operand.
     if (to == FI_ADDR_UNSPEC)
-        return static_cast<int>(
-            adds ? -fi_fetch_atomic(endpoint, source.addr, 1, descriptor, &result, descriptor, to, address, key,
-                                    FI_UINT64, FI_SUM, &operation.context)
-                 : -fi_compare_atomic(endpoint, source.addr, 1, descriptor, compared.addr, descriptor, &result,
-                                      descriptor, to, address, key, FI_UINT64, FI_CSWAP, &operation.context));
-    const fi_msg_atomic message{&source,  &descriptor, 1, to, &target, 1, FI_UINT64, adds ? FI_SUM : FI_CSWAP,
-                                &operation.context, 0};
+        return static_cast<int>(adds ? -fi_fetch_atomic(endpoint, source.addr, 1, descriptor, &result, descriptor, to,
+                                                        address, key, FI_UINT64, FI_SUM, &operation.context)
+                                     : -fi_compare_atomic(endpoint, source.addr, 1, descriptor, compared.addr,
+                                                          descriptor, &result, descriptor, to, address, key, FI_UINT64,
+                                                          FI_CSWAP, &operation.context));
+    const fi_msg_atomic message{
+        &source, &descriptor, 1, to, &target, 1, FI_UINT64, adds ? FI_SUM : FI_CSWAP, &operation.context, 0};
     // cxi would otherwise keep the word in the adapter's cache.
     constexpr std::uint64_t flags = FI_COMPLETION | FI_DELIVERY_COMPLETE;
     return static_cast<int>(

@@ -21,8 +21,8 @@ struct AtomicPath {
     bool passes_values = false;
 };
 
-/// Connected endpoints that carry only atomics, for a provider that has those in hardware on no other kind. Each process
-/// dials the peers that it needs.
+/// Connected endpoints that carry only atomics, for a provider that has those in hardware on no other kind. Each
+/// process dials the peers that it needs.
 class ConnectedAtomics final : public Domain, private Operation::Owner {
 public:
     /// One that this process has dialled.

@@ -75,7 +75,8 @@ std::shared_ptr<Registrar::Regions> Registrar::try_register(std::span<Domain* co
             return nullptr;
     const std::uint64_t flags = FI_WRITE | FI_REMOTE_READ | (access == Access::read ? 0 : FI_READ | FI_REMOTE_WRITE);
     for (std::size_t rail = 0; rail < rails.size(); ++rail)
-        regions->on_rail[rail] = rails[rail]->try_register(reinterpret_cast<std::byte*>(range.start), range.size(), flags);
+        regions->on_rail[rail] =
+            rails[rail]->try_register(reinterpret_cast<std::byte*>(range.start), range.size(), flags);
     return regions->on_rail.front() ? regions : nullptr;
 }
 

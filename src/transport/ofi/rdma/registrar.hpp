@@ -12,7 +12,9 @@ class Registrar {
 public:
     /// Some memory's registrations, one for each rail that has taken it.
     struct Regions {
-        Regions(Count& locked, AddressRange range, Count bytes) : locked(locked), range(range), bytes(bytes) { locked += bytes; }
+        Regions(Count& locked, AddressRange range, Count bytes) : locked(locked), range(range), bytes(bytes) {
+            locked += bytes;
+        }
         Regions(const Regions&) = delete;
         Regions& operator=(const Regions&) = delete;
         ~Regions() { locked -= bytes; }
@@ -36,7 +38,7 @@ public:
     /// For a registration that this has made.
     static const std::shared_ptr<Regions>& regions_of(const Registration& registration);
 
-    void drop_unmapped() { cache_.drop_unmapped(); }
+    memory::RegistrationCache& cache() { return cache_; }
 
 private:
     struct Hold;

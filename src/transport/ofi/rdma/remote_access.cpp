@@ -136,7 +136,8 @@ void RemoteAccess::add_piece(Transfer& transfer, std::byte* data, Count offset, 
 int RemoteAccess::post(Piece& piece) {
     const Transfer& transfer = *piece.transfer;
     Operation& operation = piece.operation;
-    operation.registration = transfer.bounce ? transfer.bounce->registration : transfer.local->on_rail[piece.rail].get();
+    operation.registration =
+        transfer.bounce ? transfer.bounce->registration : transfer.local->on_rail[piece.rail].get();
     const fi_rma_iov remote{(transfer.remote + piece.offset).address & ~Registrar::bias, operation.bytes,
                             transfer.remote.keys[piece.rail]};
     fid_ep* const endpoint = &(piece.rail == 0 ? site_.port : *site_.second_rail).endpoint();
