@@ -4,7 +4,7 @@
 #include "coll/team.hpp"
 #include "engine/progress/task.hpp"
 
-// What the link between nodes costs. The first long operation of a collective group has its rank 0 measure that, and
+// What the link between nodes costs. The first operation that depends on it in a collective group has its rank 0 measure that, and
 // tell the others, so all choose alike. `start()` gives the operation's task.
 namespace tutti::coll {
 
@@ -16,8 +16,10 @@ inline bool depends_on_link(Team& team) {
     case Collective::allreduce:
     case Collective::reduce_scatter:
         return call.bytes >= settings().coll_long_message && team.hierarchy();
+    // Their signatures have no size.
     case Collective::gather:
     case Collective::scatter:
+        return team.hierarchy() != nullptr;
     case Collective::allgather:
     case Collective::reduce_scatter_block:
         return call.bytes >= settings().coll_long_message / team.size() && team.hierarchy();

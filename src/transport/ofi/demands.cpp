@@ -86,6 +86,8 @@ std::vector<std::pair<const char*, std::string>> preferred_variables(int process
         {"FI_OFI_RXM_MSG_RX_SIZE", std::to_string(shares_receives ? receives_for_all : receives_for_each)},
         // ofi_rxm's completion queue has 256 entries for each, and devices allow from 32,767 to a few million.
         {"FI_UNIVERSE_SIZE", std::to_string(std::clamp(processes, 16, 8192))},
+        // Tutti has a progress thread of its own, and psm3's would outlive MPI_Finalize.
+        {"PSM3_RCVTHREAD", "0"},
         // In seconds. psm3 aborts the process if a peer computes for longer at first contact, or is out of reach.
         {"FI_PSM3_CONN_TIMEOUT", "3600"},
     };

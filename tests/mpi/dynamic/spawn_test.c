@@ -179,6 +179,8 @@ static void play_window(MPI_Comm parent) {
 TEST(a_window_outlives_the_communicators_between_two_jobs) {
     if (world_rank != 0)
         return;
+    // A fabric keeps what the first has made it set up.
+    swap_through_window(spawn_one("window"), 0);
     const Footprint before = footprint_with_launcher();
     swap_through_window(spawn_one("window"), 0);
     check_no_growth(before);
