@@ -5,6 +5,18 @@
 
 namespace tutti::coll {
 
+namespace {
+
+template <typename Start>
+[[gnu::always_inline]] inline void run_rooted(Team& team, Start start) {
+    if (team.group().may_span_nodes() || suits_segment(team))
+        return run_operation(team, start);
+    engine::run(start());
+    team.finish();
+}
+
+} // namespace
+
 void barrier(CollectiveGroup& group) {
     Team team(group, {Collective::barrier});
     run_operation(team, [&] { return barrier(team); });
@@ -12,7 +24,7 @@ void barrier(CollectiveGroup& group) {
 
 void broadcast(CollectiveGroup& group, const Buffer& data, int root) {
     Team team(group, {Collective::broadcast, data.bytes(), root});
-    run_operation(team, [&] { return broadcast(team, data, root); });
+    run_rooted(team, [&] { return broadcast(team, data, root); });
 }
 
 void allgather(CollectiveGroup& group, const Buffer* send, const Buffer& receive) {
@@ -34,7 +46,7 @@ void alltoall(CollectiveGroup& group, const Buffer* send, const Buffer& receive)
 
 void reduce(CollectiveGroup& group, const Buffer* send, const Buffer& receive, const Reduction& reduction, int root) {
     Team team(group, {Collective::reduce, (send ? *send : receive).bytes(), root, reduction.operation()});
-    run_operation(team, [&] { return reduce(team, send, receive, reduction, root); });
+    run_rooted(team, [&] { return reduce(team, send, receive, reduction, root); });
 }
 
 } // namespace tutti::coll

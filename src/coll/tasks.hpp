@@ -5,7 +5,8 @@
 #include "engine/progress/task.hpp"
 
 // The collectives as tasks. Each chooses its algorithm: on the node segment if the team has one, in two levels if it
-// has a hierarchy, and otherwise over messages. Call Team::finish() after the last one: it throws what went wrong.
+// has a hierarchy, and otherwise over messages. Each may do at once what needs no wait, and gives an empty task if that
+// is all. Call Team::finish() after the last one: it throws what went wrong.
 //
 // Where `send` is null, a process's own part is in place in `receive`. Buffers are copied, but the team, the reduction,
 // lists of blocks and all datatypes must outlive the task. In the costs, p is the number of processes, n the bytes of a
@@ -39,7 +40,7 @@ Task scan(Team& team, Buffer send, Buffer receive, const Reduction& reduction);
 Task exscan(Team& team, Buffer send, Buffer receive, const Reduction& reduction);
 
 /// One message, either way.
-Task send_one(Team& team, Buffer data, int to);
-Task receive_one(Team& team, Buffer data, int from);
+Task send_one(Team& team, const Buffer& data, int to);
+Task receive_one(Team& team, const Buffer& data, int from);
 
 } // namespace tutti::coll

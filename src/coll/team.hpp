@@ -63,8 +63,8 @@ public:
 
     int size() const { return size_; }
     int rank() const { return rank_; }
-    int ahead(int distance) const { return (rank_ + distance) % size_; }
-    int behind(int distance) const { return (rank_ + size_ - distance) % size_; }
+    int ahead(int distance) const { return wrap(rank_ + distance); }
+    int behind(int distance) const { return wrap(rank_ + size_ - distance); }
     /// How to address a rank of the remote group, which is the team itself unless it is split.
     int remote(int rank) const { return remote_first_ + rank; }
     int remote_size() const { return remote_size_; }
@@ -73,6 +73,12 @@ public:
     Exchange send(const Buffer& data, int to);
     Exchange receive(const Buffer& data, int from);
     Exchange exchange(const Buffer& sent, int to, const Buffer& received, int from);
+    // Each does the whole of a small transfer, with no task, or else does nothing and returns false.
+    bool try_send(const Buffer& data, int to);
+    bool try_receive(const Buffer& data, int from);
+    /// `use` is given the message's bytes where they lie, if it has just that many.
+    template <typename Use>
+    bool try_read(Count bytes, int from, Use use);
     /// Delivers this process's block to itself.
     void copy(const Buffer& from, const Buffer& to) {
         if (from.bytes() == to.bytes() || accepts_own(from.bytes(), to.bytes())) [[likely]]
@@ -133,6 +139,8 @@ public:
 private:
     static constexpr std::uint32_t tag_range = 1U << 30;
 
+    /// A division would take as long as a tenth of a small call.
+    int wrap(int place) const { return place < size_ ? place : place < 2 * size_ ? place - size_ : place % size_; }
     bool is_in_sequence() const { return tag_ < static_cast<int>(tag_range); }
     void become(const Circle* circle, int size, int rank) {
         circle_ = circle;

@@ -54,6 +54,10 @@ Mapping::~Mapping() {
         ::munmap(data_, static_cast<std::size_t>(whole_pages(size_)));
 }
 
+void Mapping::populate(Count bytes) const {
+    ::madvise(data_, static_cast<std::size_t>(std::min(bytes, size_)), MADV_POPULATE_WRITE);
+}
+
 struct SharedArena::Header {
     std::uint64_t stamp;
     std::atomic<Count> end;

@@ -48,23 +48,54 @@ Task alltoall_by_bruck(Team& team, Blocks send, Blocks receive) {
         datatype::copy(slots[slot], receive[team.behind(slot)]);
 }
 
-} // namespace
+/// The partners of a direct exchange, by their distance.
+struct Partners {
+    int to(int distance) const { return wrap(rank + distance); }
+    int from(int distance) const { return wrap(rank + count - distance); }
+    int wrap(int place) const { return place < count ? place : place % count; }
 
-Task exchange_directly(Team& team, Blocks send, Blocks receive, EmptyBlocks empty) {
-    const int partners = team.remote_size();
-    const int nearest = team.is_split() ? 0 : 1;
+    int rank;
+    int count;
+};
+
+/// From these distances on.
+Task exchange_rest(Team& team, Blocks send, Blocks receive, EmptyBlocks empty, int unsent, int unreceived,
+                   bool copies_own) {
+    const Partners partners{team.rank(), team.remote_size()};
     Batch batch(team);
-    for (int distance = nearest; distance < partners; ++distance) {
-        const int to = (team.rank() + distance) % partners;
+    for (; unsent < partners.count; ++unsent) {
+        const int to = partners.to(unsent);
         batch.send(send[to], unless_skipped(team.remote(to), send[to], empty));
     }
-    for (int distance = nearest; distance < partners; ++distance) {
-        const int from = (team.rank() + partners - distance) % partners;
+    for (; unreceived < partners.count; ++unreceived) {
+        const int from = partners.from(unreceived);
         batch.receive(receive[from], unless_skipped(team.remote(from), receive[from], empty));
     }
-    if (!team.is_split())
+    if (copies_own)
         team.copy(send[team.rank()], receive[team.rank()]);
     co_await batch.finish();
+}
+
+} // namespace
+
+Task exchange_directly(Team& team, const Blocks& send, const Blocks& receive, EmptyBlocks empty) {
+    const Partners partners{team.rank(), team.remote_size()};
+    const int nearest = team.is_split() ? 0 : 1;
+    int distance = nearest;
+    for (; distance < partners.count; ++distance) {
+        const int to = partners.to(distance);
+        if (unless_skipped(to, send[to], empty) != nobody && !team.try_send(send[to], team.remote(to)))
+            break;
+    }
+    if (distance < partners.count || team.is_split() || send[team.rank()].bytes() > short_copy_bytes)
+        return exchange_rest(team, send, receive, empty, distance, nearest, !team.is_split());
+    team.copy(send[team.rank()], receive[team.rank()]);
+    for (distance = nearest; distance < partners.count; ++distance) {
+        const int from = partners.from(distance);
+        if (unless_skipped(from, receive[from], empty) != nobody && !team.try_receive(receive[from], from))
+            return exchange_rest(team, send, receive, empty, partners.count, distance, false);
+    }
+    return {};
 }
 
 bool is_flat(const Team& team) {

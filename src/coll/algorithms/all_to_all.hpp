@@ -8,7 +8,7 @@ enum class EmptyBlocks : std::uint8_t { sent, skipped };
 
 /// Every block goes straight to its receiver, all at once: one step of p (L + bT). Each process begins with another
 /// partner, so none is flooded.
-Task exchange_directly(Team& team, Blocks send, Blocks receive, EmptyBlocks empty);
+Task exchange_directly(Team& team, const Blocks& send, const Blocks& receive, EmptyBlocks empty);
 /// Whether a direct exchange suits this team at any size of block.
 bool is_flat(const Team& team);
 

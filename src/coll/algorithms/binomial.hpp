@@ -12,9 +12,9 @@ namespace tutti::coll {
 class Binomial {
 public:
     Binomial(int size, int rank, int root) {
-        const int place = (rank + size - root) % size;
+        const int place = rank - root + (rank < root ? size : 0);
         const int reach = place & -place;
-        parent_ = place == 0 ? nobody : (rank + size - reach) % size;
+        parent_ = place == 0 ? nobody : rank - reach + (rank < reach ? size : 0);
         size_ = place == 0 ? size : std::min(reach, size - place);
     }
     Binomial(const Team& team, int root) : Binomial(team.size(), team.rank(), root) {}

@@ -8,12 +8,25 @@
 namespace tutti::coll {
 namespace {
 
-/// Binomial tree: ceil(log2 p) (L + nT). Best while latency rules.
-Task broadcast_by_tree(Team& team, Buffer data, int root) {
-    const Binomial tree(team, root);
-    co_await team.receive(data, tree.parent());
-    for (int distance = tree.farthest_child(); distance > 0; distance /= 2)
+Task pass_down(Team& team, Buffer data, int parent, int farthest_child) {
+    co_await team.receive(data, parent);
+    for (int distance = farthest_child; distance > 0; distance /= 2)
         co_await team.send(data, team.ahead(distance));
+}
+
+/// Binomial tree: ceil(log2 p) (L + nT). Best while latency rules. A task takes over where it would have to wait.
+Task broadcast_by_tree(Team& team, const Buffer& data, int root) {
+    const Binomial tree(team, root);
+    int distance = tree.farthest_child();
+    if (tree.parent() != nobody && !team.try_receive(data, tree.parent()))
+        return pass_down(team, data, tree.parent(), distance);
+    while (distance > 0 && team.try_send(data, team.ahead(distance)))
+        distance /= 2;
+    return distance > 0 ? pass_down(team, data, nobody, distance) : Task();
+}
+
+Task exchange_once(Team& team, Buffer data, int to, int from) {
+    co_await team.exchange(data, to, data, from);
 }
 
 /// Scatter, then allgather: about 2pL + 2nT. Layouts may differ between processes, so it divides the packed form.
@@ -53,12 +66,12 @@ Task broadcast(Team& team, const Buffer& data, int root) {
     return broadcast_by_tree(team, data, root);
 }
 
-Task send_one(Team& team, Buffer data, int to) {
-    co_await team.send(data, to);
+Task send_one(Team& team, const Buffer& data, int to) {
+    return team.try_send(data, to) ? Task() : exchange_once(team, data, to, nobody);
 }
 
-Task receive_one(Team& team, Buffer data, int from) {
-    co_await team.receive(data, from);
+Task receive_one(Team& team, const Buffer& data, int from) {
+    return team.try_receive(data, from) ? Task() : exchange_once(team, data, nobody, from);
 }
 
 } // namespace tutti::coll

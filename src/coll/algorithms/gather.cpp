@@ -38,10 +38,9 @@ Task scatter_by_tree(Team& team, Blocks send, std::optional<Buffer> own, Count b
         team.copy(packed.slice(0, bytes), *own);
 }
 
-/// Linear: p (L + bT) at the root, and no byte travels twice.
-Task collect_blocks(Team& team, std::optional<Buffer> own, Blocks receive) {
+Task collect_from(Team& team, int first, std::optional<Buffer> own, Blocks receive) {
     Batch batch(team);
-    for (int rank = 0; rank < team.remote_size(); ++rank)
+    for (int rank = first; rank < team.remote_size(); ++rank)
         if (team.remote(rank) != team.rank())
             batch.receive(receive[rank], team.remote(rank));
     if (own)
@@ -49,10 +48,9 @@ Task collect_blocks(Team& team, std::optional<Buffer> own, Blocks receive) {
     co_await batch.finish();
 }
 
-/// Linear: p (L + bT) at the root.
-Task deal_blocks(Team& team, Blocks send, std::optional<Buffer> own) {
+Task deal_from(Team& team, int first, Blocks send, std::optional<Buffer> own) {
     Batch batch(team);
-    for (int rank = 0; rank < team.remote_size(); ++rank)
+    for (int rank = first; rank < team.remote_size(); ++rank)
         if (team.remote(rank) != team.rank())
             batch.send(send[rank], team.remote(rank));
     if (own)
@@ -64,14 +62,36 @@ std::optional<Buffer> copy_of(const Buffer* buffer) {
     return buffer ? std::optional(*buffer) : std::nullopt;
 }
 
+/// Linear: p (L + bT) at the root, and no byte travels twice. A short block of its own is copied while the others travel.
+Task collect_blocks(Team& team, const Buffer* own, const Blocks& receive) {
+    if (own && own->bytes() > short_copy_bytes)
+        return collect_from(team, 0, *own, receive);
+    if (own)
+        team.copy(*own, receive[team.rank()]);
+    for (int rank = 0; rank < team.remote_size(); ++rank)
+        if (team.remote(rank) != team.rank() && !team.try_receive(receive[rank], team.remote(rank)))
+            return collect_from(team, rank, {}, receive);
+    return {};
+}
+
+/// Linear: p (L + bT) at the root.
+Task deal_blocks(Team& team, const Blocks& send, const Buffer* own) {
+    for (int rank = 0; rank < team.remote_size(); ++rank)
+        if (team.remote(rank) != team.rank() && !team.try_send(send[rank], team.remote(rank)))
+            return deal_from(team, rank, send, copy_of(own));
+    if (own)
+        team.copy(send[team.rank()], *own);
+    return {};
+}
+
 } // namespace
 
 Task gatherv(Team& team, const Buffer* send, const Blocks& receive, int root) {
-    return team.rank() == root ? collect_blocks(team, copy_of(send), receive) : send_one(team, *send, root);
+    return team.rank() == root ? collect_blocks(team, send, receive) : send_one(team, *send, root);
 }
 
 Task scatterv(Team& team, const Blocks& send, const Buffer* receive, int root) {
-    return team.rank() == root ? deal_blocks(team, send, copy_of(receive)) : receive_one(team, *receive, root);
+    return team.rank() == root ? deal_blocks(team, send, receive) : receive_one(team, *receive, root);
 }
 
 Task gather(Team& team, const Buffer* send, const Blocks& receive, int root) {

@@ -33,6 +33,22 @@ Task reduce_by_tree(Team& team, Buffer send, Buffer receive, const Reduction& re
     }
 }
 
+/// What reduce_by_tree does in a leaf, or in a root with one child, if the vector is one packet and nothing need wait.
+bool try_reduce_at_once(Team& team, const Buffer& send, const Buffer& receive, const Reduction& reduction, int root) {
+    if (send.bytes() + reduction.type().size() > settings().coll_segment || reduction.device())
+        return false;
+    const Family family(team.size(), team.rank(), root);
+    if (family.child_count == 0)
+        return family.parent != nobody && team.try_send(send, family.parent);
+    // The program's own operation could call MPI while the packet is being read.
+    if (family.child_count > 1 || family.parent != nobody || reduction.operation() == datatype::Operation::user ||
+        !send.is_contiguous() || send.data() != send.base)
+        return false;
+    return team.try_read(send.bytes(), family.children[0], [&](std::span<const std::byte> theirs) {
+        merge(reduction, team.rank(), send, family.children[0], datatype::raw_bytes(theirs.data(), 0), receive);
+    });
+}
+
 /// Each process is sent every operand of its own part, and combines them: pL + nT. Long parts go in segments, which
 /// bound the workspace and keep it in cache. In place, a segment's result covers only what has been sent by then.
 Task reduce_scatter_directly(Team& team, Blocks parts, Buffer receive, const Reduction& reduction) {
@@ -129,6 +145,8 @@ Task reduce(Team& team, const Buffer* send, const Buffer& receive, const Reducti
         return reduce(*segment, team, own, receive, reduction, root);
     if (reduces_in_levels(team, reduction))
         return reduce_in_levels(team, own, receive, reduction, root);
+    if (try_reduce_at_once(team, own, receive, reduction, root))
+        return {};
     return reduce_by_tree(team, own, receive, reduction, root);
 }
 

@@ -8,10 +8,10 @@
 
 namespace tutti::engine {
 
-/// The fast path of a blocking receive: watches the sender's ring for a moment, and takes the next packet straight
-/// from it if that is the whole message wanted. False if the message must be received the general way.
-[[gnu::always_inline]] inline bool try_receive_at_once(MatchQueues& from, int tag, const Payload& payload,
-                                                       Envelope& envelope) {
+/// The fast path of a blocking receive: watches the sender's ring for a moment and, if the next packet is a whole message
+/// that is wanted, has `take(packet)` read it there. False if not, or if that declines: it must go the general way.
+template <typename Take>
+[[gnu::always_inline]] inline bool try_read_at_once(MatchQueues& from, int tag, Take take) {
     constexpr int patience = 128;
 
     if (from.peer.is_on_network())
@@ -29,14 +29,24 @@ namespace tutti::engine {
         relax_cpu_briefly();
         slot = ring.peek();
     }
-    const auto [header, data] = ring.packet_in(*slot);
+    const Packet packet = ring.packet_in(*slot);
+    const Header& header = packet.header;
     if (header.kind != PacketKind::whole || header.context != from.id || (header.tag != tag && tag != any_tag) ||
-        std::ssize(data) > payload.size())
+        !take(packet))
         return false;
-    payload.write(0, data);
-    envelope = {from.peer.name(), header.tag, header.digest, std::ssize(data)};
     ring.pop(*slot);
     return true;
+}
+
+[[gnu::always_inline]] inline bool try_receive_at_once(MatchQueues& from, int tag, const Payload& payload,
+                                                       Envelope& envelope) {
+    return try_read_at_once(from, tag, [&](const Packet& packet) __attribute__((always_inline)) {
+        if (std::ssize(packet.payload) > payload.size())
+            return false;
+        payload.write(0, packet.payload);
+        envelope = {from.peer.name(), packet.header.tag, packet.header.digest, std::ssize(packet.payload)};
+        return true;
+    });
 }
 
 } // namespace tutti::engine

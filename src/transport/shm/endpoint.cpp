@@ -47,6 +47,7 @@ void ShmEndpoint::open_ring(const RingOffer& offer, memory::SharedArena& arena) 
     if (offer.data_bytes > UINT32_MAX || offer.data_bytes <= 0 || !std::has_single_bit<std::uint64_t>(offer.data_bytes))
         fail(ErrorClass::intern, "rank {} has offered a ring of {} bytes", peer_.rank, offer.data_bytes);
     ring_memory_ = arena.map(offer.offset, offer.bytes());
+    ring_memory_.populate(RingOffer::bytes_used_first);
     const QueueView view = offer.view(ring_memory_.data());
     ring_ = Reader(view, &doorbell(), writer_.reply_slot());
     writer_.reply_slot().note_read_ring(view);

@@ -131,6 +131,10 @@ struct RingOffer {
     static constexpr std::uint32_t bounce_buffer_count = 8;
     static constexpr std::uint32_t bounce_buffer_bytes = 32 * kib;
 
+    /// A writer goes at least this far into the data area before it rewinds.
+    static constexpr std::uint32_t least_lap = 32 * kib;
+    static constexpr Count bytes_used_first = queue_bytes + least_lap;
+
     Count bytes() const { return queue_bytes + data_bytes + Count{bounce_buffer_count} * bounce_buffer_bytes; }
     QueueView view(std::byte* mapped) const {
         return {reinterpret_cast<Queue*>(mapped), mapped + queue_bytes, static_cast<std::uint32_t>(data_bytes)};

@@ -6,6 +6,8 @@ namespace tutti::transport::shm {
 namespace {
 
 constexpr std::uint64_t packets_before_ring = 32;
+/// An inbox never rewinds, so each further page of payload would cost a fault on both sides.
+constexpr std::uint64_t bytes_before_ring = 8 * kib;
 /// A writer that was refused asks again, as an idle one may have given its ring back.
 constexpr std::uint64_t packets_between_requests = 1024;
 constexpr int tries_for_turn = 64;
@@ -27,9 +29,8 @@ Writer::Room Writer::reserve(std::size_t bytes) {
 /// So a ring touches more memory only under a backlog. A look at the credit costs a cache miss, so it is taken only
 /// after a reply, and where the memory in use would double.
 void Writer::rewind_if_drained(std::size_t bytes) {
-    constexpr std::uint32_t least_lap = 32 * kib;
     const std::uint32_t offset = written_.data & (view_.data_bytes - 1);
-    if (offset < least_lap || (!reply_slot_.held() && offset + bytes < std::bit_ceil(offset + 1)))
+    if (offset < RingOffer::least_lap || (!reply_slot_.held() && offset + bytes < std::bit_ceil(offset + 1)))
         return;
     read_credit();
     if (released_.data == written_.data)
@@ -122,7 +123,12 @@ void Writer::commit(Room room, Header header, std::size_t bytes) {
     const std::uint8_t elsewhere = room.is_bounce_buffer ? Slot::in_bounce_buffer : Slot::in_data_area;
     seal(slot, uses_reply_slot ? reply_slot_.lap() : Queue::lap_of(room.start.slot), header,
          fits_slot(bytes) ? bytes : elsewhere);
-    if (!has_ring_ && ++inbox_packets_ % packets_between_requests == packets_before_ring && !offer_)
+    if (has_ring_)
+        return;
+    const bool had_few_bytes = std::exchange(inbox_bytes_, inbox_bytes_ + bytes) < bytes_before_ring;
+    const bool is_busy = ++inbox_packets_ % packets_between_requests == packets_before_ring ||
+                         (had_few_bytes && inbox_bytes_ >= bytes_before_ring);
+    if (is_busy && !offer_)
         ask_for_ring();
 }
 
@@ -133,6 +139,7 @@ void Writer::ask_for_ring() {
             offer.offset = arena_->allocate(offer.bytes());
             ring_ = arena_->map(offer.offset, offer.bytes());
             os::prefer_numa_domain(std::span(ring_.data(), offer.bytes()), doorbell_.home - 1);
+            ring_.populate(RingOffer::bytes_used_first);
             offer_ = offer;
             return;
         } catch (const Error&) {
@@ -171,7 +178,7 @@ bool Writer::try_close_ring() {
     reply_slot_.note_written_ring_closed();
     has_ring_ = false;
     written_ = {};
-    inbox_packets_ = 0;
+    inbox_packets_ = inbox_bytes_ = 0;
     ring_ = {};
     return true;
 }

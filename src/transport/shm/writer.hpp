@@ -104,6 +104,7 @@ private:
     Count ring_bytes_;
     QueueView inbox_;
     std::uint64_t inbox_packets_ = 0;
+    std::uint64_t inbox_bytes_ = 0;
     std::optional<RingOffer> offer_;
     memory::Mapping ring_;
 };
