@@ -46,6 +46,11 @@ constexpr std::array table{
                 "The bytes, at least 64, of each piece of a message in shared memory; twice that in a stream. "
                 "0 stands for a power of two of which the first-level cache holds two.",
                 0, 64 * kib},
+    SettingInfo{"TUTTI_SHM_METHOD", &Settings::shm_method, "-1",
+                "How a large message crosses a node: 0 through a part of the ring, 1 through all of it, 2 by one copy, "
+                "and 3 by "
+                "one copy that both ranks share. -1 stands for the quickest, as measured.",
+                -1, 3},
     SettingInfo{"TUTTI_SHM_RINGS", &Settings::shm_rings, "16",
                 "How many busy senders get a ring of their own at each process; the others share its inbox.", 0, 1024},
     SettingInfo{"TUTTI_SHM_RING_BYTES", &Settings::shm_ring_bytes, "0",

@@ -24,6 +24,7 @@ struct Settings {
     Count eager_limit;
     Count unexpected_limit;
     Count shm_fragment;
+    Count shm_method;
     Count shm_rings;
     Count shm_ring_bytes;
     Count uncached_bytes;

@@ -10,7 +10,8 @@
 
 namespace tutti::coll {
 
-/// A longer copy of a process's own block follows the posting of its receives, so that their senders need not wait for it.
+/// A longer copy of a process's own block follows the posting of its receives, so that their senders need not wait for
+/// it.
 inline constexpr Count short_copy_bytes = 16 * kib;
 
 /// One send and one receive, side by side, for a task to await. Small ones are usually over before it would suspend,
@@ -57,12 +58,13 @@ template <typename Use>
 [[gnu::always_inline]] inline bool Team::try_read(Count bytes, int from, Use use) {
     engine::MatchQueues& sender = queues(from);
     return !is_abandoned_ && bytes <= sender.peer.fragment_bytes() &&
-           engine::try_read_at_once(sender, tag_, [&](const engine::Packet& packet) __attribute__((always_inline)) {
-               if (packet.header.digest != digest_ || std::ssize(packet.payload) != bytes) [[unlikely]]
-                   return false;
-               use(packet.payload);
-               return true;
-           });
+           engine::try_read_at_once(
+               sender, tag_, [&](const engine::Packet& packet) __attribute__((always_inline)) {
+                   if (packet.header.digest != digest_ || std::ssize(packet.payload) != bytes) [[unlikely]]
+                       return false;
+                   use(packet.payload);
+                   return true;
+               });
 }
 
 [[gnu::always_inline]] inline bool Team::try_receive(const Buffer& data, int from) {

@@ -9,7 +9,7 @@ Channel::Channel(Runtime& runtime, int index, std::unique_ptr<transport::shm::Se
     : runtime_(runtime), index_(index), inboxes_(std::move(inboxes)),
       shm_(
           runtime.job().self(), [this](ProcessName name) { return address_of(name); },
-          runtime.job().is_oversubscribed() ? 0 : static_cast<int>(settings().shm_rings)),
+          runtime.job().is_oversubscribed() ? 0 : static_cast<int>(settings().shm_rings), &runtime.shared_heap()),
       flow_control_(*this, shm_.own_address().doorbell->congested[index]) {}
 
 bool Channel::is_gone(ProcessName name) const {

@@ -14,15 +14,14 @@ void Channel::deliver(Peer& from, const Packet& packet) {
     case PacketKind::more:
         return Receive::on_more(from, packet);
     case PacketKind::cts:
-        return rendezvous_sends_.on_cts(packet.body<Notice>(), false);
+    case PacketKind::cts_for_ipc:
+        return rendezvous_sends_.on_cts(packet);
     case PacketKind::data:
         return rendezvous_receives_.on_data(packet);
     case PacketKind::put_done:
         return rendezvous_receives_.on_put_done(packet.body<Notice>());
     case PacketKind::get_rest:
         return rendezvous_receives_.on_get_rest(packet.body<Notice>());
-    case PacketKind::cts_for_ipc:
-        return rendezvous_sends_.on_cts(packet.body<Notice>(), true);
     case PacketKind::ipc_export:
         return rendezvous_receives_.on_ipc_export(packet);
     case PacketKind::get_done:

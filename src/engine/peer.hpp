@@ -3,6 +3,7 @@
 #include "engine/counters.hpp"
 #include "engine/protocol/payload.hpp"
 #include "engine/protocol/protocol.hpp"
+#include "engine/protocol/tuner.hpp"
 #include "engine/send_queue.hpp"
 #include "transport/shm/transport.hpp"
 
@@ -96,6 +97,8 @@ public:
     /// Where the peer's next `more` packet goes: to one of these.
     Receive* filling_receive = nullptr;
     UnexpectedMessage* filling_unexpected = nullptr;
+    /// Made with its first large message, if it is on this node.
+    std::unique_ptr<Tuners> tuners;
     bool knows_we_are_congested = false;
     /// How many contexts have match queues for it.
     int contexts = 0;

@@ -39,6 +39,8 @@ public:
     Sleepers& sleepers() { return sleepers_; }
     ProgressThread& progress_thread() { return progress_thread_; }
 
+    memory::SharedHeap& shared_heap() { return shared_heap_; }
+
     /// It alone has a network, and leads to other jobs.
     Channel& main_channel() { return main_; }
     /// It must be open.
@@ -93,6 +95,7 @@ private:
     TransportChoice transports_;
     /// This job's is apart, since every channel reads it.
     transport::shm::Segment own_segment_;
+    memory::SharedHeap shared_heap_{job_.own_share().arena()};
     std::map<JobId, transport::shm::Segment> other_segments_;
     transport::shm::Doorbell& doorbell_;
     Sleepers sleepers_;

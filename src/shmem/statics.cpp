@@ -3,11 +3,10 @@
 #include "base/immortal.hpp"
 #include "coll/blocking.hpp"
 #include "engine/runtime.hpp"
+#include "memory/fork_copies.hpp"
 #include "os/thread.hpp"
 
 #include <link.h>
-#include <pthread.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -52,61 +51,7 @@ struct Executable {
     std::span<const Elf64_Phdr> headers;
 };
 
-/// Pages that have been moved to shared memory, and their private copy while a fork is under way.
-struct Moved {
-    Pages pages;
-    void* copy = nullptr;
-};
-
 constinit Immortal<std::vector<Block>> blocks;
-constinit Immortal<std::vector<Moved>> moved;
-
-/// Copies into zeros, so that an array that was never used still takes no memory. It is not memcpy, which a program's
-/// AddressSanitizer would stop at the gaps between variables.
-[[gnu::no_sanitize_address]] void copy_sparsely(Pages from, void* to) {
-    const auto* words = reinterpret_cast<const volatile std::uint64_t*>(from.data());
-    for (std::size_t index = 0; index < from.size() / sizeof *words; ++index)
-        if (const std::uint64_t word = words[index])
-            static_cast<std::uint64_t*>(to)[index] = word;
-}
-
-bool replace(Pages pages, void* with) {
-    return ::mremap(with, pages.size(), pages.size(), MREMAP_MAYMOVE | MREMAP_FIXED, pages.data()) != MAP_FAILED;
-}
-
-// A child must have variables of its own, as they were at the fork.
-void copy_before_fork() {
-    for (Moved& range : *moved) {
-        range.copy = ::mmap(nullptr, range.pages.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (range.copy != MAP_FAILED)
-            copy_sparsely(range.pages, range.copy);
-    }
-}
-
-void drop_copy_in_parent() {
-    for (const Moved& range : *moved)
-        if (range.copy != MAP_FAILED)
-            ::munmap(range.copy, range.pages.size());
-}
-
-void adopt_copy_in_child() {
-    for (const Moved& range : *moved) {
-        if (range.copy == MAP_FAILED || !replace(range.pages, range.copy)) {
-            std::fputs("tutti: fork: no memory for the child's copy of the symmetric variables\n", stderr);
-            ::_exit(1);
-        }
-    }
-    moved->clear();
-}
-
-void move_to(Pages pages, std::byte* shared) {
-    if (moved->empty())
-        ::pthread_atfork(copy_before_fork, drop_copy_in_parent, adopt_copy_in_child);
-    moved->push_back({pages});
-    copy_sparsely(pages, shared);
-    if (!replace(pages, shared))
-        fail_with_errno(ErrorClass::no_mem, "cannot move the program's variables to shared memory");
-}
 
 void make_blocks(const Space& space) {
     std::vector<Pages> ranges = Executable().writable_pages();
@@ -117,7 +62,9 @@ void make_blocks(const Space& space) {
         Block& block = blocks->emplace_back();
         if (space.shares_statics()) {
             block = space.allocate(std::ssize(pages), 1);
-            move_to(pages, block.base);
+            if (!memory::move_into(pages, block.base))
+                fail_with_errno(ErrorClass::no_mem, "cannot move the program's variables to shared memory");
+            memory::copy_at_fork(pages);
         }
         space.publish(block, pages.data(), std::ssize(pages));
     }

@@ -8,30 +8,37 @@ namespace tutti::engine {
 namespace {
 
 constexpr transport::Capabilities by_kernel{.can_put = true, .can_get = true};
+constexpr Method usual = Method::short_pipeline;
+
+TEST(ProtocolTable, IfNeitherComputesTheMethodDecides) {
+    EXPECT_EQ(choose_protocol(by_kernel, {Side::receiver, true, false, false}, Method::get), Protocol::get);
+    EXPECT_EQ(choose_protocol(by_kernel, {Side::sender, true, false, false}, Method::split), Protocol::put);
+    EXPECT_EQ(choose_protocol(by_kernel, {Side::receiver, false, false, false}, Method::get), Protocol::pipelined_copy);
+}
 
 TEST(ProtocolTable, OnANodeTheSideThatHasTimeCopies) {
     for (const Side turn : {Side::sender, Side::receiver}) {
-        EXPECT_EQ(choose_protocol(by_kernel, {turn, true, false, false}), Protocol::pipelined_copy);
-        EXPECT_EQ(choose_protocol(by_kernel, {turn, true, true, false}), Protocol::get);
-        EXPECT_EQ(choose_protocol(by_kernel, {turn, true, false, true}), Protocol::put);
+        EXPECT_EQ(choose_protocol(by_kernel, {turn, true, false, false}, usual), Protocol::pipelined_copy);
+        EXPECT_EQ(choose_protocol(by_kernel, {turn, true, true, false}, usual), Protocol::get);
+        EXPECT_EQ(choose_protocol(by_kernel, {turn, true, false, true}, usual), Protocol::put);
     }
 }
 
 TEST(ProtocolTable, IfBothComputeTheTurnDoesNotPass) {
-    EXPECT_EQ(choose_protocol(by_kernel, {Side::sender, true, true, true}), Protocol::put);
-    EXPECT_EQ(choose_protocol(by_kernel, {Side::receiver, true, true, true}), Protocol::get);
+    EXPECT_EQ(choose_protocol(by_kernel, {Side::sender, true, true, true}, usual), Protocol::put);
+    EXPECT_EQ(choose_protocol(by_kernel, {Side::receiver, true, true, true}, usual), Protocol::get);
 }
 
 TEST(ProtocolTable, AnOffloadedTransportIsUsedWhereverBothBuffersAreRegistered) {
     transport::Capabilities can{.can_put = true, .can_get = true, .is_offloaded = true};
-    EXPECT_EQ(choose_protocol(can, {Side::receiver, true, false, false}), Protocol::get);
-    EXPECT_EQ(choose_protocol(can, {Side::receiver, false, true, true}), Protocol::pipelined_copy);
+    EXPECT_EQ(choose_protocol(can, {Side::receiver, true, false, false}, usual), Protocol::get);
+    EXPECT_EQ(choose_protocol(can, {Side::receiver, false, true, true}, usual), Protocol::pipelined_copy);
     can.can_get = false;
-    EXPECT_EQ(choose_protocol(can, {Side::sender, true, false, false}), Protocol::put);
+    EXPECT_EQ(choose_protocol(can, {Side::sender, true, false, false}, usual), Protocol::put);
 }
 
 TEST(CacheFootprint, CountsABufferOnceHoweverOftenItIsFilled) {
-    const Count usual = std::exchange(settings().uncached_bytes, 300);
+    const Count before = std::exchange(settings().uncached_bytes, 300);
     const std::array<std::byte, 400> memory{};
     const std::span bytes(memory);
     CacheFootprint footprint;
@@ -44,7 +51,7 @@ TEST(CacheFootprint, CountsABufferOnceHoweverOftenItIsFilled) {
     EXPECT_TRUE(footprint.overflows_cache());
     footprint.clear();
     EXPECT_FALSE(footprint.overflows_cache());
-    settings().uncached_bytes = usual;
+    settings().uncached_bytes = before;
 }
 
 } // namespace

@@ -62,7 +62,8 @@ std::optional<Buffer> copy_of(const Buffer* buffer) {
     return buffer ? std::optional(*buffer) : std::nullopt;
 }
 
-/// Linear: p (L + bT) at the root, and no byte travels twice. A short block of its own is copied while the others travel.
+/// Linear: p (L + bT) at the root, and no byte travels twice. A short block of its own is copied while the others
+/// travel.
 Task collect_blocks(Team& team, const Buffer* own, const Blocks& receive) {
     if (own && own->bytes() > short_copy_bytes)
         return collect_from(team, 0, *own, receive);

@@ -4,8 +4,8 @@
 #include "coll/team.hpp"
 #include "engine/progress/task.hpp"
 
-// What the link between nodes costs. The first operation that depends on it in a collective group has its rank 0 measure that, and
-// tell the others, so all choose alike. `start()` gives the operation's task.
+// What the link between nodes costs. The first operation that depends on it in a collective group has its rank 0
+// measure that, and tell the others, so all choose alike. `start()` gives the operation's task.
 namespace tutti::coll {
 
 /// Whether the operation's algorithm depends on the link. A short one is bound by latency, whatever the link.

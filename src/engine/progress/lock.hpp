@@ -2,6 +2,7 @@
 
 #include "base/recycled.hpp"
 #include "engine/progress/relax.hpp"
+#include "engine/progress/yield_backoff.hpp"
 
 #include <array>
 #include <atomic>
@@ -60,7 +61,7 @@ struct ThreadState {
     unsigned narrow_rounds = 0;
     Lock* lock = nullptr;
     std::chrono::steady_clock::time_point next_wide_round;
-    std::chrono::steady_clock::time_point no_yields_until;
+    YieldBackoff yields;
 };
 
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local ThreadState this_thread;

@@ -22,11 +22,6 @@ constexpr std::chrono::microseconds first_nap = 50us;
 constexpr std::chrono::microseconds longest_nap_unwoken = 2ms;
 constexpr std::chrono::microseconds longest_nap = 200ms;
 
-// Yielding to a process that computes costs its whole time slice, whereas a sleeper that is woken runs at once. So a
-// slow yield turns the waits that follow it into sleeps.
-constexpr std::chrono::microseconds slow_yield = 1ms;
-constexpr std::chrono::microseconds yield_holiday = 30ms;
-
 bool is_oversubscribed() {
     return current_runtime().job().is_oversubscribed();
 }
@@ -56,7 +51,7 @@ void Idler::rest() {
         return current_runtime().sleepers().sleep(std::exchange(ticket_, 0), descriptor_, nap_);
     const Clock::time_point now = Clock::now();
     if (turn == 1) {
-        sleep_from_ = now < this_thread.no_yields_until ? now : now + 1us * settings().spin_microseconds;
+        sleep_from_ = this_thread.yields.should_sleep(now) ? now : now + 1us * settings().spin_microseconds;
         nap_ = {};
         ticket_ = 0;
         has_looked_around_ = false;
@@ -71,8 +66,7 @@ void Idler::rest() {
 
 void Idler::yield(Clock::time_point start) {
     current_runtime().sleepers().yield();
-    if (const Clock::time_point back = Clock::now(); back - start > slow_yield)
-        this_thread.no_yields_until = back + yield_holiday;
+    this_thread.yields.note_yield(start, Clock::now());
 }
 
 [[gnu::noinline]] bool Idler::look_around(bool prepares_to_sleep) {

@@ -8,8 +8,9 @@
 
 namespace tutti::engine {
 
-/// The fast path of a blocking receive: watches the sender's ring for a moment and, if the next packet is a whole message
-/// that is wanted, has `take(packet)` read it there. False if not, or if that declines: it must go the general way.
+/// The fast path of a blocking receive: watches the sender's ring for a moment and, if the next packet is a whole
+/// message that is wanted, has `take(packet)` read it there. False if not, or if that declines: it must go the general
+/// way.
 template <typename Take>
 [[gnu::always_inline]] inline bool try_read_at_once(MatchQueues& from, int tag, Take take) {
     constexpr int patience = 128;
@@ -40,13 +41,14 @@ template <typename Take>
 
 [[gnu::always_inline]] inline bool try_receive_at_once(MatchQueues& from, int tag, const Payload& payload,
                                                        Envelope& envelope) {
-    return try_read_at_once(from, tag, [&](const Packet& packet) __attribute__((always_inline)) {
-        if (std::ssize(packet.payload) > payload.size())
-            return false;
-        payload.write(0, packet.payload);
-        envelope = {from.peer.name(), packet.header.tag, packet.header.digest, std::ssize(packet.payload)};
-        return true;
-    });
+    return try_read_at_once(
+        from, tag, [&](const Packet& packet) __attribute__((always_inline)) {
+            if (std::ssize(packet.payload) > payload.size())
+                return false;
+            payload.write(0, packet.payload);
+            envelope = {from.peer.name(), packet.header.tag, packet.header.digest, std::ssize(packet.payload)};
+            return true;
+        });
 }
 
 } // namespace tutti::engine

@@ -14,6 +14,9 @@
 //     pipelined    data, data, ... --------------->   whenever nothing else is waiting to go
 //     put          put_done, ... ----------------->   for each piece that has been put
 //                  get_rest ---------------------->   if the sender computes: it is the receiver's turn again
+//     split        <--------------------------- cts   for the first half; the receiver gets the rest meanwhile
+//                  put_done, ... ----------------->
+//                  <---------------------- get_done
 //     IPC          <------------------- cts_for_ipc   a cts from a receiver whose buffer is on a GPU of the node
 //                  ipc_export -------------------->   if the sender can; it is answered by get_done or cts
 //   cancellation   withdraw ---------------------->   of an announced message
@@ -27,7 +30,7 @@
 //
 // whole, begin and rts are envelopes: their header has the context, tag and digest. A transfer under way is known
 // to the other side by a token, its index in a table. The headers of data and ipc_export have the receive's
-// token in place of a tag.
+// token in place of a tag. That of a cts has the Method there, and in place of a context the end of what it asks for.
 namespace tutti::engine {
 
 using transport::Haste;

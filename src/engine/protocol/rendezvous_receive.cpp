@@ -19,6 +19,34 @@ RendezvousReceive::RendezvousReceive(Receive& receive, Peer& from, const Notice&
         if (source_)
             destination_ = try_register(from, {place, bytes_}, transport::Access::read_and_write);
     }
+    if (!from.is_on_network())
+        choose_method();
+}
+
+void RendezvousReceive::choose_method() {
+    const bool can_copy_once = source_ && destination_;
+    if (from_.is_computing() || this_thread.is_background || bytes_ <= settings().eager_limit ||
+        receive_.payload().is_on_gpu())
+        return;
+    if (settings().shm_method >= 0) {
+        method_ = static_cast<Method>(settings().shm_method);
+    } else if (from_.channel().runtime().job().is_oversubscribed()) {
+        // A turn would time the scheduler.
+        return;
+    } else {
+        if (!from_.tuners)
+            from_.tuners = std::make_unique<Tuners>();
+        method_ = from_.tuners->begin(bytes_, transport::shm::is_in_arena(source_) ||
+                                                  transport::shm::is_in_arena(destination_.start));
+        is_timed_ = true;
+    }
+    if (method_ >= Method::get && !can_copy_once)
+        method_ = Method::short_pipeline;
+    if (method_ == Method::split) {
+        head_bytes_ = round_up(bytes_ / 2, cache_line);
+        tail_ = head_bytes_ < bytes_ ? Tail::wanted : Tail::none;
+        head_bytes_ = std::min(head_bytes_, bytes_);
+    }
 }
 
 void RendezvousReceive::start(Receive& receive, Peer& from, const Notice& rts) {
@@ -33,22 +61,25 @@ void RendezvousReceive::start(Receive& receive, Peer& from, const Notice& rts) {
 
 void RendezvousReceive::take_turn() {
     has_turn_ = should_get();
-    if (has_turn_)
-        from_.queue().send_in_background(*this);
-    else
-        from_.notify({.kind = takes_ipc_ ? PacketKind::cts_for_ipc : PacketKind::cts},
+    if (!has_turn_)
+        from_.notify({static_cast<std::uint64_t>(head_bytes_), static_cast<std::int32_t>(method_), 0,
+                      takes_ipc_ ? PacketKind::cts_for_ipc : PacketKind::cts},
                      {arrived_, send_token_, token_, destination_.start});
+    if ((has_turn_ || tail_ == Tail::wanted) && !std::exchange(is_queued_, true))
+        from_.queue().send_in_background(*this);
 }
 
 bool RendezvousReceive::should_get() const {
     const Situation now{Side::receiver, source_ && destination_, from_.is_computing(), this_thread.is_background};
-    return choose_protocol(from_.endpoint().capabilities(), now) == Protocol::get;
+    return choose_protocol(from_.endpoint().capabilities(), now, method_) == Protocol::get;
 }
 
 bool RendezvousReceive::try_flush(Peer& peer) {
-    if (arrived_ == bytes_ || !should_get())
+    if (tail_ == Tail::wanted)
+        get_tail();
+    if (!has_turn_ || arrived_ == head_bytes_ || !should_get())
         return true;
-    const Count bytes = std::min(peer.endpoint().capabilities().largest_access, bytes_ - arrived_);
+    const Count bytes = std::min(peer.endpoint().capabilities().largest_access, head_bytes_ - arrived_);
     const std::span place(place_for(arrived_, bytes), bytes);
     const Posted answer = peer.count(peer.endpoint().get(place, destination_, source_ + arrived_, *this));
     if (answer == Posted::retry)
@@ -56,15 +87,40 @@ bool RendezvousReceive::try_flush(Peer& peer) {
     piece_ = bytes;
     if (answer != Posted::pending)
         end_get(answer == Posted::done);
-    return answer == Posted::pending || arrived_ == bytes_;
+    return answer == Posted::pending || arrived_ == head_bytes_;
 }
 
 void RendezvousReceive::flushed() {
+    is_queued_ = false;
     if (piece_ > 0)
         return;
-    if (arrived_ < bytes_)
-        return take_turn();
-    finish_get();
+    if (arrived_ == head_bytes_)
+        finish_head(has_turn_);
+    else if (has_turn_)
+        take_turn();
+}
+
+/// On a node a get is over when its call returns.
+void RendezvousReceive::get_tail() {
+    const std::span place(place_for(head_bytes_, bytes_ - head_bytes_), bytes_ - head_bytes_);
+    const Posted answer = from_.count(from_.endpoint().get(place, destination_, source_ + head_bytes_, *this));
+    tail_ = answer == Posted::done ? Tail::got : Tail::refused;
+}
+
+void RendezvousReceive::finish_head(bool has_got) {
+    if (tail_ == Tail::wanted)
+        return;
+    if (tail_ == Tail::refused) {
+        tail_ = Tail::none;
+        head_bytes_ = bytes_;
+        method_ = Method::short_pipeline;
+        destination_ = {};
+        take_turn();
+    } else if (has_got || tail_ == Tail::got) {
+        finish_get();
+    } else {
+        close();
+    }
 }
 
 void RendezvousReceive::finish_get() {
@@ -74,6 +130,7 @@ void RendezvousReceive::finish_get() {
 
 void RendezvousReceive::completed(std::error_code error) {
     end_get(!error);
+    is_queued_ = true;
     from_.queue().send_in_background(*this);
 }
 
@@ -110,15 +167,17 @@ void RendezvousReceive::store(std::span<const std::byte> piece) {
 
 void RendezvousReceive::advance(Count bytes) {
     arrived_ += bytes;
-    if (arrived_ < bytes_)
+    if (arrived_ < head_bytes_)
         return;
     if (gpu_destination_)
         gpu_destination_->finish();
-    close();
+    finish_head(false);
 }
 
 void RendezvousReceive::close() {
     Receive& receive = receive_;
+    if (is_timed_)
+        from_.tuners->end(bytes_, is_telling_ && !this_thread.is_background);
     all_.by_token_.erase(token_);
     if (all_.by_token_.empty())
         all_.footprint_.clear();
@@ -165,9 +224,15 @@ void RendezvousReceives::on_ipc_export(const Packet& packet) {
         transfer.take_turn();
 }
 
+void RendezvousReceives::on_get_rest(const Notice& notice) {
+    RendezvousReceive& transfer = waiting_with(notice.receive_token);
+    transfer.is_telling_ = false;
+    transfer.take_turn();
+}
+
 void RendezvousReceives::on_put_done(const Notice& notice) {
     RendezvousReceive& transfer = waiting_with(notice.receive_token);
-    if (notice.bytes < 0 || notice.bytes > transfer.bytes_ - transfer.arrived_)
+    if (notice.bytes < 0 || notice.bytes > transfer.head_bytes_ - transfer.arrived_)
         fail(ErrorClass::intern, "a peer says that it has put {} bytes of a message of {}", notice.bytes,
              transfer.bytes_);
     transfer.advance(notice.bytes);

@@ -20,6 +20,7 @@ private:
     friend class RendezvousReceives;
 
     RendezvousReceive(Receive& receive, Peer& from, const Notice& rts);
+    void choose_method();
     /// Gets the rest, or leaves it to the sender.
     void take_turn();
     bool should_get() const;
@@ -29,6 +30,11 @@ private:
     void completed(std::error_code error) override;
     /// Counts the piece that has been got or, if it has not, leaves the rest to the pipelined copy.
     void end_get(bool has_got);
+
+    /// For a split.
+    void get_tail();
+    /// Once all that comes before the tail is in. `has_got` if it was this side that moved the last of it.
+    void finish_head(bool has_got);
 
     std::byte* place_for(Count offset, std::size_t bytes) const;
     void finish_get();
@@ -43,6 +49,12 @@ private:
     Index send_token_;
     Count bytes_;
     Count arrived_ = 0;
+    /// Where the part ends that the two take turns at. In a split, this side gets the rest by itself.
+    Count head_bytes_ = bytes_;
+    enum class Tail : std::uint8_t { none, wanted, got, refused } tail_ = Tail::none;
+    Method method_ = Method::long_pipeline;
+    bool is_timed_ = false;
+    bool is_telling_ = true;
     /// The length of the piece that is being got, or 0.
     Count piece_ = 0;
     transport::RemoteAddress source_;
@@ -52,6 +64,7 @@ private:
     std::byte* device_place_ = nullptr;
     bool takes_ipc_;
     bool has_turn_ = true;
+    bool is_queued_ = false;
 };
 
 /// Those of one channel.
@@ -65,7 +78,7 @@ public:
     void on_data(const Packet& packet);
     void on_put_done(const Notice& notice);
     void on_ipc_export(const Packet& packet);
-    void on_get_rest(const Notice& notice) { waiting_with(notice.receive_token).take_turn(); }
+    void on_get_rest(const Notice& notice);
 
 private:
     friend class RendezvousReceive;

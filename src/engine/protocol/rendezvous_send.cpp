@@ -61,7 +61,7 @@ bool RendezvousSend::try_flush(Peer& peer) {
         if (!peer.try_send({.kind = PacketKind::put_done}, {piece_, 0, receive_token_}))
             return false;
         sent_ += piece_;
-        return advance(true, sent_ < bytes ? Stage::sending : Stage::sent);
+        return advance(true, sent_ < end_ ? Stage::sending : stage_after_data());
     default:
         return send_.payload_.is_on_gpu() ? send_from_gpu() : send_piece();
     }
@@ -71,18 +71,31 @@ bool RendezvousSend::send_piece() {
     const Payload& payload = send_.payload_;
     const transport::Capabilities& can = to_.endpoint().capabilities();
     // With all of it sent, a loan may still be outstanding.
-    const bool is_registered = source_ && destination_ && sent_ < payload.size();
-    switch (choose_protocol(can, {Side::sender, is_registered, this_thread.is_background, to_.is_computing()})) {
+    const bool is_registered = source_ && destination_ && sent_ < end_;
+    switch (
+        choose_protocol(can, {Side::sender, is_registered, this_thread.is_background, to_.is_computing()}, method_)) {
     case Protocol::get:
         return advance(to_.try_send({.kind = PacketKind::get_rest}, {.receive_token = receive_token_}), Stage::waiting);
     case Protocol::put:
-        piece_ = std::min(can.largest_access, payload.size() - sent_);
+        piece_ = std::min(can.largest_access, end_ - sent_);
         return advance(to_.endpoint().put(std::span(payload.contiguous_data() + sent_, piece_), source_,
                                           destination_ + sent_, *this),
                        Stage::flushing);
     default:
-        return advance(to_.try_send_rest(header_for(PacketKind::data), payload, sent_), Stage::sent);
+        return send_through_pipeline();
     }
+}
+
+bool RendezvousSend::send_through_pipeline() {
+    const Payload wanted = end_ < payload().size() ? Payload(payload().contiguous_data(), end_) : payload();
+    transport::shm::Writer* const writer =
+        to_.shm() && method_ != Method::long_pipeline ? &to_.shm()->writer() : nullptr;
+    if (writer)
+        writer->keep_to_short_laps(true);
+    const bool has_sent = to_.try_send_rest(header_for(PacketKind::data), wanted, sent_);
+    if (writer)
+        writer->keep_to_short_laps(false);
+    return advance(has_sent, stage_after_data());
 }
 
 bool RendezvousSend::send_from_gpu() {
@@ -171,16 +184,21 @@ void RendezvousSends::hand_over(Index token, const Payload& to) {
     wake_own_threads();
 }
 
-void RendezvousSends::on_cts(const Notice& notice, bool takes_ipc) {
+void RendezvousSends::on_cts(const Packet& packet) {
+    const auto notice = packet.body<Notice>();
     RendezvousSend& transfer = waiting_with(notice.send_token);
     const Count bytes = transfer.payload().size();
-    if (notice.bytes < 0 || notice.bytes > bytes)
-        fail(ErrorClass::intern, "a peer asked for a message of {} bytes from byte {} on", bytes, notice.bytes);
+    const auto end = static_cast<Count>(packet.header.context);
+    if (notice.bytes < 0 || notice.bytes > end || end > bytes || (end < bytes && !transfer.source_))
+        fail(ErrorClass::intern, "a peer asked for bytes {} to {} of a message of {}", notice.bytes, end, bytes);
     if (bytes == 0)
         return transfer.close(false);
     transfer.is_matched_ = true;
-    transfer.offers_ipc_ = takes_ipc && may_use_ipc(transfer.to_, transfer.payload());
+    transfer.offers_ipc_ =
+        packet.header.kind == PacketKind::cts_for_ipc && may_use_ipc(transfer.to_, transfer.payload());
     transfer.sent_ = notice.bytes;
+    transfer.end_ = end;
+    transfer.method_ = static_cast<Method>(packet.header.tag & (method_count - 1));
     transfer.receive_token_ = notice.receive_token;
     transfer.destination_ = notice.address;
     transfer.stage_ = RendezvousSend::Stage::sending;

@@ -34,7 +34,9 @@ private:
 
     const Payload& payload() const { return send_.payload_; }
     ContextId context() const { return send_.next_.context; }
+    Stage stage_after_data() const { return end_ < payload().size() ? Stage::waiting : Stage::sent; }
     bool send_piece();
+    bool send_through_pipeline();
     bool send_from_gpu();
     /// Each goes to the next stage unless it must be tried again. True if this is then to leave the send queue.
     bool advance(Posted answer, Stage next);
@@ -53,6 +55,9 @@ private:
     transport::Registration source_;
     transport::RemoteAddress destination_;
     Count sent_ = 0;
+    /// What the receiver has asked for, and how. If that is not all, it says when it has done with the buffer.
+    Count end_ = 0;
+    Method method_ = Method::long_pipeline;
     /// The length of the piece that is being put.
     Count piece_ = 0;
     Stage stage_ = Stage::announcing;
@@ -75,7 +80,7 @@ public:
 
     /// Copies a message that this process announced to itself straight into `to`, as far as it fits.
     void hand_over(Index token, const Payload& to);
-    void on_cts(const Notice& notice, bool takes_ipc);
+    void on_cts(const Packet& packet);
     void on_get_done(const Notice& notice) { waiting_with(notice.send_token).close(false); }
     void on_withdrawn(const Notice& notice) { waiting_with(notice.send_token).close(true); }
 

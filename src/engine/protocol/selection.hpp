@@ -9,6 +9,7 @@
 //   get              both buffers are registered, and the transport is offloaded or the sender computes
 //   put              both buffers are registered, and the transport is offloaded or the receiver computes
 //   IPC              both buffers are on GPUs of one node, and TUTTI_GPU_IPC is set
+//   the quickest     both are contiguous and on one node: a pipelined copy, a get or a split, as a Tuner finds
 //   pipelined copy   all else
 namespace tutti::engine {
 
@@ -45,13 +46,17 @@ struct Situation {
     bool receiver_computes;
 };
 
-/// A copy by one processor is slower than a pipeline of two, so it pays only where the other has work of its own. If
-/// both have, the side whose turn it is keeps it.
-constexpr Protocol choose_protocol(const transport::Capabilities& can, const Situation& now) {
+/// A rank that computes is spared the copy. If both do, the side whose turn it is keeps it; if neither does, the method
+/// decides.
+constexpr Protocol choose_protocol(const transport::Capabilities& can, const Situation& now, Method method) {
     const bool is_for_receiver = now.sender_computes && (!now.receiver_computes || now.turn == Side::receiver);
     if (now.are_both_registered && can.can_get && (can.is_offloaded || is_for_receiver))
         return Protocol::get;
     if (now.are_both_registered && can.can_put && (can.is_offloaded || now.receiver_computes))
+        return Protocol::put;
+    if (now.are_both_registered && can.can_get && method == Method::get && now.turn == Side::receiver)
+        return Protocol::get;
+    if (now.are_both_registered && can.can_put && method == Method::split && now.turn == Side::sender)
         return Protocol::put;
     return Protocol::pipelined_copy;
 }

@@ -1,5 +1,6 @@
 #include "transport/shm/endpoint.hpp"
 
+#include "base/copy_bytes.hpp"
 #include "transport/shm/cross_memory.hpp"
 
 #include <algorithm>
@@ -19,7 +20,7 @@ ReplySlot::Role reply_slot_role(ProcessName self, ProcessName other) {
 
 ShmEndpoint::ShmEndpoint(ProcessName self, ProcessName peer, const Address& address, int ring_limit, Count ring_bytes)
     : Endpoint(usual_capabilities), writer_(self, address, ring_limit, ring_bytes, reply_slot_role(self, peer)),
-      peer_(peer) {}
+      peer_(peer), arena_(address.arena) {}
 
 Posted ShmEndpoint::send(Header header, std::span<const std::byte> payload, Haste /*haste*/) {
     const auto fill = [&](std::span<std::byte> out) { std::copy(payload.begin(), payload.end(), out.begin()); };
@@ -28,12 +29,38 @@ Posted ShmEndpoint::send(Header header, std::span<const std::byte> payload, Hast
 
 Posted ShmEndpoint::put(std::span<const std::byte> from, const Registration& /*local*/, RemoteAddress to,
                         Completion& /*completion*/) {
-    return outcome_of(try_write(doorbell(), peer_, to.address, from));
+    if (!is_in_arena(to))
+        return outcome_of(try_write(doorbell(), peer_, to.address, from));
+    std::byte* const view = view_of(to, from.size());
+    if (view)
+        move_bytes(view, from.data(), from.size());
+    return view ? Posted::done : Posted::unsupported;
 }
 
 Posted ShmEndpoint::get(std::span<std::byte> to, const Registration& /*local*/, RemoteAddress from,
                         Completion& /*completion*/) {
-    return outcome_of(try_read(doorbell(), peer_, from.address, to));
+    if (!is_in_arena(from))
+        return outcome_of(try_read(doorbell(), peer_, from.address, to));
+    const std::byte* const view = view_of(from, to.size());
+    if (view)
+        move_bytes(to.data(), view, to.size());
+    return view ? Posted::done : Posted::unsupported;
+}
+
+std::byte* ShmEndpoint::view_of(const RemoteAddress& remote, std::size_t bytes) try {
+    constexpr std::size_t most_views = 32;
+    const auto [offset, size] = remote.keys;
+    const std::uint64_t start = remote.address & ~in_arena;
+    if (!arena_ || start > size || bytes > size - start)
+        return nullptr;
+    if (!views_.contains(remote.keys)) {
+        if (views_.size() == most_views)
+            views_.clear();
+        views_.emplace(remote.keys, arena_->map(static_cast<Count>(offset), static_cast<Count>(size)));
+    }
+    return views_.at(remote.keys).data() + start;
+} catch (const Error&) {
+    return nullptr;
 }
 
 Posted ShmEndpoint::outcome_of(bool has_copied) {

@@ -4,9 +4,19 @@
 #include "transport/shm/reader.hpp"
 #include "transport/shm/writer.hpp"
 
+#include <map>
+
 namespace tutti::transport::shm {
 
-/// The way to a process of this node, and the ring from it. Puts and gets are copies by the kernel.
+/// Marks a RemoteAddress that counts from the start of a block in its process's arena. Its keys are the block's offset
+/// and size.
+inline constexpr std::uint64_t in_arena = std::uint64_t{1} << 63;
+inline bool is_in_arena(const RemoteAddress& remote) {
+    return (remote.address & in_arena) != 0;
+}
+
+/// The way to a process of this node, and the ring from it. Puts and gets are copies by the kernel, or in the arena by
+/// this process.
 class ShmEndpoint final : public Endpoint {
 public:
     /// A longer copy would keep a process that comes back from its computation from taking over.
@@ -40,6 +50,8 @@ private:
 
     /// The kernel is not asked again once it has refused.
     Posted outcome_of(bool has_copied);
+    /// Null if it cannot be mapped.
+    std::byte* view_of(const RemoteAddress& remote, std::size_t bytes);
     void open_ring(const RingOffer& offer, memory::SharedArena& arena);
     void free_ring(memory::SharedArena& arena, bool may_still_be_written);
     /// Asks for the ring back, if it has carried nothing since the last call.
@@ -48,6 +60,9 @@ private:
     Writer writer_;
     Reader ring_;
     ProcessName peer_;
+    memory::SharedArena* arena_;
+    /// Of the peer's blocks, by their keys. A block that has been freed leaves a view of a hole, which costs no memory.
+    std::map<std::array<std::uint64_t, most_rails>, memory::Mapping> views_;
     memory::Mapping ring_memory_;
     Count ring_offset_ = 0;
     std::uint64_t traffic_at_last_look_ = 0;

@@ -32,8 +32,8 @@ private:
     Recipient& recipient_;
 };
 
-ShmTransport::ShmTransport(ProcessName self, Directory directory, int ring_limit)
-    : self_(self), directory_(std::move(directory)), ring_limit_(ring_limit), own_(directory_(self)),
+ShmTransport::ShmTransport(ProcessName self, Directory directory, int ring_limit, const memory::SharedHeap* heap)
+    : self_(self), directory_(std::move(directory)), ring_limit_(ring_limit), heap_(heap), own_(directory_(self)),
       inbox_(own_.inbox) {
     own_.settle_in(os::current_numa_domain());
 }
@@ -70,6 +70,9 @@ void ShmTransport::lose(ProcessName peer, Recipient& recipient) {
 }
 
 Registration ShmTransport::register_memory(std::span<std::byte> memory, Access /*access*/) {
+    if (const memory::SharedHeap::Block* block = heap_ ? heap_->find(memory) : nullptr)
+        return {{in_arena | (memory.data() - block->mapping.data()),
+                 {static_cast<std::uint64_t>(block->offset), static_cast<std::uint64_t>(block->mapping.size())}}};
     return {{reinterpret_cast<std::uintptr_t>(memory.data())}};
 }
 

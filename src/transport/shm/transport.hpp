@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/pointer_map.hpp"
+#include "memory/shared_heap.hpp"
 #include "transport/shm/endpoint.hpp"
 #include "transport/transport.hpp"
 
@@ -15,7 +16,7 @@ public:
     using Directory = std::function<Address(ProcessName)>;
 
     /// At most `ring_limit` senders have a ring at each process.
-    ShmTransport(ProcessName self, Directory directory, int ring_limit);
+    ShmTransport(ProcessName self, Directory directory, int ring_limit, const memory::SharedHeap* heap = nullptr);
     ~ShmTransport() override;
 
     Capabilities capabilities() const override { return ShmEndpoint::usual_capabilities; }
@@ -94,6 +95,7 @@ private:
     ProcessName self_;
     Directory directory_;
     int ring_limit_;
+    const memory::SharedHeap* heap_;
     Address own_;
     Reader inbox_;
     /// They are few, so polling costs the same in a job of any size.

@@ -10,6 +10,8 @@ constexpr std::uint64_t packets_before_ring = 32;
 constexpr std::uint64_t bytes_before_ring = 8 * kib;
 /// A writer that was refused asks again, as an idle one may have given its ring back.
 constexpr std::uint64_t packets_between_requests = 1024;
+/// A lap each way fits the second-level cache, and holds four of the largest pieces.
+constexpr std::uint32_t short_lap = 256 * kib;
 constexpr int tries_for_turn = 64;
 /// More senders than this push each other's lines out of the reader's cache, so their rings can be small.
 constexpr int full_rings = 4;
@@ -90,8 +92,9 @@ Writer::Room Writer::claim(std::size_t bytes) {
 inline Writer::Room Writer::place(Position start, std::size_t bytes, Position& end) {
     const auto length = static_cast<std::uint32_t>(fits_slot(bytes) ? 0 : round_up(bytes, cache_line));
     // A payload is never split: one that would wrap skips to the start of the data area.
-    const std::uint32_t to_end = view_.data_bytes - (start.data & (view_.data_bytes - 1));
-    const std::uint32_t data = start.data + (length > to_end ? to_end : 0);
+    const std::uint32_t offset = start.data & (view_.data_bytes - 1);
+    const std::uint32_t lap = has_short_laps_ && length > 0 ? std::min(short_lap, view_.data_bytes) : view_.data_bytes;
+    const std::uint32_t data = start.data + (offset + length > lap ? view_.data_bytes - offset : 0);
     end = {start.slot + 1, data + length};
     if (!has_room_until(end))
         return {};

@@ -53,6 +53,9 @@ public:
         return true;
     }
 
+    /// While this is on, payloads keep to the start of a ring.
+    void keep_to_short_laps(bool does) { has_short_laps_ = does; }
+
     /// Goes back to the inbox, and leaves the ring to its reader to free. False if there is no room now to say so.
     bool try_close_ring();
 
@@ -93,6 +96,7 @@ private:
 
     QueueView view_;
     bool has_ring_ = false;
+    bool has_short_laps_ = false;
     Position written_;
     Position released_;
     ReplySlot reply_slot_;

@@ -1,4 +1,6 @@
 // ranks: 2
+// env: TUTTI_SHM_METHOD=2
+// env: TUTTI_SHM_METHOD=3
 // abis: standard
 #include "harness.h"
 #include "shared_flag.h"

@@ -1,0 +1,81 @@
+#include "engine/protocol/tuner.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+namespace tutti::engine {
+namespace {
+
+/// The first turn after a change finds the caches as another method has left them.
+constexpr int turns_in_trial = 3;
+/// A trial takes about this share of the time until the next, or less while one method goes on winning.
+constexpr double share_of_trials = 0.02;
+constexpr int most_doublings = 4;
+constexpr double fewest_turns_between = 64;
+constexpr double most_turns_between = 1 << 14;
+
+/// One copy leaves lines in the other's cache, and the program pays for those after the turn has been timed.
+double handicap_of(int method) {
+    return method >= static_cast<int>(Method::get) ? 1.1 : 1;
+}
+
+} // namespace
+
+void Tuner::record(double cost) {
+    if (trying_ < method_count)
+        costs_[trying_] = std::min(costs_[trying_], cost * handicap_of(trying_));
+    if (--turns_left_ > 0)
+        return;
+    if (trying_ == method_count)
+        begin_trial();
+    else if (trying_ + 1 < method_count)
+        pass_to(trying_ + 1);
+    else
+        end_trial();
+}
+
+void Tuner::begin_trial() {
+    costs_.fill(std::numeric_limits<double>::infinity());
+    pass_to(0);
+}
+
+void Tuner::pass_to(int method) {
+    trying_ = method;
+    turns_left_ = turns_in_trial;
+}
+
+void Tuner::end_trial() {
+    const auto* const least = std::ranges::min_element(costs_);
+    const auto winner = static_cast<Method>(least - costs_.begin());
+    wins_in_a_row_ = winner == best_ ? std::min(wins_in_a_row_ + 1, most_doublings) : 0;
+    best_ = winner;
+    double turns_lost = 0;
+    for (const double cost : costs_)
+        turns_lost += turns_in_trial * (cost / *least - 1);
+    trying_ = method_count;
+    turns_left_ = static_cast<int>(std::min(
+        std::max(turns_lost / share_of_trials, fewest_turns_between) * (1 << wins_in_a_row_), most_turns_between));
+}
+
+Method Tuners::begin(Count bytes, bool is_shared) {
+    if (under_way_++ == 0) {
+        const auto doublings = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(bytes / (128 * kib))));
+        timed_ = &tuners_[is_shared][std::min((doublings + 1) / 2, size_classes - 1)];
+        bytes_ = 0;
+        is_telling_ = true;
+        start_ = std::chrono::steady_clock::now();
+    }
+    return timed_->next();
+}
+
+void Tuners::end(Count bytes, bool is_telling) {
+    bytes_ += bytes;
+    is_telling_ &= is_telling;
+    if (--under_way_ > 0 || !is_telling_)
+        return;
+    const std::chrono::duration<double, std::nano> taken = std::chrono::steady_clock::now() - start_;
+    timed_->record((taken.count() + 1) / static_cast<double>(bytes_));
+}
+
+} // namespace tutti::engine

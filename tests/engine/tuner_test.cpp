@@ -1,0 +1,59 @@
+#include "engine/progress/yield_backoff.hpp"
+#include "engine/protocol/tuner.hpp"
+
+#include <gtest/gtest.h>
+
+namespace tutti::engine {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// The share of the turns that `quickest` gets, where the others take twice as long.
+double share_of(Tuner& tuner, Method quickest, int turns) {
+    int own = 0;
+    for (int turn = 0; turn < turns; ++turn) {
+        const bool is_own = tuner.next() == quickest;
+        own += is_own ? 1 : 0;
+        tuner.record(is_own ? 1 : 2);
+    }
+    return static_cast<double>(own) / turns;
+}
+
+TEST(Tuner, FindsTheQuickestMethodWithinTwentyMessages) {
+    for (int index = 0; index < method_count; ++index) {
+        Tuner tuner;
+        share_of(tuner, static_cast<Method>(index), 20);
+        EXPECT_GT(share_of(tuner, static_cast<Method>(index), 5000), 0.98);
+    }
+}
+
+TEST(Tuner, FollowsAChange) {
+    Tuner tuner;
+    share_of(tuner, Method::get, 50000);
+    share_of(tuner, Method::long_pipeline, 1 << 14);
+    EXPECT_GT(share_of(tuner, Method::long_pipeline, 5000), 0.98);
+}
+
+int sleeps_after_slow_yield(YieldBackoff& backoff, YieldBackoff::Time& now) {
+    backoff.note_yield(now, now + 3ms);
+    now += 3ms;
+    int sleeps = 0;
+    while (backoff.should_sleep(now))
+        ++sleeps;
+    return sleeps;
+}
+
+TEST(YieldBackoff, SleepsMoreEachTimeThatYieldingFailsAgain) {
+    YieldBackoff backoff;
+    YieldBackoff::Time now;
+    EXPECT_FALSE(backoff.should_sleep(now));
+    const int first = sleeps_after_slow_yield(backoff, now);
+    EXPECT_GT(first, 0);
+    EXPECT_GT(sleeps_after_slow_yield(backoff, now), first);
+    for (int wait = 0; wait < 100; ++wait)
+        EXPECT_FALSE(backoff.should_sleep(now));
+    EXPECT_EQ(sleeps_after_slow_yield(backoff, now), first);
+}
+
+} // namespace
+} // namespace tutti::engine
