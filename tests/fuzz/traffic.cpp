@@ -98,6 +98,10 @@ std::string packet(PacketKind kind, int tag, const Notice& notice) {
     return packet(kind, tag, bytes_of(notice));
 }
 
+std::string clear_to_send(const Notice& notice, Count end) {
+    return packet(PacketKind::cts, 0, bytes_of(notice), static_cast<engine::ContextId>(end));
+}
+
 datatype::DatatypeRef every_other_word() {
     return datatype::strided(buffer_bytes / 16, 1, 16, datatype::type_of(datatype::Element::int64));
 }
@@ -128,16 +132,16 @@ Inputs packet_seeds() {
     };
     const auto announced = [&](int tag) { return packet(rts, tag, Notice{32, 9}) + packet(data, first_token, piece); };
     const std::string ballot = wire::encode(fault::Ballot{7, {0}, {0, 2}});
-    return {packet(agreement, 0, ballot) + packet(agreement, 2, ballot),
-            packet(whole, 0, piece) + eager(1) + packet(whole, 2, piece) + eager(3),
-            announced(0) + packet(data, first_token, piece) + announced(1) +
-                packet(get_rest, 0, Notice{0, 0, first_token}),
-            packet(rts, 2, Notice{32, 9}) + packet(withdraw, 2, Notice{0, 9}) + packet(congestion, 1, Notice{}),
-            packet(rts, 0, Notice{32, 9}) + packet(put_done, 0, Notice{16, 0, first_token}) +
-                packet(data, first_token, piece),
-            packet(get_done, 0, Notice{0, first_token}) + packet(cts, 0, Notice{16, first_token + 1, 9}),
-            packet(cts, 0, Notice{0, first_token, 9}) + packet(withdrawn, 0, Notice{0, first_token + 1}) +
-                packet(revoke, 0, Notice{})};
+    return {
+        packet(agreement, 0, ballot) + packet(agreement, 2, ballot),
+        packet(whole, 0, piece) + eager(1) + packet(whole, 2, piece) + eager(3),
+        announced(0) + packet(data, first_token, piece) + announced(1) + packet(get_rest, 0, Notice{0, 0, first_token}),
+        packet(rts, 2, Notice{32, 9}) + packet(withdraw, 2, Notice{0, 9}) + packet(congestion, 1, Notice{}),
+        packet(rts, 0, Notice{32, 9}) + packet(put_done, 0, Notice{16, 0, first_token}) +
+            packet(data, first_token, piece),
+        packet(get_done, 0, Notice{0, first_token}) + clear_to_send(Notice{16, first_token + 1, 9}, buffer_bytes / 2),
+        clear_to_send(Notice{0, first_token, 9}, buffer_bytes) + packet(withdrawn, 0, Notice{0, first_token + 1}) +
+            packet(revoke, 0, Notice{})};
 }
 
 void deliver_packets(std::string_view bytes) {

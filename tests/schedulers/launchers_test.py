@@ -1,5 +1,6 @@
 """Jobs under launchers that are not Tutti's. Each class is one launcher, and a test of its own in CTest."""
 import os
+import re
 import shutil
 import signal
 import socket
@@ -171,6 +172,11 @@ class PrrteNodes(Prrte):
         self.launcher = [*first.enter, "env", f"CLUSTER={self.folder}", *self.launcher[:2], "--host", "n1,n2,n3", "-n", "3",
                          "--map-by", "node", "--prtemca", "plm_ssh_agent", ENTER_HOST]
 
+    def run_job(self, *command: str) -> tuple[int, list[str], str]:
+        status, lines, errors = super().run_job(*command)
+        # PRRTE warns whenever its agent has run exec before the parent's own setpgid.
+        return status, lines, re.sub(r".*plm:ssh: Warning: setpgid.*\n", "", errors)
+
 
 class SlurmPmix(Launched):
     nodes = 2, 1
@@ -248,8 +254,8 @@ class SlurmAllocation(ClusterTest):
         self.wait_until(lambda: not self.processes())
 
     def test_the_benchmark_runs_beside_the_sites_mpi(self) -> None:
-        compare = [HERE / "../../bench/compare.py", "cluster", "--tutti", STAGE, "--only", "barrier", "--rounds", "1"]
-        site = ["--site-compiler", STAGE / "bin/mpicc", "--site-launcher", "srun --mpi=pmi2 -N2 -m cyclic"]
+        compare = [str(HERE / "../../bench/compare.py"), "cluster", "--tutti", str(STAGE), "--only", "barrier", "--rounds", "1"]
+        site = ["--site-compiler", str(STAGE / "bin/mpicc"), "--site-launcher", "srun --mpi=pmi2 -N2 -m cyclic"]
         self.assertRegex(self.output(*self.salloc, *compare, *site)[1], r"^cluster_barrier +[\d.]+ +[\d.]+ +- +[\d.]+$")
 
     def test_every_byte_passes_through_srun(self) -> None:
