@@ -5,6 +5,8 @@
 #include <rdma/fi_rma.h>
 #include <sched.h>
 
+#include <atomic>
+
 namespace tutti::transport::ofi {
 namespace {
 

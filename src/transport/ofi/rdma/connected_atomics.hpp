@@ -4,6 +4,7 @@
 #include "transport/ofi/slots.hpp"
 
 #include <map>
+#include <optional>
 
 namespace tutti::transport::ofi {
 
