@@ -3,13 +3,28 @@
 #include "base/settings.hpp"
 #include "engine/runtime.hpp"
 
+#include <algorithm>
+#include <bit>
+
 namespace tutti::engine {
+namespace {
+
+transport::shm::RingPolicy ring_policy(const runtime::Job& job) {
+    // A line that has left its reader's cache by the time the writer comes round again is written sooner.
+    static const Count outlasting = std::clamp(2 * os::second_level_cache_bytes(), 256 * kib, 2 * mib);
+    const Count wanted = settings().shm_ring_bytes > 0 ? settings().shm_ring_bytes : outlasting;
+    return {.limit = job.is_oversubscribed() ? 0 : static_cast<int>(settings().shm_rings),
+            .bytes = static_cast<Count>(std::bit_ceil<std::uint64_t>(std::max(wanted, 128 * kib))),
+            .opens_early = job.has_few_on_node()};
+}
+
+} // namespace
 
 Channel::Channel(Runtime& runtime, int index, std::unique_ptr<transport::shm::Segment> inboxes)
     : runtime_(runtime), index_(index), inboxes_(std::move(inboxes)),
       shm_(
-          runtime.job().self(), [this](ProcessName name) { return address_of(name); },
-          runtime.job().is_oversubscribed() ? 0 : static_cast<int>(settings().shm_rings), &runtime.shared_heap()),
+          runtime.job().self(), [this](ProcessName name) { return address_of(name); }, ring_policy(runtime.job()),
+          &runtime.shared_heap()),
       flow_control_(*this, shm_.own_address().doorbell->congested[index]) {}
 
 bool Channel::is_gone(ProcessName name) const {

@@ -3,6 +3,7 @@
 #include "base/pointer_map.hpp"
 #include "engine/counters.hpp"
 #include "engine/match/context.hpp"
+#include "engine/match/spare_blocks.hpp"
 #include "engine/peer.hpp"
 #include "engine/progress/absent_peers.hpp"
 #include "engine/progress/deferred_tasks.hpp"
@@ -47,6 +48,7 @@ public:
     Counters& counters() { return counters_; }
 
     transport::shm::ShmTransport& shm() { return shm_; }
+    SpareBlocks& spare_blocks() { return spare_blocks_; }
     /// Null until a peer may need one.
     transport::Transport* network() const { return network_.get(); }
     void set_network(std::unique_ptr<transport::Transport> network) { network_ = std::move(network); }
@@ -92,6 +94,7 @@ private:
     RendezvousReceives rendezvous_receives_;
     Counters counters_;
     PointerMap<Peer> peers_;
+    SpareBlocks spare_blocks_;
     Contexts contexts_{*this};
     FlowControl flow_control_;
     std::unique_ptr<std::byte[]> pack_buffer_;

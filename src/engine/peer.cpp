@@ -70,16 +70,24 @@ Count Peer::piece_bytes(PacketKind kind, const Payload& payload) const {
     return payload.contiguous_data() ? fragment_bytes_ : fragment_bytes_ / 4;
 }
 
+/// While long messages go both ways, each side reads a piece and writes one in turn. Neither then runs out of work, and
+/// each writes to the bounce buffer that it has just read.
+bool Peer::should_read_next(PacketKind kind) const {
+    return kind == PacketKind::data && shm_ && shm_->ring().is_open() && shm_->ring().peek();
+}
+
 /// In shared memory the receiver copies one piece out while this copies the next in, so both cores work.
-bool Peer::try_send_rest(Header header, const Payload& payload, Count& sent) {
+bool Peer::try_send_rest(Header header, const Payload& payload, Count& sent, Lap lap) {
     if (endpoint_.capabilities().largest_loan > 0 && header.kind == PacketKind::data && payload.contiguous_data())
         return lend_rest(header, std::span(payload.contiguous_data(), payload.size()), sent) == Posted::done;
     const Count piece = piece_bytes(header.kind, payload);
     while (sent < payload.size()) {
         const Count bytes = std::min(payload.size() - sent, piece);
-        if (!try_send(header, payload, sent, bytes))
+        if (!try_send(header, payload, sent, bytes, lap))
             return false;
         sent += bytes;
+        if (sent < payload.size() && should_read_next(header.kind))
+            return false;
     }
     return true;
 }

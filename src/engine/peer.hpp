@@ -9,6 +9,8 @@
 
 namespace tutti::engine {
 
+using transport::shm::Lap;
+
 class Channel;
 class Receive;
 struct UnexpectedMessage;
@@ -36,20 +38,21 @@ public:
     // These send at once, or return false if there is no room.
 
     /// Sends bytes `offset` to `offset + bytes` of a payload as one packet.
-    [[gnu::always_inline]] bool try_send(Header header, const Payload& payload, Count offset, Count bytes) {
+    [[gnu::always_inline]] bool try_send(Header header, const Payload& payload, Count offset, Count bytes,
+                                         Lap lap = Lap::whole) {
         if (!shm_) [[unlikely]]
             return try_send_by_network(header, payload, offset, bytes, Haste::now);
         const auto fill = [&](std::span<std::byte> out) __attribute__((always_inline)) {
             payload.export_to(offset, out);
         };
-        return shm_->writer().try_send(header, bytes, fill);
+        return shm_->writer().try_send(header, bytes, fill, lap);
     }
     bool try_send(Header header, const Notice& notice) {
         return try_send(header, {&notice, sizeof notice}, 0, sizeof notice);
     }
     bool try_send_by_network(Header header, const Payload& payload, Count offset, Count bytes, Haste haste);
     /// Sends as many further pieces of a payload as there is room for. True once it has no more need of the payload.
-    bool try_send_rest(Header header, const Payload& payload, Count& sent);
+    bool try_send_rest(Header header, const Payload& payload, Count& sent, Lap lap = Lap::whole);
     /// The same by loans, which only device memory may find unsupported.
     Posted lend_rest(Header header, std::span<const std::byte> payload, Count& sent);
 
@@ -105,6 +108,7 @@ public:
 
 private:
     bool count_network_packet(Posted answer);
+    bool should_read_next(PacketKind kind) const;
     Count piece_bytes(PacketKind kind, const Payload& payload) const;
 
     transport::Transport& transport_;

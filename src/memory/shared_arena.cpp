@@ -54,8 +54,8 @@ Mapping::~Mapping() {
         ::munmap(data_, static_cast<std::size_t>(whole_pages(size_)));
 }
 
-void Mapping::populate(Count bytes) const {
-    ::madvise(data_, static_cast<std::size_t>(std::min(bytes, size_)), MADV_POPULATE_WRITE);
+void Mapping::populate(Count offset, Count bytes) const {
+    ::madvise(data_ + offset, static_cast<std::size_t>(std::min(bytes, size_ - offset)), MADV_POPULATE_WRITE);
 }
 
 struct SharedArena::Header {

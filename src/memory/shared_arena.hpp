@@ -17,9 +17,9 @@ public:
 
     std::byte* data() const { return data_; }
     Count size() const { return size_; }
-    /// Maps the first pages in one call, which takes a fraction of the time of their faults. Before Linux 5.14 it does
+    /// Maps pages in one call, which takes a fraction of the time of their faults. Before Linux 5.14 it does
     /// nothing.
-    void populate(Count bytes) const;
+    void populate(Count offset, Count bytes) const;
 
 private:
     friend class SharedArena;

@@ -70,6 +70,9 @@ public:
                share_.control_block()->is_confined.load(std::memory_order_relaxed);
     }
 
+    /// So few that each can afford to prepare, before it has proved busy, all the shared memory that it might use.
+    bool has_few_on_node() const { return share_.size() <= 4; }
+
     /// How many processes can usefully run: the CPUs that the launcher may use, or the job's size if that is more.
     int universe_size() const;
 

@@ -34,6 +34,24 @@ TEST(Tuner, FollowsAChange) {
     EXPECT_GT(share_of(tuner, Method::long_pipeline, 5000), 0.98);
 }
 
+TEST(Tuner, GivesAHopelessMethodOneTurn) {
+    Tuner tuner;
+    int gets = 0;
+    for (int turn = 0; turn < 50; ++turn) {
+        gets += tuner.next() == Method::get ? 1 : 0;
+        tuner.record(tuner.next() == Method::get ? 3 : 1);
+    }
+    EXPECT_EQ(gets, 1);
+}
+
+TEST(Tuner, ChoosesBetweenOneCopyAndTwoWhereWorkCounts) {
+    for (const Method quickest : {Method::short_pipeline, Method::get, Method::split}) {
+        Tuner tuner(Tuner::Choice::least_work);
+        const double share = share_of(tuner, quickest, 5000);
+        EXPECT_TRUE(quickest == Method::split ? share == 0 : share > 0.98) << share;
+    }
+}
+
 int sleeps_after_slow_yield(YieldBackoff& backoff, YieldBackoff::Time& now) {
     backoff.note_yield(now, now + 3ms);
     now += 3ms;

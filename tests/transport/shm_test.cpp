@@ -29,7 +29,7 @@ bool is_intact(const Packet& packet) {
 
 class SharedMemory : public testing::Test {
 protected:
-    Writer writer(int rank, int ring_limit) { return {{1, rank}, address, ring_limit, ring_bytes}; }
+    Writer writer(int rank, int ring_limit) { return {{1, rank}, address, {ring_limit, ring_bytes}}; }
 
     memory::SharedArena arena = memory::SharedArena::create(1);
     Segment segment{arena, 1};
@@ -109,7 +109,7 @@ class Correspondent {
 public:
     Correspondent(memory::SharedArena& arena, Segment& segment, int rank)
         : arena_(arena), inbox_(segment.address_of(rank).inbox),
-          writer_({1, rank}, segment.address_of(1 - rank), 1, ring_bytes,
+          writer_({1, rank}, segment.address_of(1 - rank), {1, ring_bytes},
                   rank == 0 ? ReplySlot::Role::leader : ReplySlot::Role::follower) {}
 
     void write(std::size_t bytes) { sent += send(writer_, sent, bytes); }

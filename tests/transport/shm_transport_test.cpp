@@ -13,9 +13,9 @@ namespace {
 /// A process that numbers the packets to each peer, and checks those from each.
 class Rank final : Recipient {
 public:
-    Rank(const Segment& segment, int rank, int ring_limit)
+    Rank(const Segment& segment, int rank, const RingPolicy& rings)
         : transport(
-              {1, rank}, [&segment](ProcessName name) { return segment.address_of(name.rank); }, ring_limit) {}
+              {1, rank}, [&segment](ProcessName name) { return segment.address_of(name.rank); }, rings) {}
 
     void send(int to, std::size_t bytes) {
         const std::vector payload(bytes, std::byte(sent[to]));
@@ -41,9 +41,9 @@ private:
 };
 
 struct Node {
-    Node(int size, int ring_limit) : segment(arena, size) {
+    Node(int size, int ring_limit, bool opens_early = false) : segment(arena, size) {
         for (int rank = 0; rank < size; ++rank)
-            ranks.emplace_back(segment, rank, ring_limit);
+            ranks.emplace_back(segment, rank, RingPolicy{ring_limit, 2 * mib, opens_early});
     }
 
     memory::SharedArena arena = memory::SharedArena::create(1);
@@ -105,6 +105,59 @@ TEST(ShmTransport, ARingTouchesMoreMemoryOnlyUnderABacklog) {
     EXPECT_LE(span_of_payloads(1), 64 * kib);
     EXPECT_GT(span_of_payloads(50), 128 * kib);
     EXPECT_EQ(node.ranks[1].received[0], 500 * 51);
+}
+
+TEST(ShmTransport, AHundredBusySendersAreServedAlikeThoughFewHaveRings) {
+    constexpr int senders = 100;
+    Node node(1 + senders, 16);
+    Rank& reader = node.ranks[0];
+    std::mt19937 random(1);
+    std::map<int, int> before;
+    for (int turn = 0; turn < 4000; ++turn) {
+        if (turn == 500)
+            before = reader.received;
+        // Far more than the reader takes, so they race for the room in its inbox.
+        for (int packet = 0; packet < 300; ++packet)
+            node.ranks[1 + random() % senders].send(0, 8);
+        reader.poll();
+    }
+    std::vector<int> served;
+    int rings = 0;
+    for (int rank = 1; rank <= senders; ++rank) {
+        served.push_back(reader.received[rank] - before[rank]);
+        rings += reader.has_ring_from(rank) ? 1 : 0;
+    }
+    EXPECT_EQ(rings, 16);
+    EXPECT_GT(std::ranges::min(served), 0.85 * std::ranges::max(served));
+}
+
+TEST(ShmTransport, AnEarlyRingOpensWithTheFirstPacket) {
+    for (const bool opens_early : {false, true}) {
+        Node node(2, 1, opens_early);
+        for (int packet = 0; packet < 2; ++packet) {
+            node.ranks[0].send(1, 8);
+            node.ranks[1].poll();
+        }
+        EXPECT_EQ(node.ranks[1].has_ring_from(0), opens_early);
+    }
+}
+
+TEST(ShmTransport, AYoungRingKeepsToAShortLapAndGrowsWithUse) {
+    Node node(2, 1, true);
+    const auto span_of_payloads = [&](int rounds) {
+        std::vector<const std::byte*> places;
+        for (int round = 0; round < rounds; ++round) {
+            // Never drained, so it cannot rewind.
+            for (int packet = 0; packet < 70; ++packet)
+                node.ranks[0].send(1, 1000);
+            node.ranks[1].poll();
+            places.push_back(node.ranks[1].last_payload);
+        }
+        return std::ranges::max(places) - std::ranges::min(places);
+    };
+    span_of_payloads(5);
+    EXPECT_LE(span_of_payloads(40), 300 * kib);
+    EXPECT_GT(span_of_payloads(600), 400 * kib);
 }
 
 } // namespace

@@ -35,6 +35,8 @@ UnexpectedMessage::~UnexpectedMessage() {
     if (is_held_back_)
         from.channel().flow_control().remove_held_back(*this);
     from.channel().flow_control().account(from, -record_bytes - large_bytes());
+    if (large_)
+        from.channel().spare_blocks().keep(std::move(large_), envelope.bytes);
 }
 
 void UnexpectedMessage::make_room() {
@@ -53,7 +55,7 @@ void UnexpectedMessage::drop_from_index() const {
 
 void UnexpectedMessage::allocate() {
     if (std::cmp_greater(envelope.bytes, small_.size()))
-        large_ = std::make_unique_for_overwrite<std::byte[]>(envelope.bytes);
+        large_ = from.channel().spare_blocks().take(envelope.bytes);
 }
 
 Count UnexpectedMessage::large_bytes() const {

@@ -2,6 +2,7 @@
 
 #include "base/numbers.hpp"
 #include "base/pool.hpp"
+#include "engine/protocol/tuner.hpp"
 #include "transport/transport.hpp"
 
 // How a message travels. Packets between two processes keep their order.
@@ -30,7 +31,7 @@
 //
 // whole, begin and rts are envelopes: their header has the context, tag and digest. A transfer under way is known
 // to the other side by a token, its index in a table. The headers of data and ipc_export have the receive's
-// token in place of a tag. That of a cts has the Method there, and in place of a context the end of what it asks for.
+// token in place of a tag.
 namespace tutti::engine {
 
 using transport::Haste;
@@ -55,6 +56,20 @@ struct Notice {
     Index receive_token = 0;
     /// Of the data in an RTS, and of the receive's buffer in a CTS, if that is registered.
     transport::RemoteAddress address;
+};
+
+/// What a CTS says in its header, which needs no context or tag.
+struct CtsTerms {
+    static CtsTerms of(const Header& header) {
+        return {static_cast<Count>(header.context), static_cast<Method>(header.tag & (method_count - 1))};
+    }
+    Header header(PacketKind kind) const {
+        return {static_cast<std::uint64_t>(end), static_cast<std::int32_t>(method), 0, kind};
+    }
+
+    /// Of the part that it asks for.
+    Count end;
+    Method method;
 };
 
 } // namespace tutti::engine

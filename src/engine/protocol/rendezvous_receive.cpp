@@ -30,12 +30,9 @@ void RendezvousReceive::choose_method() {
         return;
     if (settings().shm_method >= 0) {
         method_ = static_cast<Method>(settings().shm_method);
-    } else if (from_.channel().runtime().job().is_oversubscribed()) {
-        // A turn would time the scheduler.
-        return;
     } else {
         if (!from_.tuners)
-            from_.tuners = std::make_unique<Tuners>();
+            from_.tuners = std::make_unique<Tuners>(from_.channel().runtime().job().is_oversubscribed());
         method_ = from_.tuners->begin(bytes_, transport::shm::is_in_arena(source_) ||
                                                   transport::shm::is_in_arena(destination_.start));
         is_timed_ = true;
@@ -62,8 +59,7 @@ void RendezvousReceive::start(Receive& receive, Peer& from, const Notice& rts) {
 void RendezvousReceive::take_turn() {
     has_turn_ = should_get();
     if (!has_turn_)
-        from_.notify({static_cast<std::uint64_t>(head_bytes_), static_cast<std::int32_t>(method_), 0,
-                      takes_ipc_ ? PacketKind::cts_for_ipc : PacketKind::cts},
+        from_.notify(CtsTerms{head_bytes_, method_}.header(takes_ipc_ ? PacketKind::cts_for_ipc : PacketKind::cts),
                      {arrived_, send_token_, token_, destination_.start});
     if ((has_turn_ || tail_ == Tail::wanted) && !std::exchange(is_queued_, true))
         from_.queue().send_in_background(*this);
@@ -74,6 +70,11 @@ bool RendezvousReceive::should_get() const {
     return choose_protocol(from_.endpoint().capabilities(), now, method_) == Protocol::get;
 }
 
+template <typename Copy>
+auto RendezvousReceive::time_work(int copies, Copy copy) const {
+    return is_timed_ ? from_.tuners->time_work(copies, copy) : copy();
+}
+
 bool RendezvousReceive::try_flush(Peer& peer) {
     if (tail_ == Tail::wanted)
         get_tail();
@@ -81,7 +82,8 @@ bool RendezvousReceive::try_flush(Peer& peer) {
         return true;
     const Count bytes = std::min(peer.endpoint().capabilities().largest_access, head_bytes_ - arrived_);
     const std::span place(place_for(arrived_, bytes), bytes);
-    const Posted answer = peer.count(peer.endpoint().get(place, destination_, source_ + arrived_, *this));
+    const Posted answer =
+        peer.count(time_work(1, [&] { return peer.endpoint().get(place, destination_, source_ + arrived_, *this); }));
     if (answer == Posted::retry)
         return false;
     piece_ = bytes;
@@ -210,7 +212,7 @@ std::byte* RendezvousReceives::landing_place(Header header, std::size_t bytes) {
 
 void RendezvousReceives::on_data(const Packet& packet) {
     RendezvousReceive& transfer = waiting_with(packet.header.tag);
-    transfer.store(packet.payload);
+    transfer.time_work(2, [&] { transfer.store(packet.payload); });
     transfer.advance(std::ssize(packet.payload));
 }
 

@@ -24,6 +24,9 @@ private:
     /// Gets the rest, or leaves it to the sender.
     void take_turn();
     bool should_get() const;
+    /// See Tuners::time_work.
+    template <typename Copy>
+    auto time_work(int copies, Copy copy) const;
     bool try_flush(Peer& peer) override;
     void flushed() override;
     void dropped() override {}

@@ -88,14 +88,8 @@ bool RendezvousSend::send_piece() {
 
 bool RendezvousSend::send_through_pipeline() {
     const Payload wanted = end_ < payload().size() ? Payload(payload().contiguous_data(), end_) : payload();
-    transport::shm::Writer* const writer =
-        to_.shm() && method_ != Method::long_pipeline ? &to_.shm()->writer() : nullptr;
-    if (writer)
-        writer->keep_to_short_laps(true);
-    const bool has_sent = to_.try_send_rest(header_for(PacketKind::data), wanted, sent_);
-    if (writer)
-        writer->keep_to_short_laps(false);
-    return advance(has_sent, stage_after_data());
+    const Lap lap = method_ == Method::long_pipeline ? Lap::whole : Lap::short_only;
+    return advance(to_.try_send_rest(header_for(PacketKind::data), wanted, sent_, lap), stage_after_data());
 }
 
 bool RendezvousSend::send_from_gpu() {
@@ -188,7 +182,7 @@ void RendezvousSends::on_cts(const Packet& packet) {
     const auto notice = packet.body<Notice>();
     RendezvousSend& transfer = waiting_with(notice.send_token);
     const Count bytes = transfer.payload().size();
-    const auto end = static_cast<Count>(packet.header.context);
+    const auto [end, method] = CtsTerms::of(packet.header);
     if (notice.bytes < 0 || notice.bytes > end || end > bytes || (end < bytes && !transfer.source_))
         fail(ErrorClass::intern, "a peer asked for bytes {} to {} of a message of {}", notice.bytes, end, bytes);
     if (bytes == 0)
@@ -198,7 +192,7 @@ void RendezvousSends::on_cts(const Packet& packet) {
         packet.header.kind == PacketKind::cts_for_ipc && may_use_ipc(transfer.to_, transfer.payload());
     transfer.sent_ = notice.bytes;
     transfer.end_ = end;
-    transfer.method_ = static_cast<Method>(packet.header.tag & (method_count - 1));
+    transfer.method_ = method;
     transfer.receive_token_ = notice.receive_token;
     transfer.destination_ = notice.address;
     transfer.stage_ = RendezvousSend::Stage::sending;

@@ -15,24 +15,32 @@ constexpr int most_doublings = 4;
 constexpr double fewest_turns_between = 64;
 constexpr double most_turns_between = 1 << 14;
 
-/// One copy leaves lines in the other's cache, and the program pays for those after the turn has been timed.
-double handicap_of(int method) {
-    return method >= static_cast<int>(Method::get) ? 1.1 : 1;
+/// One copy leaves lines in the other's cache, and the program pays for those after the turn has been timed. Where work
+/// is estimated, the sender's copy is taken to cost as much as the receiver's, though its source is warm.
+double handicap_of(int method, Tuner::Choice choice) {
+    if (method < static_cast<int>(Method::get))
+        return 1;
+    return choice == Tuner::Choice::all ? 1.1 : 1.5;
 }
 
 } // namespace
 
 void Tuner::record(double cost) {
-    if (trying_ < method_count)
-        costs_[trying_] = std::min(costs_[trying_], cost * handicap_of(trying_));
-    if (--turns_left_ > 0)
+    if (is_in_trial())
+        costs_[trying_] = std::min(costs_[trying_], cost * handicap_of(trying_, choice_));
+    if (--turns_left_ > 0 && !is_hopeless())
         return;
     if (trying_ == method_count)
         begin_trial();
-    else if (trying_ + 1 < method_count)
-        pass_to(trying_ + 1);
+    else if (trying_ + stride() < method_count)
+        pass_to(trying_ + stride());
     else
         end_trial();
+}
+
+/// Cold caches can double the time of a method's first turn, but add little to its work.
+bool Tuner::is_hopeless() const {
+    return is_in_trial() && costs_[trying_] > (choice_ == Choice::all ? 2 : 1) * std::ranges::min(costs_);
 }
 
 void Tuner::begin_trial() {
@@ -51,11 +59,16 @@ void Tuner::end_trial() {
     wins_in_a_row_ = winner == best_ ? std::min(wins_in_a_row_ + 1, most_doublings) : 0;
     best_ = winner;
     double turns_lost = 0;
-    for (const double cost : costs_)
-        turns_lost += turns_in_trial * (cost / *least - 1);
+    for (int method = 0; method < method_count; method += stride())
+        turns_lost += turns_in_trial * (costs_[method] / *least - 1);
     trying_ = method_count;
     turns_left_ = static_cast<int>(std::min(
         std::max(turns_lost / share_of_trials, fewest_turns_between) * (1 << wins_in_a_row_), most_turns_between));
+}
+
+Tuners::Tuners(bool counts_work) : counts_work_(counts_work) {
+    for (auto& of_kind : tuners_)
+        of_kind.fill(Tuner(counts_work ? Tuner::Choice::least_work : Tuner::Choice::all));
 }
 
 Method Tuners::begin(Count bytes, bool is_shared) {
@@ -64,7 +77,8 @@ Method Tuners::begin(Count bytes, bool is_shared) {
         timed_ = &tuners_[is_shared][std::min((doublings + 1) / 2, size_classes - 1)];
         bytes_ = 0;
         is_telling_ = true;
-        start_ = std::chrono::steady_clock::now();
+        start_ = Clock::now();
+        work_ = {};
     }
     return timed_->next();
 }
@@ -74,7 +88,7 @@ void Tuners::end(Count bytes, bool is_telling) {
     is_telling_ &= is_telling;
     if (--under_way_ > 0 || !is_telling_)
         return;
-    const std::chrono::duration<double, std::nano> taken = std::chrono::steady_clock::now() - start_;
+    const std::chrono::duration<double, std::nano> taken = counts_work_ ? work_ : Clock::now() - start_;
     timed_->record((taken.count() + 1) / static_cast<double>(bytes_));
 }
 

@@ -22,15 +22,27 @@ inline constexpr int method_count = 4;
 /// a few turns, and the best has all until the next such trial.
 class Tuner {
 public:
+    enum class Choice : std::uint8_t {
+        all,
+        least_work, ///< the short pipeline and the get: the others only let two cores overlap better
+    };
+
+    Tuner() = default;
+    explicit Tuner(Choice choice) : choice_(choice) {}
+
     Method next() const { return trying_ < method_count ? static_cast<Method>(trying_) : best_; }
+    bool is_in_trial() const { return trying_ < method_count; }
     /// For a turn of next(), in any unit of time for each byte.
     void record(double cost);
 
 private:
+    int stride() const { return choice_ == Choice::all ? 1 : 2; }
+    bool is_hopeless() const;
     void begin_trial();
     void pass_to(int method);
     void end_trial();
 
+    Choice choice_ = Choice::all;
     Method best_ = Method::short_pipeline;
     /// method_count between trials.
     int trying_ = method_count;
@@ -43,14 +55,45 @@ private:
 
 /// A tuner for each class of size, and the timing of their turns. A turn lasts while any large message from the peer is
 /// under way, since the messages of a stream overlap.
+///
+/// Where ranks take turns on the CPUs, that would time the scheduler. What counts there is the work of both sides,
+/// which the receiver estimates from its own copies.
 class Tuners {
 public:
+    using Clock = std::chrono::steady_clock;
+
+    explicit Tuners(bool counts_work);
+
     /// For a message that has been matched. `is_shared` if a buffer lies in shared memory.
     Method begin(Count bytes, bool is_shared);
     /// `is_telling` unless something else has decided how it went.
     void end(Count bytes, bool is_telling);
 
+    /// Runs `copy`, which is one of `copies` that a piece takes.
+    template <typename Copy>
+    auto time_work(int copies, Copy copy) {
+        const Stopwatch stopwatch(counts_work_ && timed_->is_in_trial() ? &work_ : nullptr, copies);
+        return copy();
+    }
+
 private:
+    class Stopwatch {
+    public:
+        Stopwatch(Clock::duration* sum, int weight)
+            : sum_(sum), weight_(weight), start_(sum ? Clock::now() : Clock::time_point()) {}
+        Stopwatch(const Stopwatch&) = delete;
+        Stopwatch& operator=(const Stopwatch&) = delete;
+        ~Stopwatch() {
+            if (sum_)
+                *sum_ += weight_ * (Clock::now() - start_);
+        }
+
+    private:
+        Clock::duration* sum_;
+        int weight_;
+        Clock::time_point start_;
+    };
+
     /// Below 128 KiB, and from there in steps of four.
     static constexpr int size_classes = 5;
 
@@ -59,7 +102,9 @@ private:
     int under_way_ = 0;
     Count bytes_ = 0;
     bool is_telling_ = false;
-    std::chrono::steady_clock::time_point start_;
+    bool counts_work_;
+    Clock::time_point start_;
+    Clock::duration work_{};
 };
 
 } // namespace tutti::engine

@@ -18,9 +18,9 @@ ReplySlot::Role reply_slot_role(ProcessName self, ProcessName other) {
 
 } // namespace
 
-ShmEndpoint::ShmEndpoint(ProcessName self, ProcessName peer, const Address& address, int ring_limit, Count ring_bytes)
-    : Endpoint(usual_capabilities), writer_(self, address, ring_limit, ring_bytes, reply_slot_role(self, peer)),
-      peer_(peer), arena_(address.arena) {}
+ShmEndpoint::ShmEndpoint(ProcessName self, ProcessName peer, const Address& address, const RingPolicy& rings)
+    : Endpoint(usual_capabilities), writer_(self, address, rings, reply_slot_role(self, peer)), peer_(peer),
+      arena_(address.arena) {}
 
 Posted ShmEndpoint::send(Header header, std::span<const std::byte> payload, Haste /*haste*/) {
     const auto fill = [&](std::span<std::byte> out) { std::copy(payload.begin(), payload.end(), out.begin()); };
@@ -53,12 +53,13 @@ std::byte* ShmEndpoint::view_of(const RemoteAddress& remote, std::size_t bytes) 
     const std::uint64_t start = remote.address & ~in_arena;
     if (!arena_ || start > size || bytes > size - start)
         return nullptr;
-    if (!views_.contains(remote.keys)) {
+    auto view = views_.find(remote.keys);
+    if (view == views_.end()) {
         if (views_.size() == most_views)
             views_.clear();
-        views_.emplace(remote.keys, arena_->map(static_cast<Count>(offset), static_cast<Count>(size)));
+        view = views_.emplace(remote.keys, arena_->map(static_cast<Count>(offset), static_cast<Count>(size))).first;
     }
-    return views_.at(remote.keys).data() + start;
+    return view->second.data() + start;
 } catch (const Error&) {
     return nullptr;
 }
@@ -74,7 +75,7 @@ void ShmEndpoint::open_ring(const RingOffer& offer, memory::SharedArena& arena) 
     if (offer.data_bytes > UINT32_MAX || offer.data_bytes <= 0 || !std::has_single_bit<std::uint64_t>(offer.data_bytes))
         fail(ErrorClass::intern, "rank {} has offered a ring of {} bytes", peer_.rank, offer.data_bytes);
     ring_memory_ = arena.map(offer.offset, offer.bytes());
-    ring_memory_.populate(RingOffer::bytes_used_first);
+    offer.populate(ring_memory_);
     const QueueView view = offer.view(ring_memory_.data());
     ring_ = Reader(view, &doorbell(), writer_.reply_slot());
     writer_.reply_slot().note_read_ring(view);

@@ -26,7 +26,7 @@ public:
                                                      .least_access = 4 * kib,
                                                      .largest_access = 256 * kib};
 
-    ShmEndpoint(ProcessName self, ProcessName peer, const Address& address, int ring_limit, Count ring_bytes);
+    ShmEndpoint(ProcessName self, ProcessName peer, const Address& address, const RingPolicy& rings);
 
     bool has_room() override { return true; }
     Posted send(Header header, std::span<const std::byte> payload, Haste haste) override;

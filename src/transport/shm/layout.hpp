@@ -2,9 +2,11 @@
 
 #include "base/numbers.hpp"
 #include "base/process_name.hpp"
+#include "memory/shared_arena.hpp"
 #include "transport/packet.hpp"
 #include "transport/shm/bell.hpp"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <bit>
@@ -133,15 +135,26 @@ struct RingOffer {
 
     /// A writer goes at least this far into the data area before it rewinds.
     static constexpr std::uint32_t least_lap = 32 * kib;
-    static constexpr Count bytes_used_first = queue_bytes + least_lap;
+    /// A lap each way fits the second-level cache, and holds four of the largest pieces.
+    static constexpr std::uint32_t short_lap = 256 * kib;
+    static constexpr Count bounce_bytes = Count{bounce_buffer_count} * bounce_buffer_bytes;
 
-    Count bytes() const { return queue_bytes + data_bytes + Count{bounce_buffer_count} * bounce_buffer_bytes; }
+    Count bytes() const { return queue_bytes + data_bytes + bounce_bytes; }
+    /// Both sides do this, which costs less than a fault for each page.
+    void populate(const memory::Mapping& mapped) const {
+        mapped.populate(0, queue_bytes + std::min<Count>(is_early ? short_lap : least_lap, data_bytes));
+        if (is_early && lends_bounce_buffers)
+            mapped.populate(queue_bytes + data_bytes, bounce_bytes);
+    }
     QueueView view(std::byte* mapped) const {
         return {reinterpret_cast<Queue*>(mapped), mapped + queue_bytes, static_cast<std::uint32_t>(data_bytes)};
     }
 
     Count offset = 0;
     Count data_bytes = 0;
+    /// See RingPolicy.
+    bool is_early = false;
+    bool lends_bounce_buffers = false;
 };
 
 } // namespace tutti::transport::shm

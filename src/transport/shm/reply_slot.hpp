@@ -18,6 +18,8 @@ public:
 
     constexpr explicit ReplySlot(Role role) : role_(role) {}
 
+    Role role() const { return role_; }
+
     void note_written_ring(const QueueView& ring) {
         if (role_ != Role::follower)
             return;

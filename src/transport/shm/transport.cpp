@@ -1,21 +1,8 @@
 #include "transport/shm/transport.hpp"
 
-#include "base/settings.hpp"
-
 #include <algorithm>
-#include <bit>
 
 namespace tutti::transport::shm {
-namespace {
-
-/// A line that has left its reader's cache by the time the writer comes round again is written sooner.
-Count ring_bytes() {
-    static const Count outlasting = std::clamp(2 * os::second_level_cache_bytes(), 256 * kib, 2 * mib);
-    const Count wanted = settings().shm_ring_bytes > 0 ? settings().shm_ring_bytes : outlasting;
-    return static_cast<Count>(std::bit_ceil<std::uint64_t>(std::max(wanted, 128 * kib)));
-}
-
-} // namespace
 
 /// Makes a sink of any recipient.
 class ShmTransport::PlainSink {
@@ -32,8 +19,9 @@ private:
     Recipient& recipient_;
 };
 
-ShmTransport::ShmTransport(ProcessName self, Directory directory, int ring_limit, const memory::SharedHeap* heap)
-    : self_(self), directory_(std::move(directory)), ring_limit_(ring_limit), heap_(heap), own_(directory_(self)),
+ShmTransport::ShmTransport(ProcessName self, Directory directory, const RingPolicy& rings,
+                           const memory::SharedHeap* heap)
+    : self_(self), directory_(std::move(directory)), rings_(rings), heap_(heap), own_(directory_(self)),
       inbox_(own_.inbox) {
     own_.settle_in(os::current_numa_domain());
 }
@@ -48,7 +36,7 @@ ShmEndpoint& ShmTransport::endpoint_to(ProcessName peer) {
     Address address = directory_(peer);
     if (!address.doorbell)
         address.doorbell = &unheard_;
-    auto* endpoint = new ShmEndpoint(self_, peer, address, ring_limit_, ring_bytes());
+    auto* endpoint = new ShmEndpoint(self_, peer, address, rings_);
     endpoints_.insert(peer.bits(), endpoint);
     return *endpoint;
 }
@@ -119,7 +107,7 @@ void ShmTransport::free_ring(ShmEndpoint& from, bool is_abandoned) {
 }
 
 void ShmTransport::recall_idle_rings() {
-    if (own_.doorbell->rings_granted >= ring_limit_)
+    if (own_.doorbell->rings_granted >= rings_.limit)
         for (ShmEndpoint* from : ring_senders_)
             if (from->peer().job == self_.job)
                 from->recall_ring_if_idle();

@@ -3,6 +3,7 @@
 #include "base/pointer_map.hpp"
 #include "memory/shared_heap.hpp"
 #include "transport/shm/endpoint.hpp"
+#include "transport/shm/fair_share.hpp"
 #include "transport/transport.hpp"
 
 #include <functional>
@@ -15,8 +16,8 @@ public:
     /// Gives an empty address for a process that is gone.
     using Directory = std::function<Address(ProcessName)>;
 
-    /// At most `ring_limit` senders have a ring at each process.
-    ShmTransport(ProcessName self, Directory directory, int ring_limit, const memory::SharedHeap* heap = nullptr);
+    ShmTransport(ProcessName self, Directory directory, const RingPolicy& rings,
+                 const memory::SharedHeap* heap = nullptr);
     ~ShmTransport() override;
 
     Capabilities capabilities() const override { return ShmEndpoint::usual_capabilities; }
@@ -34,11 +35,17 @@ public:
     ///   keep_unexpected(sender, packet)
     template <typename Sink>
     [[gnu::always_inline]] bool poll_inline(Sink& sink) {
-        bool moved = drain(inbox_, nullptr, sink);
-        if (moved && ++inbox_turns_ % turns_between_recalls == 0) [[unlikely]]
-            recall_idle_rings();
+        bool moved = false;
+        int quota = packets_per_turn;
+        if (const int packets = drain(inbox_, nullptr, sink, packets_per_turn); packets > 0) {
+            moved = true;
+            if (++inbox_turns_ % turns_between_recalls == 0) [[unlikely]]
+                recall_idle_rings();
+            if (!ring_senders_.empty() && inbox_.peek())
+                quota = fair_share_.ring_quota_after(packets);
+        }
         for (ShmEndpoint* from : ring_senders_)
-            moved |= from->ring().peek() && drain_ring(*from, sink);
+            moved |= from->ring().peek() && drain_ring(*from, sink, quota);
         return moved;
     }
 
@@ -54,17 +61,19 @@ private:
     static constexpr unsigned turns_between_recalls = 2048;
 
     /// A turn that has served a receive ends at a message that has none yet. The program may be about to post that, and
-    /// the message is then copied once and not twice.
+    /// the message is then copied once and not twice. Gives the number of packets.
     template <typename Sink>
-    [[gnu::always_inline]] bool drain(Reader& queue, ShmEndpoint* ring_writer, Sink& sink) {
+    [[gnu::always_inline]] int drain(Reader& queue, ShmEndpoint* ring_writer, Sink& sink, int quota) {
         int packets = 0;
-        for (bool keeps_unexpected = false; packets < packets_per_turn; ++packets) {
+        for (bool keeps_unexpected = false; packets < quota; ++packets) {
             const Slot* slot = queue.peek();
             if (!slot)
                 break;
             const Packet packet = queue.packet_in(*slot);
             const PacketKind kind = packet.header.kind;
             const auto from = ring_writer ? sink.sender(*ring_writer) : sink.sender(queue.front_sender(), kind);
+            if (!ring_writer)
+                fair_share_.note_inbox_sender(queue.front_sender().rank);
             if (kind >= PacketKind::ring_opened) [[unlikely]] {
                 take_own_packet(queue, *slot, ring_writer, sink);
                 continue;
@@ -76,13 +85,16 @@ private:
                 sink.keep_unexpected(from, packet);
             }
             queue.pop(*slot);
+            // So that a piece can be written in turn; see Peer::should_read_next.
+            if (kind == PacketKind::data && ring_writer)
+                return packets + 1;
         }
-        return packets > 0;
+        return packets;
     }
 
     template <typename Sink>
-    bool drain_ring(ShmEndpoint& from, Sink& sink) {
-        return drain(from.ring(), &from, sink);
+    bool drain_ring(ShmEndpoint& from, Sink& sink, int quota = packets_per_turn) {
+        return drain(from.ring(), &from, sink, quota) > 0;
     }
 
     /// Pops it too.
@@ -94,13 +106,14 @@ private:
 
     ProcessName self_;
     Directory directory_;
-    int ring_limit_;
+    RingPolicy rings_;
     const memory::SharedHeap* heap_;
     Address own_;
     Reader inbox_;
     /// They are few, so polling costs the same in a job of any size.
     std::vector<ShmEndpoint*> ring_senders_;
     unsigned inbox_turns_ = 0;
+    FairShare fair_share_;
     PointerMap<ShmEndpoint> endpoints_;
     /// Stands in for that of a process that is gone.
     Doorbell unheard_{};

@@ -10,22 +10,29 @@ constexpr std::uint64_t packets_before_ring = 32;
 constexpr std::uint64_t bytes_before_ring = 8 * kib;
 /// A writer that was refused asks again, as an idle one may have given its ring back.
 constexpr std::uint64_t packets_between_requests = 1024;
-/// A lap each way fits the second-level cache, and holds four of the largest pieces.
-constexpr std::uint32_t short_lap = 256 * kib;
+/// A new page costs as much as filling some twenty old ones, so a lap grows by one for each so many that were filled.
+constexpr std::uint64_t pages_per_new_page = 128;
+/// A longer payload is copied by instructions that ask for their own lines in time.
+constexpr std::size_t longest_claimed_ahead = 512;
 constexpr int tries_for_turn = 64;
 /// More senders than this push each other's lines out of the reader's cache, so their rings can be small.
 constexpr int full_rings = 4;
 
 } // namespace
 
-Writer::Room Writer::reserve(std::size_t bytes) {
+Writer::Room Writer::reserve(std::size_t bytes, Lap lap) {
     if (offer_) [[unlikely]]
         move_to_ring();
     if (has_ring_ && !fits_slot(bytes) && reply_slot_.bounce_buffers().has_one_for(bytes))
         return claim_bounce_buffer();
     if (has_ring_ && !fits_slot(bytes))
         rewind_if_drained(bytes);
-    return view_.is_guarded ? claim_guarded(bytes) : claim(bytes);
+    return view_.is_guarded ? claim_guarded(bytes) : claim(bytes, lap);
+}
+
+std::uint32_t Writer::lap_bytes(Lap lap) const {
+    const std::uint64_t earned = lap == Lap::whole ? ring_bytes_carried_ / pages_per_new_page : 0;
+    return static_cast<std::uint32_t>(std::min<std::uint64_t>(RingOffer::short_lap + earned, view_.data_bytes));
 }
 
 /// So a ring touches more memory only under a backlog. A look at the credit costs a cache miss, so it is taken only
@@ -64,7 +71,7 @@ Writer::Room Writer::claim_guarded(std::size_t bytes) {
     }
     const Position start = queue.claimed.load(std::memory_order_relaxed);
     Position end;
-    const Room room = place(start, bytes, end);
+    const Room room = place(start, bytes, Lap::whole, end);
     if (room.payload) {
         std::memcpy(view_.slot_at(start.slot).payload.data() + Slot::inbox_capacity, &self_, sizeof self_);
         queue.data_ends[start.slot % Queue::slot_count] = end.data;
@@ -74,11 +81,11 @@ Writer::Room Writer::claim_guarded(std::size_t bytes) {
     return room;
 }
 
-Writer::Room Writer::claim(std::size_t bytes) {
+Writer::Room Writer::claim(std::size_t bytes, Lap lap) {
     std::atomic<Position>& claimed = view_.queue->claimed;
     Position start = has_ring_ ? written_ : claimed.load(std::memory_order_relaxed);
     for (Position end;;) {
-        const Room room = place(start, bytes, end);
+        const Room room = place(start, bytes, lap, end);
         if (!room.payload)
             return {};
         if (has_ring_)
@@ -89,12 +96,12 @@ Writer::Room Writer::claim(std::size_t bytes) {
     }
 }
 
-inline Writer::Room Writer::place(Position start, std::size_t bytes, Position& end) {
+inline Writer::Room Writer::place(Position start, std::size_t bytes, Lap lap, Position& end) {
     const auto length = static_cast<std::uint32_t>(fits_slot(bytes) ? 0 : round_up(bytes, cache_line));
     // A payload is never split: one that would wrap skips to the start of the data area.
     const std::uint32_t offset = start.data & (view_.data_bytes - 1);
-    const std::uint32_t lap = has_short_laps_ && length > 0 ? std::min(short_lap, view_.data_bytes) : view_.data_bytes;
-    const std::uint32_t data = start.data + (offset + length > lap ? view_.data_bytes - offset : 0);
+    const bool wraps = length > 0 && offset + length > lap_bytes(lap);
+    const std::uint32_t data = start.data + (wraps ? view_.data_bytes - offset : 0);
     end = {start.slot + 1, data + length};
     if (!has_room_until(end))
         return {};
@@ -126,23 +133,35 @@ void Writer::commit(Room room, Header header, std::size_t bytes) {
     const std::uint8_t elsewhere = room.is_bounce_buffer ? Slot::in_bounce_buffer : Slot::in_data_area;
     seal(slot, uses_reply_slot ? reply_slot_.lap() : Queue::lap_of(room.start.slot), header,
          fits_slot(bytes) ? bytes : elsewhere);
-    if (has_ring_)
+    if (has_ring_) {
+        ring_bytes_carried_ += bytes;
+        if (bytes <= longest_claimed_ahead && !room.is_bounce_buffer && !uses_reply_slot)
+            claim_lines_ahead(bytes);
         return;
+    }
     const bool had_few_bytes = std::exchange(inbox_bytes_, inbox_bytes_ + bytes) < bytes_before_ring;
-    const bool is_busy = ++inbox_packets_ % packets_between_requests == packets_before_ring ||
+    const bool is_busy = ++inbox_packets_ % packets_between_requests == (opens_early() ? 1 : packets_before_ring) ||
                          (had_few_bytes && inbox_bytes_ >= bytes_before_ring);
     if (is_busy && !offer_)
         ask_for_ring();
 }
 
+void Writer::claim_lines_ahead(std::size_t bytes) const {
+    os::claim_line(&view_.slot_at(written_.slot - 1 + look_ahead));
+    const auto length = static_cast<std::uint32_t>(round_up(bytes, cache_line));
+    for (std::uint32_t at = 0; at < length; at += cache_line)
+        os::claim_line(view_.data_at(written_.data + (look_ahead - 1) * length + at));
+}
+
 void Writer::ask_for_ring() {
-    if (const int earlier = doorbell_.rings_granted.fetch_add(1); earlier < ring_limit_) {
+    if (const int earlier = doorbell_.rings_granted.fetch_add(1); earlier < rings_.limit) {
         try {
-            RingOffer offer{0, earlier < full_rings ? ring_bytes_ : std::max<Count>(ring_bytes_ / 8, 2 * max_payload)};
+            RingOffer offer{0, earlier < full_rings ? rings_.bytes : std::max<Count>(rings_.bytes / 8, 2 * max_payload),
+                            opens_early(), reply_slot_.role() == ReplySlot::Role::follower};
             offer.offset = arena_->allocate(offer.bytes());
             ring_ = arena_->map(offer.offset, offer.bytes());
             os::prefer_numa_domain(std::span(ring_.data(), offer.bytes()), doorbell_.home - 1);
-            ring_.populate(RingOffer::bytes_used_first);
+            offer.populate(ring_);
             offer_ = offer;
             return;
         } catch (const Error&) {
@@ -154,7 +173,7 @@ void Writer::ask_for_ring() {
 
 /// The offer is the last packet in the inbox, and the receiver reads the ring only after it, so the order holds.
 void Writer::move_to_ring() {
-    const Room room = view_.is_guarded ? claim_guarded(sizeof(RingOffer)) : claim(sizeof(RingOffer));
+    const Room room = view_.is_guarded ? claim_guarded(sizeof(RingOffer)) : claim(sizeof(RingOffer), Lap::whole);
     if (!room.payload)
         return;
     std::memcpy(room.payload, &*offer_, sizeof(RingOffer));
@@ -173,7 +192,7 @@ bool Writer::try_close_ring() {
         doorbell_.rings_granted.fetch_sub(1);
         offer_.reset();
     } else if (has_ring_) {
-        Writer by_inbox(self_, {arena_, &doorbell_, inbox_}, 0, 0);
+        Writer by_inbox(self_, {arena_, &doorbell_, inbox_}, {});
         if (!by_inbox.try_send({.kind = PacketKind::ring_closed}, 0, [](std::span<std::byte>) {}))
             return false;
     }
@@ -181,7 +200,7 @@ bool Writer::try_close_ring() {
     reply_slot_.note_written_ring_closed();
     has_ring_ = false;
     written_ = {};
-    inbox_packets_ = inbox_bytes_ = 0;
+    inbox_packets_ = inbox_bytes_ = ring_bytes_carried_ = 0;
     ring_ = {};
     return true;
 }

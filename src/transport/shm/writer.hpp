@@ -9,6 +9,19 @@
 
 namespace tutti::transport::shm {
 
+struct RingPolicy {
+    /// With so many rings granted at the receiver, a writer stays in the inbox.
+    int limit = 0;
+    /// Of the data area.
+    Count bytes = 256 * kib;
+    /// Whether a ring opens with the first packet to another rank of the job, with all the pages in place that a young
+    /// ring uses. No later call then pays for those.
+    bool opens_early = false;
+};
+
+/// How far into a ring's data area a payload may go.
+enum class Lap : std::uint8_t { whole, short_only };
+
 /// Sends packets, in order, to one process of this node: through its shared inbox at first, and through a ring of
 /// its own once it has proved busy. A ring has one writer, so it needs no atomic read-modify-write.
 class Writer {
@@ -16,11 +29,9 @@ public:
     /// The largest payload of one packet.
     static constexpr std::size_t max_payload = Mailbox::inbox_data_bytes / 4;
 
-    /// With `ring_limit` rings already granted at the receiver, this writer stays in the inbox.
-    Writer(ProcessName self, const Address& to, int ring_limit, Count ring_bytes,
-           ReplySlot::Role role = ReplySlot::Role::none)
-        : view_(to.inbox), reply_slot_(role), doorbell_(*to.doorbell), self_(self), arena_(to.arena),
-          ring_limit_(ring_limit), ring_bytes_(ring_bytes), inbox_(to.inbox) {}
+    Writer(ProcessName self, const Address& to, const RingPolicy& rings, ReplySlot::Role role = ReplySlot::Role::none)
+        : view_(to.inbox), reply_slot_(role), doorbell_(*to.doorbell), self_(self), arena_(to.arena), rings_(rings),
+          inbox_(to.inbox) {}
 
     Doorbell& doorbell() const { return doorbell_; }
     ReplySlot& reply_slot() { return reply_slot_; }
@@ -31,7 +42,7 @@ public:
 
     /// Sends a packet whose payload `fill` writes in place. False if there is no room now.
     template <typename Fill>
-    [[gnu::always_inline]] bool try_send(Header header, std::size_t bytes, Fill fill) {
+    [[gnu::always_inline]] bool try_send(Header header, std::size_t bytes, Fill fill, Lap lap = Lap::whole) {
         if (has_ring_ && bytes <= ReplySlot::capacity && reply_slot_.held()) {
             fill(std::span(reply_slot_.held()->payload.data(), bytes));
             seal(reply_slot_.give_up(written_.slot), reply_slot_.lap(), header, bytes);
@@ -45,16 +56,13 @@ public:
             os::claim_line(&view_.slot_at(position + look_ahead));
             return true;
         }
-        const Room room = reserve(bytes);
+        const Room room = reserve(bytes, lap);
         if (!room.payload)
             return false;
         fill(std::span(room.payload, bytes));
         commit(room, header, bytes);
         return true;
     }
-
-    /// While this is on, payloads keep to the start of a ring.
-    void keep_to_short_laps(bool does) { has_short_laps_ = does; }
 
     /// Goes back to the inbox, and leaves the ring to its reader to free. False if there is no room now to say so.
     bool try_close_ring();
@@ -81,22 +89,24 @@ private:
     }
 
     bool fits_slot(std::size_t bytes) const { return bytes <= (has_ring_ ? Slot::capacity : Slot::inbox_capacity); }
-    Room reserve(std::size_t bytes);
+    Room reserve(std::size_t bytes, Lap lap);
+    std::uint32_t lap_bytes(Lap lap) const;
     void rewind_if_drained(std::size_t bytes);
     void read_credit();
-    Room claim(std::size_t bytes);
+    Room claim(std::size_t bytes, Lap lap);
     Room claim_bounce_buffer();
     Room claim_guarded(std::size_t bytes);
     /// Where a packet would lie if it came at `start`, and where it would end. Empty if there is no room.
-    Room place(Position start, std::size_t bytes, Position& end);
+    Room place(Position start, std::size_t bytes, Lap lap, Position& end);
     bool has_room_until(Position end);
     void commit(Room room, Header header, std::size_t bytes);
+    void claim_lines_ahead(std::size_t bytes) const;
+    bool opens_early() const { return rings_.opens_early && reply_slot_.role() != ReplySlot::Role::none; }
     void ask_for_ring();
     void move_to_ring();
 
     QueueView view_;
     bool has_ring_ = false;
-    bool has_short_laps_ = false;
     Position written_;
     Position released_;
     ReplySlot reply_slot_;
@@ -104,11 +114,11 @@ private:
 
     ProcessName self_;
     memory::SharedArena* arena_;
-    int ring_limit_;
-    Count ring_bytes_;
+    RingPolicy rings_;
     QueueView inbox_;
     std::uint64_t inbox_packets_ = 0;
     std::uint64_t inbox_bytes_ = 0;
+    std::uint64_t ring_bytes_carried_ = 0;
     std::optional<RingOffer> offer_;
     memory::Mapping ring_;
 };
