@@ -1,5 +1,6 @@
 #include "coll/collective_group.hpp"
 
+#include "base/settings.hpp"
 #include "coll/node/node_segment.hpp"
 #include "engine/runtime.hpp"
 
@@ -29,7 +30,17 @@ CollectiveGroup::CollectiveGroup(Ref<const engine::ProcessSet> members, engine::
 
 CollectiveGroup::~CollectiveGroup() = default;
 
-Sequence::Sequence() = default;
+bool CollectiveGroup::find_if_shares_memory() {
+    return shares_memory_.emplace(engine::current_runtime().shares_arena(*members_));
+}
+
+void CollectiveGroup::expect_long_life() {
+    sequence_.is_early = engine::current_runtime().job().has_few_on_node();
+    if (sequence_.is_early)
+        sequence_.calls_until_segment = 0;
+}
+
+Sequence::Sequence() : calls_until_segment(settings().segment_after_calls) {}
 Sequence::~Sequence() = default;
 
 const Hierarchy* CollectiveGroup::hierarchy() {

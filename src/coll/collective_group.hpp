@@ -26,8 +26,10 @@ struct Sequence {
     Sequence();
     ~Sequence();
 
-    /// Of those that could have used one.
-    Count calls_without = 0;
+    /// Of those that could use one.
+    Count calls_until_segment;
+    /// Whether the segment comes with the first call, and with all its pages in place.
+    bool is_early = false;
     std::unique_ptr<NodeSegment> segment;
     /// After a revocation, others may still be reading it.
     std::unique_ptr<NodeSegment> abandoned;
@@ -51,15 +53,22 @@ public:
     engine::MatchQueues& queues(int rank) const { return context_->queues((*members_)[rank]); }
 
     bool may_span_nodes() const { return may_span_nodes_; }
+    /// Whether the members are all of one job, and talk through one node's memory.
+    bool shares_memory() { return shares_memory_ ? *shares_memory_ : find_if_shares_memory(); }
+    /// Says that it will last as long as the job, so that preparations pay. Precedes its first operation.
+    void expect_long_life();
     /// Worked out on first use, with no message. Null if the members have none, or belong to several jobs.
     const Hierarchy* hierarchy();
 
 private:
     friend class Team;
 
+    bool find_if_shares_memory();
+
     Ref<const engine::ProcessSet> members_;
     engine::OpenContext context_;
     bool may_span_nodes_;
+    std::optional<bool> shares_memory_;
     std::unique_ptr<Hierarchy> hierarchy_;
     std::uint32_t operations_begun_ = 0;
     std::uint32_t persistent_operations_ = 0;

@@ -3,6 +3,7 @@
 #include "coll/team.hpp"
 #include "coll/workspace.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -20,6 +21,7 @@ public:
     int leaves() const { return leaves_; }
     bool is_pair(int leaf) const { return leaf < pairs_; }
     int leaf_of(int rank) const { return rank < 2 * pairs_ ? rank / 2 : rank - pairs_; }
+    int first_rank_of(int leaf) const { return leaf + std::min(leaf, pairs_); }
     int mate_of(int rank) const { return rank < 2 * pairs_ ? rank ^ 1 : nobody; }
     int holder_of(int leaf) const {
         if (!is_pair(leaf))

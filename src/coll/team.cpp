@@ -1,6 +1,5 @@
 #include "coll/team.hpp"
 
-#include "base/settings.hpp"
 #include "coll/strays.hpp"
 
 namespace tutti::coll {
@@ -28,10 +27,10 @@ bool Team::accepts_own(Count sent, Count room) {
 }
 
 /// Size chooses among algorithms for many ranks or nodes, and sets the number of pieces of a long vector.
-bool Team::pattern_depends_on_size() const {
+bool Team::pattern_depends_on_size(Count their_bytes) const {
     return signature_.needs_exact_sizes() &&
            (size_ > settings().coll_flat_ranks || group_.may_span_nodes() ||
-            signature_.bytes >= std::min(settings().coll_segment, settings().coll_long_message));
+            std::max(signature_.bytes, their_bytes) >= std::min(settings().coll_segment, settings().coll_long_message));
 }
 
 void Team::examine(const engine::Envelope& envelope, Count expected_bytes) {
@@ -42,7 +41,7 @@ void Team::examine(const engine::Envelope& envelope, Count expected_bytes) {
     if (envelope.digest == digest_ && envelope.bytes < expected_bytes && !signature_.needs_exact_sizes())
         return;
     const bool is_same_call = signature_.has_same_pattern(envelope.digest);
-    is_abandoned_ |= !is_same_call || pattern_depends_on_size();
+    is_abandoned_ |= !is_same_call || pattern_depends_on_size(envelope.bytes);
     note_mismatch(is_same_call && envelope.bytes > expected_bytes ? ErrorClass::truncate : ErrorClass::not_same,
                   group_.members().rank_of(envelope.source),
                   fmt::format("{} and sent {} bytes where {} were expected",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/settings.hpp"
 #include "coll/call_signature.hpp"
 #include "coll/collective_group.hpp"
 
@@ -15,6 +16,11 @@ class Exchange;
 
 /// In place of a rank: that half of an exchange is left out.
 inline constexpr int nobody = INT_MIN;
+
+/// `place` modulo `size`. A division would take as long as a tenth of a small call.
+inline int wrap(int place, int size) {
+    return place < size ? place : place < 2 * size ? place - size : place % size;
+}
 
 enum class Starts : std::uint8_t {
     once,
@@ -61,10 +67,17 @@ public:
         return group_.may_span_nodes() && !circle_ && !is_split() ? group_.hierarchy() : nullptr;
     }
 
+    /// Whether a rooted call of so many bytes goes straight between the root and each other member. On a node, a few
+    /// more messages at the root cost less than a second hop, and no member waits for one that is late or has no CPU.
+    bool suits_flat_tree(Count bytes) const {
+        return size_ > 2 && size_ <= settings().coll_flat_ranks && bytes < settings().coll_long_message &&
+               !is_split() && (circle_ ? !circle_->is_across_nodes() : group_.shares_memory());
+    }
+
     int size() const { return size_; }
     int rank() const { return rank_; }
-    int ahead(int distance) const { return wrap(rank_ + distance); }
-    int behind(int distance) const { return wrap(rank_ + size_ - distance); }
+    int ahead(int distance) const { return wrap(rank_ + distance, size_); }
+    int behind(int distance) const { return wrap(rank_ + size_ - distance, size_); }
     /// How to address a rank of the remote group, which is the team itself unless it is split.
     int remote(int rank) const { return remote_first_ + rank; }
     int remote_size() const { return remote_size_; }
@@ -139,8 +152,6 @@ public:
 private:
     static constexpr std::uint32_t tag_range = 1U << 30;
 
-    /// A division would take as long as a tenth of a small call.
-    int wrap(int place) const { return place < size_ ? place : place < 2 * size_ ? place - size_ : place % size_; }
     bool is_in_sequence() const { return tag_ < static_cast<int>(tag_range); }
     void become(const Circle* circle, int size, int rank) {
         circle_ = circle;
@@ -151,7 +162,7 @@ private:
     int public_rank() const { return group_.rank() - first_; }
     Sequence& own_sequence();
     bool accepts_own(Count sent, Count room);
-    bool pattern_depends_on_size() const;
+    bool pattern_depends_on_size(Count their_bytes) const;
     void examine(const engine::Envelope& envelope, Count expected_bytes);
     void note_failure(ErrorClass error_class, std::string message);
     void collect_strays();

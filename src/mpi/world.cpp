@@ -59,6 +59,7 @@ void initialize(ThreadLevel level) {
     main_thread = pthread_self();
     predefine(PredefinedComm::mpi_comm_world, "MPI_COMM_WORLD", instance::world_members());
     predefine(PredefinedComm::mpi_comm_self, "MPI_COMM_SELF", instance::self_alone());
+    predefined(PredefinedComm::mpi_comm_world)->collective_group().expect_long_life();
     meet_parent(*predefined(PredefinedComm::mpi_comm_world));
     stage = Stage::running;
 }

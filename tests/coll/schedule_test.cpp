@@ -2,11 +2,10 @@
 #include "coll/hierarchy/cost_model.hpp"
 #include "coll/node/fan_in_tree.hpp"
 #include "coll/order.hpp"
-#include "os/cpu/cpus.hpp"
 
 #include <gtest/gtest.h>
 
-#include <cstdlib>
+#include <random>
 
 namespace tutti::coll {
 namespace {
@@ -170,23 +169,49 @@ TEST(CostModel, FollowsTheLink) {
     EXPECT_FALSE(gather_suits_levels(nodes, LinkCosts{1000, 24 * 1024 * mib}, 32 * kib));
 }
 
-TEST(FanInTree, FollowsTheCachesAndNumaDomainsOfASyntheticMachine) {
-    setenv("HWLOC_SYNTHETIC", "package:2 numa:2 l3:8 core:4 pu:1", 1);
-    // The ranks are dealt out so that neighbours share nothing.
-    const auto cpu_of = [](int rank) { return rank * 37 % 128; };
-    std::vector<Locality> members(128);
-    for (int rank = 0; rank < 128; ++rank)
-        members[rank] = Locality::of(os::placement_of({cpu_of(rank)}));
-    for (int rank = 0; rank < 128; ++rank) {
-        const FanInTree tree = FanInTree::of(members, rank);
-        EXPECT_EQ(std::tuple(tree.groups, tree.group, tree.group_size), std::tuple(32, cpu_of(rank) / 4, 4));
-        EXPECT_EQ(std::pair(tree.cluster, tree.cluster_size), std::pair(cpu_of(rank) / 32 * 8, 32));
+/// The expression by which a reduction combines these operands.
+std::string in_order(const std::vector<std::string>& operands) {
+    const Tree tree(static_cast<int>(operands.size()));
+    std::vector<std::string> level;
+    for (int leaf = 0; leaf < tree.leaves(); ++leaf) {
+        const int first = tree.first_rank_of(leaf);
+        level.push_back(tree.is_pair(leaf) ? fmt::format("({} {})", operands[first], operands[first + 1])
+                                           : operands[first]);
     }
+    for (std::size_t width = level.size(); width > 1; width /= 2)
+        for (std::size_t place = 0; place < width / 2; ++place)
+            level[place] = fmt::format("({} {})", level[2 * place], level[2 * place + 1]);
+    return level[0];
 }
 
-TEST(FanInTree, UnboundMembersGoInGroupsOfEight) {
-    const FanInTree last = FanInTree::of(std::vector<Locality>(19), 18);
-    EXPECT_EQ(std::tuple(last.groups, last.group, last.group_size, last.cluster_size), std::tuple(3, 2, 3, 19));
+TEST(FanInTree, CombinesInTheOneOrderWhoeverComesLast) {
+    std::mt19937 random(1);
+    for (int size = 2; size <= 1100; size += size < 140 ? 1 : 31) {
+        std::vector<std::string> cells;
+        std::vector<int> arrivals;
+        for (int rank = 0; rank < size; ++rank) {
+            cells.push_back(std::to_string(rank));
+            arrivals.push_back(rank);
+        }
+        const std::string expected = in_order(cells);
+        std::ranges::shuffle(arrivals, random);
+        std::vector<int> counters(size);
+        for (const int rank : arrivals) {
+            const std::vector<FanInNode> path = path_to_root(size, rank);
+            ASSERT_LE(path.size(), 4);
+            int carried = 1;
+            for (const FanInNode& node : path) {
+                carried = counters.at(node.number) += carried;
+                if (carried < node.members)
+                    break;
+                std::vector<std::string> children(node.children);
+                for (int child = 0; child < node.children; ++child)
+                    children[child] = cells[node.firsts.at(child)];
+                cells[node.firsts[0]] = in_order(children);
+            }
+        }
+        ASSERT_EQ(cells[0], expected) << size;
+    }
 }
 
 } // namespace

@@ -1,5 +1,5 @@
 // Makes calls whose instructions callgrind counts in rank 0, one dump for each call.
-// Usage: counted calls | counted polls
+// Usage: counted calls | counted polls | counted lines
 #define _GNU_SOURCE
 #include <mpi.h>
 #include <valgrind/callgrind.h>
@@ -76,12 +76,43 @@ static void make_polls(void) {
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
+/// Rank 0 comes last, and so has the most to do. Its simulated caches are empty, so each line that it touches is a
+/// miss.
+#define COUNTED_COLD(name, call)                                                                                       \
+    for (int round = 0; round < warm_up_rounds + 3; round++) {                                                         \
+        const int counts = rank == 0 && round >= warm_up_rounds;                                                       \
+        if (round >= warm_up_rounds - 1)                                                                               \
+            MPI_Barrier(MPI_COMM_WORLD);                                                                               \
+        if (counts) {                                                                                                  \
+            usleep(5000 + 400 * size);                                                                                 \
+            CALLGRIND_START_INSTRUMENTATION;                                                                           \
+            CALLGRIND_ZERO_STATS;                                                                                      \
+        }                                                                                                              \
+        call;                                                                                                          \
+        if (counts) {                                                                                                  \
+            CALLGRIND_DUMP_STATS_AT(name);                                                                             \
+            CALLGRIND_STOP_INSTRUMENTATION;                                                                            \
+        }                                                                                                              \
+    }
+
+static void make_collectives(void) {
+    static double values[128];
+    static double sums[128];
+    CALLGRIND_STOP_INSTRUMENTATION;
+    COUNTED_COLD("barrier", MPI_Barrier(MPI_COMM_WORLD))
+    COUNTED_COLD("bcast_8B", MPI_Bcast(values, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD))
+    COUNTED_COLD("allreduce_8B", MPI_Allreduce(values, sums, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD))
+    COUNTED_COLD("allreduce_1KiB", MPI_Allreduce(values, sums, 128, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD))
+}
+
 int main(int argc, char** argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     if (argc > 1 && strcmp(argv[1], "polls") == 0)
         make_polls();
+    else if (argc > 1 && strcmp(argv[1], "lines") == 0)
+        make_collectives();
     else
         make_calls();
     MPI_Finalize();

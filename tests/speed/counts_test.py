@@ -3,12 +3,14 @@
 Usage: counts_test.py MPIEXEC PROGRAM..., with counted.c built for each ABI. SCALE_RANKS="2 64 512" chooses job sizes.
 """
 
+import math
 import os
 import re
 import subprocess
 import sys
 import tempfile
 import unittest
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +25,7 @@ class Cost:
     instructions: int
     system_calls: int
     allocates: bool
+    lines: int  # of data, that missed every cache
 
 
 def count(program: str, mode: str, ranks: int, settings: dict[str, str]) -> tuple[dict[str, Cost], str]:
@@ -30,15 +33,18 @@ def count(program: str, mode: str, ranks: int, settings: dict[str, str]) -> tupl
     costs: dict[str, Cost] = {}
     with tempfile.TemporaryDirectory() as folder:
         callgrind = ["valgrind", "-q", "--tool=callgrind", "--collect-systime=yes", "--compress-strings=no"]
+        if mode == "lines":
+            callgrind += ["--cache-sim=yes", "--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64"]
         first = ["-n", "1", *callgrind, f"--callgrind-out-file={folder}/dump", program, mode]
         command = [MPIEXEC, *first, ":", "-n", str(ranks - 1), program, mode]
         job = subprocess.run(command, env=os.environ | CORE_FOR_EACH | settings, stdout=subprocess.PIPE, text=True, check=True)
         for text in (dump.read_text() for dump in Path(folder).iterdir()):
             name = re.search(r"^desc: Trigger: Client Request: (\w+)", text, re.M)
-            totals = re.search(r"^totals: (\d+) ?(\d*)", text, re.M)
-            if name and totals:
+            if name:
+                events, totals = (re.findall(rf"^{key}: (.*)", text, re.M)[0].split() for key in ("events", "totals"))
+                counts = Counter(dict(zip(events, map(int, totals))))
                 allocates = re.search(r"^c?fn=(\w*alloc|operator new|posix_memalign)\b", text, re.M) is not None
-                cost = Cost(int(totals[1]), int(totals[2] or 0), allocates)
+                cost = Cost(counts["Ir"], counts["sysCount"], allocates, counts["DLmr"] + counts["DLmw"])
                 costs[name[1]] = min(cost, costs.get(name[1], cost))
     return costs, job.stdout
 
@@ -73,6 +79,19 @@ class Counts(unittest.TestCase):
         for smaller, larger in zip(figures[-2], figures[-1]):
             self.assertGreater(larger, 0)
             self.assertLessEqual(larger, 1.1 * smaller)
+
+    def test_the_lines_that_a_rank_touches_in_a_collective_grow_no_faster_than_log_p(self) -> None:
+        sizes = [int(ranks) for ranks in os.environ.get("SCALE_RANKS", "16 96").split()]
+        lines = {}
+        for ranks in sizes:
+            lines[ranks] = {call: cost.lines for call, cost in count(PROGRAMS[0], "lines", ranks, {})[0].items()}
+            print(f"{ranks} ranks: lines touched", dict(sorted(lines[ranks].items())))
+        few, many = sizes[-2:]
+        self.assertEqual(len(lines[many]), 4)
+        for call, touched in lines[many].items():
+            with self.subTest(call=call):
+                self.assertGreater(touched, 0)
+                self.assertLessEqual(touched, lines[few][call] * math.log(many, few))
 
 
 if __name__ == "__main__":

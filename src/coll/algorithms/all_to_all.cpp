@@ -50,9 +50,8 @@ Task alltoall_by_bruck(Team& team, Blocks send, Blocks receive) {
 
 /// The partners of a direct exchange, by their distance.
 struct Partners {
-    int to(int distance) const { return wrap(rank + distance); }
-    int from(int distance) const { return wrap(rank + count - distance); }
-    int wrap(int place) const { return place < count ? place : place % count; }
+    int to(int distance) const { return wrap(rank + distance, count); }
+    int from(int distance) const { return wrap(rank + count - distance, count); }
 
     int rank;
     int count;

@@ -63,6 +63,8 @@ Task broadcast(Team& team, const Buffer& data, int root) {
         return broadcast_in_levels(team, data, root);
     if (broadcast_suits_scattering(team.size(), data.bytes()))
         return broadcast_by_scattering(team, data, root);
+    if (team.suits_flat_tree(data.bytes()))
+        return scatterv(team, Blocks::repeating(data), team.rank() == root ? nullptr : &data, root);
     return broadcast_by_tree(team, data, root);
 }
 

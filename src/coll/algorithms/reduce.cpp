@@ -49,6 +49,17 @@ bool try_reduce_at_once(Team& team, const Buffer& send, const Buffer& receive, c
     });
 }
 
+/// The root of a flat tree is sent every operand, and combines them: L + pnT.
+Task reduce_at_root(Team& team, Buffer send, Buffer receive, const Reduction& reduction) {
+    const Workspace operands(send.count, reduction, team.size());
+    Batch batch(team);
+    for (int distance = 1; distance < team.size(); ++distance)
+        batch.receive(operands[team.ahead(distance)], team.ahead(distance));
+    co_await batch.finish();
+    const auto operand = [&](int rank) { return rank == team.rank() ? send.base : operands[rank].base; };
+    combine(reduction, team.size(), operand, receive);
+}
+
 /// Each process is sent every operand of its own part, and combines them: pL + nT. Long parts go in segments, which
 /// bound the workspace and keep it in cache. In place, a segment's result covers only what has been sent by then.
 Task reduce_scatter_directly(Team& team, Blocks parts, Buffer receive, const Reduction& reduction) {
@@ -129,12 +140,21 @@ Task exscan_segment(Team& team, Buffer send, Buffer receive, const Reduction& re
     }
 }
 
-/// Segments bound the workspace and keep it in cache. A short vector skips this, to save the coroutine.
+/// Segments bound the workspace and keep it in cache. The lowest ranks only send, so each waits for the next to have
+/// begun a segment: what they sent ahead would be copied once more, to fresh memory. A short vector skips all this.
 Task in_segments(decltype(scan_segment)* algorithm, Team& team, Buffer send, Buffer receive,
                  const Reduction& reduction) {
     const Count segment = segment_of(reduction);
-    for (Count first = 0; first < send.count; first += segment)
+    const Buffer nothing;
+    for (Count first = 0; first < send.count; first += segment) {
+        co_await team.send(nothing, rank_below(team, 1));
         co_await algorithm(team, piece_of(send, first, segment), piece_of(receive, first, segment), reduction);
+        co_await team.receive(nothing, rank_above(team, 1));
+    }
+}
+
+bool is_short_scan(const Buffer& send, const Reduction& reduction) {
+    return send.count <= segment_of(reduction) && send.bytes() < settings().coll_long_message;
 }
 
 } // namespace
@@ -145,6 +165,8 @@ Task reduce(Team& team, const Buffer* send, const Buffer& receive, const Reducti
         return reduce(*segment, team, own, receive, reduction, root);
     if (reduces_in_levels(team, reduction))
         return reduce_in_levels(team, own, receive, reduction, root);
+    if (team.suits_flat_tree(own.bytes()))
+        return team.rank() == root ? reduce_at_root(team, own, receive, reduction) : send_one(team, own, root);
     if (try_reduce_at_once(team, own, receive, reduction, root))
         return {};
     return reduce_by_tree(team, own, receive, reduction, root);
@@ -158,13 +180,13 @@ Task reduce_scatter(Team& team, const Buffer& send, const Blocks& parts, const B
 }
 
 Task scan(Team& team, Buffer send, Buffer receive, const Reduction& reduction) {
-    if (send.count <= segment_of(reduction))
+    if (is_short_scan(send, reduction))
         return scan_segment(team, send, receive, reduction);
     return in_segments(scan_segment, team, send, receive, reduction);
 }
 
 Task exscan(Team& team, Buffer send, Buffer receive, const Reduction& reduction) {
-    if (send.count <= segment_of(reduction))
+    if (is_short_scan(send, reduction))
         return exscan_segment(team, send, receive, reduction);
     return in_segments(exscan_segment, team, send, receive, reduction);
 }

@@ -73,10 +73,10 @@ struct AllgatherInPieces : Pieces {
 
 /// The last to arrive lays the blocks side by side, so that each member reads a few lines and not one from every other.
 struct AllgatherThroughLast : Pieces {
-    std::byte* all() const { return segment.data(segment.last_cell(), team.size() * bytes); }
+    std::byte* all() const { return segment.closing_data(); }
 
     void write(Count /*step*/) const { put(own, 0, bytes, segment.next_data(team.rank(), bytes)); }
-    void close(Count /*step*/) const {
+    void close() const {
         for (int rank = 0; rank < team.size(); ++rank)
             copy_bytes(all() + rank * bytes, segment.data(rank, bytes), bytes);
     }

@@ -1,40 +1,29 @@
 #include "coll/node/fan_in_tree.hpp"
 
+#include "coll/order.hpp"
+
 #include <algorithm>
-#include <map>
 
 namespace tutti::coll {
 
-Locality Locality::of(const os::Placement& placement) {
-    const auto instance = [&](std::string_view kind) {
-        return placement[std::ranges::find(os::hardware_kinds, kind) - os::hardware_kinds.begin()];
-    };
-    return {instance("Package"), instance("NUMANode"), instance("L3Cache")};
-}
-
-FanInTree FanInTree::of(std::span<const Locality> members, int rank) {
-    const Locality own = members[rank];
-    const auto cluster_of = [](const Locality& place) { return std::pair(place.package, place.numa_domain); };
-    std::map<Locality, int> counts;
-    for (const Locality& member : members)
-        ++counts[member];
-
-    FanInTree tree;
-    for (const auto& [place, count] : counts) {
-        if (cluster_of(place) == cluster_of(own)) {
-            // A cluster takes the number of its first group.
-            if (tree.cluster_size == 0)
-                tree.cluster = tree.groups;
-            tree.cluster_size += count;
-        }
-        if (place == own) {
-            const int nth = static_cast<int>(std::ranges::count(members.first(rank), own)) / largest_group;
-            tree.group = tree.groups + nth;
-            tree.group_size = std::min(largest_group, count - nth * largest_group);
-        }
-        tree.groups += (count + largest_group - 1) / largest_group;
+std::vector<FanInNode> path_to_root(int size, int rank) {
+    const Tree tree(size);
+    std::vector<FanInNode> path;
+    // In leaves, of which one may be a pair of ranks.
+    int width = std::min(tree.leaves(), tree.is_pair(0) ? FanInNode::radix / 2 : FanInNode::radix);
+    for (int child_width = 0, nodes_below = 0; child_width < tree.leaves();) {
+        const int place = tree.leaf_of(rank) / width;
+        const int first = tree.first_rank_of(place * width);
+        FanInNode node{.number = nodes_below + place, .members = tree.first_rank_of((place + 1) * width) - first};
+        node.children = path.empty() ? node.members : width / child_width;
+        for (int child = 0; child < node.children; ++child)
+            node.firsts[child] = path.empty() ? first + child : tree.first_rank_of(place * width + child * child_width);
+        path.push_back(node);
+        nodes_below += tree.leaves() / width;
+        child_width = width;
+        width = std::min(tree.leaves(), width * FanInNode::radix);
     }
-    return tree;
+    return path;
 }
 
 } // namespace tutti::coll

@@ -1,39 +1,42 @@
 #include "coll/node/node_segment.hpp"
-#include "engine/progress/absent_peers.hpp"
 
+#include "engine/progress/absent_peers.hpp"
 #include "engine/progress/call.hpp"
 #include "engine/progress/wait.hpp"
 #include "os/cpu/cache.hpp"
+
+#include <utility>
 
 namespace tutti::coll {
 
 /// A counter's low bits count members, and the rest sum a hash of their calls. So the last to arrive knows whether all
 /// agree without reading their lines.
-[[gnu::noinline]] bool NodeSegment::count_in(const Team& team) {
+NodeSegment::Tally NodeSegment::count_in(const Team& team, const FanInNode& node) {
     constexpr std::uint64_t count_mask = (1 << 20) - 1;
     const std::uint64_t ticket = (mix(call_of(team), team.signature().bytes) & ~count_mask) + 1;
-    const auto completes = [](Counter& counter, std::uint64_t& sum, std::uint64_t members) {
-        sum += counter.value.fetch_add(sum, std::memory_order_acq_rel);
-        if ((sum & count_mask) != members)
-            return false;
-        counter.value.store(0, std::memory_order_relaxed);
-        return true;
-    };
-    std::uint64_t sum = ticket;
-    is_last_ = completes(counters_[2 + 2 * tree_.group], sum, tree_.group_size) &&
-               (tree_.cluster_size == size_ || completes(counters_[3 + 2 * tree_.cluster], sum, tree_.cluster_size)) &&
-               completes(counters_[1], sum, size_);
-    is_unanimous_ = sum == ticket * size_;
-    return is_last_ && is_unanimous_;
+    if (&node == path_.data())
+        sum_ = ticket;
+    std::atomic<std::uint64_t>& counter = counters_[1 + node.number].value;
+    sum_ += counter.fetch_add(sum_, std::memory_order_acq_rel);
+    if (std::cmp_not_equal(sum_ & count_mask, node.members))
+        return Tally::incomplete;
+    counter.store(0, std::memory_order_relaxed);
+    return sum_ == ticket * node.members ? Tally::unanimous : Tally::divided;
 }
 
-[[gnu::noinline]] void NodeSegment::release() {
+void NodeSegment::release(const Team& team, Tally tally) {
+    const auto merged = line_at(step_, 0).data;
     for (int line = 0; line < verdict_lines(); ++line) {
-        Line& verdict = line_at(step_, last_cell() + line);
-        verdict.call = is_unanimous_;
+        Line& verdict = line_at(step_, size_ + line);
+        verdict.call = tally == Tally::unanimous;
+        verdict.data = merged;
         verdict.step.store(step_, std::memory_order_release);
     }
-    wake_members();
+    // A member of a nonblocking call may be computing, and would not pass the news on.
+    if (team.may_block())
+        wake_children_of(-1);
+    else
+        wake_members();
 }
 
 void NodeSegment::note_wait() const {
@@ -68,15 +71,17 @@ void NodeSegment::give_up(Team& team) const {
 [[gnu::always_inline]] inline void NodeSegment::check_step(Team& team) {
     bool all_agree = true;
     if (plan_.counts_arrivals) {
-        all_agree = std::exchange(is_last_, false) ? is_unanimous_ : line_at(step_, own_verdict()).call != 0;
+        all_agree = line_at(step_, own_verdict_).call != 0;
+        wake_children_of(rank_);
     } else {
-        for (int cell = 0; cell < size_; ++cell)
-            all_agree &= cell == rank_ || agrees(cell, team);
         // All have done with the line of the step before, whose trip can overlap the way out and back in. After a step
         // with data in a cell, that was measured to slow the reading of it.
         if (team.signature().bytes <= Line::capacity)
             os::claim_line(&line_at(step_ + 1, rank_));
-        wake_members();
+        for (int other = 0; other < size_ - 1; ++other) {
+            all_agree &= agrees(other + (other >= rank_), team);
+            doorbells_[other]->ring();
+        }
     }
     if (!all_agree) [[unlikely]]
         report_disagreement(team);
@@ -117,6 +122,14 @@ void NodeSegment::wait(Team& team) {
 void NodeSegment::wake_members() const {
     for (transport::shm::Doorbell* doorbell : doorbells_)
         doorbell->ring();
+}
+
+/// Among many, sleepers are woken down a tree, in which the first few ranks are the children of -1.
+[[gnu::noinline]] void NodeSegment::wake_children_of(int rank) const {
+    const int first = (rank + 1) * FanInNode::radix;
+    for (int child = first; child < std::min(size_, first + FanInNode::radix); ++child)
+        if (child != rank_)
+            doorbells_[child < rank_ ? child : child - 1]->ring();
 }
 
 [[gnu::noinline]] void NodeSegment::report_disagreement(Team& team) const {

@@ -6,6 +6,7 @@
 #include "engine/progress/task.hpp"
 #include "memory/shared_arena.hpp"
 
+#include <algorithm>
 #include <atomic>
 
 namespace tutti::coll {
@@ -14,8 +15,8 @@ namespace tutti::coll {
 ///
 /// Work goes in steps. In each, every member fills its cell, arrives, waits for all the others, and reads their cells.
 /// Odd and even steps use different cells: a member can be at most one step ahead of a reader, so none is overwritten
-/// early. Among a few members each watches all the others. Among more, they count themselves in, up the tree of a
-/// FanInTree; the last one closes the step in a cell of its own, and tells each group on a line that it alone watches.
+/// early. Among a few members each watches all the others. Among more, they count themselves in, up a tree of
+/// FanInNodes; the last one closes the step, and tells the others on a few lines. So each touches O(log p) lines.
 class NodeSegment {
 public:
     /// Collective over the team, which is the members on this node. Gives none if any of them cannot map it.
@@ -28,28 +29,33 @@ public:
     Count cell_bytes() const { return plan_.slab_bytes; }
     bool is_oversubscribed() const { return plan_.is_oversubscribed; }
     bool counts_arrivals() const { return plan_.counts_arrivals; }
-    /// The number of the last arrival's cell.
-    int last_cell() const { return size_; }
+    /// Where the last to arrive can leave data for all.
+    std::byte* closing_data() const { return data(size_, cell_bytes()); }
+    /// What the first cell held when the step was closed. A few bytes come with the verdict.
+    std::byte* merged_data(Count bytes) const { return data(bytes <= Line::capacity ? own_verdict_ : 0, bytes); }
 
     /// Where to write `bytes` for the step that this member arrives at, or closes, next.
     std::byte* next_data(int cell, Count bytes) const { return data_at(step_ + 1, cell, bytes); }
     /// What was written for the latest step.
     std::byte* data(int cell, Count bytes) const { return data_at(step_, cell, bytes); }
 
-    /// Publishes this member's cell. True for the last to arrive, if arrivals are counted and all agree on the call: it
-    /// may read every cell, and fill data(last_cell()), before it calls release_if_last().
-    bool arrive(const Team& team) {
+    /// Publishes this member's cell.
+    void arrive(const Team& team) {
         publish(rank_, team, ++step_);
         next_awaited_ = 0;
-        return plan_.counts_arrivals && count_in(team);
     }
-    [[gnu::always_inline]] void release_if_last() {
-        if (is_last_)
-            release();
-    }
+
+    // Where arrivals are counted, a member then counts itself into each node of its path, for as long as it is the last
+    // there. It may use the cells of a node that it completes, if all of them are in the same call.
+    enum class Tally : std::uint8_t { incomplete, unanimous, divided };
+    const std::vector<FanInNode>& path() const { return path_; }
+    Tally count_in(const Team& team, const FanInNode& node);
+    /// For the one that completes the root.
+    void release(const Team& team, Tally tally);
+
     [[gnu::always_inline]] bool is_step_complete() {
         if (plan_.counts_arrivals)
-            return is_last_ || has_arrived(own_verdict());
+            return has_arrived(own_verdict_);
         while (next_awaited_ < size_ && (next_awaited_ == rank_ || has_arrived(next_awaited_)))
             ++next_awaited_;
         return next_awaited_ == size_;
@@ -87,10 +93,11 @@ private:
         std::atomic<std::uint64_t> value;
     };
 
+    static constexpr int most_verdict_lines = 16;
+
     NodeSegment(const Team& team, const Plan& plan);
     static Plan make_plan(int size);
     static std::unique_ptr<NodeSegment> try_attach(const Team& team, const Plan& plan);
-    static int counters_for(int size);
     static Count header_bytes(int size);
     static Count total_bytes(int size, const Plan& plan);
 
@@ -120,17 +127,17 @@ private:
         return line.call == call_of(team) && line.bytes == team.signature().bytes;
     }
 
-    /// Lines from the last arrival's on carry its verdict. When oversubscribed nobody polls, so one serves all.
-    int verdict_lines() const { return plan_.is_oversubscribed ? 1 : tree_.groups; }
-    int own_verdict() const { return last_cell() + (plan_.is_oversubscribed ? 0 : tree_.group); }
+    /// The lines after the members' carry the verdict. When oversubscribed nobody polls, so one serves all.
+    int verdict_lines() const {
+        return plan_.is_oversubscribed ? 1 : std::min(most_verdict_lines, (size_ - 1) / FanInNode::radix + 1);
+    }
 
-    bool count_in(const Team& team);
-    void release();
     void wait_patiently(Team& team);
     void check_step(Team& team);
     const engine::UnexpectedMessage* find_stray(const Team& team) const;
     [[gnu::cold]] void give_up(Team& team) const;
     void wake_members() const;
+    void wake_children_of(int rank) const;
     [[gnu::cold]] void report_disagreement(Team& team) const;
 
     std::uint32_t step_ = 0;
@@ -138,14 +145,15 @@ private:
     int rank_;
     int size_;
     bool is_in_use_ = false;
-    bool is_last_ = false;
-    bool is_unanimous_ = false;
+    int own_verdict_ = 0;
+    /// What this member carries up the tree.
+    std::uint64_t sum_ = 0;
     Plan plan_;
-    FanInTree tree_;
     Line* lines_;
     std::byte* slabs_;
-    /// How many have left for good, how many have arrived, and then how many of each group and of each cluster in turn.
+    /// How many have left for good, and then how many have arrived at each node of the tree.
     Counter* counters_;
+    std::vector<FanInNode> path_;
     std::vector<engine::Peer*> others_;
     /// Theirs, so that a step touches no peer.
     std::vector<transport::shm::Doorbell*> doorbells_;

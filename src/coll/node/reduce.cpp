@@ -15,6 +15,10 @@ void unpack_from(const std::byte* from, const Buffer& to) {
 }
 
 /// Cells hold the packed form, which has to be laid out again unless it is the type's own layout.
+bool is_own_packed_form(const Buffer& buffer) {
+    return buffer.is_contiguous() && buffer.type->true_lower_bound() == 0;
+}
+
 template <typename Packed>
 [[gnu::noinline]] void combine_unpacked(const Team& team, const Reduction& reduction, const Buffer& own, Packed packed,
                                         const Buffer& result) {
@@ -30,35 +34,21 @@ template <typename Packed>
 template <typename Packed>
 void combine_cells(const Team& team, const Reduction& reduction, const Buffer& own, Packed packed,
                    const Buffer& result) {
-    if (!own.is_contiguous() || own.type->true_lower_bound() != 0) [[unlikely]]
+    if (!is_own_packed_form(own)) [[unlikely]]
         return combine_unpacked(team, reduction, own, packed, result);
     const auto operand = [&](int rank) { return rank == team.rank() ? own.base : packed(rank); };
     combine(reduction, team.size(), operand, result);
 }
 
-/// Whoever wants the result combines all operands; or, if all want it, the last to arrive does that for them.
+/// Among a few members, whoever wants the result combines all operands.
 struct ReduceInOneStep {
     static constexpr Count count = 1;
 
-    std::byte* cell(int rank) const { return segment.data(rank, bytes); }
-    void combine_all() const {
-        combine_cells(
-            team, reduction, send, [this](int rank) { return cell(rank); }, receive);
-    }
-
     void write(Count /*step*/) const { pack_to(send, segment.next_data(team.rank(), bytes)); }
-    void close(Count /*step*/) {
-        if (root != everyone)
-            return;
-        combine_all();
-        pack_to(receive, cell(segment.last_cell()));
-        has_result = true;
-    }
     [[gnu::always_inline]] void read(Count /*step*/) const {
-        if (root == everyone ? !segment.counts_arrivals() : root == team.rank())
-            combine_all();
-        else if (root == everyone && !has_result)
-            unpack_from(cell(segment.last_cell()), receive);
+        if (root == everyone || root == team.rank())
+            combine_cells(
+                team, reduction, send, [this](int rank) { return segment.data(rank, bytes); }, receive);
     }
 
     NodeSegment& segment;
@@ -68,7 +58,25 @@ struct ReduceInOneStep {
     const Reduction& reduction;
     int root;
     Count bytes = send.bytes();
-    bool has_result = false;
+};
+
+/// Among many, the last to arrive at each node of the tree combines its children, in the cell of the first.
+struct ReduceUpTree : ReduceInOneStep {
+    void merge(const FanInNode& node) const {
+        const auto cell = [&](int child) { return segment.data(node.firsts[child], bytes); };
+        if (is_own_packed_form(send))
+            return combine(reduction, node.children, cell, {cell(0), send.count, send.type});
+        const Workspace operands(send.count, *send.type, node.children);
+        for (int child = 0; child < node.children; ++child)
+            unpack_from(cell(child), operands[child]);
+        combine(
+            reduction, node.children, [&](int child) { return operands[child].base; }, operands[0]);
+        pack_to(operands[0], cell(0));
+    }
+    void read(Count /*step*/) const {
+        if (root == everyone || root == team.rank())
+            unpack_from(segment.merged_data(bytes), receive);
+    }
 };
 
 /// The vector goes in rounds of p slices, and member i combines slice i of each. Place i of a cell holds its owner's
@@ -122,21 +130,34 @@ struct ReduceInSlices {
     return take_steps(segment, team, ReduceInSlices{segment, team, send, receive, reduction, root});
 }
 
+[[gnu::noinline]] engine::Task reduce_up_tree(NodeSegment& segment, Team& team, const Buffer& send,
+                                              const Buffer& receive, const Reduction& reduction, int root) {
+    return take_steps(segment, team, ReduceUpTree{{segment, team, send, receive, reduction, root}});
+}
+
+bool suits_one_step(const NodeSegment& segment, const Team& team, Count bytes, int root) {
+    if (bytes <= cache_line)
+        return true;
+    if (bytes > segment.cell_bytes() || (root != everyone && !team.is_narrowed()))
+        return false;
+    // When oversubscribed a step costs a turn of every process, which buys much more combining.
+    constexpr Count oversubscription_factor = 8;
+    const Count most = settings().segment_one_step * (segment.is_oversubscribed() ? oversubscription_factor : 1);
+    if (!segment.counts_arrivals())
+        return bytes * (team.size() - 1) <= most;
+    // Slices would have each member touch a line of every other, however little that held.
+    return bytes * (FanInNode::radix - 1) <= most || bytes <= team.size() * cache_line / 2;
+}
+
 } // namespace
 
 engine::Task reduce(NodeSegment& segment, Team& team, const Buffer& send, const Buffer& receive,
                     const Reduction& reduction, int root) {
-    // When oversubscribed a step costs a turn of every process, which buys much more combining.
-    constexpr Count oversubscription_factor = 8;
-    const Count bytes = send.bytes();
-    const bool is_short =
-        bytes <= cache_line ||
-        (bytes <= segment.cell_bytes() && (root == everyone || team.is_narrowed()) &&
-         bytes * (team.size() - 1) <=
-             settings().segment_one_step * (segment.is_oversubscribed() ? oversubscription_factor : 1));
-    if (is_short)
-        return take_steps(segment, team, ReduceInOneStep{segment, team, send, receive, reduction, root});
-    return reduce_in_slices(segment, team, send, receive, reduction, root);
+    if (!suits_one_step(segment, team, send.bytes(), root))
+        return reduce_in_slices(segment, team, send, receive, reduction, root);
+    if (segment.counts_arrivals())
+        return reduce_up_tree(segment, team, send, receive, reduction, root);
+    return take_steps(segment, team, ReduceInOneStep{segment, team, send, receive, reduction, root});
 }
 
 } // namespace tutti::coll

@@ -48,7 +48,7 @@ engine::Task start_operation(Team& team, Start algorithm) {
         return start();
     Sequence& sequence = team.sequence();
     // A segment pays only for a group that is used again and again, so short-lived ones never get one.
-    const bool sets_up = !sequence.segment && sequence.calls_without++ == settings().segment_after_calls;
+    const bool sets_up = !sequence.segment && sequence.calls_until_segment-- == 0;
     if (sets_up || sequence.segment || !sequence.turns.empty())
         return run_in_turn(team, sets_up, start);
     team.use_segment(nullptr);

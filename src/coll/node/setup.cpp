@@ -18,27 +18,13 @@ bool could_share_segment(const Team& team) {
     const engine::Runtime& runtime = engine::current_runtime();
     return team.size() > 1 && team.size() * cache_line <= settings().segment_cell_bytes &&
            settings().segment_limit > 0 &&
-           (team.is_narrowed() ? runtime.transports().uses_shared_memory
-                               : runtime.shares_arena(team.group().members()));
-}
-
-Locality own_locality() {
-    try {
-        return Locality::of(os::current_placement());
-    } catch (const Error&) {
-        return {}; // Without hwloc, groups follow the ranks.
-    }
+           (team.is_narrowed() ? runtime.transports().uses_shared_memory : team.group().shares_memory());
 }
 
 } // namespace
 
-/// Each member may be a group and a cluster of its own.
-int NodeSegment::counters_for(int size) {
-    return 2 + 2 * size;
-}
-
 Count NodeSegment::header_bytes(int size) {
-    return round_up(counters_for(size) * sizeof(Counter) + 2 * (2 * size) * sizeof(Line), 4 * kib);
+    return round_up((1 + size) * sizeof(Counter) + 2 * (size + most_verdict_lines) * sizeof(Line), 4 * kib);
 }
 
 Count NodeSegment::total_bytes(int size, const Plan& plan) {
@@ -49,7 +35,10 @@ NodeSegment::NodeSegment(const Team& team, const Plan& plan)
     : rank_(team.rank()), size_(team.size()), plan_(plan),
       memory_(own_arena().map(plan.offset, total_bytes(size_, plan))) {
     counters_ = reinterpret_cast<Counter*>(memory_.data());
-    lines_ = reinterpret_cast<Line*>(counters_ + counters_for(size_));
+    lines_ = reinterpret_cast<Line*>(counters_ + 1 + size_);
+    own_verdict_ = size_ + rank_ * verdict_lines() / size_;
+    if (plan.counts_arrivals)
+        path_ = path_to_root(size_, rank_);
     slabs_ = memory_.data() + header_bytes(size_);
     for (int rank = 0; rank < size_; ++rank)
         if (rank != rank_)
@@ -101,22 +90,15 @@ Task NodeSegment::set_up(Team& team, std::unique_ptr<NodeSegment>& made) {
     if (plan.offset < 0)
         co_return;
 
-    // Only here is hwloc loaded: not for a few members, nor when oversubscribed, where they have no CPUs of their own.
-    std::vector<Locality> members(team.size());
-    if (plan.counts_arrivals && !plan.is_oversubscribed) {
-        members[team.rank()] = own_locality();
-        co_await allgather(team, nullptr, datatype::raw_bytes(members.data(), sizeof(Locality)));
-        team.finish();
-    }
-
     std::unique_ptr<NodeSegment> segment = try_attach(team, plan);
     bool all_attached = segment != nullptr;
     const Reduction conjunction(datatype::Operation::band, datatype::byte_type());
     co_await allreduce(team, nullptr, datatype::raw_bytes(&all_attached, 1), conjunction);
     team.finish();
     if (all_attached) {
-        segment->tree_ = FanInTree::of(members, team.rank());
         segment->is_in_use_ = true;
+        if (team.sequence().is_early && !plan.is_oversubscribed)
+            segment->memory_.populate(0, header_bytes(team.size()) + 2 * team.size() * plan.slab_bytes);
         made = std::move(segment);
     } else if (team.rank() == 0) {
         own_arena().discard(plan.offset, total_bytes(team.size(), plan));

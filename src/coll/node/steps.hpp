@@ -6,20 +6,38 @@
 //
 //   count           the same in every member
 //   write(step)     fills this member's cell, before it arrives
-//   close(step)     optional; only the last to arrive does it, if arrivals are counted, before the others are let go
+//   merge(node)     optional; if arrivals are counted, the last to arrive at each node of the tree does it
+//   close()         optional; likewise the last of all, before the others are let go
 //   overlap(step)   optional; work of its own, while its arrival travels to the others and theirs to it
 //   read(step)      once all have arrived
 namespace tutti::coll {
 
 template <typename Steps>
+[[gnu::noinline]] void count_in(NodeSegment& segment, const Team& team, const Steps& steps) {
+    using Tally = NodeSegment::Tally;
+    Tally tally = Tally::incomplete;
+    for (const FanInNode& node : segment.path()) {
+        tally = segment.count_in(team, node);
+        if (tally == Tally::incomplete)
+            return;
+        if constexpr (requires { steps.merge(node); }) {
+            if (tally == Tally::unanimous)
+                steps.merge(node);
+        }
+    }
+    if constexpr (requires { steps.close(); }) {
+        if (tally == Tally::unanimous)
+            steps.close();
+    }
+    segment.release(team, tally);
+}
+
+template <typename Steps>
 [[gnu::always_inline]] inline void begin_step(NodeSegment& segment, Team& team, Steps& steps, Count step) {
     steps.write(step);
-    [[maybe_unused]] const bool is_last = segment.arrive(team);
-    if constexpr (requires { steps.close(step); }) {
-        if (is_last)
-            steps.close(step);
-    }
-    segment.release_if_last();
+    segment.arrive(team);
+    if (segment.counts_arrivals())
+        count_in(segment, team, steps);
     if constexpr (requires { steps.overlap(step); })
         steps.overlap(step);
 }
