@@ -1,7 +1,7 @@
 # Tests under a kernel of their own: see README.md.
 include(../mpi/harness.cmake)
 
-foreach(program full_disk messages separate_opens)
+foreach(program full_disk messages numa separate_opens)
     add_executable(${program} ${program}.c)
     target_link_libraries(${program} PRIVATE harness_standard)
 endforeach()
@@ -13,7 +13,7 @@ foreach(program loss symmetric)
 endforeach()
 target_link_libraries(symmetric PRIVATE -l:libtutti_shmem.so.1)
 
-foreach(name nfs verbs yama)
+foreach(name nfs numa verbs yama)
     add_test(NAME guest/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-${name} ${PROJECT_BINARY_DIR})
     # A guest takes two cores, and the first one unpacks the kernel for all.
     set_tests_properties(guest/${name} PROPERTIES LABELS long TIMEOUT 7200 PROCESSORS 2 RESOURCE_LOCK guest)

@@ -102,7 +102,7 @@ struct alignas(apart) Doorbell {
     /// For each inbox: set while the process holds as many unexpected messages from there as it will.
     std::array<std::atomic<bool>, most_inboxes> congested;
     std::atomic<std::int32_t> rings_granted;
-    /// One more than the NUMA domain where the process runs, and where its queues belong; 0 for no wish.
+    /// One more than the NUMA domain where the process runs, and where its queues belong; 0 for none yet.
     std::atomic<std::int32_t> home;
     /// Set by the progress thread or in its stead, and cleared when the program waits or polls in vain.
     std::atomic<bool> is_computing;

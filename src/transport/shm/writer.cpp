@@ -140,8 +140,8 @@ void Writer::commit(Room room, Header header, std::size_t bytes) {
         return;
     }
     const bool had_few_bytes = std::exchange(inbox_bytes_, inbox_bytes_ + bytes) < bytes_before_ring;
-    const bool is_busy = ++inbox_packets_ % packets_between_requests == (opens_early() ? 1 : packets_before_ring) ||
-                         (had_few_bytes && inbox_bytes_ >= bytes_before_ring);
+    const bool is_busy = ++inbox_packets_ % packets_between_requests == packets_before_ring ||
+                         (inbox_packets_ == 1 && opens_early()) || (had_few_bytes && inbox_bytes_ >= bytes_before_ring);
     if (is_busy && !offer_)
         ask_for_ring();
 }
@@ -154,6 +154,9 @@ void Writer::claim_lines_ahead(std::size_t bytes) const {
 }
 
 void Writer::ask_for_ring() {
+    // A reader that has not started yet has not said where its rings belong.
+    if (doorbell_.home == 0 && os::current_numa_domain() != os::no_numa_domain)
+        return;
     if (const int earlier = doorbell_.rings_granted.fetch_add(1); earlier < rings_.limit) {
         try {
             RingOffer offer{0, earlier < full_rings ? rings_.bytes : std::max<Count>(rings_.bytes / 8, 2 * max_payload),
