@@ -42,10 +42,7 @@ public:
                                          Lap lap = Lap::whole) {
         if (!shm_) [[unlikely]]
             return try_send_by_network(header, payload, offset, bytes, Haste::now);
-        const auto fill = [&](std::span<std::byte> out) __attribute__((always_inline)) {
-            payload.export_to(offset, out);
-        };
-        return shm_->writer().try_send(header, bytes, fill, lap);
+        return shm_->writer().try_send(header, bytes, PayloadFill{payload, offset}, lap);
     }
     bool try_send(Header header, const Notice& notice) {
         return try_send(header, {&notice, sizeof notice}, 0, sizeof notice);

@@ -83,4 +83,13 @@ private:
     const datatype::Datatype* layout_ = nullptr;
 };
 
+/// Fills a packet in shared memory with a piece of a payload.
+struct PayloadFill {
+    [[gnu::always_inline]] void operator()(std::span<std::byte> out) const { payload.export_to(offset, out); }
+    const std::byte* source() const { return payload.contiguous_data() ? payload.contiguous_data() + offset : nullptr; }
+
+    const Payload& payload;
+    Count offset;
+};
+
 } // namespace tutti::engine

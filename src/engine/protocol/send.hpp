@@ -17,10 +17,8 @@ bool try_send_at_once_by_network(MatchQueues& to, int tag, const Payload& payloa
     const Count bytes = payload.size();
     if (!peer.takes_as_one_shm_packet(bytes) || peer.queue().has_any_in_order()) [[unlikely]]
         return peer.is_on_network() && try_send_at_once_by_network(to, tag, payload, digest, haste);
-    const auto fill = [&](std::span<std::byte> out) __attribute__((always_inline)) {
-        payload.export_to(0, out);
-    };
-    const bool is_sent = peer.shm()->writer().try_send({to.id, tag, digest, PacketKind::whole}, bytes, fill);
+    const bool is_sent =
+        peer.shm()->writer().try_send({to.id, tag, digest, PacketKind::whole}, bytes, PayloadFill{payload, 0});
     peer.counters().messages_sent += is_sent;
     return is_sent;
 }

@@ -48,4 +48,10 @@ void copy_past_cache(std::byte* to, std::span<const std::byte> from) {
     std::memcpy(to + done, from.data() + done, from.size() - done);
 }
 
+void drain_stores() {
+#ifdef __SSE2__
+    _mm_mfence();
+#endif
+}
+
 } // namespace tutti::os

@@ -15,6 +15,9 @@ Count last_level_cache_bytes();
 /// memcpy whose stores go straight to memory, where the processor can do that. It saves reading each line first.
 void copy_past_cache(std::byte* to, std::span<const std::byte> from);
 
+/// Waits for this core's stores, so that copy_past_cache can be timed against memcpy.
+void drain_stores();
+
 /// Starts to take a cache line from the other cores, for a store that will follow.
 inline void claim_line(const void* line) {
 #ifdef __x86_64__

@@ -3,6 +3,7 @@
 #include "os/cpu/cache.hpp"
 #include "transport/shm/reply_slot.hpp"
 #include "transport/shm/segment.hpp"
+#include "transport/shm/store_tuner.hpp"
 
 #include <bit>
 #include <optional>
@@ -40,7 +41,8 @@ public:
     /// Wraps round, so it serves only to tell whether anything has been sent since it was last read.
     std::uint64_t packets_sent() const { return inbox_packets_ + written_.slot + reply_slot_.packets_sent(); }
 
-    /// Sends a packet whose payload `fill` writes in place. False if there is no room now.
+    /// Sends a packet whose payload `fill` writes in place. False if there is no room now. If `fill.source()` gives the
+    /// bytes as they lie, the writer may copy them in its own way.
     template <typename Fill>
     [[gnu::always_inline]] bool try_send(Header header, std::size_t bytes, Fill fill, Lap lap = Lap::whole) {
         if (has_ring_ && bytes <= ReplySlot::capacity && reply_slot_.held()) {
@@ -59,7 +61,13 @@ public:
         const Room room = reserve(bytes, lap);
         if (!room.payload)
             return false;
-        fill(std::span(room.payload, bytes));
+        const std::byte* source = nullptr;
+        if constexpr (requires { fill.source(); })
+            source = bytes >= StoreTuner::least_bytes && !room.is_bounce_buffer ? fill.source() : nullptr;
+        if (source)
+            stores_.copy(room.payload, std::span(source, bytes));
+        else
+            fill(std::span(room.payload, bytes));
         commit(room, header, bytes);
         return true;
     }
@@ -119,6 +127,7 @@ private:
     std::uint64_t inbox_packets_ = 0;
     std::uint64_t inbox_bytes_ = 0;
     std::uint64_t ring_bytes_carried_ = 0;
+    StoreTuner stores_;
     std::optional<RingOffer> offer_;
     memory::Mapping ring_;
 };
