@@ -193,8 +193,9 @@ void assign_setting(Settings& settings, const SettingInfo& info, std::string_vie
     settings.*std::get<Count Settings::*>(info.field) = *number;
 }
 
-Settings& settings() {
+Settings& read_settings_once() {
     static Immortal<Settings> current(read_environment());
+    current_settings.store(&*current, std::memory_order_release);
     return *current;
 }
 

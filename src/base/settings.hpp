@@ -2,6 +2,7 @@
 
 #include "base/numbers.hpp"
 
+#include <atomic>
 #include <span>
 #include <string>
 #include <string_view>
@@ -71,7 +72,14 @@ std::span<const SettingInfo> settings_table();
 /// Stores `text` in the setting, or throws an error that names the variable. Numbers may end in K, M or G.
 void assign_setting(Settings& settings, const SettingInfo& info, std::string_view text);
 
+/// Null until their first use.
+inline constinit std::atomic<Settings*> current_settings = nullptr;
+[[gnu::cold]] Settings& read_settings_once();
+
 /// This process's settings: the defaults, overridden by the environment on first use.
-Settings& settings();
+inline Settings& settings() {
+    Settings* const current = current_settings.load(std::memory_order_acquire);
+    return current ? *current : read_settings_once();
+}
 
 } // namespace tutti

@@ -36,7 +36,7 @@ Peer::Peer(Channel& channel, ProcessName name, transport::Transport& transport)
       shm_(&transport == &channel.shm() ? &channel.shm().endpoint_to(name) : nullptr), channel_(channel),
       counters_(channel.counters()), congested_(shm_ ? shm_->doorbell().congested[channel.index()] : said_congested_),
       fragment_bytes_(shm_ ? shm_fragment_bytes() : endpoint_.capabilities().largest_packet),
-      eager_limit_(settings().eager_limit), name_(name) {
+      eager_limit_(settings().eager_limit), is_self_(name == channel.runtime().job().self()), name_(name) {
     if (shm_)
         shm_->user = this;
 }

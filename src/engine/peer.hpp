@@ -33,6 +33,7 @@ public:
     transport::Endpoint& endpoint() const { return endpoint_; }
     /// The same endpoint, or null if it is a network's.
     transport::shm::ShmEndpoint* shm() const { return shm_; }
+    bool is_self() const { return is_self_; }
     bool is_on_network() const { return !shm_; }
 
     // These send at once, or return false if there is no room.
@@ -99,6 +100,8 @@ public:
     UnexpectedMessage* filling_unexpected = nullptr;
     /// Made with its first large message, if it is on this node.
     std::unique_ptr<Tuners> tuners;
+    /// Of the last pipelined copy to it, where ranks take turns on the CPUs. The first guess is a high one.
+    double nanoseconds_per_mib = 1e6;
     bool knows_we_are_congested = false;
     /// How many contexts have match queues for it.
     int contexts = 0;
@@ -117,7 +120,8 @@ private:
     const std::atomic<bool>& congested_;
     Count fragment_bytes_;
     Count eager_limit_;
-    Count one_packet_limit_ = shm_ ? std::min(fragment_bytes_, eager_limit_) : -1;
+    bool is_self_;
+    Count one_packet_limit_ = shm_ && !is_self_ ? std::min(fragment_bytes_, eager_limit_) : -1;
     SendQueue queue_{*this};
     ProcessName name_;
     std::uint64_t accesses_ = 0;

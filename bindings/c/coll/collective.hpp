@@ -82,7 +82,7 @@ struct Side {
     Count count;
     MPI_Datatype type;
 
-    Buffer checked(const char* name) const { return buffer(data, count, type, name); }
+    [[gnu::always_inline]] Buffer checked(const char* name) const { return buffer(data, count, type, name); }
     HeldBlocks blocks(int /*number*/, const char* name) const { return HeldBlocks::following(checked(name)); }
 };
 

@@ -31,7 +31,7 @@
 //
 // whole, begin and rts are envelopes: their header has the context, tag and digest. A transfer under way is known
 // to the other side by a token, its index in a table. The headers of data and ipc_export have the receive's
-// token in place of a tag.
+// token in place of a tag, and data has Peer::nanoseconds_per_mib, or 0, in place of a context.
 namespace tutti::engine {
 
 using transport::Haste;

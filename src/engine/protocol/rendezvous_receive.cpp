@@ -39,6 +39,10 @@ void RendezvousReceive::choose_method() {
     }
     if (method_ >= Method::get && !can_copy_once)
         method_ = Method::short_pipeline;
+    // In an exchange the sender has its own copying to do. Timing cannot show that: each would gain at the other's
+    // cost.
+    if (method_ == Method::split && !from_.channel().rendezvous_sends().empty())
+        method_ = Method::get;
     if (method_ == Method::split) {
         head_bytes_ = round_up(bytes_ / 2, cache_line);
         tail_ = head_bytes_ < bytes_ ? Tail::wanted : Tail::none;
@@ -47,7 +51,7 @@ void RendezvousReceive::choose_method() {
 }
 
 void RendezvousReceive::start(Receive& receive, Peer& from, const Notice& rts) {
-    if (from.name() == from.channel().runtime().job().self())
+    if (from.is_self())
         from.channel().rendezvous_sends().hand_over(rts.send_token, receive.payload());
     else if (rts.bytes == 0)
         from.notify({.kind = PacketKind::cts}, {.send_token = rts.send_token});
@@ -71,8 +75,8 @@ bool RendezvousReceive::should_get() const {
 }
 
 template <typename Copy>
-auto RendezvousReceive::time_work(int copies, Copy copy) const {
-    return is_timed_ ? from_.tuners->time_work(copies, copy) : copy();
+auto RendezvousReceive::time_work(Copy copy) const {
+    return is_timed_ ? from_.tuners->time_work(copy) : copy();
 }
 
 bool RendezvousReceive::try_flush(Peer& peer) {
@@ -83,7 +87,7 @@ bool RendezvousReceive::try_flush(Peer& peer) {
     const Count bytes = std::min(peer.endpoint().capabilities().largest_access, head_bytes_ - arrived_);
     const std::span place(place_for(arrived_, bytes), bytes);
     const Posted answer =
-        peer.count(time_work(1, [&] { return peer.endpoint().get(place, destination_, source_ + arrived_, *this); }));
+        peer.count(time_work([&] { return peer.endpoint().get(place, destination_, source_ + arrived_, *this); }));
     if (answer == Posted::retry)
         return false;
     piece_ = bytes;
@@ -212,7 +216,9 @@ std::byte* RendezvousReceives::landing_place(Header header, std::size_t bytes) {
 
 void RendezvousReceives::on_data(const Packet& packet) {
     RendezvousReceive& transfer = waiting_with(packet.header.tag);
-    transfer.time_work(2, [&] { transfer.store(packet.payload); });
+    transfer.time_work([&] { transfer.store(packet.payload); });
+    if (transfer.is_timed_)
+        transfer.from_.tuners->add_work(Tuners::Nanoseconds(packet.header.context) * packet.payload.size() / mib);
     transfer.advance(std::ssize(packet.payload));
 }
 

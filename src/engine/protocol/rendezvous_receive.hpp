@@ -26,7 +26,7 @@ private:
     bool should_get() const;
     /// See Tuners::time_work.
     template <typename Copy>
-    auto time_work(int copies, Copy copy) const;
+    auto time_work(Copy copy) const;
     bool try_flush(Peer& peer) override;
     void flushed() override;
     void dropped() override {}

@@ -2,6 +2,7 @@
 
 #include "engine/channel.hpp"
 #include "engine/progress/wait.hpp"
+#include "engine/runtime.hpp"
 
 #include <algorithm>
 #include <vector>
@@ -89,7 +90,17 @@ bool RendezvousSend::send_piece() {
 bool RendezvousSend::send_through_pipeline() {
     const Payload wanted = end_ < payload().size() ? Payload(payload().contiguous_data(), end_) : payload();
     const Lap lap = method_ == Method::long_pipeline ? Lap::whole : Lap::short_only;
-    return advance(to_.try_send_rest(header_for(PacketKind::data), wanted, sent_, lap), stage_after_data());
+    Header header = header_for(PacketKind::data);
+    if (to_.is_on_network() || !to_.channel().runtime().job().is_oversubscribed())
+        return advance(to_.try_send_rest(header, wanted, sent_, lap), stage_after_data());
+    header.context = static_cast<std::uint64_t>(to_.nanoseconds_per_mib);
+    const Count sent_before = sent_;
+    const auto start = Tuners::Clock::now();
+    const bool has_sent = to_.try_send_rest(header, wanted, sent_, lap);
+    if (sent_ > sent_before)
+        to_.nanoseconds_per_mib =
+            Tuners::Nanoseconds(Tuners::Clock::now() - start).count() * mib / static_cast<double>(sent_ - sent_before);
+    return advance(has_sent, stage_after_data());
 }
 
 bool RendezvousSend::send_from_gpu() {

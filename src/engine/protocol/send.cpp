@@ -1,5 +1,8 @@
 #include "engine/protocol/send.hpp"
 
+#include "engine/channel.hpp"
+#include "engine/progress/wait.hpp"
+#include "engine/protocol/receive.hpp"
 #include "engine/protocol/rendezvous_send.hpp"
 
 namespace tutti::engine {
@@ -13,6 +16,25 @@ namespace tutti::engine {
                          peer.try_send_by_network({to.id, tag, digest, PacketKind::whole}, payload, 0, bytes, haste);
     peer.counters().messages_sent += is_sent;
     return is_sent;
+}
+
+/// Straight into a posted receive, unless that could overtake an earlier message.
+[[gnu::noinline]] bool try_send_at_once_to_self(MatchQueues& to, int tag, const Payload& payload,
+                                                std::uint16_t digest) {
+    Peer& self = to.peer;
+    if (self.queue().has_any_in_order())
+        return false;
+    const Header header{to.id, tag, digest, PacketKind::whole};
+    const Count bytes = payload.size();
+    const std::byte* const data = payload.contiguous_data();
+    if (data && self.channel().shm().has_read_all_from(*self.shm()) &&
+        Receive::try_match(self, {header, std::span(data, bytes)}))
+        wake_own_threads();
+    else if (bytes > self.fragment_bytes() || !goes_eagerly(self, bytes, SendMode::standard) ||
+             !self.try_send(header, payload, 0, bytes))
+        return false;
+    ++self.counters().messages_sent;
+    return true;
 }
 
 void Send::start(MatchQueues& to, int tag, const Payload& payload, SendMode mode, std::uint16_t digest) {

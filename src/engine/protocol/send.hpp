@@ -9,6 +9,7 @@ namespace tutti::engine {
 class RendezvousSend;
 
 bool try_send_at_once_by_network(MatchQueues& to, int tag, const Payload& payload, std::uint16_t digest, Haste haste);
+bool try_send_at_once_to_self(MatchQueues& to, int tag, const Payload& payload, std::uint16_t digest);
 
 /// The fast path: sends a small message as one packet, with no object to track it. False if that cannot be done now.
 [[gnu::always_inline]] inline bool try_send_at_once(MatchQueues& to, int tag, const Payload& payload,
@@ -16,7 +17,8 @@ bool try_send_at_once_by_network(MatchQueues& to, int tag, const Payload& payloa
     Peer& peer = to.peer;
     const Count bytes = payload.size();
     if (!peer.takes_as_one_shm_packet(bytes) || peer.queue().has_any_in_order()) [[unlikely]]
-        return peer.is_on_network() && try_send_at_once_by_network(to, tag, payload, digest, haste);
+        return peer.is_on_network() ? try_send_at_once_by_network(to, tag, payload, digest, haste)
+                                    : peer.is_self() && try_send_at_once_to_self(to, tag, payload, digest);
     const bool is_sent =
         peer.shm()->writer().try_send({to.id, tag, digest, PacketKind::whole}, bytes, PayloadFill{payload, 0});
     peer.counters().messages_sent += is_sent;

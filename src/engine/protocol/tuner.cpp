@@ -15,19 +15,16 @@ constexpr int most_doublings = 4;
 constexpr double fewest_turns_between = 64;
 constexpr double most_turns_between = 1 << 14;
 
-/// One copy leaves lines in the other's cache, and the program pays for those after the turn has been timed. Where work
-/// is estimated, the sender's copy is taken to cost as much as the receiver's, though its source is warm.
-double handicap_of(int method, Tuner::Choice choice) {
-    if (method < static_cast<int>(Method::get))
-        return 1;
-    return choice == Tuner::Choice::all ? 1.1 : 1.5;
+/// One copy leaves lines in the other's cache, and the program pays for those after the turn has been timed.
+double handicap_of(int method) {
+    return method < static_cast<int>(Method::get) ? 1 : 1.1;
 }
 
 } // namespace
 
 void Tuner::record(double cost) {
     if (is_in_trial())
-        costs_[trying_] = std::min(costs_[trying_], cost * handicap_of(trying_, choice_));
+        costs_[trying_] = std::min(costs_[trying_], cost * handicap_of(trying_));
     if (--turns_left_ > 0 && !is_hopeless())
         return;
     if (trying_ == method_count)
@@ -38,9 +35,9 @@ void Tuner::record(double cost) {
         end_trial();
 }
 
-/// Cold caches can double the time of a method's first turn, but add little to its work.
+/// Cold caches can double the time of a method's first turn.
 bool Tuner::is_hopeless() const {
-    return is_in_trial() && costs_[trying_] > (choice_ == Choice::all ? 2 : 1) * std::ranges::min(costs_);
+    return is_in_trial() && costs_[trying_] > 2 * std::ranges::min(costs_);
 }
 
 void Tuner::begin_trial() {
@@ -88,7 +85,7 @@ void Tuners::end(Count bytes, bool is_telling) {
     is_telling_ &= is_telling;
     if (--under_way_ > 0 || !is_telling_)
         return;
-    const std::chrono::duration<double, std::nano> taken = counts_work_ ? work_ : Clock::now() - start_;
+    const Nanoseconds taken = counts_work_ ? work_ : Nanoseconds(Clock::now() - start_);
     timed_->record((taken.count() + 1) / static_cast<double>(bytes_));
 }
 

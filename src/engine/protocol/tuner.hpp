@@ -28,7 +28,9 @@ public:
     };
 
     Tuner() = default;
-    explicit Tuner(Choice choice) : choice_(choice) {}
+    /// One copy needs no second turn of the sender, so it is the better guess where work counts.
+    explicit Tuner(Choice choice)
+        : choice_(choice), best_(choice == Choice::least_work ? Method::get : Method::short_pipeline) {}
 
     Method next() const { return trying_ < method_count ? static_cast<Method>(trying_) : best_; }
     bool is_in_trial() const { return trying_ < method_count; }
@@ -56,11 +58,12 @@ private:
 /// A tuner for each class of size, and the timing of their turns. A turn lasts while any large message from the peer is
 /// under way, since the messages of a stream overlap.
 ///
-/// Where ranks take turns on the CPUs, that would time the scheduler. What counts there is the work of both sides,
-/// which the receiver estimates from its own copies.
+/// Where ranks take turns on the CPUs, that would time the scheduler. What counts there is the time that both sides
+/// spend in copying.
 class Tuners {
 public:
     using Clock = std::chrono::steady_clock;
+    using Nanoseconds = std::chrono::duration<double, std::nano>;
 
     explicit Tuners(bool counts_work);
 
@@ -69,28 +72,26 @@ public:
     /// `is_telling` unless something else has decided how it went.
     void end(Count bytes, bool is_telling);
 
-    /// Runs `copy`, which is one of `copies` that a piece takes.
     template <typename Copy>
-    auto time_work(int copies, Copy copy) {
-        const Stopwatch stopwatch(counts_work_ && timed_->is_in_trial() ? &work_ : nullptr, copies);
+    auto time_work(Copy copy) {
+        const Stopwatch stopwatch(counts_work_ && timed_->is_in_trial() ? &work_ : nullptr);
         return copy();
     }
+    void add_work(Nanoseconds of_sender) { work_ += of_sender; }
 
 private:
     class Stopwatch {
     public:
-        Stopwatch(Clock::duration* sum, int weight)
-            : sum_(sum), weight_(weight), start_(sum ? Clock::now() : Clock::time_point()) {}
+        explicit Stopwatch(Nanoseconds* sum) : sum_(sum), start_(sum ? Clock::now() : Clock::time_point()) {}
         Stopwatch(const Stopwatch&) = delete;
         Stopwatch& operator=(const Stopwatch&) = delete;
         ~Stopwatch() {
             if (sum_)
-                *sum_ += weight_ * (Clock::now() - start_);
+                *sum_ += Clock::now() - start_;
         }
 
     private:
-        Clock::duration* sum_;
-        int weight_;
+        Nanoseconds* sum_;
         Clock::time_point start_;
     };
 
@@ -104,7 +105,7 @@ private:
     bool is_telling_ = false;
     bool counts_work_;
     Clock::time_point start_;
-    Clock::duration work_{};
+    Nanoseconds work_{};
 };
 
 } // namespace tutti::engine

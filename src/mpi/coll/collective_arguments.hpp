@@ -39,11 +39,13 @@ public:
     template <typename MakeBlock>
     static HeldBlocks listing(int count, MakeBlock make_block) {
         HeldBlocks blocks({}, &datatype::byte_type());
-        blocks.list_.reserve(count);
+        blocks.list_.resize(count);
         for (int index = 0; index < count; ++index) {
-            const Buffer& block = blocks.list_.emplace_back(make_block(index));
-            if (blocks.listed_types_.empty() || blocks.listed_types_.back().get() != block.type)
-                blocks.listed_types_.emplace_back(block.type);
+            const datatype::Datatype* const type = (blocks.list_[index] = make_block(index)).type;
+            if (index == 0)
+                blocks.type_ = Ref(type);
+            else if (type != blocks.list_[index - 1].type)
+                blocks.other_types_.emplace_back(type);
         }
         blocks.view_ = coll::Blocks(blocks.list_);
         return blocks;
@@ -62,7 +64,7 @@ private:
     coll::Blocks view_;
     Ref<const datatype::Datatype> type_;
     List<Buffer> list_;
-    List<Ref<const datatype::Datatype>> listed_types_;
+    List<Ref<const datatype::Datatype>> other_types_;
 };
 
 /// This process's part in a collective that has a root.

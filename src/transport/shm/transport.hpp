@@ -29,6 +29,10 @@ public:
     bool has_backlog() const override { return false; }
     int arm() override { return rings_doorbell; }
 
+    bool has_read_all_from(ShmEndpoint& from) const {
+        return inbox_.is_inbox_drained() && !(from.ring().is_open() && from.ring().peek());
+    }
+
     /// poll() with no virtual call and no lookup. `sink` is a Recipient that also has:
     ///   sender(name, kind), sender(endpoint)   who wrote a packet of the inbox, or of a ring
     ///   try_deliver(sender, packet)            false for a message that has no receive yet

@@ -132,3 +132,26 @@ TEST(many_senders_keep_their_order_through_a_full_queue) {
         next[status.MPI_SOURCE]++;
     }
 }
+
+// A message to oneself may go straight into its receive, but not past those that are still on their way.
+TEST(messages_to_oneself_keep_their_order) {
+    enum { most = 1 << 15 };
+    static int first[most];
+    static int arrived[2][most];
+    for (int count = 1; count <= most; count *= 8) {
+        for (int round = 1; round <= 50; ++round) {
+            const int second = -round;
+            MPI_Request requests[3];
+            MPI_Status statuses[3];
+            int received = 0;
+            first[count - 1] = round;
+            MPI_Isend(first, count, MPI_INT, 0, 0, MPI_COMM_SELF, &requests[2]);
+            for (int index = 0; index < 2; ++index)
+                MPI_Irecv(arrived[index], most, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_SELF, &requests[index]);
+            MPI_Send(&second, 1, MPI_INT, 0, 0, MPI_COMM_SELF);
+            MPI_Waitall(3, requests, statuses);
+            MPI_Get_count(&statuses[0], MPI_INT, &received);
+            CHECK(received == count && arrived[0][count - 1] == round && arrived[1][0] == second);
+        }
+    }
+}
