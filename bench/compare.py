@@ -19,11 +19,9 @@ import tempfile
 from pathlib import Path
 
 from contenders import Mpi, all_peers, other_abis, site_mpi, tutti_at
-from curves import curves_in, draw, lead_in, summarise
+from curves import LEAD_CAP, curves_in, draw, lead_in, summarise
 from measuring import Comparison, Table
 from suites import SUITES
-
-LEAD_CAP = 3  # in the mean, so that no single case can carry it
 
 
 def report(table: Table, names: list[str]) -> None:

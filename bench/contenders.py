@@ -28,6 +28,7 @@ class Mpi:
     prefix: Path
     flags: list[str] = field(default_factory=list)
     bind: list[str] = field(default_factory=list)  # pins two ranks to two cores
+    unbind: list[str] = field(default_factory=list)  # lets one rank's threads use every core
     tunings: Tunings = field(default_factory=dict)
     environment: Settings = field(default_factory=dict)
     headers: Path | None = None
@@ -47,7 +48,7 @@ class Mpi:
 def open_mpis() -> list[Mpi]:
     ob1 = dict(OMPI_MCA_pml="ob1")
     ucx = dict(OMPI_MCA_pml="ucx", OMPI_MCA_opal_common_ucx_tls="any", OMPI_MCA_opal_common_ucx_devices="any")
-    tunings: Tunings = {suite: [ob1] for suite in ("start", "spawn", "memory", "crowd", "sweep-crowd")}
+    tunings: Tunings = {suite: [ob1] for suite in ("start", "spawn", "memory", "crowd", "sizes-crowd")}
     tunings["net"] = [ob1 | dict(OMPI_MCA_btl="tcp,self")]
     tunings["fabric"] = []
     tunings["io"] = [ob1 | dict(OMPI_MCA_io="ompio"), ob1 | dict(OMPI_MCA_io="^ompio")]  # the other one is ROMIO
@@ -55,10 +56,10 @@ def open_mpis() -> list[Mpi]:
     # It opens the provider only under ofi_rxm, and has no one-sided calls on it, so those go by its own TCP.
     rxm = dict(OMPI_MCA_pml="cm", OMPI_MCA_opal_common_ofi_provider_include="tcp;ofi_rxm", OMPI_MCA_btl="tcp,self")
     with_ucx["fabric"] = [rxm]
-    flags, bind = ["--oversubscribe"], ["--bind-to", "core"]
+    flags, bind, unbind = ["--oversubscribe"], ["--bind-to", "core"], ["--bind-to", "none"]
     return [
-        Mpi("openmpi", PEERS / "ompi5", flags, bind, with_ucx, has_shmem=True),
-        Mpi("openmpi4", Path("/usr"), flags, bind, tunings, suffix=".openmpi"),
+        Mpi("openmpi", PEERS / "ompi5", flags, bind, unbind, with_ucx, has_shmem=True),
+        Mpi("openmpi4", Path("/usr"), flags, bind, unbind, tunings, suffix=".openmpi"),
     ]
 
 
@@ -67,7 +68,7 @@ def intel_mpi() -> Mpi:
     tunings: Tunings = {
         "net": [dict(I_MPI_FABRICS="ofi", FI_PROVIDER="tcp", I_MPI_COLL_INTRANODE="pt2pt")],
         "crowd": [{}, dict(I_MPI_THREAD_YIELD="2", I_MPI_SPIN_COUNT="1")],
-        "sweep-crowd": [dict(I_MPI_THREAD_YIELD="2", I_MPI_SPIN_COUNT="1")],
+        "sizes-crowd": [dict(I_MPI_THREAD_YIELD="2", I_MPI_SPIN_COUNT="1")],
         "overlap": [{}, dict(I_MPI_ASYNC_PROGRESS="1")],
         "io": [],
         "fabric": [],
@@ -82,13 +83,13 @@ def mpich_family() -> list[Mpi]:
     ucx_tcp = dict(MPIR_CVAR_NOLOCAL="1", UCX_TLS="tcp,self", UCX_NET_DEVICES="lo")
     bind = ["-bind-to", "core"]
     # With more ranks than cores, MPICH takes 30 ms and more a call.
-    common: Tunings = {"crowd": [], "sweep-crowd": [], "overlap": [{}, dict(MPIR_CVAR_ASYNC_PROGRESS="1")]}
+    common: Tunings = {"crowd": [], "sizes-crowd": [], "overlap": [{}, dict(MPIR_CVAR_ASYNC_PROGRESS="1")]}
     not_for_mvapich: Tunings = {suite: [] for suite in ("net", "fabric", "spawn", "start", "memory", "io")}
     return [
-        Mpi("mpich", PEERS / "mpich5", [], bind, common | {"net": [ofi_tcp, ucx_tcp], "fabric": [ofi_tcp]}),
-        Mpi("mpich4", Path("/usr"), [], bind, common | {"net": [ucx_tcp], "fabric": [], "spawn": []}, suffix=".mpich"),
+        Mpi("mpich", PEERS / "mpich5", [], bind, [], common | {"net": [ofi_tcp, ucx_tcp], "fabric": [ofi_tcp]}),
+        Mpi("mpich4", Path("/usr"), [], bind, [], common | {"net": [ucx_tcp], "fabric": [], "spawn": []}, suffix=".mpich"),
         intel_mpi(),
-        Mpi("mvapich", PEERS / "mvapich", [], bind, common | not_for_mvapich),
+        Mpi("mvapich", PEERS / "mvapich", [], bind, [], common | not_for_mvapich),
     ]
 
 

@@ -11,6 +11,8 @@ Curve = dict[int, dict[str, float]]  # by size, then by MPI
 Curves = dict[tuple[str, str, int], Curve]  # by suite, call and ranks
 
 STEP = 1.3  # a message that is this many times cheaper than a smaller one marks a step
+LEAD_CAP = 3  # in a mean, so that no single case can carry it
+BANDS = {2**10: "1 KiB", 2**15: "32 KiB", 2**20: "1 MiB", 2**26: "64 MiB"}
 COLOURS = dict(
     tutti="#d62728",
     floor="#000000",
@@ -55,6 +57,19 @@ def summarise(curves: Curves) -> None:
             line += f"{statistics.geometric_mean(leads.values()):11.2f}{leads[weakest]:8.2f}{weakest:10}"
         step, small, large = worst_step(curve)
         print(f"{line:59}  " + (f"{large} bytes are {step:.2f} times as quick as {small}" if step > STEP else "none"))
+    summarise_bands(curves)
+
+
+def summarise_bands(curves: Curves) -> None:
+    """The mean lead over all calls, for each number of ranks and band of sizes."""
+    for suite, ranks in sorted({(suite, ranks) for suite, _, ranks in curves}):
+        bands: dict[int, list[float]] = defaultdict(list)
+        for curve in (curve for key, curve in curves.items() if (key[0], key[2]) == (suite, ranks)):
+            for size, row in curve.items():
+                if size and (lead := lead_in(row)):
+                    bands[next(top for top in BANDS if size <= top)].append(min(lead, LEAD_CAP))
+        means = (f"{statistics.geometric_mean(bands[top]):.2f} to {BANDS[top]}" for top in sorted(bands))
+        print(f"{suite}, {ranks} ranks, mean lead: {', '.join(means)}")
 
 
 def panel(title: str, curve: Curve, has_key: bool) -> list[str]:
@@ -69,8 +84,8 @@ def panel(title: str, curve: Curve, has_key: bool) -> list[str]:
 
 
 def draw(curves: Curves, folder: Path) -> None:
-    """Writes a picture for each number of ranks in the sweep, with a panel for each call."""
-    for ranks in sorted({ranks for suite, _, ranks in curves if suite == "sweep"}):
+    """Writes a picture for each number of ranks in the suite `sizes`, with a panel for each call."""
+    for ranks in sorted({ranks for suite, _, ranks in curves if suite == "sizes"}):
         folder.mkdir(parents=True, exist_ok=True)
         script = [
             "set terminal pngcairo noenhanced size 1200,1120 font 'sans,9'",
@@ -78,10 +93,10 @@ def draw(curves: Curves, folder: Path) -> None:
             "set logscale xy; set grid lc '#dddddd'; set xrange [1:2**26]",
             "set xtics ('1' 1, '32' 32, '1 Ki' 2**10, '32 Ki' 2**15, '1 Mi' 2**20, '32 Mi' 2**25)",
         ]
-        calls = [(call, curve) for (suite, call, size), curve in curves.items() if (suite, size) == ("sweep", ranks)]
+        calls = [(call, curve) for (suite, call, size), curve in curves.items() if (suite, size) == ("sizes", ranks)]
         for index, (call, curve) in enumerate(calls):
             script += panel(call, curve, index == 0)
         script.append("unset multiplot\n")
         picture = subprocess.run(["gnuplot"], input="\n".join(script).encode(), stdout=subprocess.PIPE, check=True)
-        (folder / f"sweep-{ranks}.png").write_bytes(picture.stdout)
-        print(f"drew {folder}/sweep-{ranks}.png")
+        (folder / f"sizes-{ranks}.png").write_bytes(picture.stdout)
+        print(f"drew {folder}/sizes-{ranks}.png")

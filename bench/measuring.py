@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+from applications import FOAM_SETTINGS
 from contenders import LOOPBACK, Mpi, Settings
 from suites import SUITES, Figures, Launch, printed_figures
 
@@ -58,13 +59,15 @@ class Comparison:
         self._ranks = ranks
         self._floor = str(folder / "floor")
         subprocess.run(["gcc", "-O2", str(HERE / "floor.c"), "-o", self._floor], check=True)
+        self._stopwatch = str(folder / "stopwatch.so")
+        subprocess.run(["gcc", "-shared", "-fPIC", str(HERE / "stopwatch.c"), "-o", self._stopwatch], check=True)
 
     def measure(self, suite: str, mpis: list[Mpi], rounds: int) -> None:
         ready = [mpi for mpi in mpis if self._prepare(mpi, suite)]
         # All take turns, the floor too, so that a slow spell falls on each.
         for _ in range(min(rounds, SUITES[suite].most_rounds)):
             for mpi in ready:
-                for settings in mpi.tunings.get(suite, [{}]):
+                for settings in mpi.tunings.get(SUITES[suite].tuned_like or suite, [{}]):
                     for launch in SUITES[suite].launches:
                         self._launch(mpi, suite, launch, settings)
             self._keep_best("floor", printed_figures(run([self._floor, suite], {}, self._folder)[0], 0))
@@ -83,7 +86,7 @@ class Comparison:
         return True
 
     def _launch(self, mpi: Mpi, suite: str, launch: Launch, settings: Settings) -> None:
-        bind = mpi.bind if launch.ranks == 2 and suite != "start" else []
+        bind = mpi.bind if launch.ranks == 2 and suite != "start" else mpi.unbind if suite == "lanes" else []
         launcher = [str(mpi.tool("mpiexec")), *mpi.flags, *bind, "-n", str(launch.ranks)]
         if SUITES[suite].spans_nodes:
             launcher = [*(mpi.launcher or [launcher[0], "--map-by", "node"]), "-n", str(self._ranks)]
@@ -92,6 +95,8 @@ class Comparison:
         program = [str(launch.binary or self._folder / mpi.name), *launch.arguments]
         if not launch.binary:
             program.append(self._only)
+        elif suite == "apps":
+            program = ["env", f"LD_PRELOAD={self._stopwatch}", *FOAM_SETTINGS, *program]
         if launch.prepare:
             launch.prepare(self._folder, launch.ranks)
         start = time.perf_counter()

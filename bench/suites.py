@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from applications import write_cavity, write_hpcc_input, write_lammps_input
 from contenders import PEERS
 
 Figures = list[tuple[str, float]]
@@ -28,6 +29,7 @@ class Launch:
 class Suite:
     launches: tuple[Launch, ...]
     sources: tuple[str, ...] = ("mpi_bench.c", "mpi_steps.c")
+    tuned_like: str = ""  # the suite whose settings the peers get, if not its own
     only_peer: str = ""  # the one that its binaries were built for
     seconds: int = 60  # after which a launch is given up
     most_rounds: int = 1000
@@ -51,22 +53,19 @@ def imb_figures(output: str, _seconds: float) -> Figures:
     return figures
 
 
-def write_lammps_input(folder: Path, _ranks: int) -> None:
-    (folder / "in.melt").write_text("include /usr/share/lammps/examples/melt/in.melt\nrun 750\n")
+def timed_by_stopwatch(case: str) -> Callable[[str, float], Figures]:
+    """See stopwatch.c. The slowest rank counts."""
+    return lambda output, _seconds: [(case, max(map(float, re.findall(r"^stopwatch (\S+)$", output, re.M))))]
 
 
-def write_hpcc_input(folder: Path, ranks: int) -> None:
-    text = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text()
-    for label, value in (("Ps", 2 if ranks > 2 else 1), ("Qs", ranks // 2 if ranks > 2 else ranks)):
-        text = re.sub(rf"^\d+(?= +{label}$)", str(value), text, flags=re.M)
-    (folder / "hpccinf.txt").write_text(text)
-
-
-def application_launches(ranks: int) -> tuple[Launch, Launch]:
-    lammps = ("-in", "in.melt", "-log", "none")
-    return (
-        Launch(ranks, lammps, timed_as(f"lammps_{ranks}"), Path("/usr/bin/lmp"), write_lammps_input),
-        Launch(ranks, (), timed_as(f"hpcc_{ranks}"), Path("/usr/bin/hpcc"), write_hpcc_input),
+def application_launches(ranks: int) -> tuple[Launch, ...]:
+    return tuple(
+        Launch(ranks, arguments, timed_by_stopwatch(f"{name}_{ranks}"), Path("/usr/bin", binary), prepare)
+        for name, binary, arguments, prepare in (
+            ("lammps", "lmp", ("-in", "in.melt", "-log", "none"), write_lammps_input),
+            ("hpcc", "hpcc", (), write_hpcc_input),
+            ("openfoam", "icoFoam", ("-parallel",), write_cavity),
+        )
     )
 
 
@@ -88,8 +87,13 @@ SUITES = {
     "memory": Suite(own("memory", 64)),
     "shmem": Suite(own("", 2), ("shmem_bench.c",)),
     "io": Suite(own("io", 2, 4, 8), ("io_bench.c",)),
-    "sweep": Suite(own("sweep", 2), ("sweep_bench.c",), seconds=120),
-    "sweep-crowd": Suite(own("sweep", 3, 5, 8), ("sweep_bench.c",), seconds=300, most_rounds=2),
-    "imb": Suite((Launch(2, ("-iter_policy", "auto"), imb_figures, PEERS / "impi/bin/IMB-MPI1"),), (), "intel", 120),
-    "apps": Suite((*application_launches(2), *application_launches(8)), (), "openmpi4", 120),
+    "sweep": Suite(own("sweep", 2), ("sweep_bench.c",), tuned_like="pair"),
+    "uneven": Suite(own("uneven", 3, 7), ("sweep_bench.c",), tuned_like="crowd"),
+    "lanes": Suite(own("lanes", 1), ("lanes_bench.c",), tuned_like="threads"),
+    "sizes": Suite(own("sizes", 2), ("sizes_bench.c",), seconds=120),
+    "sizes-crowd": Suite(own("sizes", 3, 5, 8), ("sizes_bench.c",), seconds=300, most_rounds=2),
+    "imb": Suite(
+        (Launch(2, ("-iter_policy", "auto"), imb_figures, PEERS / "impi/bin/IMB-MPI1"),), (), only_peer="intel", seconds=120
+    ),
+    "apps": Suite((*application_launches(2), *application_launches(8)), (), only_peer="openmpi4", seconds=120),
 }
