@@ -40,7 +40,7 @@ constexpr std::array table{
         "TUTTI_UNEXPECTED_LIMIT", &Settings::unexpected_limit, "-1",
         "The bytes that a process spends on unexpected messages before it makes senders wait for their receives. "
         "-1 stands for 64M, which doubles whenever the process cannot go on without more, up to a third of "
-        "its share of the node's memory.",
+        "its share of the node's memory. With 0, every send on a node waits.",
         -1},
     SettingInfo{"TUTTI_SHM_FRAGMENT", &Settings::shm_fragment, "0",
                 "The bytes, at least 64, of each piece of a message in shared memory; twice that in a stream. "

@@ -147,9 +147,11 @@ Task in_segments(decltype(scan_segment)* algorithm, Team& team, Buffer send, Buf
     const Count segment = segment_of(reduction);
     const Buffer nothing;
     for (Count first = 0; first < send.count; first += segment) {
-        co_await team.send(nothing, rank_below(team, 1));
+        Batch handshake(team);
+        handshake.receive(nothing, rank_above(team, 1));
+        handshake.send(nothing, rank_below(team, 1));
         co_await algorithm(team, piece_of(send, first, segment), piece_of(receive, first, segment), reduction);
-        co_await team.receive(nothing, rank_above(team, 1));
+        co_await handshake.finish();
     }
 }
 

@@ -26,6 +26,10 @@ void tell_of_congestion(Peer& peer, bool congested) {
 
 } // namespace
 
+FlowControl::FlowControl(Channel& channel, std::atomic<bool>& congested) : channel_(channel), congested_(congested) {
+    set_congested(settings().unexpected_limit == 0);
+}
+
 Count FlowControl::ceiling() const {
     if (is_limit_given())
         return settings().unexpected_limit;
@@ -58,7 +62,7 @@ void FlowControl::account(Peer& sender, Count bytes) {
     if (doublings_ > 0 && held_ <= share_of(first_default_limit) / 2)
         doublings_ = 0;
     // Senders go back to sending eagerly only at half of the limit.
-    set_congested(held_ > (is_congested() ? limit() / 2 : limit()));
+    set_congested(held_ >= (is_congested() ? limit() / 2 : limit()));
     if (is_congested() && sender.is_on_network() && !sender.knows_we_are_congested) {
         told_of_congestion_.push_back(&sender);
         tell_of_congestion(sender, true);

@@ -21,7 +21,7 @@ enum class Idleness : std::uint8_t { waiting, polling };
 class FlowControl final : private DeferredTask {
 public:
     /// Senders on this node read `congested`.
-    FlowControl(Channel& channel, std::atomic<bool>& congested) : channel_(channel), congested_(congested) {}
+    FlowControl(Channel& channel, std::atomic<bool>& congested);
 
     /// Counts memory taken for a message or, if negative, given back.
     void account(Peer& sender, Count bytes);
