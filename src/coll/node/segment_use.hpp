@@ -15,8 +15,11 @@ namespace tutti::coll {
     case Collective::barrier:
     case Collective::allreduce:
     case Collective::allgather:
-    case Collective::alltoall:
         return !team.is_split();
+    case Collective::alltoall:
+        // Long blocks take several rounds, each of which waits for every rank. As messages they may be copied once.
+        return !team.is_split() && team.signature().bytes < (team.size() == 2 ? 4 * settings().segment_cell_bytes
+                                                                              : settings().coll_long_message);
     case Collective::broadcast:
     case Collective::reduce:
         return !team.is_split() && team.size() > 2 && team.signature().bytes >= settings().coll_long_message;

@@ -52,6 +52,7 @@ struct ThreadState {
     ChannelSet locked = 0;
     Entry entry = Entry::take;
 
+    std::uint8_t fruitless_polls = 0;
     /// Where its next call on one channel will most likely be.
     ChannelSet last_wanted = only_channel(0);
     /// Whether it is the library's own.

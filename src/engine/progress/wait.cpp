@@ -18,6 +18,8 @@ constexpr std::uint64_t unpaused_rounds = 32;
 constexpr std::uint64_t spin_rounds = 1024;
 /// Where processes take turns on a CPU, most waits end within these, and run with cold caches.
 constexpr std::uint64_t brief_turns = 4;
+/// Together they take less than a switch of processes. A program that works between polls is spared the other switches.
+constexpr unsigned polls_per_yield = 8;
 constexpr std::chrono::microseconds first_nap = 50us;
 constexpr std::chrono::microseconds longest_nap_unwoken = 2ms;
 constexpr std::chrono::microseconds longest_nap = 200ms;
@@ -26,8 +28,20 @@ bool is_oversubscribed() {
     return current_runtime().job().is_oversubscribed();
 }
 
-void note_idleness(Idleness idleness) {
+[[gnu::always_inline]] inline void note_idleness(Idleness idleness) {
     current_runtime().for_each_held_channel([&](Channel& each) { each.flow_control().note_idleness(idleness); });
+}
+
+[[gnu::always_inline]] inline bool poll_once() {
+    if (progress())
+        return true;
+    if (!this_thread.lock->runtime)
+        return false;
+    current_runtime().progress_thread().note_idle_caller();
+    note_idleness(Idleness::polling);
+    if (holds(every_channel))
+        current_runtime().hooks().on_idle_poll();
+    return false;
 }
 
 } // namespace
@@ -100,20 +114,13 @@ void Idler::yield(Clock::time_point start) {
 }
 
 bool poll_without_yield() {
-    if (progress())
-        return true;
-    if (!this_thread.lock->runtime)
-        return false;
-    current_runtime().progress_thread().note_idle_caller();
-    note_idleness(Idleness::polling);
-    if (holds(every_channel))
-        current_runtime().hooks().on_idle_poll();
-    return false;
+    return poll_once();
 }
 
 bool poll() {
-    const bool moved = poll_without_yield();
-    if (!moved && this_thread.lock->runtime && is_oversubscribed())
+    const bool moved = poll_once();
+    if (!moved && this_thread.lock->runtime && is_oversubscribed() &&
+        ++this_thread.fruitless_polls % polls_per_yield == 0)
         current_runtime().sleepers().yield();
     return moved;
 }

@@ -59,7 +59,7 @@ inline void wait(const Activity& activity) {
 }
 
 /// One round of progress for a call that must not block. Programs spin on such calls, so where processes outnumber
-/// CPUs a round that found nothing gives the CPU away. True if anything happened.
+/// CPUs every few rounds that found nothing give the CPU away. True if anything happened.
 bool poll();
 /// For a call that has other work to do.
 bool poll_without_yield();

@@ -15,16 +15,19 @@ constexpr int most_doublings = 4;
 constexpr double fewest_turns_between = 64;
 constexpr double most_turns_between = 1 << 14;
 
-/// One copy leaves lines in the other's cache, and the program pays for those after the turn has been timed.
-double handicap_of(int method) {
-    return method < static_cast<int>(Method::get) ? 1 : 1.1;
+/// One copy leaves lines in the other's cache, and the program pays for those after the turn has been timed. Where work
+/// counts, that is outweighed by the turns on a CPU that a pipeline needs, which are not timed either.
+double handicap_of(int method, Tuner::Choice choice) {
+    if (method < static_cast<int>(Method::get))
+        return 1;
+    return choice == Tuner::Choice::all ? 1.1 : 0.8;
 }
 
 } // namespace
 
 void Tuner::record(double cost) {
     if (is_in_trial())
-        costs_[trying_] = std::min(costs_[trying_], cost * handicap_of(trying_));
+        costs_[trying_] = std::min(costs_[trying_], cost * handicap_of(trying_, choice_));
     if (--turns_left_ > 0 && !is_hopeless())
         return;
     if (trying_ == method_count)

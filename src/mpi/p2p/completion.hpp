@@ -77,20 +77,22 @@ int& search_start();
 
 /// The place of an active request that has an outcome, or `none_active`; nothing if all are under way.
 template <typename List>
-std::optional<int> find_outcome(const List& list, int start = 0) {
-    std::optional<int> found = none_active;
-    for (int step = 0, place = start; step < list.size(); ++step, place = place + 1 == list.size() ? 0 : place + 1) {
-        if (const Request* request = list[place]) {
-            if (has_outcome(*request))
+[[gnu::always_inline]] inline std::optional<int> find_outcome(List list, int start = 0) {
+    bool is_any_active = false;
+    const bool has_failures = engine::has_failures();
+    for (int first = start, end = list.size(); first < end; end = std::exchange(first, 0)) {
+        for (int place = first; place < end; ++place) {
+            const Request* request = list[place];
+            if (request && (request->is_done() || (has_failures && request->is_stalled())))
                 return place;
-            found.reset();
+            is_any_active |= request != nullptr;
         }
     }
-    return found;
+    return is_any_active ? std::nullopt : std::optional(none_active);
 }
 
 template <typename List>
-std::optional<int> await_any(const List& list, Blocking blocking) {
+[[gnu::noinline]] std::optional<int> await_any_at_length(const List& list, Blocking blocking) {
     const bool is_long = list.size() > short_list;
     const int start = is_long ? search_start() % list.size() : 0;
     std::optional<int> found;
@@ -104,11 +106,20 @@ std::optional<int> await_any(const List& list, Blocking blocking) {
     };
     if (blocking == Blocking::yes)
         engine::wait_until(finds);
-    else if (!finds())
-        engine::poll(), finds();
+    else if (!finds() && engine::poll())
+        finds();
     if (is_long && found >= 0)
         search_start() = *found;
     return found;
+}
+
+/// Programs test a short list between small pieces of work, and mostly in vain.
+template <typename List>
+[[gnu::always_inline]] inline std::optional<int> await_any(const List& list, Blocking blocking) {
+    if (blocking == Blocking::yes || list.size() > short_list)
+        return await_any_at_length(list, blocking);
+    const std::optional<int> found = find_outcome(list);
+    return found || !engine::poll() ? found : find_outcome(list);
 }
 
 /// Whether all have an outcome.
