@@ -111,7 +111,7 @@ constexpr std::array table{
                 "The bytes that a rank puts on a node segment in one step; twice that if ranks outnumber CPUs.", 256,
                 64 * mib},
     SettingInfo{"TUTTI_BOARD_FLAT_RANKS", &Settings::segment_flat_ranks, "8",
-                "The most ranks that all watch each other on a node segment; more are counted in by groups."},
+                "The most ranks that all watch each other on a node segment; more are counted in up a tree."},
     SettingInfo{"TUTTI_BOARD_ONE_STEP", &Settings::segment_one_step, "16K",
                 "The most bytes of other ranks' operands that one rank combines to save a step on a node segment.", 0,
                 1024 * mib},
