@@ -79,20 +79,24 @@ struct ReduceUpTree : ReduceInOneStep {
     }
 };
 
-/// The vector goes in rounds of p slices, and member i combines slice i of each. Place i of a cell holds its owner's
-/// operand for member i or, in member i's cell, the result of the round before. So r rounds take r + 1 steps, and each
+/// The vector goes in rounds of p slices, and member i combines slice i of each. Place d of a cell holds its owner's
+/// operand for the member d ahead, and place 0 the result of the round before. So r rounds take r + 1 steps, and each
 /// member writes n bytes to the segment and reads 2n.
 struct ReduceInSlices {
     bool wants_result() const { return root == everyone || root == team.rank(); }
     Buffer slice_of(const Buffer& vector, Count round, int rank) const {
         return piece_of(vector, (round * team.size() + rank) * slice, slice);
     }
-    std::byte* place_in(int cell, int rank) const { return segment.data(cell, place_bytes) + rank * place_bytes; }
-    std::byte* next_place(int rank) const { return segment.next_data(team.rank(), place_bytes) + rank * place_bytes; }
+    /// A pair swap their cells, and each should write the lines that it has last read. So places count from the cell's
+    /// owner, and every step uses place 1: the last, which has no operands, for its result.
+    int result_place(Count round) const { return round + 1 == rounds ? 1 : 0; }
+    std::byte* place_in(int cell, int place) const { return segment.data(cell, place_bytes) + place * place_bytes; }
+    std::byte* next_place(int place) const { return segment.next_data(team.rank(), place_bytes) + place * place_bytes; }
+    std::byte* operand_of(int rank) const { return place_in(rank, (team.rank() + team.size() - rank) % team.size()); }
 
     void write(Count round) const {
         for (int distance = 1; distance < team.size() && round < rounds; ++distance)
-            pack_to(slice_of(send, round, team.ahead(distance)), next_place(team.ahead(distance)));
+            pack_to(slice_of(send, round, team.ahead(distance)), next_place(distance));
     }
     void read(Count round) {
         if (round < rounds) {
@@ -101,13 +105,13 @@ struct ReduceInSlices {
                 unwanted = std::make_unique<Workspace>(slice, *send.type);
             const Buffer result = unwanted ? (*unwanted)[0].slice(0, own.count) : slice_of(receive, round, team.rank());
             combine_cells(
-                team, reduction, own, [this](int rank) { return place_in(rank, team.rank()); }, result);
+                team, reduction, own, [this](int rank) { return operand_of(rank); }, result);
             if (root != team.rank())
-                pack_to(result, next_place(team.rank()));
+                pack_to(result, next_place(result_place(round)));
         }
         for (int distance = 1; distance < team.size() && round > 0 && wants_result(); ++distance) {
             const int from = team.ahead(distance);
-            unpack_from(place_in(from, from), slice_of(receive, round - 1, from));
+            unpack_from(place_in(from, result_place(round - 1)), slice_of(receive, round - 1, from));
         }
     }
 
