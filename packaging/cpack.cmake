@@ -18,7 +18,7 @@ update-alternatives chooses among them.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # These libraries are loaded on demand, so dpkg-shlibdeps does not see them.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS libhwloc15)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libfabric1, libpmix2, openssh-client, binutils, gcc, libc6-dev, g++, gfortran")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libfabric1, libpmix2, openssh-client, gcc, libc6-dev, g++, gfortran")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gdb, valgrind")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
     ${CMAKE_CURRENT_SOURCE_DIR}/debian/postinst ${CMAKE_CURRENT_SOURCE_DIR}/debian/prerm)

@@ -28,6 +28,7 @@ requirements:
     - cli11
     - fmt 9.*
     - libfabric 1.* # Its headers serve for later versions too.
+    - elfutils
     - libhwloc
     - libiconv
     - nlohmann_json

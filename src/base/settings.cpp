@@ -79,8 +79,20 @@ constexpr std::array table{
                 1, 8},
     SettingInfo{"TUTTI_DETECT_DEADLOCKS", &Settings::detect_deadlocks, "1",
                 "With 0, a job in which no rank can go on is left to wait, as for a debugger.", 0, 1},
+    SettingInfo{"TUTTI_STANDSTILL_SECONDS", &Settings::standstill_seconds, "30",
+                "After how long a job in which nothing moves is reported as a suspected deadlock. 0 stands for never.",
+                0, 1'000'000},
     SettingInfo{"TUTTI_CHECK", &Settings::check, "0",
-                "With 1, as `mpiexec --check` sets it, looks for the mistakes that are costly to find.", 0, 1},
+                "With 1, as `mpiexec --check` sets it, looks for the mistakes that are costly to find. With 2, as "
+                "`--check-all` sets it, goes on after each.",
+                0, 2},
+    SettingInfo{
+        "TUTTI_CHECK_SUPPRESS", &Settings::check_suppress, "",
+        "The findings to leave out, as `mpiexec --check-suppress` sets it: KIND or KIND:LIBRARY, with commas between."},
+    SettingInfo{
+        "TUTTI_SHUFFLE", &Settings::shuffle, "-1",
+        "The seed by which the choices that MPI leaves open are varied, as `mpiexec --shuffle` sets it; -1 for none.",
+        -1},
     SettingInfo{"TUTTI_FT", &Settings::fault_tolerance, "none",
                 "With `ulfm`, as `mpiexec --with-ft ulfm` sets it, a job goes on when it loses a rank."},
     SettingInfo{"TUTTI_PARTITION_WORLDS", &Settings::partition_worlds, "0",

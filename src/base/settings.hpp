@@ -34,7 +34,10 @@ struct Settings {
     Count overlap;
     Count channels;
     Count detect_deadlocks;
+    Count standstill_seconds;
     Count check;
+    std::string check_suppress;
+    Count shuffle;
     std::string fault_tolerance;
     Count partition_worlds;
     Count coll_flat_ranks;

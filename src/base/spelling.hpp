@@ -21,4 +21,7 @@ std::vector<std::string> find_misspelt_settings(std::span<const std::string> env
 /// A user's text as a message shows it: in quotes, cut short, and with no byte that a terminal would act on.
 std::string in_quotes(std::string_view text);
 
+/// The word on one line, and in quotes if a shell would not take it as it is.
+std::string display_word(std::string_view word);
+
 } // namespace tutti

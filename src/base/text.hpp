@@ -2,8 +2,10 @@
 
 #include <strings.h>
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -34,6 +36,13 @@ inline std::vector<std::string_view> split(std::string_view text, std::string_vi
         start = text.find_first_not_of(separators, end);
     }
     return pieces;
+}
+
+/// Follows a report's heading. Names come from the program, and must not break a line or act on the terminal.
+inline std::string as_report_line(std::string text) {
+    std::ranges::replace_if(
+        text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, '?');
+    return "\n  " + text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
 } // namespace tutti

@@ -3,6 +3,7 @@
 #include "base/settings.hpp"
 #include "fault/monitor.hpp"
 #include "os/loaded_libraries.hpp"
+#include "runtime/stacks/failure.hpp"
 
 #include <thread>
 
@@ -13,11 +14,13 @@ std::atomic<std::thread::id> starter;
 
 void make_runtime() {
     const os::LoadingOwnLibraries such_as_libfabric;
-    // The checks keep their records for the whole process.
-    const bool uses_channels = lock.has_concurrent_callers && !settings().check;
-    auto* made =
-        new engine::Runtime(runtime::Job::current(), lock, uses_channels ? static_cast<int>(settings().channels) : 1);
+    runtime::Job& job = runtime::Job::current();
+    // Checks, records and shuffles keep their state for the whole process.
+    const bool uses_channels = lock.has_concurrent_callers && !settings().check && settings().shuffle < 0 &&
+                               job.own_share().control_block()->recording == runtime::Recording::off;
+    auto* made = new engine::Runtime(job, lock, uses_channels ? static_cast<int>(settings().channels) : 1);
     fault::Monitor::install(*made);
+    runtime::catch_crashes(job);
     ::pthread_atfork(nullptr, nullptr, [] { lock.forget_other_threads(); });
 }
 
@@ -29,6 +32,8 @@ void start() {
     if (!lock.runtime->is_running())
         starter = std::this_thread::get_id();
     lock.runtime->start();
+    while (lock.runtime->job().own_share().control_block()->awaits_debugger)
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
 }
 
 void finish() {

@@ -1,1 +1,1 @@
-tutti_layer(mpi tutti_rma COLD check dynamic io tool)
+tutti_layer(mpi tutti_rma COLD check dynamic io races tool)

@@ -1,6 +1,7 @@
 #include "mpi/instance.hpp"
 
 #include "library/library.hpp"
+#include "mpi/races/steering.hpp"
 #include "mpi/wait_detail.hpp"
 #include "runtime/job.hpp"
 #include "runtime/world.hpp"
@@ -17,12 +18,15 @@ void acquire() {
     if (users == 0) {
         library::start();
         inform_engine();
+        races::start();
     }
     ++users;
     has_run = true;
 }
 
 void release() {
+    if (users == 1 && races::is_on)
+        races::finish();
     if (--users == 0)
         library::finish();
 }

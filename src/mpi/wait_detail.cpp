@@ -120,9 +120,12 @@ class Informant final : public fault::Informant {
 } // namespace
 
 WaitDetail wait_detail_of_receive(const Communicator& on, int source, int tag) {
+    std::string hint = races::is_on ? races::hint_of_replay() : "";
+    if (hint.empty() && source != proc_null)
+        hint = near_miss(on, source, tag);
     return {fmt::format("source={}, tag={}, {}", peer_text(on, source),
                         tag == any_tag ? "MPI_ANY_TAG" : std::to_string(tag), name_of(on)),
-            source == proc_null ? "" : near_miss(on, source, tag)};
+            hint};
 }
 
 WaitDetail wait_detail_of_send(const Communicator& on, const Outbound& message) {

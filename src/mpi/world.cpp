@@ -3,6 +3,7 @@
 #include "base/settings.hpp"
 #include "engine/progress/call.hpp"
 #include "mpi/check/leftovers.hpp"
+#include "mpi/check/threads.hpp"
 #include "mpi/comm/communicator.hpp"
 #include "mpi/dynamic/ports.hpp"
 #include "mpi/dynamic/spawn.hpp"
@@ -62,6 +63,8 @@ void initialize(ThreadLevel level) {
     predefined(PredefinedComm::mpi_comm_world)->collective_group().expect_long_life();
     meet_parent(*predefined(PredefinedComm::mpi_comm_world));
     stage = Stage::running;
+    if (check::is_on())
+        check::watch_thread_level(level);
 }
 
 void finalize() {

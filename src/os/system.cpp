@@ -75,6 +75,11 @@ std::vector<std::string> current_environment() {
     return variables;
 }
 
+bool is_under_valgrind() {
+    const char* preloaded = std::getenv("LD_PRELOAD");
+    return preloaded && std::string_view(preloaded).find("vgpreload_") != std::string_view::npos;
+}
+
 std::string install_prefix() {
     const std::string path = own_path();
     for (std::string folder = path; !folder.empty();) {

@@ -18,6 +18,7 @@ std::uint64_t random_bits();
 std::string current_directory();
 /// Each variable as NAME=VALUE.
 std::vector<std::string> current_environment();
+bool is_under_valgrind();
 
 /// Where the loader's audit library lies under the prefix.
 inline constexpr const char* audit_library = "/lib/tutti/libtutti_audit.so";

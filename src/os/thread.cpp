@@ -101,6 +101,15 @@ int count_program_threads() {
     return threads;
 }
 
+std::chrono::nanoseconds cpu_time_of_other_threads() {
+    const auto read = [](clockid_t clock) {
+        timespec time{};
+        ::clock_gettime(clock, &time);
+        return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+    };
+    return read(CLOCK_PROCESS_CPUTIME_ID) - read(CLOCK_THREAD_CPUTIME_ID);
+}
+
 bool can_fence_all_threads() {
     // Registering takes milliseconds once there are other threads, and is then put off until the first fence.
     static const bool can = [] {

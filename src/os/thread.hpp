@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <functional>
 
@@ -29,6 +30,8 @@ private:
 
 /// The threads of this process that are not Tutti's own; 0 if there is no telling.
 int count_program_threads();
+/// What all threads but the caller have used, those that have ended included.
+std::chrono::nanoseconds cpu_time_of_other_threads();
 
 bool can_fence_all_threads();
 /// Acts as a full memory fence in every running thread of the process, where the kernel can do that.

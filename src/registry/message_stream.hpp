@@ -32,6 +32,9 @@ enum class Verb : std::uint8_t {
     await_finish,
     tunnel,
     open_listener,
+    stacks,
+    fetch_events,
+    resume,
 };
 
 struct Message {

@@ -10,6 +10,7 @@
 #include "runtime/dynamic/tunnel.hpp"
 #include "runtime/identity.hpp"
 #include "runtime/pmi/membership.hpp"
+#include "runtime/stacks/failure.hpp"
 
 #include <unistd.h>
 
@@ -222,6 +223,8 @@ void Job::abort(int status, std::string_view message) {
     std::fflush(stderr);
     const std::string line =
         message.empty() ? "" : fmt::format("tutti: rank {} on {}: {}\n", self_.rank, os::host_name(), message);
+    if (!message.empty())
+        report_own_stack(0);
     foreign::try_abort(exit_status_for(status), line);
     // A connection of its own, since this may be a signal handler that has interrupted a user of the shared one.
     try {

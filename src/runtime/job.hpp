@@ -76,6 +76,9 @@ public:
     /// How many processes can usefully run: the CPUs that the launcher may use, or the job's size if that is more.
     int universe_size() const;
 
+    /// Whether it was started with no launcher.
+    bool is_alone() const { return share_.control_block()->launcher_pid == 0; }
+
     /// The job that spawned this one, or 0, and what it handed down. The parent is attached from the start.
     JobId parent() const { return share_.control_block()->parent; }
     std::string parent_data() const;
@@ -119,7 +122,6 @@ public:
 
 private:
     struct Connections;
-    bool is_alone() const { return share_.control_block()->launcher_pid == 0; }
 
     ProcessName self_;
     NodeShare share_;

@@ -19,6 +19,7 @@ inline constexpr int no_node = -1;
 using Serial = std::uint64_t;
 
 enum class Phase : std::uint8_t { not_started, started, finished };
+enum class Recording : std::uint8_t { off, records, replays };
 enum class Outcome : std::uint8_t { running, ended, failed };
 
 /// What a launcher and its job's processes tell each other through the front of the arena, so that starting and
@@ -58,6 +59,14 @@ public:
         std::atomic<bool> has_forked;
         /// Whether a rank has said why it uses TCP and not the fabric.
         std::atomic<bool> has_explained_tcp;
+        /// Whether a failing rank has begun and ended printing its own stack, where no launcher merges them.
+        std::atomic<bool> has_stack_printer;
+        std::atomic<bool> has_printed_stack;
+        /// Whether ranks wait in their init, until a parallel debugger has attached them.
+        std::atomic<bool> awaits_debugger;
+        /// What mpiexec does with the choices that MPI leaves open, and where each slot's EventRing lies.
+        Recording recording;
+        Count event_rings;
         std::atomic<std::int32_t> arrivals;
         /// The latest questions to the ranks: whether they are stuck, and where they stand.
         std::atomic<Serial> deadlock_probe;
@@ -86,6 +95,8 @@ public:
         std::atomic<Serial> state_query;
         std::atomic<Count> wait_state_offset;
         std::atomic<std::uint32_t> wait_state_size;
+        /// As `stuck_idle_epoch`, but it is enough that its other threads rest.
+        std::atomic<std::uint32_t> still_idle_epoch;
     };
 
     /// Lays a control block out in a new arena.

@@ -28,6 +28,10 @@ std::string job_socket_name(JobId job, int second_daemon) {
     return second_daemon == 0 ? fmt::format("job/{:08x}", job) : fmt::format("daemon/{}/{:08x}", second_daemon, job);
 }
 
+std::string own_job_socket_name(JobId job) {
+    return job_socket_name(job, own_second_daemon);
+}
+
 void belong_to_second_daemon(int daemon) {
     own_second_daemon = daemon;
 }
@@ -42,7 +46,7 @@ std::vector<JobId> list_jobs() {
 }
 
 os::Descriptor dial_job(JobId job) {
-    return os::connect_locally(job_socket_name(job, own_second_daemon));
+    return os::connect_locally(own_job_socket_name(job));
 }
 
 std::unique_ptr<registry::Proxy> connect_to_job(JobId job, ProcessName self) {

@@ -2,12 +2,13 @@
 
 #include "registry/proxy.hpp"
 #include "runtime/hang/wait_state.hpp"
+#include "runtime/stacks/stack.hpp"
 
 #include <memory>
 
 /// What processes ask of a launcher, over the socket that it keeps on each daemon for each of its jobs:
 ///     describe      is answered with a JobDescription.
-///     state query        is the same, but first asks the ranks where they stand.
+///     state_query   is the same, but first asks the ranks where they stand, and takes their stacks.
 ///     fetch_arena   is answered with the job's arena, as a passed descriptor.
 ///     hold          is the same, for a process of another job. Should that process end before it sends `release`,
 ///                   it has died while connected, and this job fails too.
@@ -15,8 +16,10 @@
 ///     tunnel        carries a Tunnel; see tunnel.hpp.
 ///     lifeline      comes from a rank behind a wrapper, and is never answered. Each end sees the other die.
 ///     abort         carries an Abort, and is answered with whether it is the job's first failure.
-///     spawn         carries a JobPlan, and is answered with the JobId once every child holds the parent.
-///     publish       carries a Publication.
+///     stacks        carries the Stacks of a rank that is about to fail.
+///     fetch_events  carries an offset, and is answered with some of the rank's events from the record that is
+///     replayed. resume        lets the ranks go on that wait for a parallel debugger. spawn         carries a JobPlan,
+///     and is answered with the JobId once every child holds the parent. publish       carries a Publication.
 ///     open_listener     carries ListeningLimits, and is answered with the Contact of the daemon's listener; see
 ///     dynamic/listener.hpp.
 /// Whoever comes through that listener may ask only for hold (which passes no descriptor), release, await_finish, the
@@ -107,8 +110,9 @@ struct JobDescription {
     JobId job = 0;
     JobId parent = 0;
     std::vector<RankDescription> ranks;
+    Stacks stacks;
 
-    static auto wire(auto& self) { return std::tie(self.job, self.parent, self.ranks); }
+    static auto wire(auto& self) { return std::tie(self.job, self.parent, self.ranks, self.stacks); }
 };
 
 /// The NAME=VALUE that makes a child which inherits the share's arena that process.
@@ -117,6 +121,8 @@ std::string assign_rank(ProcessName process, const NodeShare& share);
 JobId draw_job_id();
 /// `second_daemon` is 0, or the number of a daemon that is second on its host.
 std::string job_socket_name(JobId job, int second_daemon = 0);
+/// The name under which this process finds the job.
+std::string own_job_socket_name(JobId job);
 /// Confines this process to the sockets of such a daemon, so that the rest of the host counts as other nodes.
 void belong_to_second_daemon(int daemon);
 /// This user's jobs on this node, in order.

@@ -2,8 +2,10 @@
 // A comment at the end of a line names it for mistakes_test.py.
 #include "scenario.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define IGNORE MPI_STATUS_IGNORE
 #define EITHER(wrong, right) (getenv("CORRECT") ? (right) : (wrong))
@@ -184,22 +186,134 @@ static void freed_send(void) {
         MPI_Recv(results, 1, MPI_INT, 0, 6, WORLD, IGNORE);
 }
 
+static MPI_Win window_of_results(void) {
+    MPI_Win window;
+    MPI_Win_create(results, sizeof results, sizeof(int), MPI_INFO_NULL, WORLD, &window);
+    return window;
+}
+
+static void changed_origin(void) {
+    MPI_Win window = window_of_results();
+    MPI_Win_lock_all(0, window);
+    MPI_Put(numbers, 1, MPI_INT, 0, rank, 1, MPI_INT, window); // origin_put
+    MPI_Rget(numbers + 1, 1, MPI_INT, 0, size, 1, MPI_INT, window, requests);
+    MPI_Wait(requests, IGNORE);
+    numbers[EITHER(0, 1)]++;
+    MPI_Win_flush_local(0, window); // flush_local
+    numbers[0]++;
+    MPI_Win_unlock_all(window);
+    MPI_Win_free(&window);
+}
+
+static void own_conflict(void) {
+    MPI_Win window = window_of_results();
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, window);
+    MPI_Put(numbers, 4, MPI_INT, 1, 0, 4, MPI_INT, window); // own_put
+    EITHER(MPI_Win_flush_local, MPI_Win_flush)(1, window);
+    MPI_Get(numbers + 8, 4, MPI_INT, 1, 2, 4, MPI_INT, window); // own_get
+    MPI_Win_unlock(1, window);
+    MPI_Win_free(&window);
+}
+
+/// The columns interleave, and accumulates may meet.
+static void access_rank_0(MPI_Win window) {
+    MPI_Datatype column;
+    MPI_Type_vector(4, 1, 4, MPI_INT, &column);
+    MPI_Type_commit(&column);
+    MPI_Accumulate(numbers, 1, MPI_INT, 0, 32, 1, MPI_INT, MPI_SUM, window);
+    if (rank > 0)
+        MPI_Put(numbers, 4, MPI_INT, 0, EITHER(4 * rank, rank), 1, column, window); // column_put
+    MPI_Type_free(&column);
+}
+
+static void fence_conflict(void) {
+    MPI_Win window = window_of_results();
+    MPI_Win_fence(0, window);
+    access_rank_0(window);
+    MPI_Win_fence(0, window);
+    MPI_Get(numbers + 8, 16, MPI_INT, 0, 0, 16, MPI_INT, window);
+    MPI_Win_fence(0, window);
+    MPI_Win_free(&window);
+}
+
+static void posted_conflict(void) {
+    MPI_Win window = window_of_results();
+    MPI_Group all;
+    MPI_Comm_group(WORLD, &all);
+    for (int epoch = 0; epoch < 2; epoch++) {
+        MPI_Win_post(all, 0, window);
+        MPI_Win_start(all, 0, window);
+        if (epoch == 0)
+            access_rank_0(window);
+        else
+            MPI_Get(numbers + 8, 16, MPI_INT, 0, 0, 16, MPI_INT, window);
+        MPI_Win_complete(window);
+        MPI_Win_wait(window);
+    }
+    MPI_Group_free(&all);
+    MPI_Win_free(&window);
+}
+
+static void* ask_in_thread(void* unused) {
+    int answer = 0;
+    if (EITHER(1, 0))
+        MPI_Comm_rank(WORLD, &answer); // thread_call
+    MPI_Is_thread_main(&answer);
+    return unused;
+}
+
+static void other_thread(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, ask_in_thread, NULL);
+    pthread_join(thread, NULL);
+}
+
+static void* probe_in_thread(void* unused) {
+    for (int found = 0; rank == 0 && EITHER(1, 0); usleep(1000))
+        MPI_Iprobe(0, 0, WORLD, &found, IGNORE); // thread_probe
+    MPI_Barrier(MPI_COMM_SELF);
+    return unused;
+}
+
+/// For MPI_THREAD_SERIALIZED.
+static void two_threads(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, probe_in_thread, NULL);
+    if (rank == 0 && EITHER(1, 0))
+        MPI_Recv(results, 1, MPI_INT, 0, 0, WORLD, IGNORE); // main_receive
+    pthread_join(thread, NULL);
+}
+
+static void freed_partitioned(void) {
+#if MPI_VERSION >= 4
+    MPI_Psend_init(numbers, 1, 1, MPI_INT, rank, 0, WORLD, MPI_INFO_NULL, &requests[0]);
+    MPI_Precv_init(results, 1, 1, MPI_INT, rank, 0, WORLD, MPI_INFO_NULL, &requests[1]);
+    MPI_Startall(2, requests);
+    MPI_Pready(0, requests[0]);
+    MPI_Waitall(EITHER(1, 2), requests, MPI_STATUSES_IGNORE);
+    MPI_Request_free(&requests[0]);
+    MPI_Request_free(&requests[1]); // free_partitioned
+#endif
+}
+
+static void unfreed_group(void) {
+    MPI_Group group;
+    MPI_Comm_group(WORLD, &group); // group
+}
+
+static void several(void) {
+    for (int round = 0; round < 2; round++)
+        other_type();
+    other_thread();
+    atexit(say_ended);
+}
+
 const struct Scenario scenarios[] = {
-    SCENARIO(other_type),
-    SCENARIO(other_field),
-    SCENARIO(raw_bytes),
-    SCENARIO(overtaken),
-    SCENARIO(probed_buffered),
-    SCENARIO(replaced),
-    SCENARIO(broadcast),
-    SCENARIO(reduction),
-    SCENARIO(short_block),
-    SCENARIO(changed),
-    SCENARIO(overlapped),
-    SCENARIO(overlapped_by_collective),
-    SCENARIO(buffering),
-    SCENARIO(no_epoch),
-    SCENARIO(leftovers),
-    SCENARIO(freed_send),
-    {NULL, NULL},
+    SCENARIO(other_type),      SCENARIO(other_field),  SCENARIO(raw_bytes),         SCENARIO(overtaken),
+    SCENARIO(probed_buffered), SCENARIO(replaced),     SCENARIO(broadcast),         SCENARIO(reduction),
+    SCENARIO(short_block),     SCENARIO(changed),      SCENARIO(overlapped),        SCENARIO(overlapped_by_collective),
+    SCENARIO(buffering),       SCENARIO(no_epoch),     SCENARIO(leftovers),         SCENARIO(freed_send),
+    SCENARIO(changed_origin),  SCENARIO(own_conflict), SCENARIO(fence_conflict),    SCENARIO(posted_conflict),
+    SCENARIO(other_thread),    SCENARIO(two_threads),  SCENARIO(freed_partitioned), SCENARIO(unfreed_group),
+    SCENARIO(several),         {NULL, NULL},
 };

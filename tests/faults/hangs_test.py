@@ -66,7 +66,6 @@ class Hangs(ToolTest):
         alone = self.start(HANGS, "ring")
         multiple = self.job(1, "ring", "multiple")
         threads = self.job(2, "ring_in_two_threads", "multiple")
-        without_tool = self.job(1, "ring", PATH="/nowhere")
         for (name, transport), job in jobs.items():
             with self.subTest(name, transport=transport):
                 output = self.assert_report(job, DEADLOCKS[name][1])
@@ -74,7 +73,6 @@ class Hangs(ToolTest):
         self.assert_report(alone, ["rank 0 MPI_Recv(source=0"], -signal.SIGTERM)
         self.assert_report(multiple, ["rank 0 MPI_Recv(source=0"])
         self.assertRegex(self.finish(threads, 1)[1], rf"{HEADING}\n(.*MPI_Recv.*all 2 threads wait.\n){{2}}")
-        self.assert_report(without_tool, ["rank 0 MPI_Recv(source=0, tag=0, MPI_COMM_WORLD) hangs+0x"])
         self.wait_until(lambda: not self.processes())
 
     def test_a_child_that_waits_in_finalize_is_part_of_a_deadlock(self) -> None:

@@ -30,7 +30,8 @@ class DebianPackage(ShellTest):
     def check_contents(self) -> None:
         depends = self.sh("dpkg-deb --field build/packages/tutti_*.deb Depends")
         # Only the peers' C++ libraries, which throw to the program, use the shared libstdc++.
-        self.assertEqual(set(re.findall(r"\blib[\w+.-]+", depends)) - {"libstdc++6"}, {"libc6", "libgcc-s1", "libhwloc15"})
+        self.assertEqual(set(re.findall(r"\blib[\w+.-]+", depends)) - {"libstdc++6"},
+                         {"libc6", "libgcc-s1", "libhwloc15", "libdw1"})
         for line in self.sh("dpkg-deb --contents build/packages/tutti_*.deb").splitlines():
             self.assertRegex(line, r"^(l|[d-]rw.r-.r-.).* root/root ")
             self.assertNotRegex(line, r" \./usr/(?!lib/tutti/)\S*\.so", "the loader might find it")

@@ -52,7 +52,8 @@ class Launched(ClusterTest):
         status, _, errors = self.run_job(GUEST, "give_up")
         self.assertEqual(status, self.abort_status, errors)
         self.assertRegex(errors, r"tutti: rank 2 on \S+: MPI_Abort was called with code 7\n")
-        self.assertEqual(errors.count("tutti:"), 1, errors)
+        self.assertRegex(errors, r"tutti: call stacks.*\n  rank 2:\n(.*\n)+ +MPI_Abort\n")
+        self.assertEqual(errors.count("tutti:"), 2, errors)
 
     def test_a_crash_ends_the_job(self) -> None:
         self.assertNotEqual(self.run_job(GUEST, "crash")[0], 0)

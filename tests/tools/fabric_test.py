@@ -11,6 +11,8 @@ from pathlib import Path
 from support import MPIEXEC, STAGE, ToolTest
 
 STRAINS = str(STAGE / "tests/strains")
+# Tutti catches these itself, to show a stack.
+CRASHES = signal.SIGILL, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGSEGV
 
 
 def over(provider: str) -> dict[str, str]:
@@ -48,10 +50,10 @@ class Fabric(ToolTest):
         self.assertIn("the job goes on without it", job.stderr.readline())
         self.finish(job, stdin="\n")
 
-    def test_no_handler_is_installed_and_no_file_outlasts_a_kill(self) -> None:
+    def test_it_installs_no_handler_and_no_file_outlasts_a_kill(self) -> None:
         for victim in "rank", "launcher", "mpiexec":
             running, pids = self.traffic(over("shm"))
-            self.assertEqual(caught_signals(pids[0]), 0)
+            self.assertEqual(caught_signals(pids[0]), sum(1 << crash - 1 for crash in CRASHES))
             self.assertEqual(len(shared_files(pids)), 2)
             os.kill({"rank": pids[1], "launcher": self.launcher_pid(), "mpiexec": running.pid}[victim], signal.SIGKILL)
             self.wait_until(lambda: not self.processes())

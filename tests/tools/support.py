@@ -1,5 +1,6 @@
 """Runs the staged tools for a test, and sees that they leave nothing behind."""
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -13,9 +14,13 @@ from typing import Any
 STAGE = Path(os.environ["STAGE"])
 MPIEXEC, TUTTI, ACTOR = (str(STAGE / name) for name in ("bin/mpiexec", "bin/tutti", "tests/actor"))
 PATIENCE = 60
+STACKS_HEADING = "call stacks, outermost call first"
 
 
 class ToolTest(unittest.TestCase):
+    # Whether output keeps the trees of call stacks, which tests/debugging pins.
+    keeps_stacks = False
+
     def setUp(self) -> None:
         folder = tempfile.TemporaryDirectory()
         self.folder = Path(folder.name).resolve()
@@ -36,6 +41,8 @@ class ToolTest(unittest.TestCase):
         """Returns the lines of output that have not been read yet, and the errors."""
         out, errors = process.communicate(stdin if process.stdin else None, PATIENCE)
         self.assertEqual(process.returncode, status, f"{out}\n{errors}")
+        if not self.keeps_stacks:
+            out, errors = (text and re.sub(rf"(?m)^.*{STACKS_HEADING}\n(  .*\n)*", "", text) for text in (out, errors))
         return (out or "").splitlines(), errors
 
     def output(self, *command: str | Path, **options: Any) -> list[str]:

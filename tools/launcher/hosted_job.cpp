@@ -86,6 +86,8 @@ HostedJob::HostedJob(JobId id, os::Descriptor arena, os::Descriptor listener)
 void HostedJob::prepare(const runtime::JobPlan& plan) {
     hand_down(plan.data, share_);
     starter_ = RankStarter(plan);
+    if (starter_.options())
+        take_options(*starter_.options());
     std::vector<bool> runs_here;
     for (int slot = 0, end = 0; const runtime::Program& program : plan.programs) {
         const int first_slot = slot;
@@ -99,6 +101,16 @@ void HostedJob::prepare(const runtime::JobPlan& plan) {
         apps_.push_back(runs_here[apps_.size()] ? prepare_program(plan, program) : os::ProcessPlan());
     if (control_block()->parent == 0)
         partition_worlds(id_, plan, apps_);
+}
+
+void HostedJob::take_options(const RankOptions& options) {
+    control_block()->awaits_debugger = options.awaits_debugger;
+    control_block()->recording = options.recording;
+    if (options.recording != runtime::Recording::records)
+        return;
+    runtime::EventRing::allocate_all(share_);
+    for (int slot = 0; slot < slots(); ++slot)
+        event_rings_.emplace_back(share_, slot);
 }
 
 bool HostedJob::has_reader_of_input() const {
@@ -220,10 +232,22 @@ Census HostedJob::count(const Inquiry& inquiry) const {
         const Serial idle_epoch = row.stuck_idle_epoch;
         census.tally.are_all_stuck &= idle_epoch != 0;
         census.tally.idle_epochs += mix(mix(ProcessName{id_, rank}.bits(), 1), idle_epoch);
+        const Serial still_epoch = row.still_idle_epoch;
+        census.stillness.are_all_still &= still_epoch != 0 && !is_failing();
+        census.stillness.idle_epochs += mix(mix(ProcessName{id_, rank}.bits(), 1), still_epoch);
     }
     if (inquiry.wants_ranks)
         census.ranks = describe(queries_.at(static_cast<std::size_t>(inquiry.querier)));
     return census;
+}
+
+std::vector<runtime::Tracee> HostedJob::tracees() const {
+    std::vector<runtime::Tracee> tracees;
+    for (const auto& [child, rank] : ranks_by_pid_) {
+        const pid_t claimant = share_.row(rank).pid;
+        tracees.push_back({{id_, rank}, claimant != 0 ? claimant : child});
+    }
+    return tracees;
 }
 
 JobCensus HostedJob::count_phases() const {
@@ -248,10 +272,8 @@ std::vector<RankCensus> HostedJob::describe(Serial state_query) const {
         const int rank = share_.rank_at(slot);
         ranks.push_back({{id_, rank}, {0, phase(rank), command_of(rank), host_}});
     }
-    for (const auto& [child, rank] : ranks_by_pid_) {
-        const pid_t claimant = share_.row(rank).pid;
-        ranks[static_cast<std::size_t>(share_.slot_of(rank))].description.pid = claimant != 0 ? claimant : child;
-    }
+    for (const auto& [process, pid] : tracees())
+        ranks[static_cast<std::size_t>(share_.slot_of(process.rank))].description.pid = pid;
     for (auto& [process, description] : ranks)
         runtime::add_wait_state(description, share_, process.rank, state_query);
     return ranks;

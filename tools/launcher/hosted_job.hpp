@@ -4,6 +4,7 @@
 #include "launcher/supervision/census.hpp"
 #include "os/process.hpp"
 #include "runtime/pmi/census.hpp"
+#include "runtime/record/event_ring.hpp"
 
 namespace tutti::launcher {
 
@@ -45,6 +46,9 @@ public:
     bool note_dead_rank(int rank);
     void start_state_query(Querier querier);
 
+    /// Of each slot, if the job is recorded.
+    const std::vector<runtime::EventRing>& event_rings() const { return event_rings_; }
+
     runtime::Phase phase(int rank) const { return share_.row(rank).phase; }
     /// The sum of its ranks' here, living or not.
     std::uint64_t packet_balance() const;
@@ -54,9 +58,12 @@ public:
     Exit unfinished_end(int rank) const;
     std::string name_of(int rank) const { return name_rank({id_, rank}, control_block()->parent, host_); }
     Census count(const Inquiry& inquiry) const;
+    /// The process of each living rank.
+    std::vector<runtime::Tracee> tracees() const;
 
 private:
     std::string command_of(int rank) const;
+    void take_options(const RankOptions& options);
     JobCensus count_phases() const;
     std::vector<RankCensus> describe(Serial state_query) const;
 
@@ -68,6 +75,7 @@ private:
     RankStarter starter_;
     std::vector<os::ProcessPlan> apps_;
     std::map<pid_t, int> ranks_by_pid_;
+    std::vector<runtime::EventRing> event_rings_;
     /// The ranks whose processes ended before init, and when. One may have left a child that will claim the rank.
     std::vector<std::pair<int, os::Deadline>> early_leavers_;
     /// The latest state query of each Querier. A job that is younger than a state query has answered none.

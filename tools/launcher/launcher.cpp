@@ -32,7 +32,8 @@ Welcome own_welcome() {
 Launcher::Root::Root(Launcher& launcher)
     : replica([&launcher](std::uint64_t client, const auto& message) { launcher.branch_.answer(client, message); }),
       supervisor(launcher.loop_, launcher.output_, launcher.branch_, launcher.node_, replica),
-      dispatcher(launcher.loop_, launcher.branch_, launcher.census_, supervisor, replica),
+      records(launcher.output_),
+      dispatcher(launcher.loop_, launcher.branch_, launcher.census_, supervisor, replica, records),
       watchdog(launcher.loop_, launcher.branch_, launcher.census_, supervisor) {}
 
 Launcher::Launcher(os::Descriptor signals, const Welcome& self, std::optional<DaemonLink> parent)
@@ -55,7 +56,9 @@ int Launcher::run() {
     serve_while([this] { return !dismissal_; });
     wind_down();
     if (root_)
-        return supervisor().exit_status() == 0 && output_.has_failed() ? 1 : supervisor().exit_status();
+        return supervisor().exit_status() == 0 && (output_.has_failed() || records().has_failed())
+                   ? 1
+                   : supervisor().exit_status();
     neighbours_.take_leave();
     serve_while([this] { return neighbours_.has_backlog(); });
     return 0;
@@ -190,6 +193,11 @@ void Launcher::deliver(const ControlMessage& control) {
             supervisor().handle(control);
         else
             branch_.send(root_daemon, Topic::lost_daemon, 0, lost);
+    } else if (control.topic == Topic::events) {
+        std::int32_t rank = 0;
+        std::string events;
+        wire::Reader(control.body).get_all(rank, events);
+        records().append(rank, events);
     } else if (control.topic == Topic::request || control.topic == Topic::hang_up) {
         root_->dispatcher.handle(control);
     } else {
@@ -203,6 +211,8 @@ void Launcher::read_signals() {
         const auto signal = static_cast<int>(info.ssi_signo);
         if (signal == reaper_died) {
             os::kill_children();
+            node_.forward_events();
+            deliver_messages();
             ::_exit(1);
         }
         if (signal == SIGUSR1 || signal == SIGUSR2) {

@@ -25,6 +25,7 @@ public:
     Neighbours& neighbours() { return neighbours_; }
     /// For the root.
     Supervisor& supervisor() { return root_->supervisor; }
+    RecordKeeper& records() { return root_->records; }
     Watchdog& watchdog() { return root_->watchdog; }
     /// Serves until every job has ended and its output has been passed on. Returns the exit status.
     int run();
@@ -35,6 +36,7 @@ private:
 
         registry::Replica replica;
         Supervisor supervisor;
+        RecordKeeper records;
         RequestDispatcher dispatcher;
         Watchdog watchdog;
         /// Set up with the first daemon.
@@ -66,8 +68,10 @@ private:
     Streams streams_{branch_};
     Node node_;
     Server server_{branch_, node_, streams_};
-    CensusTaker census_{branch_, [this](const Inquiry& inquiry) { return node_.count(inquiry); },
-                        [this](DaemonId child) { return neighbours_.is_up(child); }};
+    CensusTaker census_{
+        branch_,
+        [this](const Inquiry& inquiry, CensusTaker::Handler handler) { node_.count(inquiry, std::move(handler)); },
+        [this](DaemonId child) { return neighbours_.is_up(child); }};
     std::unique_ptr<Root> root_;
 };
 

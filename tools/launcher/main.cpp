@@ -4,6 +4,7 @@
 #include "launcher/hosts/slingshot.hpp"
 #include "launcher/launcher.hpp"
 #include "launcher/options/options.hpp"
+#include "launcher/supervision/mpir.hpp"
 #include "launcher/supervision/reaper.hpp"
 #include "runtime/pmi/commission.hpp"
 
@@ -47,9 +48,16 @@ int run(const std::vector<std::string>& arguments) {
     }
     // Before the fork, so that the step is not taken for something that the job has left behind.
     options.remarks += hold_vni(options.plan);
+    mpir::prepare();
     Launcher launcher(fork_from_reaper(options.has_debugger));
+    if (options.record_file.empty())
+        launcher.records().replay(std::move(options.record));
+    else
+        launcher.records().record_to(options.record_file, static_cast<int>(options.record.events.size()),
+                                     options.record.seed);
     launcher.output().remark(options.remarks);
     launcher.supervisor().launch(options.plan);
+    mpir::name_job(launcher.supervisor().job_ids().front());
     if (options.timeout.count() > 0)
         launcher.watchdog().limit_time(options.timeout);
     return launcher.run();

@@ -18,6 +18,8 @@ public:
 
     /// The rank that reads the launcher's standard input, or RankOptions::no_rank.
     int input_rank() const { return options_ ? options_->input_rank : RankOptions::no_rank; }
+    /// Empty for a spawned job.
+    const std::optional<RankOptions>& options() const { return options_; }
     /// Chooses the CPUs and GPUs, given the plan of the rank in each of this node's slots.
     void place(std::span<const os::ProcessPlan* const> plans);
     /// `plan` has its standard input already.

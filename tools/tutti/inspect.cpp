@@ -4,6 +4,7 @@
 #include "base/wire.hpp"
 #include "runtime/hang/report.hpp"
 #include "runtime/protocol.hpp"
+#include "runtime/stacks/unwinder.hpp"
 #include "tutti/json.hpp"
 
 #include <cstdio>
@@ -44,7 +45,8 @@ std::unique_ptr<registry::Proxy> connect(JobId job) {
 
 std::string ask(JobId job, Verb verb, std::string body = {}) {
     const auto launcher = connect(job);
-    std::optional<std::string> reply = launcher->ask(verb, std::move(body)).next(os::Clock::now() + 3s);
+    const auto patience = 3s + (verb == Verb::state_query ? 2 * runtime::patience_with_stacks : 0s);
+    std::optional<std::string> reply = launcher->ask(verb, std::move(body)).next(os::Clock::now() + patience);
     if (!reply)
         fail(ErrorClass::pending, "the launcher of job {:08x} does not answer; is it stopped?", job);
     return std::move(*reply);
@@ -142,6 +144,8 @@ void show_whereabouts(const Query& query) {
     const auto show = [](JobId id) {
         const auto job = wire::decode<runtime::JobDescription>(ask(id, Verb::state_query));
         fmt::print("job {} ({}):{}\n", job_text(id), as_word(job.ranks.at(0).command), draw_hang_report(job));
+        if (const std::string tree = draw_stacks(job.stacks); !tree.empty())
+            fmt::print("{}\n", tree);
     };
     if (query.owner.empty())
         for_each_job(show);

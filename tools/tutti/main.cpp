@@ -4,6 +4,7 @@
 #include "tutti/info.hpp"
 #include "tutti/inspect.hpp"
 #include "tutti/profile.hpp"
+#include "tutti/races/races.hpp"
 #include "tutti/run.hpp"
 
 #include <CLI/CLI.hpp>
@@ -59,15 +60,18 @@ int main(int argc, char** argv) try {
         return run_on_tutti({words.begin() + 1, words.end()});
     if (!words.empty() && words[0] == "profile")
         become_profiler(words);
+    if (!words.empty() && words[0] == "races")
+        return find_races(std::span(words).subspan(1));
     CLI::App app("Runs programs on Tutti, and looks into your running jobs.", "tutti");
     app.set_version_flag("--version", "Tutti " TUTTI_VERSION);
     app.require_subcommand(1);
     app.add_subcommand("run", "Run a binary of any MPI on Tutti, as in: srun tutti run ./solver input.txt")
         ->add_option("command", "The program and its arguments");
     app.add_subcommand("profile", "Tell why a program is slow, as in: tutti profile -n 4 ./solver input.txt");
+    app.add_subcommand("races", "Look for a race by shuffled runs, as in: tutti races -n 4 ./solver input.txt");
     Query query;
     add_query(app, "ps", "List your jobs and their ranks", list_processes, query);
-    app.add_subcommand("where", "Show which call each rank waits in")
+    app.add_subcommand("where", "Show which call each rank waits in, and its call stack")
         ->callback([&query] { show_whereabouts(query); })
         ->add_option("job", query.owner, "By default, every job of yours");
     add_registry_commands(app, query);

@@ -1,5 +1,6 @@
 #include "mpi/p2p/completion.hpp"
 #include "c/p2p/envelope.hpp"
+#include "mpi/races/completion.hpp"
 
 // Wait, Test and Request_get_status. The get_status calls have const handles, and the waits have no flag.
 namespace tutti::c {
@@ -22,6 +23,9 @@ struct RequestList {
 Blocking blocking_without(const int* flag) {
     return flag ? Blocking::no : Blocking::yes;
 }
+
+template <typename Handle>
+constexpr auto test_of = std::is_const_v<Handle> ? mpi::races::Test::only_looks : mpi::races::Test::ends;
 
 /// The first error among a call's requests. It is raised once all of them have been dealt with.
 struct Failure {
@@ -113,15 +117,18 @@ template <typename Handle>
     if (status != MPI_STATUS_IGNORE)
         required(status, "status");
     Request* request = active_request(handle);
-    const bool has_outcome = !request || mpi::await_one(*request, blocking_without(flag));
+    const bool has_outcome = !request || (flag && mpi::races::is_on ? mpi::races::test_one(*request, test_of<Handle>)
+                                                                    : mpi::await_one(*request, blocking_without(flag)));
     if (flag)
-        *flag = !request || request->is_done();
+        *flag = has_outcome && (!request || request->is_done());
     return has_outcome ? conclude_one(request, handle, status) : MPI_SUCCESS;
 }
 
 template <typename Handle>
 int complete_any(std::span<Handle> handles, int& index, int* flag, MPI_Status* status) {
-    const std::optional<int> found = mpi::await_any(RequestList{handles}, blocking_without(flag));
+    const std::optional<int> found =
+        mpi::races::is_on ? mpi::races::await_any(RequestList{handles}, blocking_without(flag), test_of<Handle>)
+                          : mpi::await_any(RequestList{handles}, blocking_without(flag));
     index = found >= 0 ? *found : MPI_UNDEFINED;
     MPI_Request none = null_handle<Request>();
     Handle& handle = found >= 0 ? handles[index] : none;
@@ -135,7 +142,8 @@ template <typename Handle>
 int complete_all(std::span<Handle> handles, int* flag, MPI_Status* statuses) {
     Batch batch(statuses, handles.size());
     if (flag)
-        *flag = mpi::test_all(RequestList{handles});
+        *flag = mpi::races::is_on ? mpi::races::test_all(RequestList{handles}, test_of<Handle>)
+                                  : mpi::test_all(RequestList{handles});
     if (flag && !*flag)
         return MPI_SUCCESS;
     for (Handle& handle : handles) {
@@ -153,10 +161,13 @@ template <typename Handle>
 int complete_some(std::span<Handle> handles, int& outcount, int* indices, Blocking blocking, MPI_Status* statuses) {
     Batch batch(statuses, handles.size());
     const std::span places = array(indices, std::ssize(handles), "array_of_indices");
-    const bool is_any_active = mpi::await_some(RequestList{handles}, blocking, [&](int place, Request& request) {
+    const auto add = [&](int place, Request& request) {
         places[batch.size()] = place;
         batch.add(&request, handles[place]);
-    });
+    };
+    const bool is_any_active = mpi::races::is_on
+                                   ? mpi::races::await_some(RequestList{handles}, blocking, test_of<Handle>, add)
+                                   : mpi::await_some(RequestList{handles}, blocking, add);
     outcount = is_any_active ? batch.size() : MPI_UNDEFINED;
     return batch.result();
 }

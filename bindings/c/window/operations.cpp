@@ -1,6 +1,7 @@
 #include "mpi/window/operations.hpp"
 #include "c/window/window.hpp"
 #include "memory/kind.hpp"
+#include "mpi/check/watched_request.hpp"
 #include "mpi/coll/op.hpp"
 
 namespace tutti::c {
@@ -9,6 +10,7 @@ namespace {
 using mpi::Completion;
 using mpi::Operation;
 using mpi::Target;
+using mpi::check::Effect;
 
 /// A target, and a buffer, as a call gives them.
 struct Remote {
@@ -56,8 +58,32 @@ struct Local {
         fail(ErrorClass::type, "the datatype must be a predefined one");
 }
 
+/// What the checks need to know of an action that has begun.
+struct Summary {
+    Effect effect;
+    /// The buffer that must stay as it is.
+    Local sealed;
+    /// Whether that, and not the target's count, tells how much is accessed.
+    bool is_sized_by_origin = false;
+};
+
+Summary summary_of_fetch(const Local& origin, MPI_Op op) {
+    return predefined_operation(op) == Operation::no_op ? Summary{Effect::fetches, {nullptr, 0, MPI_BYTE}}
+                                                        : Summary{Effect::accumulates, origin};
+}
+
+[[gnu::cold]] std::function<void()> check_action(Window& window, const Remote& remote, const Summary& summary) {
+    const Target target = remote.checked();
+    const Buffer sealed = summary.sealed.checked("origin_addr", remote, target);
+    return window.checker()->note({summary.effect, sealed, target.rank,
+                                   target.displacement * window.region().part(target.rank).unit, target.type,
+                                   summary.is_sized_by_origin ? sealed.bytes() : target.count * target.type->size()});
+}
+
 struct Putting {
     Local origin;
+
+    Summary summary(const Remote& /*remote*/) const { return {Effect::writes, origin, true}; }
 
     [[gnu::always_inline]] bool try_at_once(Window& window, const Remote& remote) const {
         return origin.is_like(remote) && mpi::try_put_at_once(window, origin.data, remote.checked());
@@ -71,6 +97,8 @@ struct Putting {
 
 struct Getting {
     Local origin;
+
+    Summary summary(const Remote& /*remote*/) const { return {Effect::reads, origin}; }
 
     [[gnu::always_inline]] bool try_at_once(Window& window, const Remote& remote) const {
         return origin.is_like(remote) && mpi::try_get_at_once(window, const_cast<void*>(origin.data), remote.checked());
@@ -86,6 +114,8 @@ struct Accumulating {
     Local origin;
     MPI_Op op;
 
+    Summary summary(const Remote& /*remote*/) const { return {Effect::accumulates, origin, true}; }
+
     [[gnu::always_inline]] void operator()(Window& window, const Remote& remote, Completion* completion) const {
         const Target target = remote.checked();
         mpi::accumulate(window, origin.checked("origin_addr", remote, target), target, predefined_operation(op),
@@ -97,6 +127,8 @@ struct Fetching {
     Local origin;
     Local result;
     MPI_Op op;
+
+    Summary summary(const Remote& /*remote*/) const { return summary_of_fetch(origin, op); }
 
     [[gnu::always_inline]] void operator()(Window& window, const Remote& remote, Completion* completion) const {
         const Target target = remote.checked();
@@ -112,6 +144,8 @@ struct FetchingOne {
     const void* origin;
     void* result;
     MPI_Op op;
+
+    Summary summary(const Remote& remote) const { return summary_of_fetch({origin, 1, remote.type}, op); }
 
     [[gnu::always_inline]] bool try_at_once(Window& window, const Remote& remote) const {
         const Target target = remote.checked();
@@ -129,9 +163,27 @@ struct FetchingOne {
     }
 };
 
+struct Swapping {
+    const void* origin;
+    const void* expected;
+    void* result;
+
+    Summary summary(const Remote& remote) const { return {Effect::accumulates, {origin, 1, remote.type}}; }
+
+    void operator()(Window& window, const Remote& remote, Completion* /*completion*/) const {
+        const Target target = remote.checked();
+        require_predefined(target);
+        mpi::compare_and_swap(window, buffer(origin, 1, remote.type, "origin_addr"),
+                              buffer(expected, 1, remote.type, "compare_addr"),
+                              buffer(result, 1, remote.type, "result_addr"), target);
+    }
+};
+
 template <typename Action>
 [[gnu::noinline]] void act_out_of_line(Window& window, Remote remote, Action action) {
     action(window, remote, nullptr);
+    if (window.checker()) [[unlikely]]
+        check_action(window, remote, action.summary(remote));
 }
 
 /// An action may have a quick way, which so gets the registers to itself.
@@ -141,10 +193,11 @@ template <typename Action>
         win, [&](Window & window) __attribute__((always_inline)) {
             if (!is_process(window, remote.rank, "target_rank"))
                 return;
-            if constexpr (!requires { action.try_at_once(window, remote); })
-                action(window, remote, nullptr);
-            else if (!action.try_at_once(window, remote))
-                act_out_of_line(window, remote, action);
+            if constexpr (requires { action.try_at_once(window, remote); }) {
+                if (!window.checker() && action.try_at_once(window, remote)) [[likely]]
+                    return;
+            }
+            act_out_of_line(window, remote, action);
         });
 }
 
@@ -154,11 +207,16 @@ int begin(MPI_Win win, const Remote& remote, const Action& action, MPI_Request* 
         MPI_Request& handle = required(request, "request");
         const auto begun = make_ref<mpi::WindowRequest>(window);
         begun->start();
+        Ref<mpi::Request> made(begun);
         if (is_process(window, remote.rank, "target_rank")) {
             window.epochs().require_passive();
             action(window, remote, &begun->completion());
+            if (window.checker()) [[unlikely]]
+                made = mpi::make_request<mpi::check::WatchedRequest>(
+                    made, std::vector<mpi::check::Use>(),
+                    [on_done = check_action(window, remote, action.summary(remote))](auto&) { on_done(); });
         }
-        handle = new_handle(Ref<mpi::Request>(begun));
+        handle = new_handle(made);
     });
 }
 
@@ -215,12 +273,7 @@ int Rget_accumulate(const void* data, Count count, MPI_Datatype type, void* resu
 
 int Compare_and_swap(const void* data, const void* expected, void* result, MPI_Datatype type, int rank,
                      Count displacement, MPI_Win win) {
-    return perform(win, {rank, displacement, 1, type}, [&](Window& window, const Remote& remote, Completion*) {
-        const Target target = remote.checked();
-        require_predefined(target);
-        mpi::compare_and_swap(window, buffer(data, 1, type, "origin_addr"), buffer(expected, 1, type, "compare_addr"),
-                              buffer(result, 1, type, "result_addr"), target);
-    });
+    return perform(win, {rank, displacement, 1, type}, Swapping{data, expected, result});
 }
 
 } // namespace tutti::c

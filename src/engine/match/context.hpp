@@ -55,10 +55,15 @@ public:
             return static_cast<UnexpectedMessage*>(static_cast<SenderEntry*>(from->unexpected.find(tag)));
         return static_cast<UnexpectedMessage*>(static_cast<ContextEntry*>(unexpected_.find(tag)));
     }
+    /// From the oldest on, until `visit` gives true.
+    template <typename Visit>
+    void visit_unexpected_until(Visit visit) {
+        unexpected_.visit_until(
+            [&](TagEntry& entry) { return visit(static_cast<UnexpectedMessage&>(static_cast<ContextEntry&>(entry))); });
+    }
     template <typename Visit>
     void for_each_unexpected(Visit visit) {
-        unexpected_.for_each(
-            [&](TagEntry& entry) { visit(static_cast<UnexpectedMessage&>(static_cast<ContextEntry&>(entry))); });
+        visit_unexpected_until([&](UnexpectedMessage& message) { return visit(message), false; });
     }
     void add_unexpected(MatchQueues& queues, std::unique_ptr<UnexpectedMessage> unexpected);
     std::unique_ptr<UnexpectedMessage> take_unexpected(UnexpectedMessage& unexpected);

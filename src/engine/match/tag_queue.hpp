@@ -50,10 +50,15 @@ public:
         return size_ == 1 && wildcards_ == 0 ? nullptr : search(tag);
     }
 
+    /// From the oldest on, until `visit` gives true.
+    template <typename Visit>
+    void visit_until(Visit visit) const {
+        for (TagEntry* entry = entries_.front(); entry && !visit(*entry);)
+            entry = Entries::next(*entry);
+    }
     template <typename Visit>
     void for_each(Visit visit) const {
-        for (TagEntry* entry = entries_.front(); entry; entry = Entries::next(*entry))
-            visit(*entry);
+        visit_until([&](TagEntry& entry) { return visit(entry), false; });
     }
 
     static TagEntry* older(TagEntry* one, TagEntry* other) {

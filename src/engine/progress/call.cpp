@@ -12,9 +12,10 @@ void enter_anew(ChannelSet wanted, Entry entry) {
 
 [[gnu::noinline]] void Call::enter_all(Lock& lock) {
     if (this_thread.call)
-        enter_nested();
-    else
-        lock.enter(every_channel);
+        return enter_nested();
+    lock.enter(every_channel);
+    if (lock.observer)
+        lock.observer->entered(*this);
 }
 
 [[gnu::noinline]] void Call::enter_nested() {
@@ -29,6 +30,8 @@ void enter_anew(ChannelSet wanted, Entry entry) {
         --this_thread.nested_calls;
         this_thread.call = outer_;
     } else {
+        if (this_thread.lock->observer) [[unlikely]]
+            this_thread.lock->observer->left();
         this_thread.call = nullptr;
         Lock::leave();
     }
@@ -46,6 +49,12 @@ void Call::widen() {
 void Call::allow_threads() {
     const Unlocked outside;
     this_thread.lock->allow_threads();
+}
+
+void Call::observe_all(CallObserver& observer) {
+    this_thread.lock->observer = &observer;
+    const Unlocked outside;
+    this_thread.lock->stop_biasing();
 }
 
 void Call::allow_concurrent_callers() {

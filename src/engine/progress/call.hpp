@@ -16,6 +16,17 @@ inline bool holds(ChannelSet channels) {
     return covers(this_thread.inside.load(std::memory_order_relaxed), channels);
 }
 
+/// Is told, with the lock held, of each call that does not come from the library itself.
+class CallObserver {
+public:
+    virtual void entered(const Call& call) = 0;
+    /// Also for a call that began before there was an observer, or that is a background thread's.
+    virtual void left() = 0;
+
+protected:
+    ~CallObserver() = default;
+};
+
 /// One call into the library, on the stack of the thread that makes it. It holds the locks of the channels that it
 /// needs. Errors and reports take the call's name and site from it.
 class Call {
@@ -62,6 +73,8 @@ public:
     static void allow_threads();
     /// The same, for threads of the program's.
     static void allow_concurrent_callers();
+    /// For good. No other thread may be inside the library.
+    static void observe_all(CallObserver& observer);
     static bool has_concurrent_callers() {
         return this_thread.lock->has_concurrent_callers.load(std::memory_order_relaxed);
     }
@@ -88,6 +101,8 @@ private:
                 this_thread.wanted = wanted;
                 if (wanted != every_channel)
                     this_thread.last_wanted = wanted;
+                if (lock.observer)
+                    lock.observer->entered(*this);
                 return;
             }
         }

@@ -180,7 +180,12 @@ void Lock::open_channel(int index) {
 }
 
 void Lock::allow_threads() {
-    if (os::can_fence_all_threads() || !grants_bias_.exchange(false))
+    if (!os::can_fence_all_threads())
+        stop_biasing();
+}
+
+void Lock::stop_biasing() {
+    if (!grants_bias_.exchange(false))
         return;
     this_thread.bias = 0;
     for (Mutex& mutex : mutexes_)

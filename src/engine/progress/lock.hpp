@@ -13,6 +13,7 @@
 namespace tutti::engine {
 
 class Call;
+class CallObserver;
 class Lock;
 class Runtime;
 
@@ -119,11 +120,15 @@ public:
 
     /// Precedes the first use by several threads at once. The thread must be outside.
     void allow_threads();
+    /// Every entry takes the long way from now on. The thread must be outside.
+    void stop_biasing();
     /// A forked child has no thread but the one that forked.
     void forget_other_threads();
 
     /// Null until it first starts.
     Runtime* runtime = nullptr;
+    /// If set, no thread has a bias.
+    CallObserver* observer = nullptr;
     /// Whether several threads of the program's may be in the midst of calls at once.
     std::atomic<bool> has_concurrent_callers = false;
 

@@ -58,6 +58,7 @@ Notice notice_in(const Peer& from, const Packet& packet) {
 
 [[gnu::noinline]] void Receive::accept(std::unique_ptr<UnexpectedMessage> unexpected) {
     envelope_ = unexpected->envelope;
+    tell_of_match();
     if (unexpected->lacks_data() && unexpected->from.is_lost())
         lose(unexpected->from.name());
     else if (unexpected->prefetch)

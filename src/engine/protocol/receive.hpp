@@ -6,6 +6,15 @@
 
 namespace tutti::engine {
 
+/// Is told when a receive has its envelope, which can be in the midst of reading a packet.
+class MatchObserver {
+public:
+    virtual void matched(const Receive& receive) = 0;
+
+protected:
+    ~MatchObserver() = default;
+};
+
 /// A buffer that waits for a message. It is done when the message is in it, and may then be started again.
 class Receive final : public Activity, private TagEntry {
 public:
@@ -39,6 +48,9 @@ public:
     /// For a receive that has matched a message: here is all of its data.
     void finish_with(std::span<const std::byte> data);
 
+    /// For this start and all later ones.
+    void observe_matches(MatchObserver& observer) { match_observer_ = &observer; }
+
     /// Finishes the receive at once, unless it has been matched.
     void cancel();
     static void cancel_all(TagQueue& posted);
@@ -70,6 +82,7 @@ public:
         auto& receive = static_cast<Receive&>(*entry);
         std::exchange(receive.queue_, nullptr)->erase(*entry);
         receive.envelope_ = {from.name(), header.tag, header.digest, std::ssize(packet.payload)};
+        receive.tell_of_match();
         if (header.kind == PacketKind::whole) [[likely]] {
             receive.payload_.write_what_fits(0, packet.payload);
             receive.finish();
@@ -91,6 +104,11 @@ private:
         cancelled_ = false;
     }
 
+    [[gnu::always_inline]] void tell_of_match() const {
+        if (match_observer_) [[unlikely]]
+            match_observer_->matched(*this);
+    }
+
     /// True if it has finished the receive, which no message could have.
     bool refuse(Context& context, MatchQueues* from, int wanted_tag);
     [[gnu::always_inline]] static MatchQueues& queues_of(Peer& from, ContextId id) {
@@ -110,6 +128,7 @@ private:
     Count arrived_ = 0;
     /// Set while the receive is unmatched.
     TagQueue* queue_ = nullptr;
+    MatchObserver* match_observer_ = nullptr;
     bool cancelled_ = false;
 };
 

@@ -19,6 +19,16 @@ using engine::Wakeup;
 constinit thread_local runtime::Serial heard = 0;
 constinit thread_local runtime::Serial answered = 0;
 
+/// Whether the other threads have used next to no processor time since this thread last asked.
+bool have_other_threads_rested() {
+    constexpr int least_rest_per_work = 20;
+    static constinit thread_local os::Deadline last_look;
+    static constinit thread_local std::chrono::nanoseconds last_work{};
+    const os::Deadline now = os::Clock::now();
+    const std::chrono::nanoseconds work = os::cpu_time_of_other_threads();
+    return (work - std::exchange(last_work, work)) * least_rest_per_work < now - std::exchange(last_look, now);
+}
+
 } // namespace
 
 void set_informant(const Informant& informant) {
@@ -105,13 +115,16 @@ void DeadlockProbe::answer_probe(Wakeup wakeup) {
         ++idle_epoch_;
     if (answers_.probe != heard || answers_.idle_epoch != idle_epoch_)
         answers_ = {heard, idle_epoch_, answers_.threads};
-    const bool is_stuck = excuse(wakeup).empty() && ++answers_.stuck == answers_.threads;
+    const bool has_excuse = !excuse(wakeup).empty();
+    const bool is_stuck = !has_excuse && ++answers_.stuck == answers_.threads;
+    const bool is_still = is_stuck || (!has_excuse && have_other_threads_rested());
     // The job may be about to be killed, and what the program printed last is the best clue.
     if (is_stuck && ::ftrylockfile(stdout) == 0) {
         std::fflush(stdout);
         ::funlockfile(stdout);
     }
     row_.stuck_idle_epoch = is_stuck ? idle_epoch_ : 0;
+    row_.still_idle_epoch = is_still ? static_cast<std::uint32_t>(idle_epoch_) : 0;
     row_.deadlock_probe = heard;
 }
 

@@ -52,12 +52,21 @@ std::uint64_t checksum_of(const Buffer& buffer) {
     return sum;
 }
 
-std::string describe(const Use& use, const Hull& hull) {
+std::string describe(const Use& use) {
     return fmt::format("{} {} bytes at {:#x}", use.access == Access::read ? "sends" : "receives into",
-                       use.buffer.bytes(), hull.first);
+                       use.buffer.bytes(), address_in(use.buffer, use.type->reach(use.buffer.count).low));
 }
 
 } // namespace
+
+Seal::Seal(Use use, const Origin& origin)
+    : use_(std::move(use)), origin_(origin), checksum_(checksum_of(use_.buffer)) {}
+
+void Seal::verify(std::string_view mistake, std::string_view way_out) const {
+    if (checksum_ != checksum_of(use_.buffer))
+        report(Finding::changed_buffer, mistake,
+               {line_of(origin_, describe(use_)), line_of(Origin::here(), "finds them changed")}, way_out);
+}
 
 Claim::Claim(Use use, const Origin& origin) : use_(std::move(use)), origin_(origin) {
     const datatype::Range reach = use_.type->reach(use_.buffer.count);
@@ -97,24 +106,24 @@ void Claim::refuse_overlap(const Claim& earlier) const {
         else if (other->second <= own->first)
             ++other;
         else
-            end_job(fmt::format("two buffers in flight overlap, at {:#x}", std::max(own->first, other->first)),
-                    {line_of(earlier.origin_, describe(earlier.use_, earlier.hull_)),
-                     line_of(origin_, describe(use_, hull_))},
-                    "complete the first operation before the second starts, or give each its own memory; within one "
-                    "call, use MPI_IN_PLACE or MPI_Sendrecv_replace");
+            return report(
+                Finding::overlap,
+                fmt::format("two buffers in flight overlap, at {:#x}", std::max(own->first, other->first)),
+                {line_of(earlier.origin_, describe(earlier.use_)), line_of(origin_, describe(use_))},
+                "complete the first operation before the second starts, or give each its own memory; within one "
+                "call, use MPI_IN_PLACE or MPI_Sendrecv_replace");
     }
 }
 
 void Claim::seal() {
     if (use_.access == Access::read)
-        checksum_ = checksum_of(use_.buffer);
+        seal_.emplace(use_, origin_);
 }
 
 void Claim::verify() const {
-    if (checksum_ && *checksum_ != checksum_of(use_.buffer))
-        end_job("a send buffer changed while it was in flight",
-                {line_of(origin_, describe(use_, hull_)), line_of(Origin::here(), "finds them changed")},
-                "leave the buffer alone until a wait or a test has completed the request, or send a copy");
+    if (seal_)
+        seal_->verify("a send buffer changed while it was in flight",
+                      "leave the buffer alone until a wait or a test has completed the request, or send a copy");
 }
 
 void Claims::take(std::span<const Use> uses, const Origin& origin) {

@@ -18,7 +18,21 @@ struct Use {
     Access access;
 };
 
-/// Holds a buffer for an operation in flight. Making one ends the job if it shares a byte with another, and either
+/// A checksum of a buffer that must not change.
+class Seal {
+public:
+    Seal(Use use, const Origin& origin);
+
+    /// Reports a change since.
+    void verify(std::string_view mistake, std::string_view way_out) const;
+
+private:
+    Use use_;
+    Origin origin_;
+    std::uint64_t checksum_;
+};
+
+/// Holds a buffer for an operation in flight. Making one is reported if it shares a byte with another, and either
 /// writes.
 class Claim {
 public:
@@ -30,7 +44,7 @@ public:
 
     /// Takes a checksum of a buffer that is read.
     void seal();
-    /// Ends the job if the buffer has changed since.
+    /// Reports a change since.
     void verify() const;
 
 private:
@@ -44,7 +58,7 @@ private:
     Origin origin_;
     Span hull_;
     std::list<const Claim*>::iterator entry_;
-    std::optional<std::uint64_t> checksum_;
+    std::optional<Seal> seal_;
     /// Listed only once another claim lies within the hull.
     mutable std::vector<Span> runs_;
 };

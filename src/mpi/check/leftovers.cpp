@@ -19,8 +19,6 @@
 #include "mpi/type/type.hpp"
 #include "mpi/window/window.hpp"
 
-#include <cstdio>
-#include <cstdlib>
 #include <set>
 
 namespace tutti::mpi::check {
@@ -30,8 +28,10 @@ using runtime::Job;
 using runtime::Site;
 
 constexpr std::size_t most_lines = 24;
-constexpr const char* mistake = "requests, messages or handles are left at finalize";
-constexpr const char* way_out = "complete each request, receive each message and free each handle before finalize";
+constexpr const char* mistake = "requests, messages or files are left at finalize";
+constexpr const char* way_out = "complete each request, receive each message and close each file before finalize";
+/// How the text of a leftover ends if MPI allows it.
+constexpr std::string_view never_freed = "never freed";
 
 /// Things of one sort that one call of one process has left.
 struct Leftover {
@@ -125,9 +125,11 @@ private:
 };
 
 /// Ranks that have left the same share a line.
-std::vector<Line> lines_of(const std::vector<Leftover>& leftovers) {
+std::vector<Line> lines_of(Finding kind, const std::vector<Leftover>& leftovers) {
     std::map<std::tuple<std::string, Site, std::string>, std::set<int>> makers;
     for (const Leftover& each : leftovers) {
+        if (each.what.ends_with(never_freed) != (kind == Finding::leak) || is_suppressed(kind, each.site))
+            continue;
         const std::string what = each.number > 1 ? fmt::format("{}, {} times", each.what, each.number) : each.what;
         const Line line = line_of(each.maker, each.call, each.site, what);
         makers[{line.wait_state.remark, each.site, each.call}].insert(each.maker.rank);
@@ -140,21 +142,13 @@ std::vector<Line> lines_of(const std::vector<Leftover>& leftovers) {
     return lines;
 }
 
-void print_and_fail_at_exit(std::vector<Line> lines) {
+void print_some(Finding kind, std::string_view what, std::vector<Line> lines, std::string_view hint) {
     if (lines.empty())
         return;
-    const std::string heading =
-        lines.size() > most_lines ? fmt::format("{} ({} of {} are shown)", mistake, most_lines, lines.size()) : mistake;
+    const std::string shown =
+        lines.size() > most_lines ? fmt::format(" ({} of {} are shown)", most_lines, lines.size()) : "";
     lines.resize(std::min(lines.size(), most_lines));
-    std::fflush(stdout);
-    std::fputs(fmt::format("tutti: {}\n", draw_report(heading, lines, way_out)).c_str(), stderr);
-    // glibc lets a handler call exit again, and still runs the other handlers.
-    ::on_exit(
-        [](int status, void* /*argument*/) {
-            if (status == 0)
-                std::exit(1); // NOLINT(concurrency-mt-unsafe): the process is already exiting
-        },
-        nullptr);
+    print_report(kind, std::string(what) + shown, lines, hint);
 }
 
 /// Empty but in rank 0.
@@ -224,15 +218,18 @@ void report_leftovers(Communicator& world) {
         inventory.add_handles<Window>("window never freed");
         inventory.add_handles<io::File>("file never closed");
     }
-    print_and_fail_at_exit(lines_of(gather(members, inventory.list())));
+    const std::vector<Leftover> all = gather(members, inventory.list());
+    print_some(Finding::leak, "note: handles are left at finalize", lines_of(Finding::leak, all),
+               "MPI allows that; free those whose number grows with the run");
+    print_some(Finding::leftover, mistake, lines_of(Finding::leftover, all), way_out);
 }
 
 void refuse_pending_requests() {
     match_contributions();
     Inventory inventory;
     inventory.add_requests(false);
-    if (const std::vector<Line> lines = lines_of(inventory.list()); !lines.empty())
-        end_job(mistake, lines, way_out);
+    if (const std::vector<Line> lines = lines_of(Finding::leftover, inventory.list()); !lines.empty())
+        report(Finding::leftover, mistake, lines, way_out);
 }
 
 } // namespace tutti::mpi::check

@@ -13,7 +13,7 @@ namespace {
 constexpr engine::ContextId notes_context = mix(0, 0x636865636b);
 
 /// A packet's tag. A note is any number of pieces, and then a last one that says what it is.
-enum class Part : int { piece, description, contribution };
+enum class Part : int { piece, description, contribution, accesses };
 
 /// Goes as whole packets even to a congested receiver, which would otherwise have to ask for it.
 class Note final : public engine::Outgoing {
@@ -45,6 +45,7 @@ struct Notebook {
     std::map<ProcessName, std::string> unfinished;
     std::map<std::pair<ProcessName, std::uint16_t>, Description> heard;
     std::vector<std::pair<ProcessName, Contribution>> contributions;
+    std::map<std::uint64_t, std::vector<std::pair<ProcessName, EpochAccesses>>> accesses;
 };
 
 Notebook& notebook() {
@@ -64,6 +65,9 @@ void read_notes() {
             notebook().heard.try_emplace({sender, description.number}, description);
         } else if (part == Part::contribution) {
             notebook().contributions.emplace_back(sender, wire::decode<Contribution>(std::exchange(so_far, {})));
+        } else if (part == Part::accesses) {
+            auto told = wire::decode<EpochAccesses>(std::exchange(so_far, {}));
+            notebook().accesses[told.window].emplace_back(sender, std::move(told));
         }
     }
 }
@@ -96,6 +100,16 @@ void tell(engine::Peer& to, const Contribution& contribution) {
     to.queue().send_in_order(*new Note(Part::contribution, wire::encode(contribution)));
 }
 
+void tell(engine::Peer& to, const EpochAccesses& accesses) {
+    to.queue().send_in_order(*new Note(Part::accesses, wire::encode(accesses)));
+}
+
+std::vector<std::pair<ProcessName, EpochAccesses>> take_accesses(std::uint64_t window) {
+    read_notes();
+    auto found = notebook().accesses.extract(window);
+    return found ? std::move(found.mapped()) : std::vector<std::pair<ProcessName, EpochAccesses>>();
+}
+
 const Description* description_from(ProcessName sender, std::uint16_t number) {
     read_notes();
     const auto found = notebook().heard.find({sender, number});
@@ -120,9 +134,9 @@ void reject_signatures(ProcessName sender, const Description& sent, const Expect
                        std::string_view what_is_sent, std::string_view what_is_expected) {
     Line receiver = line_of(expected.origin, fmt::format("expects {}", what_is_expected));
     receiver.wait_state.arguments = expected.place;
-    end_job("the type signatures of sender and receiver differ",
-            {line_of(sender, sent.call, sent.site, fmt::format("sends {}", what_is_sent)), receiver},
-            "give both sides the same sequence of basic types; MPI_BYTE matches only itself, and MPI_PACKED anything");
+    report(Finding::signature, "the type signatures of sender and receiver differ",
+           {line_of(sender, sent.call, sent.site, fmt::format("sends {}", what_is_sent)), receiver},
+           "give both sides the same sequence of basic types; MPI_BYTE matches only itself, and MPI_PACKED anything");
 }
 
 } // namespace tutti::mpi::check

@@ -28,6 +28,29 @@ struct Contribution {
     static auto wire(auto& self) { return std::tie(self.key, self.description, self.bytes); }
 };
 
+/// What a one-sided call does at its target. The last two are atomic, and the last changes nothing.
+enum class Effect : std::uint8_t { reads, writes, accumulates, fetches };
+inline constexpr int effect_count = 4;
+
+struct TargetAccess {
+    Effect effect{};
+    std::string call;
+    runtime::Site site;
+    /// The start and the end of each run of bytes in the window.
+    std::vector<Count> bounds;
+
+    static auto wire(auto& self) { return std::tie(self.effect, self.call, self.site, self.bounds); }
+};
+
+/// Says what one process has done to another's window in an active epoch.
+struct EpochAccesses {
+    std::uint64_t window = 0;
+    std::uint64_t epoch = 0;
+    std::vector<TargetAccess> accesses;
+
+    static auto wire(auto& self) { return std::tie(self.window, self.epoch, self.accesses); }
+};
+
 /// Throws if the bytes are not one.
 Description decode_description(std::string_view bytes);
 
@@ -35,11 +58,13 @@ Description decode_description(std::string_view bytes);
 /// nothing, once they have run out.
 std::uint16_t describe_to(engine::Peer& to, const Pattern& pattern);
 void tell(engine::Peer& to, const Contribution& contribution);
+void tell(engine::Peer& to, const EpochAccesses& accesses);
 
 /// Null if the process has sent no such description, as when it is not checking.
 const Description* description_from(ProcessName sender, std::uint16_t number);
 /// Those that have come since the last call.
 std::vector<std::pair<ProcessName, Contribution>> take_contributions();
+std::vector<std::pair<ProcessName, EpochAccesses>> take_accesses(std::uint64_t window);
 
 /// The receiving side of a transfer.
 struct Expectation {
@@ -49,10 +74,10 @@ struct Expectation {
     std::string place;
 };
 
-/// Ends the job if the first `bytes` that a described call sent are not what was expected.
+/// Reports the first `bytes` that a described call sent, unless they are what was expected.
 void match(ProcessName sender, const Description& sent, const Expectation& expected, Count bytes);
-/// Ends the job for a difference that the two remarks spell out.
-[[noreturn]] void reject_signatures(ProcessName sender, const Description& sent, const Expectation& expected,
-                                    std::string_view what_is_sent, std::string_view what_is_expected);
+/// Reports a difference that the two remarks spell out.
+void reject_signatures(ProcessName sender, const Description& sent, const Expectation& expected,
+                       std::string_view what_is_sent, std::string_view what_is_expected);
 
 } // namespace tutti::mpi::check

@@ -2,6 +2,7 @@
 
 #include "base/immortal.hpp"
 #include "base/settings.hpp"
+#include "base/suppressions.hpp"
 #include "engine/progress/call.hpp"
 
 #include <map>
@@ -17,7 +18,8 @@ std::map<std::pair<Kind, Index>, Origin>& origins() {
 } // namespace
 
 bool is_on() {
-    static const bool is_set = settings().check != 0;
+    // Bad suppressions are refused at the start, and not at the first finding.
+    static const bool is_set = settings().check != 0 && (parse_suppressions(settings().check_suppress), true);
     return is_set;
 }
 

@@ -23,7 +23,7 @@ std::uint16_t describe(Communicator& on, const Outbound& message) {
 /// A larger standard send waits for its receive in any case.
 SendMode strict(SendMode mode, const Outbound& message) {
     const bool may_be_buffered = mode == SendMode::standard && message.buffer.bytes() <= settings().eager_limit;
-    return may_be_buffered ? SendMode::unbuffered : mode;
+    return may_be_buffered && !is_suppressed(Finding::buffering, Origin::here()) ? SendMode::unbuffered : mode;
 }
 
 void inspect(const engine::Receive& transfer, const Communicator& on, const Inbound& wanted, const Origin& origin) {

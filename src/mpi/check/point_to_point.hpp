@@ -13,9 +13,9 @@ enum class SendMode : std::uint8_t;
 // The checked forms of the point-to-point calls.
 namespace tutti::mpi::check {
 
-/// What a deadlock's report says of a send that waits only because it is checked.
+/// What a deadlock's report says of a send that waits only because it is checked or shuffled.
 inline constexpr const char* buffering_hint =
-    "a send relies on buffering, which MPI does not promise and --check withholds: post the receive first, or use "
+    "a send relies on buffering, which MPI does not promise and this run withholds: post the receive first, or use "
     "MPI_Sendrecv, or MPI_Isend with a later wait";
 
 /// The message must have a receiver.

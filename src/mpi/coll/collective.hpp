@@ -27,16 +27,22 @@ template <typename Operation>
     team.finish();
 }
 
-/// It takes the same way as an unchecked call, which the other members may be making.
+/// It takes the same way as an unwatched call, which the other members may be making.
 template <typename Operation>
-[[gnu::cold]] void run_checked(Communicator& on, const Operation& operation) {
-    check::run_collective(on, check::flows_of(on, operation), [&] {
+[[gnu::cold]] void run_watched(Communicator& on, const Operation& operation) {
+    const auto run = [&] {
         if constexpr (requires { operation.run(on.collective_group()); }) {
             if (!on.is_inter())
                 return operation.run(on.collective_group());
         }
         run_in_team(on, operation);
-    });
+    };
+    if (races::is_on)
+        races::begin_collective(on);
+    if (on.is_checked())
+        check::run_collective(on, check::flows_of(on, operation), run);
+    else
+        run();
 }
 
 template <typename Operation>
@@ -46,8 +52,8 @@ template <typename Operation>
         if (on.is_plain()) [[likely]]
             return operation.run(on.collective_group());
     }
-    if (on.is_checked()) [[unlikely]]
-        return run_checked(on, operation);
+    if (on.is_watched()) [[unlikely]]
+        return run_watched(on, operation);
     run_in_team(on, operation);
 }
 

@@ -47,7 +47,7 @@ void Communicator::narrow(Members local, Members remote) {
     local_ = std::move(local);
     remote_ = remote ? std::move(remote) : local_;
     recent_queues_ = {};
-    direct_ranks_ = is_checked_ ? 0 : remote_->size();
+    direct_ranks_ = is_watched() ? 0 : remote_->size();
     prepare_for_failures();
 }
 

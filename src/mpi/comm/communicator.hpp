@@ -9,6 +9,7 @@
 #include "mpi/comm/group.hpp"
 #include "mpi/info/hints.hpp"
 #include "mpi/p2p/barrier_order.hpp"
+#include "mpi/races/steering.hpp"
 #include "mpi/topology/topology.hpp"
 
 #include <map>
@@ -48,9 +49,11 @@ public:
     bool is_inter() const { return is_inter_; }
     /// Whether `mpiexec --check` is in force. The fast paths do not ask: is_direct and is_plain are false then.
     bool is_checked() const { return is_checked_; }
-    /// Whether `rank` names a process, to and from which messages go unchecked.
+    /// The same, or choices are recorded, replayed or shuffled.
+    bool is_watched() const { return is_checked_ || races::is_on; }
+    /// Whether `rank` names a process, to and from which messages go unwatched.
     bool is_direct(int rank) const { return static_cast<unsigned>(rank) < direct_ranks_; }
-    /// Whether it is an intracommunicator whose collectives go unchecked.
+    /// Whether it is an intracommunicator whose collectives go unwatched.
     bool is_plain() const { return is_plain_; }
     /// Throw if it is of the other sort.
     void require_intra() const;
@@ -130,6 +133,7 @@ public:
     Hints hints_in_use() const;
 
     BarrierOrder& barrier_order() { return barrier_order_; }
+    std::uint64_t count_shuffled_collective() { return ++shuffled_collectives_; }
     Attributes& attributes() { return attributes_; }
     SendBuffer& send_buffer() { return send_buffer_; }
     /// How many partitioned requests have been made, for each direction, peer and tag.
@@ -156,14 +160,15 @@ private:
     std::uint8_t channel_;
     bool is_inter_;
     bool is_checked_ = check::is_on();
-    bool is_plain_ = !is_inter_ && !is_checked_;
-    unsigned direct_ranks_ = is_checked_ ? 0 : remote_->size();
+    bool is_plain_ = !is_inter_ && !is_watched();
+    unsigned direct_ranks_ = is_watched() ? 0 : remote_->size();
     /// Saves most lookups. Match queues last as long as their context.
     mutable std::array<RecentQueues, 8> recent_queues_;
     BarrierOrder barrier_order_;
     std::uint64_t derived_ = 0;
     std::uint64_t agreements_ = 0;
     std::uint64_t meetings_ = 0;
+    std::uint64_t shuffled_collectives_ = 0;
     Failures failures_;
     std::unique_ptr<coll::CollectiveGroup> group_;
     std::unique_ptr<coll::CollectiveGroup> whole_group_;

@@ -40,7 +40,7 @@ void exchange(Communicator& on, const Outbound& message, const Inbound& wanted, 
     const bool is_direct = on.is_direct(message.rank);
     if (!is_direct && on.is_checked()) [[unlikely]]
         return check::exchange(on, message, wanted, buffers, status);
-    if (!is_direct || try_send_at_once(on, message, SendMode::standard))
+    if (is_direct ? try_send_at_once(on, message, SendMode::standard) : message.rank == proc_null)
         return receive(on, wanted, status);
     const engine::Awaiting awaiting(
         [&] { return wait_detail_of_receive(on, wanted.rank, wanted.tag) + wait_detail_of_send(on, message); });

@@ -1,6 +1,7 @@
 #include "mpi/p2p/partitioned.hpp"
 
 #include "engine/progress/wait.hpp"
+#include "mpi/check/report.hpp"
 
 namespace tutti::mpi {
 namespace {
@@ -25,8 +26,15 @@ void check_partition(int partition, Count partitions) {
 
 } // namespace
 
+void PartitionedRequest::abandon() {
+    if (is_active() && check::is_on())
+        check::report(Finding::active_free, "a partitioned request is freed while it is active",
+                      {check::line_of(check::Origin::here(), "frees it")}, "complete it by a wait or a test first");
+    Request::abandon();
+}
+
 PartitionedSend::PartitionedSend(Communicator& on, const Outbound& message, int partitions)
-    : Request(routine_, &on, Persistence::persistent),
+    : PartitionedRequest(routine_, &on, Persistence::persistent),
       context_(next_context(on, outward, message.rank, message.tag), on.context().channel()), message_(message),
       layout_(message.buffer.type), is_ready_(partitions) {
     context_->depend_on(on.context());
@@ -89,7 +97,7 @@ void PartitionedSend::report(Status& /*status*/) {
 }
 
 PartitionedReceive::PartitionedReceive(Communicator& on, const Inbound& wanted, int partitions)
-    : Request(routine_, &on, Persistence::persistent),
+    : PartitionedRequest(routine_, &on, Persistence::persistent),
       context_(next_context(on, inward, wanted.rank, wanted.tag), on.context().channel()), wanted_(wanted),
       layout_(wanted.buffer.type), partition_bytes_(partitions > 0 ? wanted.buffer.bytes() / partitions : 0),
       arrived_bytes_(partitions) {
@@ -156,7 +164,12 @@ bool PartitionedReceive::has_arrived(int partition) {
     const auto is_there = [&] {
         return is_done() || (partition_bytes_ > 0 && arrived_bytes_[partition] == partition_bytes_);
     };
-    return is_there() || (engine::poll(), is_there());
+    const auto attempt = [&](Blocking blocking) {
+        if (blocking == Blocking::yes)
+            engine::wait_until(is_there);
+        return is_there() || (engine::poll(), is_there());
+    };
+    return races::is_on && is_active() ? races::test(races::Test::only_looks, attempt) : attempt(Blocking::no);
 }
 
 void PartitionedReceive::report(Status& status) {

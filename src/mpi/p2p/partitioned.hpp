@@ -18,7 +18,16 @@ struct PartitionRun {
     Count is_last = 0;
 };
 
-class PartitionedSend final : public Request {
+/// Neither side may be freed while it is active (MPI 5.0, section 4.2.1).
+class PartitionedRequest : public Request {
+public:
+    void abandon() override;
+
+protected:
+    using Request::Request;
+};
+
+class PartitionedSend final : public PartitionedRequest {
 public:
     PartitionedSend(Communicator& on, const Outbound& message, int partitions);
 
@@ -47,7 +56,7 @@ private:
     engine::Routine routine_;
 };
 
-class PartitionedReceive final : public Request {
+class PartitionedReceive final : public PartitionedRequest {
 public:
     PartitionedReceive(Communicator& on, const Inbound& wanted, int partitions);
 

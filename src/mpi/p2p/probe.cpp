@@ -39,7 +39,7 @@ void require_living_sender(Communicator& on, const engine::MatchQueues* from) {
         engine::fail_for_dead_process(*lost);
 }
 
-engine::UnexpectedMessage* find_unexpected(Communicator& on, int rank, int tag, Blocking blocking, Status& status) {
+engine::UnexpectedMessage* look_for_unexpected(Communicator& on, int rank, int tag, Blocking blocking) {
     engine::MatchQueues* from = rank == any_source ? nullptr : &on.queues(rank);
     engine::UnexpectedMessage* unexpected = nullptr;
     const auto look = [&] {
@@ -58,12 +58,19 @@ engine::UnexpectedMessage* find_unexpected(Communicator& on, int rank, int tag, 
             engine::poll();
             look();
         }
-        const bool is_hidden = on.barrier_order().hides(unexpected);
+        const bool is_hidden = on.barrier_order().hides(unexpected) && !(races::is_on && races::is_shuffled());
         if (is_hidden && was_there)
             engine::progress(); // for the barrier
         if (is_hidden)
             return nullptr;
     }
+    return unexpected;
+}
+
+engine::UnexpectedMessage* find_unexpected(Communicator& on, int rank, int tag, Blocking blocking, Status& status) {
+    const auto look = [&](int from, Blocking how) { return look_for_unexpected(on, from, tag, how); };
+    engine::UnexpectedMessage* unexpected =
+        races::is_on ? races::probe(on, rank, tag, blocking, look) : look(rank, blocking);
     if (unexpected)
         status = {on.remote()->rank_of(unexpected->envelope.source), unexpected->envelope.tag,
                   unexpected->envelope.bytes};

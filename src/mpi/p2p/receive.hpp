@@ -47,7 +47,11 @@ void check_short_message(const Buffer& buffer, const Status& status);
 
 /// Starts `transfer`, or leaves it done if the message has no sender.
 [[gnu::always_inline]] inline void begin_receive(engine::Receive& transfer, Communicator& on, const Inbound& wanted) {
-    if (wanted.rank != proc_null)
+    if (wanted.rank == proc_null)
+        return;
+    if (races::is_on) [[unlikely]]
+        races::begin_receive(transfer, on, wanted);
+    else
         transfer.start(on.context(), wanted.rank == any_source ? nullptr : &on.queues(wanted.rank), wanted.tag,
                        wanted.buffer);
 }

@@ -17,7 +17,7 @@ public:
         overlap_if_long(payload.size());
     }
 
-    void cancel() override { transfer_.cancel(); }
+    void cancel() override { races::is_on ? races::cancel(transfer_) : transfer_.cancel(); }
     std::optional<ProcessName> stalled_by() const override { return stall_of(transfer_, communicator(), wanted_); }
     void report(Status& status) override {
         // Most messages come from a known source and fill their buffer, which leaves nothing to check.

@@ -1,5 +1,6 @@
 #include "mpi/p2p/send.hpp"
 
+#include "base/settings.hpp"
 #include "engine/liveness.hpp"
 #include "engine/progress/wait.hpp"
 #include "mpi/wait_detail.hpp"
@@ -18,7 +19,8 @@ SendBuffer& buffer_for(Communicator& on) {
 
 WaitDetail wait_detail_in_mode(const Communicator& on, const Outbound& message, SendMode mode) {
     WaitDetail wait_detail = wait_detail_of_send(on, message);
-    if (mode == SendMode::unbuffered)
+    if (mode == SendMode::unbuffered || (mode == SendMode::standard && races::is_on && races::withholds_buffering() &&
+                                         message.buffer.bytes() <= settings().eager_limit))
         wait_detail.hint = check::buffering_hint;
     return wait_detail;
 }
@@ -29,7 +31,7 @@ public:
         : Request(transfer_, &on, persistence, on.channel()), message_(message), layout_(message.buffer.type),
           mode_(mode), digest_(digest) {}
 
-    void cancel() override { transfer_.cancel(); }
+    void cancel() override { races::is_on ? races::cancel(transfer_) : transfer_.cancel(); }
     void report(Status& status) override { status.cancelled = report_send(transfer_, communicator()); }
     WaitDetail wait_detail() const override {
         return labelled("send", wait_detail_in_mode(communicator(), message_, mode_));
@@ -56,7 +58,7 @@ private:
 
 void begin_send(engine::Send& transfer, Communicator& on, const Outbound& message, SendMode mode,
                 std::uint16_t digest) {
-    if (message.rank == proc_null)
+    if (message.rank == proc_null || (races::is_on && !races::prepare_send(transfer, mode, digest)))
         return;
     engine::MatchQueues& to = on.queues(message.rank);
     if (!to.context.is_revoked())
@@ -74,6 +76,8 @@ bool report_send(const engine::Send& transfer, const Communicator& on) {
     on.context().require_unrevoked();
     if (transfer.receiver().is_lost())
         engine::fail_for_dead_process(transfer.receiver().name());
+    if (races::is_on)
+        races::note_cancelled(transfer);
     return true;
 }
 

@@ -14,7 +14,7 @@ enum class SendMode : std::uint8_t {
     standard,
     synchronous,
     buffered,
-    unbuffered, ///< a standard send that waits for its receive, since it is checked
+    unbuffered, ///< a standard send that waits for its receive, since it is checked or shuffled
 };
 
 /// What to send, and to whom. `rank` may be proc_null.
@@ -43,18 +43,21 @@ Ref<Request> make_send_request(Communicator& on, const Outbound& message, SendMo
         if (!try_send_at_once(on, message, mode))
             send_and_wait(on, message, mode);
     } else if (message.rank != proc_null) {
-        check::send(on, message, mode);
+        on.is_checked() ? check::send(on, message, mode) : send_and_wait(on, message, mode);
     } else {
         on.context().require_unrevoked();
     }
 }
 
 [[gnu::always_inline]] inline Ref<Request> start_send(Communicator& on, const Outbound& message, SendMode mode) {
-    if (!on.is_direct(message.rank)) [[unlikely]]
-        return on.is_checked() ? check::request_send(on, message, mode, Persistence::once)
-                               : &Request::already_done(on.channel());
-    if (try_send_at_once(on, message, mode, engine::Haste::may_wait))
+    if (!on.is_direct(message.rank)) [[unlikely]] {
+        if (on.is_checked())
+            return check::request_send(on, message, mode, Persistence::once);
+        if (message.rank == proc_null)
+            return &Request::already_done(on.channel());
+    } else if (try_send_at_once(on, message, mode, engine::Haste::may_wait)) {
         return &Request::already_done(on.channel());
+    }
     return make_send_request(on, message, mode, Persistence::once);
 }
 

@@ -11,7 +11,11 @@ enum : int { posted_tag = rma::tag::first_unused, completed_tag };
 
 void Window::fence(bool opens_epoch) {
     epochs_.fence(opens_epoch);
+    if (checker_)
+        checker_->end_fence_epoch();
     region_.barrier();
+    if (checker_)
+        checker_->compare_origins();
     region_.report_refusals();
 }
 
@@ -47,6 +51,8 @@ void Window::start(const Group& targets) {
 void Window::complete() {
     Signals completions;
     const std::vector<int> targets = epochs_.complete();
+    if (checker_)
+        checker_->end_access_epoch();
     for (const int rank : targets)
         region_.flush(rank);
     for (const int rank : targets)
@@ -60,18 +66,20 @@ void Window::wait() {
     epochs_.require_exposure();
     engine::wait_until([&] { return exposure_.are_done(); });
     epochs_.end_exposure();
+    if (checker_)
+        checker_->compare_origins();
     region_.require_unbroken();
 }
 
 bool Window::test() {
     epochs_.require_exposure();
-    if (!exposure_.are_done())
-        engine::poll();
-    if (!exposure_.are_done())
-        return false;
-    epochs_.end_exposure();
-    region_.require_unbroken();
-    return true;
+    const auto attempt = [&](Blocking blocking) {
+        if (blocking == Blocking::no && !exposure_.are_done() && (engine::poll(), !exposure_.are_done()))
+            return false;
+        wait();
+        return true;
+    };
+    return races::is_on ? races::test(races::Test::ends, attempt) : attempt(Blocking::no);
 }
 
 void Window::lock(int rank, rma::LockMode mode) {
@@ -82,6 +90,8 @@ void Window::lock(int rank, rma::LockMode mode) {
 
 void Window::unlock(int rank) {
     epochs_.unlock(rank);
+    if (checker_)
+        checker_->complete(rank);
     region_.unlock(rank);
     region_.report_refusals();
 }
@@ -94,24 +104,32 @@ void Window::lock_all(bool takes_locks) {
 
 void Window::unlock_all() {
     epochs_.unlock_all();
+    if (checker_)
+        checker_->complete(-1);
     region_.unlock_all();
     region_.report_refusals();
 }
 
 void Window::flush_all() {
     epochs_.require_passive();
+    if (checker_)
+        checker_->complete(-1);
     region_.flush_all();
     region_.report_refusals();
 }
 
 void Window::flush_locally(int rank) {
     epochs_.require_locked(rank);
+    if (checker_)
+        checker_->complete_locally(rank);
     region_.flush_locally(rank);
     region_.report_refusals();
 }
 
 void Window::flush_all_locally() {
     epochs_.require_passive();
+    if (checker_)
+        checker_->complete_locally(-1);
     region_.flush_all_locally();
     region_.report_refusals();
 }

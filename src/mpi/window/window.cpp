@@ -31,12 +31,17 @@ Ref<Window> Window::create(Communicator& on, rma::Offer offer, const Hints& hint
 Window::Window(Communicator& on, const rma::Offer& offer)
     : epochs_(on.size()), region_(on.collective_group(), on.next_derived_id(), offer,
                                   [&on]() -> engine::Channel& { return on.channel_for_child(*on.local()); }),
-      session_(on.session()), hints_(default_window_hints()), connection_(*on.local()) {}
+      session_(on.session()), hints_(default_window_hints()), connection_(*on.local()) {
+    if (on.is_checked())
+        checker_ = std::make_unique<check::WindowChecker>(region_, region_.queues(0).id);
+}
 
 void Window::close() {
     if (!region_.is_broken())
         epochs_.require_closed();
     attributes_.clear(index());
+    if (checker_)
+        checker_->compare_origins();
     region_.close();
 }
 

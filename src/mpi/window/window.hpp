@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/channel.hpp"
+#include "mpi/check/one_sided.hpp"
 #include "mpi/comm/communicator.hpp"
 #include "mpi/window/epochs.hpp"
 #include "mpi/window/signals.hpp"
@@ -21,6 +22,8 @@ public:
 
     rma::Region& region() { return region_; }
     Epochs& epochs() { return epochs_; }
+    /// Null unless `mpiexec --check` is in force.
+    check::WindowChecker* checker() const { return checker_.get(); }
     int channel() const { return region_.channel().index(); }
     int size() const { return region_.size(); }
     const rma::Region::Part& own_part() const { return region_.part(region_.members().own_rank()); }
@@ -51,6 +54,8 @@ public:
 
     [[gnu::always_inline]] void flush(int rank) {
         epochs_.require_locked(rank);
+        if (checker_) [[unlikely]]
+            checker_->complete(rank);
         region_.flush(rank);
         region_.report_refusals();
     }
@@ -70,6 +75,7 @@ private:
     std::vector<int> ranks_of(const Group& group) const;
     void require_dynamic() const;
 
+    std::unique_ptr<check::WindowChecker> checker_;
     Epochs epochs_;
     rma::Region region_;
     Signals exposure_;

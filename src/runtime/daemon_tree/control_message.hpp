@@ -49,6 +49,7 @@ enum class Topic : std::uint8_t {
     signal,         ///< A signal's number.
     deadlock_probe, ///< A DeadlockProbe.
     state_query,    ///< A Surveyor.
+    resume,         ///< A parallel debugger has attached the ranks.
     dismiss,        ///< A Dismissal.
     // Down the tree and back, merged on the way.
     inquiry,
@@ -62,6 +63,7 @@ enum class Topic : std::uint8_t {
     failure,     ///< The job's Failure.
     hold,        ///< A process of another job that has attached this one.
     lost_holder, ///< One that has died attached.
+    events,      ///< A rank, and more of its events for the record.
     lost_daemon,
     // Between a child and its parent.
     output,        ///< A stream's number, and OutputPieces.

@@ -1,8 +1,9 @@
 #include "runtime/hang/report.hpp"
 
 #include "base/rank_list.hpp"
+#include "base/text.hpp"
 #include "os/procfs.hpp"
-#include "runtime/hang/source_lines.hpp"
+#include "runtime/stacks/unwinder.hpp"
 
 #include <algorithm>
 #include <set>
@@ -47,13 +48,6 @@ std::string call_of(const RankGroup& group) {
     return fmt::format("{}({}){}", wait_state.call, wait_state.arguments, group.arguments_vary ? " and the like" : "");
 }
 
-/// Names come from the program, and must not break a line or act on the terminal.
-std::string as_line(std::string text) {
-    std::ranges::replace_if(
-        text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, '?');
-    return "\n  " + text.substr(0, text.find_last_not_of(' ') + 1);
-}
-
 } // namespace
 
 std::string draw_groups(const std::vector<RankGroup>& groups) {
@@ -69,9 +63,9 @@ std::string draw_groups(const std::vector<RankGroup>& groups) {
     std::string text;
     for (const RankGroup& each : groups) {
         const std::string& remark = each.wait_state.remark;
-        text +=
-            as_line(fmt::format("{:<{}}  {:<{}}  {}{}", ranks_text(each.ranks), ranks_width, call_of(each), call_width,
-                                sites[each.wait_state.site], remark.empty() ? "" : "  (" + remark + ")"));
+        text += as_report_line(fmt::format("{:<{}}  {:<{}}  {}{}", ranks_text(each.ranks), ranks_width, call_of(each),
+                                           call_width, sites[each.wait_state.site],
+                                           remark.empty() ? "" : "  (" + remark + ")"));
     }
     return text;
 }
@@ -91,7 +85,7 @@ std::string draw_hang_report(const JobDescription& job) {
     std::string text = draw_groups(exact.size() <= most_exact_lines ? exact : group(wait_states, false));
     for (std::set<std::string_view> hints; const WaitState& wait_state : wait_states)
         if (!wait_state.hint.empty() && hints.size() < most_hints && hints.insert(wait_state.hint).second)
-            text += as_line("hint: " + wait_state.hint);
+            text += as_report_line("hint: " + wait_state.hint);
     return text;
 }
 

@@ -33,6 +33,12 @@ Site Site::of_call(const void* return_address) {
             reinterpret_cast<std::uintptr_t>(return_address) - 1 - object->l_addr};
 }
 
+std::string Site::offset_text() const {
+    if (file.empty())
+        return address == 0 ? "" : fmt::format("{:#x}", address);
+    return fmt::format("{}+{:#x}", file.substr(file.rfind('/') + 1), address);
+}
+
 Serial start_state_query(const NodeShare& share) {
     return ++share.control_block()->state_query;
 }

@@ -16,6 +16,8 @@ struct Site {
 
     /// The call that returns to an address of this process.
     static Site of_call(const void* return_address);
+    /// As "solver+0x12ab".
+    std::string offset_text() const;
     auto operator<=>(const Site&) const = default;
     static auto wire(auto& self) { return std::tie(self.file, self.address); }
 };

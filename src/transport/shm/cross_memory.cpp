@@ -1,19 +1,16 @@
 #include "transport/shm/cross_memory.hpp"
 
+#include "os/system.hpp"
+
 #include <sys/prctl.h>
 #include <sys/uio.h>
 #include <unistd.h>
-
-#include <cstdlib>
-#include <cstring>
 
 namespace tutti::transport::shm {
 
 void allow_cross_memory(Doorbell& own, const ProcessName& signature, int ancestor) {
     // Valgrind cannot see another process's writes, and would call their bytes uninitialised.
-    const char* preloaded = std::getenv("LD_PRELOAD");
-    const bool is_under_valgrind = preloaded && std::strstr(preloaded, "vgpreload_");
-    own.signature_address = is_under_valgrind ? 0 : reinterpret_cast<std::uintptr_t>(&signature);
+    own.signature_address = os::is_under_valgrind() ? 0 : reinterpret_cast<std::uintptr_t>(&signature);
     own.pid = getpid();
     // Yama otherwise lets a process read only its own descendants.
     if (ancestor != 0)

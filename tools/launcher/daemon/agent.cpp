@@ -2,8 +2,8 @@
 
 #include "base/error.hpp"
 #include "base/printable.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
-#include "launcher/options/words.hpp"
 #include "os/net/local_socket.hpp"
 #include "os/process.hpp"
 #include "os/system.hpp"

@@ -43,6 +43,8 @@ void Node::handle(const ControlMessage& message) {
     } else if (message.topic == Topic::dead_rank && job) {
         if (job->note_dead_rank(wire::decode<std::int32_t>(message.body)))
             for_each_job(&HostedJob::wake_ranks);
+    } else if (message.topic == Topic::resume && job) {
+        job->control_block()->awaits_debugger = false;
     } else if (message.topic == Topic::wake) {
         for_each_job(&HostedJob::wake_ranks);
     } else if (message.topic == Topic::signal) {
@@ -109,6 +111,8 @@ void Node::start(HostedJob& job, const runtime::JobPlan& plan) {
         if (job.has_reader_of_input())
             request_input_();
         job.start(output_, ranks_open_file_limit_);
+        if (!job.event_rings().empty())
+            keep_forwarding_events(job);
     } catch (const Error& error) {
         job.send_signal(SIGKILL);
         const std::string where = branch_.is_root() ? "" : fmt::format("on {}, ", host_);
@@ -116,6 +120,18 @@ void Node::start(HostedJob& job, const runtime::JobPlan& plan) {
         for (int slot = job.running(); slot < job.slots(); ++slot)
             branch_.send(root_daemon, Topic::exit, job.id(), Exit{job.share().rank_at(slot)});
     }
+}
+
+void Node::keep_forwarding_events(const HostedJob& job) {
+    forward_events();
+    later(runtime::EventRing::period, job.id(), [this](const HostedJob& same) { keep_forwarding_events(same); });
+}
+
+void Node::forward_events() {
+    for (const auto& [id, job] : jobs_)
+        for (int slot = 0; slot < std::ssize(job.event_rings()); ++slot)
+            if (const std::string events = job.event_rings()[slot].take_all(); !events.empty())
+                branch_.send(root_daemon, Topic::events, id, job.share().rank_at(slot), events);
 }
 
 void Node::stop(HostedJob& job) {
@@ -154,14 +170,45 @@ void Node::for_each_job(const std::function<void(HostedJob&)>& visit) {
         visit(job);
 }
 
-Census Node::count(const Inquiry& inquiry) {
+void Node::count(const Inquiry& inquiry, CensusTaker::Handler handler) {
     Census census{{.are_all_stuck = visitors_ == 0, .packet_balance = retired_packet_balance_}};
     for (const auto& [id, job] : jobs_)
         census.merge(job.count(inquiry));
-    return census;
+    census.stillness.are_all_still &= visitors_ == 0;
+    if (!inquiry.wants_stacks)
+        return handler(census);
+    awaited_stacks_.push_back({std::move(census), std::move(handler)});
+    if (!unwinder_)
+        start_unwinder();
+}
+
+void Node::start_unwinder() try {
+    std::vector<runtime::Tracee> tracees;
+    for (const auto& [id, job] : jobs_)
+        std::ranges::move(job.tracees(), std::back_inserter(tracees));
+    unwinder_.emplace("stacks", runtime::patience_with_stacks, wire::encode(tracees));
+} catch (const Error&) {
+    finish_stacks();
+}
+
+void Node::finish_stacks() {
+    std::vector<runtime::JobStacks> stacks;
+    try {
+        if (unwinder_)
+            stacks = unwinder_->answer<decltype(stacks)>();
+    } catch (const Error&) { // The rest of a report is still worth having.
+    }
+    unwinder_.reset();
+    for (auto& [census, handler] : std::exchange(awaited_stacks_, {})) {
+        census.stacks = stacks;
+        handler(census);
+    }
 }
 
 void Node::note_exit(pid_t process, int status) {
+    if (unwinder_ && process == unwinder_->pid())
+        return finish_stacks();
+    forward_events();
     for (auto& [id, job] : jobs_)
         if (const std::optional<int> rank = job.take_exit(process))
             branch_.send(root_daemon, Topic::exit, id, job.judge_exit(*rank, process, status));

@@ -23,10 +23,14 @@ public:
 
     HostedJob* find(JobId id);
     void for_each_job(const std::function<void(HostedJob&)>& visit);
-    Census count(const Inquiry& inquiry);
+    /// The handler is called at once, unless stacks are wanted.
+    void count(const Inquiry& inquiry, CensusTaker::Handler handler);
 
     /// Whether a rank here had to be ended, since its job had failed.
     bool has_ended_ranks() const { return has_ended_ranks_; }
+
+    /// Sends the root what the ranks have recorded so far.
+    void forward_events();
 
     void note_exit(pid_t process, int status);
     /// A process that is not this one's child has ended: a singleton, or a rank behind a wrapper.
@@ -36,11 +40,20 @@ public:
     void set_visitors(int count);
 
 private:
+    /// A census that lacks only its stacks.
+    struct AwaitedStacks {
+        Census census;
+        CensusTaker::Handler handler;
+    };
+
+    void start_unwinder();
+    void finish_stacks();
     void launch(JobId id, const runtime::Launch& launch);
     os::Descriptor listen_for(JobId id);
     void start(HostedJob& job, const runtime::JobPlan& plan);
     void watch_foreign_ranks(HostedJob& job);
     void note_foreign_end(HostedJob& job, pid_t process);
+    void keep_forwarding_events(const HostedJob& job);
     void stop(HostedJob& job);
     void retire(HostedJob& job);
     void call_roll(const DeadlockProbe& call);
@@ -61,6 +74,9 @@ private:
     std::vector<runtime::foreign::Arrival> foreign_ranks_;
     /// Found out with the first job.
     std::optional<bool> is_second_on_host_;
+    /// A thread can have only one tracer, so all who ask meanwhile share a run.
+    std::optional<runtime::Unwinder> unwinder_;
+    std::vector<AwaitedStacks> awaited_stacks_;
     int visitors_ = 0;
     bool has_ended_ranks_ = false;
     /// The sum of HostedJob::packet_balance() over the jobs that have ended.

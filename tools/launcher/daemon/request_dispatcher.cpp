@@ -28,10 +28,10 @@ void RequestDispatcher::carry_out(JobId job, const runtime::Request& request) {
         fail(ErrorClass::proc_aborted, "job {:08x} has ended", job);
     switch (request.message.verb) {
     case Verb::describe:
-        return describe(asker, job);
+        return describe(asker, job, false);
     case Verb::state_query:
         branch_.send(every_daemon, Topic::state_query, 0, Querier::tool);
-        return loop_.after(runtime::query_time, [this, asker, job] { describe(asker, job); });
+        return loop_.after(runtime::query_time, [this, asker, job] { describe(asker, job, true); });
     case Verb::abort: {
         const auto abort = wire::decode<runtime::Abort>(body);
         const bool is_first = !supervisor_.find(job)->is_failing;
@@ -39,6 +39,14 @@ void RequestDispatcher::carry_out(JobId job, const runtime::Request& request) {
         supervisor_.fail_job(job, {runtime::exit_status_for(abort.status), abort.message.empty() ? "" : message});
         return reply(asker, wire::encode(is_first));
     }
+    case Verb::stacks:
+        supervisor_.add_failure_stacks(job, wire::decode<runtime::Stacks>(body));
+        return reply(asker);
+    case Verb::fetch_events:
+        return reply(asker, records_.events_of(request.process.rank, wire::decode<std::uint64_t>(body)));
+    case Verb::resume:
+        branch_.send(every_daemon, Topic::resume, job);
+        return reply(asker);
     case Verb::spawn:
         return spawn(asker, job, wire::decode<runtime::JobPlan>(body));
     case Verb::publish:
@@ -57,8 +65,9 @@ void RequestDispatcher::refuse(Asker asker, const Error& error) {
     branch_.answer(asker.client, registry::refusal_of(asker.ticket, error));
 }
 
-void RequestDispatcher::describe(Asker asker, JobId job) {
-    census_.take({.wants_ranks = true, .querier = Querier::tool}, [this, asker, job](const Census& census) {
+void RequestDispatcher::describe(Asker asker, JobId job, bool with_stacks) {
+    const Inquiry inquiry{.wants_ranks = true, .querier = Querier::tool, .wants_stacks = with_stacks};
+    census_.take(inquiry, [this, asker, job](const Census& census) {
         if (supervisor_.find(job))
             reply(asker, wire::encode(supervisor_.describe(job, census)));
         else

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "launcher/record_keeper.hpp"
 #include "launcher/supervision/supervisor.hpp"
 
 namespace tutti::launcher {
@@ -8,8 +9,9 @@ namespace tutti::launcher {
 class RequestDispatcher {
 public:
     RequestDispatcher(EventLoop& loop, runtime::Branch& branch, CensusTaker& census, Supervisor& supervisor,
-                      registry::Replica& replica)
-        : loop_(loop), branch_(branch), census_(census), supervisor_(supervisor), replica_(replica) {}
+                      registry::Replica& replica, const RecordKeeper& records)
+        : loop_(loop), branch_(branch), census_(census), supervisor_(supervisor), replica_(replica), records_(records) {
+    }
 
     void handle(const ControlMessage& message);
     /// Drops the names whose values have gone. Not to be called during a turn of the loop.
@@ -32,7 +34,7 @@ private:
     void carry_out(JobId job, const runtime::Request& request);
     void reply(Asker asker, std::string body = {});
     void refuse(Asker asker, const Error& error);
-    void describe(Asker asker, JobId job);
+    void describe(Asker asker, JobId job, bool with_stacks);
     void spawn(Asker asker, JobId parent, runtime::JobPlan plan);
     void publish(const registry::Client& client, const runtime::Publication& publication);
 
@@ -41,6 +43,7 @@ private:
     CensusTaker& census_;
     Supervisor& supervisor_;
     registry::Replica& replica_;
+    const RecordKeeper& records_;
     std::list<Name> names_;
 };
 

@@ -133,6 +133,8 @@ void Server::carry_out(Connection& connection, const Message& request) {
             listener_.emplace(wire::decode<os::ListeningLimits>(request.body));
         return send(connection.id, {Verb::reply, request.ticket, wire::encode(listener_->contact())});
     case Verb::abort:
+    case Verb::stacks:
+    case Verb::fetch_events:
     case Verb::spawn:
     case Verb::publish:
         require_member(connection);

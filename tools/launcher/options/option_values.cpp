@@ -1,6 +1,7 @@
 #include "launcher/options/option_values.hpp"
 
 #include "base/spelling.hpp"
+#include "base/suppressions.hpp"
 #include "base/text.hpp"
 #include "launcher/options/request.hpp"
 #include "launcher/options/words.hpp"
@@ -305,6 +306,28 @@ void set_output_folder(const Use& use) {
         pattern.append(byte == '%' ? 2 : 1, byte);
     output.output_file = output.error_file = pattern + (says("nojobid") ? "" : "/1") + "/rank.%R/%s";
     output.copies = !says("nocopy");
+}
+
+void add_suppressions(const Use& use) {
+    parse_suppressions(use.value());
+    std::string& list = use.job.assignments["TUTTI_CHECK_SUPPRESS"];
+    list += (list.empty() ? "" : ",") + use.value();
+}
+
+void set_record(const Use& use) {
+    if (use.job.ranks.recording != runtime::Recording::off)
+        fail(ErrorClass::arg, "a run has one record, so give --record or --replay once");
+    if (use.value().empty())
+        fail(ErrorClass::arg, "{} needs the name of a file", use.name);
+    use.job.ranks.recording = use.name.ends_with("record") ? runtime::Recording::records : runtime::Recording::replays;
+    use.job.record_file = use.value();
+}
+
+void set_shuffle(const Use& use) {
+    const std::int32_t seed = parse_integer<std::int32_t>(use.value()).value_or(-1);
+    if (seed < 0)
+        fail(ErrorClass::arg, "{} needs a seed from 0 to {}, not {}", use.name, INT32_MAX, in_quotes(use.value()));
+    use.job.assign(fmt::format("TUTTI_SHUFFLE={}", seed));
 }
 
 void add_debugger(const Use& use) {

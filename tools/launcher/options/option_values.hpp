@@ -30,6 +30,9 @@ void set_cpu_set(const Use& use);
 
 void set_input_rank(const Use& use);
 void set_output_folder(const Use& use);
+void add_suppressions(const Use& use);
+void set_record(const Use& use);
+void set_shuffle(const Use& use);
 void add_debugger(const Use& use);
 void add_valgrind(const Use& use);
 void add_tool(const Use& use);

@@ -8,6 +8,7 @@
 #include "launcher/options/command_line.hpp"
 #include "launcher/options/words.hpp"
 #include "launcher/placement/machine.hpp"
+#include "launcher/supervision/mpir.hpp"
 #include "os/system.hpp"
 
 #include <algorithm>
@@ -186,6 +187,24 @@ std::string find_warnings(const runtime::JobPlan& plan) {
     return text;
 }
 
+/// A replay has the seed of its record, which decides the sends and collectives that wait.
+void settle_record(const Request& request, int size, Options& options) {
+    runtime::Environment& environment = options.plan.environment;
+    if (request.ranks.recording == runtime::Recording::records) {
+        const auto seed = parse_integer<std::int64_t>(runtime::get_variable(environment, "TUTTI_SHUFFLE"));
+        options.record_file = request.record_file;
+        options.record = {seed.value_or(runtime::no_shuffle), std::vector<std::string>(size)};
+    } else if (request.ranks.recording == runtime::Recording::replays) {
+        if (request.assignments.contains("TUTTI_SHUFFLE"))
+            fail(ErrorClass::arg, "a replay cannot be shuffled; leave out --shuffle, since the record has its seed");
+        options.record = runtime::Record::read(request.record_file);
+        if (std::ssize(options.record.events) != size)
+            fail(ErrorClass::arg, "the record {} is of {} ranks, but this job has {}", in_quotes(request.record_file),
+                 options.record.events.size(), size);
+        runtime::set_variable(environment, fmt::format("TUTTI_SHUFFLE={}", options.record.seed));
+    }
+}
+
 } // namespace
 
 Options parse_options(std::span<const std::string> arguments) {
@@ -202,10 +221,12 @@ Options parse_options(std::span<const std::string> arguments) {
     if (starts_only_from_first_host(plan.agent))
         ::setenv("TUTTI_LAUNCH_FANOUT", std::to_string(most_fanout).c_str(), 0);
     const RankMap map = place_programs(request, plan);
-    const RankOptions ranks = settle_rank_options(request, map);
+    RankOptions ranks = settle_rank_options(request, map);
+    ranks.awaits_debugger = mpir::is_being_debugged();
+    settle_record(request, static_cast<int>(map.host_of_rank.size()), options);
     // A person at a debugger takes their time.
     options.has_debugger = std::ranges::any_of(ranks.tools, &Tool::is_interactive);
-    if (options.has_debugger) {
+    if (options.has_debugger || ranks.awaits_debugger) {
         options.timeout = {};
         runtime::set_variable(plan.environment, "TUTTI_DETECT_DEADLOCKS=0");
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/protocol.hpp"
+#include "runtime/record/record_file.hpp"
 
 #include <span>
 
@@ -16,6 +17,9 @@ struct Options {
     std::string remarks;
     /// Whether a rank runs under a debugger, which Ctrl-C is then meant for.
     bool has_debugger = false;
+    /// Where to write a record, or empty; and its ranks and seed, or all of one that is to be replayed.
+    std::string record_file;
+    runtime::Record record;
 };
 
 /// Reads mpiexec's arguments. Throws an error that names the one at fault.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "runtime/job_control_block.hpp"
+
 #include <algorithm>
 #include <cstdint>
 #include <string>
@@ -69,6 +71,8 @@ struct RankOptions {
     std::int32_t input_rank = 0;
     /// In the order of their ranks.
     std::vector<Tool> tools;
+    runtime::Recording recording = runtime::Recording::off;
+    bool awaits_debugger = false;
 
     /// Null if it has none.
     const Tool* tool_for(int rank) const {
@@ -76,7 +80,9 @@ struct RankOptions {
         return found != tools.end() && found->rank == rank ? &*found : nullptr;
     }
 
-    static auto wire(auto& self) { return std::tie(self.binding, self.output, self.input_rank, self.tools); }
+    static auto wire(auto& self) {
+        return std::tie(self.binding, self.output, self.input_rank, self.tools, self.recording, self.awaits_debugger);
+    }
 };
 
 } // namespace tutti::launcher

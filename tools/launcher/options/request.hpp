@@ -50,6 +50,7 @@ struct Request {
     std::map<int, Tool> tools;
     bool tags_time = false;
     std::chrono::seconds timeout{};
+    std::string record_file;
     bool is_dry_run = false;
     bool shows_map = false;
     bool is_quiet = false;

@@ -69,22 +69,4 @@ std::string take_joined(Words& words) {
     return text;
 }
 
-std::string display_word(std::string_view word) {
-    const auto is_plain = [](unsigned char byte) {
-        return std::isalnum(byte) != 0 || byte > 127 ||
-               std::string_view("%+,-./:=@_").find(static_cast<char>(byte)) != std::string_view::npos;
-    };
-    if (!word.empty() && std::ranges::all_of(word, is_plain))
-        return std::string(word);
-    std::string quoted = "'";
-    for (const char byte : word)
-        if (byte == '\'')
-            quoted += R"('\'')";
-        else if (std::iscntrl(static_cast<unsigned char>(byte)) != 0)
-            quoted += fmt::format(R"('$'\x{:02x}'')", static_cast<int>(byte));
-        else
-            quoted += byte;
-    return quoted + "'";
-}
-
 } // namespace tutti::launcher

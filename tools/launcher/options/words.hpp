@@ -25,7 +25,4 @@ std::vector<Word> split_words(std::string_view line);
 /// Removes the first word, with those that only spaces round an '=' part from it, and returns them as one.
 std::string take_joined(Words& words);
 
-/// The word on one line, and in quotes if a shell would not take it as it is.
-std::string display_word(std::string_view word);
-
 } // namespace tutti::launcher

@@ -18,6 +18,13 @@ void Census::merge(Census other) {
         sum.absent = sum.absent < 0 ? part.absent : sum.absent;
     }
     std::ranges::move(other.ranks, std::back_inserter(ranks));
+    stillness.are_all_still &= other.stillness.are_all_still;
+    stillness.idle_epochs += other.stillness.idle_epochs;
+    for (runtime::JobStacks& part : other.stacks) {
+        const auto found = std::ranges::find(stacks, part.job, &runtime::JobStacks::job);
+        runtime::JobStacks& sum = found != stacks.end() ? *found : stacks.emplace_back(runtime::JobStacks{part.job});
+        runtime::merge(sum.stacks, std::move(part.stacks));
+    }
 }
 
 void CensusTaker::take(const Inquiry& inquiry, Handler handler) {
@@ -33,17 +40,23 @@ void CensusTaker::handle(const ControlMessage& message) {
         Inquiry inquiry;
         reader.get(inquiry);
         begin(serial, inquiry);
-    } else if (const auto found = pending_.find(serial); found != pending_.end()) {
+    } else {
         Census part;
         reader.get(part);
+        add_part(serial, message.from, std::move(part));
+    }
+}
+
+void CensusTaker::add_part(Serial serial, DaemonId from, Census part) {
+    if (const auto found = pending_.find(serial); found != pending_.end()) {
         found->second.census.merge(std::move(part));
-        found->second.awaited.erase(message.from);
+        found->second.awaited.erase(from);
     }
     finish_if_whole(serial);
 }
 
 void CensusTaker::begin(Serial serial, const Inquiry& inquiry) {
-    Pending& pending = pending_[serial] = {count_here_(inquiry)};
+    Pending& pending = pending_[serial] = {.awaited = {branch_.self()}};
     for (const DaemonId child : branch_.children()) {
         if (!is_up_(child)) {
             pending.census.tally.is_complete = false;
@@ -52,6 +65,7 @@ void CensusTaker::begin(Serial serial, const Inquiry& inquiry) {
         pending.awaited.insert(child);
         branch_.send(child, Topic::inquiry, 0, serial, inquiry);
     }
+    count_here_(inquiry, [this, serial](const Census& own) { add_part(serial, branch_.self(), own); });
 }
 
 void CensusTaker::do_without(DaemonId child) {

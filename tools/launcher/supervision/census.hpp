@@ -1,6 +1,7 @@
 #pragma once
 
 #include "launcher/daemon/reports.hpp"
+#include "runtime/stacks/unwinder.hpp"
 
 namespace tutti::launcher {
 
@@ -10,8 +11,11 @@ struct Inquiry {
     /// Whether to describe each rank, and by whose latest state query.
     bool wants_ranks = false;
     Querier querier{};
+    bool wants_stacks = false;
 
-    static auto wire(auto& self) { return std::tie(self.deadlock_probe, self.wants_ranks, self.querier); }
+    static auto wire(auto& self) {
+        return std::tie(self.deadlock_probe, self.wants_ranks, self.querier, self.wants_stacks);
+    }
 };
 
 /// What the ranks' answers to one deadlock probe come to.
@@ -28,6 +32,15 @@ struct Tally {
     static auto wire(auto& self) {
         return std::tie(self.is_complete, self.are_all_stuck, self.ranks, self.packet_balance, self.idle_epochs);
     }
+};
+
+/// The same for ranks that seem stuck, though another of their threads could yet wake.
+struct Stillness {
+    bool are_all_still = true;
+    std::uint64_t idle_epochs = 0;
+
+    bool operator==(const Stillness&) const = default;
+    static auto wire(auto& self) { return std::tie(self.are_all_still, self.idle_epochs); }
 };
 
 struct JobCensus {
@@ -53,16 +66,19 @@ struct Census {
     Tally tally;
     std::vector<JobCensus> jobs;
     std::vector<RankCensus> ranks;
+    Stillness stillness;
+    std::vector<runtime::JobStacks> stacks;
 
     void merge(Census other);
-    static auto wire(auto& self) { return std::tie(self.tally, self.jobs, self.ranks); }
+    static auto wire(auto& self) { return std::tie(self.tally, self.jobs, self.ranks, self.stillness, self.stacks); }
 };
 
 /// Passes an inquiry down the tree, and merges the answers on their way back.
 class CensusTaker {
 public:
-    using Count = std::function<Census(const Inquiry&)>;
     using Handler = std::function<void(const Census&)>;
+    /// Calls the handler once, at once or later.
+    using Count = std::function<void(const Inquiry&, Handler)>;
     /// Whether a child's daemon has started. One that has not is not waited for.
     using IsUp = std::function<bool(DaemonId)>;
 
@@ -81,6 +97,7 @@ private:
     };
 
     void begin(Serial serial, const Inquiry& inquiry);
+    void add_part(Serial serial, DaemonId from, Census part);
     void finish_if_whole(Serial serial);
 
     runtime::Branch& branch_;

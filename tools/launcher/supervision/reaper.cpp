@@ -1,6 +1,7 @@
 #include "launcher/supervision/reaper.hpp"
 
 #include "base/error.hpp"
+#include "launcher/supervision/mpir.hpp"
 #include "os/process.hpp"
 
 #include <fcntl.h>
@@ -62,7 +63,10 @@ void die_of_interrupt() {
     int status = 0;
     bool was_interrupted = false;
     while (::waitpid(child, &status, WNOHANG) == 0) {
-        const int signal = ::sigwaitinfo(&signals, nullptr);
+        // Nothing tells that a debugger has come but the variable that it sets.
+        constexpr timespec period{0, 250'000'000};
+        const int signal = ::sigtimedwait(&signals, nullptr, &period);
+        mpir::serve();
         was_interrupted |= signal == SIGINT;
         if (signal > 0 && signal != SIGCHLD)
             ::kill(child, signal);

@@ -110,6 +110,8 @@ runtime::JobDescription Supervisor::describe(JobId id, const Census& census) con
     for (const RankCensus& rank : census.ranks)
         if (rank.process.job == id)
             description.ranks.at(static_cast<std::size_t>(rank.process.rank)) = rank.description;
+    if (const auto found = std::ranges::find(census.stacks, id, &runtime::JobStacks::job); found != census.stacks.end())
+        description.stacks = found->stacks;
     return description;
 }
 
@@ -176,6 +178,7 @@ void Supervisor::handle_death(Entry& job, int rank, const Failure& failure) {
     if (job.lost_ranks.contains(rank))
         return;
     report(failure.message + "; the job goes on without it");
+    report_failure_stacks(job);
     first_failure_status_ = first_failure_status_.value_or(failure.status);
     note_dead_rank(job, rank);
 }
@@ -234,9 +237,10 @@ void Supervisor::judge_absences(const Census& census) {
 
 void Supervisor::retire_jobs() {
     for (auto next = jobs_.begin(); next != jobs_.end();) {
-        const Entry& job = (next++)->second;
+        Entry& job = (next++)->second;
         if (job.running > 0)
             continue;
+        report_failure_stacks(job);
         const JobId id = job.id;
         replica_.end({id, registry::any_rank});
         branch_.send(every_daemon, Topic::retire, id);
@@ -285,6 +289,15 @@ void Supervisor::record(const Entry& job, const Failure& failure) {
     last_failure_ = {job.id, failure.status};
     if (job.outline.parent == 0 && !exit_status_)
         exit_status_ = failure.status;
+}
+
+void Supervisor::add_failure_stacks(JobId id, runtime::Stacks stacks) {
+    merge(jobs_.at(id).failure_stacks, std::move(stacks));
+}
+
+void Supervisor::report_failure_stacks(Entry& job) {
+    if (std::string tree = draw_stacks(std::exchange(job.failure_stacks, {})); !tree.empty())
+        report(std::move(tree));
 }
 
 /// What a rank on another node wrote last travels more slowly than the news of its end, and should be read first.

@@ -57,6 +57,9 @@ public:
     void fail_job(JobId id, const Failure& failure);
     /// Ends every job, with one report.
     void fail_all(const Failure& failure);
+    /// They are reported when the job has ended or goes on, by when those of the ranks that fail alike have come too.
+    void add_failure_stacks(JobId id, runtime::Stacks stacks);
+    void report(std::string message);
     /// Prints the reports that wait for other nodes' output.
     void flush_reports();
 
@@ -70,6 +73,7 @@ private:
         bool is_foreign = false;
         /// A lost node, which fails the job if a rank is still inside MPI at that time.
         std::optional<std::pair<os::Deadline, std::string>> pending_loss;
+        runtime::Stacks failure_stacks;
     };
 
     Entry& start(runtime::JobPlan plan, JobId parent, DaemonId home);
@@ -86,7 +90,7 @@ private:
     void note_lost_holder(JobId held, ProcessName holder);
     void note_lost_daemon(const LostDaemon& lost);
     void record(const Entry& job, const Failure& failure);
-    void report(std::string message);
+    void report_failure_stacks(Entry& job);
     void later(std::chrono::milliseconds delay, JobId id, std::function<void(Entry&)> action);
 
     EventLoop& loop_;

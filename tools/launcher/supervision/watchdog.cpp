@@ -32,7 +32,7 @@ void Watchdog::limit_time(std::chrono::seconds limit) {
             end_jobs(timeout_status, fmt::format("timeout: the job has run for its {} s", limit.count()), census);
     };
     loop_.after(limit, [this, end] {
-        is_timing_out_ = true;
+        is_ending_ = true;
         branch_.send(every_daemon, Topic::state_query, 0, Querier::watchdog);
         loop_.after(runtime::query_time, [this, end] { census_.take({.wants_ranks = true}, end); });
         // A daemon that is silent, or has left, never answers.
@@ -52,10 +52,11 @@ void Watchdog::send_probe(const Census& census) {
 
 void Watchdog::count_answers() {
     census_.take({deadlock_probe_, quiet_rounds_ > 0}, [this](const Census& census) {
-        if (is_timing_out_)
+        if (is_ending_)
             return;
         supervisor_.judge_absences(census);
         judge_answers(census);
+        judge_stillness(census);
         send_probe(census);
     });
 }
@@ -99,16 +100,66 @@ bool Watchdog::may_hear_from_strangers(const Census& census) const {
     return std::ranges::any_of(acquaintances, [this](JobId job) { return !supervisor_.find(job); });
 }
 
-void Watchdog::end_jobs(int status, const std::string& heading, const Census& census) {
+void Watchdog::judge_stillness(const Census& census) {
+    if (!census.tally.is_complete || has_voiced_suspicion_ || settings().standstill_seconds == 0)
+        return;
+    const bool has_changed = std::exchange(last_stillness_, census.stillness) != census.stillness;
+    if (has_changed || !census.stillness.are_all_still || census.tally.are_all_stuck)
+        still_since_ = os::Clock::now();
+    if (os::Clock::now() - still_since_ < std::chrono::seconds(settings().standstill_seconds))
+        return;
+    has_voiced_suspicion_ = true;
+    const std::string heading =
+        fmt::format("suspected deadlock: every rank has waited for {} s, and no thread works; another thread could "
+                    "still wake, so the job goes on",
+                    settings().standstill_seconds);
+    const auto report = [this, heading](const Census& ranks) {
+        if (may_hear_from_strangers(ranks))
+            return;
+        make_report(heading, ranks, [this](const std::string& text) {
+            if (supervisor_.has_jobs() && !is_ending_)
+                supervisor_.report(text);
+        });
+    };
+    branch_.send(every_daemon, Topic::state_query, 0, Querier::watchdog);
+    loop_.after(runtime::query_time, [this, report] { census_.take({.wants_ranks = true}, report); });
+}
+
+void Watchdog::make_report(const std::string& heading, Census census,
+                           const std::function<void(const std::string&)>& handler) {
+    const auto ranks = std::make_shared<std::optional<Census>>(std::move(census));
+    const auto finish = [this, heading, ranks, handler](const Census& unwound) {
+        if (std::optional<Census> whole = std::exchange(*ranks, {}); whole) {
+            whole->stacks = unwound.stacks;
+            handler(draw_report(heading, *whole));
+        }
+    };
+    // If a daemon has not described its ranks, it will not send stacks either.
+    if ((*ranks)->ranks.empty())
+        return finish({});
+    census_.take({.wants_stacks = true}, finish);
+    loop_.after(2 * runtime::patience_with_stacks + patience_with_census, [finish] { finish({}); });
+}
+
+std::string Watchdog::draw_report(const std::string& heading, const Census& census) const {
     std::string report = heading;
+    std::string trees;
     const std::vector<JobId> jobs = supervisor_.job_ids();
     for (const JobId id : jobs) {
         const runtime::JobDescription job = supervisor_.describe(id, census);
-        if (jobs.size() > 1 || job.parent != 0)
-            report += fmt::format("\n{}job {:08x}:", job.parent != 0 ? "spawned " : "", id);
-        report += draw_hang_report(job);
+        const std::string name = jobs.size() > 1 || job.parent != 0
+                                     ? fmt::format("{}job {:08x}:", job.parent != 0 ? "spawned " : "", id)
+                                     : "";
+        report += (name.empty() ? "" : "\n" + name) + draw_hang_report(job);
+        if (const std::string tree = draw_stacks(job.stacks); !tree.empty())
+            trees += fmt::format("\ntutti: {}{}", name.empty() ? "" : name + " ", tree);
     }
-    supervisor_.fail_all({status, report});
+    return report + trees;
+}
+
+void Watchdog::end_jobs(int status, const std::string& heading, const Census& census) {
+    is_ending_ = true;
+    make_report(heading, census, [this, status](const std::string& text) { supervisor_.fail_all({status, text}); });
 }
 
 } // namespace tutti::launcher

@@ -5,6 +5,7 @@
 namespace tutti::launcher {
 
 /// Ends jobs that hang, with a hang report of where they stood: once no rank can go on, or once their time is up.
+/// A long standstill that cannot be proved a deadlock is reported too, but the jobs go on.
 /// Spawned jobs talk to their parents, so all of a launcher's jobs are judged together.
 class Watchdog {
 public:
@@ -19,6 +20,10 @@ private:
     void judge_answers(const Census& census);
     void send_probe(const Census& census);
     bool may_hear_from_strangers(const Census& census) const;
+    void judge_stillness(const Census& census);
+    /// Adds the stacks to a census of the ranks, and hands `handler` the report, once.
+    void make_report(const std::string& heading, Census census, const std::function<void(const std::string&)>& handler);
+    std::string draw_report(const std::string& heading, const Census& census) const;
     void end_jobs(int status, const std::string& heading, const Census& census);
 
     EventLoop& loop_;
@@ -29,7 +34,10 @@ private:
     Tally last_tally_;
     /// How many deadlock probes in a row have found every rank in the same idle epoch.
     int quiet_rounds_ = 0;
-    bool is_timing_out_ = false;
+    Stillness last_stillness_;
+    os::Deadline still_since_;
+    bool has_voiced_suspicion_ = false;
+    bool is_ending_ = false;
     bool has_timed_out_ = false;
 };
 

@@ -1,6 +1,6 @@
 #include "profiler/analysis/sites.hpp"
 
-#include "runtime/hang/source_lines.hpp"
+#include "runtime/stacks/unwinder.hpp"
 
 namespace tutti::profiler {
 

@@ -1,0 +1,5 @@
+find_path(LIBDW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
+find_library(LIBDW dw REQUIRED)
+tutti_tool(tutti-stacks FOLDER lib/tutti LIBRARIES tutti_runtime ${LIBDW})
+target_include_directories(tutti-stacks SYSTEM PRIVATE ${LIBDW_INCLUDE_DIR})
+add_dependencies(mpiexec tutti-stacks)
