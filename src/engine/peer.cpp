@@ -80,7 +80,10 @@ bool Peer::should_read_next(PacketKind kind) const {
 bool Peer::try_send_rest(Header header, const Payload& payload, Count& sent, Lap lap) {
     if (endpoint_.capabilities().largest_loan > 0 && header.kind == PacketKind::data && payload.contiguous_data())
         return lend_rest(header, std::span(payload.contiguous_data(), payload.size()), sent) == Posted::done;
-    const Count piece = piece_bytes(header.kind, payload);
+    // Pieces are equal, so that each fits the lines of a bounce buffer that another has just been read from.
+    const Count most = piece_bytes(header.kind, payload);
+    const Count pieces = std::max<Count>(divide_rounding_up(payload.size(), most), 1);
+    const Count piece = std::min(most, round_up(divide_rounding_up(payload.size(), pieces), cache_line));
     while (sent < payload.size()) {
         const Count bytes = std::min(payload.size() - sent, piece);
         if (!try_send(header, payload, sent, bytes, lap))

@@ -1,4 +1,5 @@
 // ranks: 1 2 5
+// shuffle: 1, since it relies on buffering
 #include "harness.h"
 
 #include <pthread.h>

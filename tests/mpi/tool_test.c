@@ -1,4 +1,5 @@
 // ranks: 2
+// shuffle: 1, since it counts eager messages
 #include "harness.h"
 
 #include <string.h>

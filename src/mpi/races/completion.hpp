@@ -6,14 +6,18 @@
 // The calls of mpi/p2p/completion.hpp, while choices are steered. A list with no active request leaves no choice.
 namespace tutti::mpi::races {
 
-/// Empty if none is active.
+/// A long list is searched from where its last request was found.
 template <typename List>
-Requests active_in(const List& list) {
-    Requests requests;
-    requests.reserve(list.size());
-    for (int place = 0; place < list.size(); ++place)
-        requests.push_back(list[place]);
-    return std::ranges::count(requests, nullptr) == list.size() ? Requests() : requests;
+bool has_active(const List& list) {
+    for (int step = 0; step < list.size(); ++step)
+        if (list[static_cast<int>((Count{search_start()} + step) % list.size())])
+            return true;
+    return false;
+}
+
+template <typename List>
+Requests view_of(const List& list) {
+    return {list.size(), [&list](int place) { return list[place]; }};
 }
 
 [[gnu::cold, gnu::noinline]] inline bool test_one(const Request& request, Test kind) {
@@ -22,27 +26,24 @@ Requests active_in(const List& list) {
 
 template <typename List>
 [[gnu::cold, gnu::noinline]] bool test_all(List list, Test kind) {
-    const Requests requests = active_in(list);
-    return requests.empty() || test(kind, [&](Blocking blocking) {
-               for (const Request* request : requests)
-                   if (request && blocking == Blocking::yes)
-                       wait_for(*request);
-               return mpi::test_all(list);
-           });
+    return !has_active(list) || test(kind, [&](Blocking blocking) {
+        for (int place = 0; place < list.size() && blocking == Blocking::yes; ++place)
+            if (const Request* request = list[place])
+                wait_for(*request);
+        return mpi::test_all(list);
+    });
 }
 
 template <typename List>
 [[gnu::cold, gnu::noinline]] std::optional<int> await_any(List list, Blocking blocking, Test kind) {
-    const Requests requests = active_in(list);
-    return requests.empty() ? none_active : choose_any(requests, blocking, kind);
+    return has_active(list) ? choose_any(view_of(list), blocking, kind) : none_active;
 }
 
 template <typename List, typename Visit>
 [[gnu::cold, gnu::noinline]] bool await_some(List list, Blocking blocking, Test kind, Visit visit) {
-    const Requests requests = active_in(list);
-    if (requests.empty())
+    if (!has_active(list))
         return false;
-    for (const int place : choose_some(requests, blocking, kind))
+    for (const int place : choose_some(view_of(list), blocking, kind))
         if (Request* request = list[place])
             visit(place, *request);
     return true;

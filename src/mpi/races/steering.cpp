@@ -133,7 +133,7 @@ std::optional<Outcome> choose_completion(Blocking blocking, Test kind, Look look
 
 Outcome places_with_outcome(const Requests& requests) {
     Outcome places;
-    for (int place = 0; place < std::ssize(requests); ++place)
+    for (int place = 0; place < requests.size(); ++place)
         if (requests[place] && has_outcome(*requests[place]))
             places.push_back(place);
     return places;
@@ -143,30 +143,22 @@ void wait_for_places(const Requests& requests, const Outcome& places) {
     if (places.empty() || std::ranges::adjacent_find(places, std::greater_equal()) != places.end())
         steering->replayer->stray_from_choice("completes requests", "has no list of them");
     for (const int place : places) {
-        if (place >= std::ssize(requests) || !requests[place])
+        if (place >= requests.size() || !requests[place])
             steering->replayer->stray_from_choice(fmt::format("has no active request at index {}", place),
                                                   "completed that one");
         wait_for(*requests[place]);
     }
 }
 
-struct RequestList {
-    int size() const { return static_cast<int>(requests.size()); }
-    Request* operator[](int place) const { return requests[place]; }
-
-    std::span<Request* const> requests;
-};
-
-/// `narrow` picks among those that are done.
+/// `narrow` gives the outcome, from the place of one request that is done.
 template <typename Narrow>
 Outcome await_places(const Requests& requests, Blocking blocking, Test kind, Narrow narrow) {
     const auto look = [&]() -> std::optional<Outcome> {
         if (steering->shuffler)
             steering->shuffler->linger();
         engine::progress();
-        if (!mpi::await_any(RequestList{requests}, blocking))
-            return {};
-        return narrow(places_with_outcome(requests));
+        const std::optional<int> found = mpi::await_any(requests, blocking);
+        return found >= 0 ? std::optional(narrow(*found)) : std::nullopt;
     };
     return choose_completion(blocking, kind, look, [&](const Outcome& places) { wait_for_places(requests, places); })
         .value_or(Outcome());
@@ -329,14 +321,19 @@ bool test(Test kind, const std::function<bool(Blocking)>& attempt) {
 }
 
 std::optional<int> choose_any(const Requests& requests, Blocking blocking, Test kind) {
-    const Outcome places = await_places(requests, blocking, kind, [](const Outcome& done) {
-        return Outcome{done[steering->shuffler ? steering->shuffler->pick(done.size()) : 0]};
+    const Outcome places = await_places(requests, blocking, kind, [&](int found) {
+        // The first that is done from anywhere on, but a long list must not be passed in each call.
+        Shuffler* shuffler = steering->shuffler && requests.size() <= short_list ? &*steering->shuffler : nullptr;
+        return Outcome{shuffler ? *find_outcome(requests, static_cast<int>(shuffler->pick(requests.size()))) : found};
     });
     return places.empty() ? std::nullopt : std::optional(places[0]);
 }
 
 std::vector<int> choose_some(const Requests& requests, Blocking blocking, Test kind) {
-    return await_places(requests, blocking, kind, [](Outcome done) { return done; });
+    return await_places(requests, blocking, kind, [&](int /*found*/) {
+        progress_for_pass(requests.size());
+        return places_with_outcome(requests);
+    });
 }
 
 bool withholds_buffering() {

@@ -55,8 +55,14 @@ enum class Test : std::uint8_t { ends, only_looks };
 /// For a call that answers yes or no. `attempt` carries it out; if it is told to block, it must succeed.
 [[gnu::cold]] bool test(Test kind, const std::function<bool(Blocking)>& attempt);
 
-/// The active requests of a list, and null for the others.
-using Requests = std::vector<Request*>;
+/// A List of mpi/p2p/completion.hpp, of any type.
+struct Requests {
+    int size() const { return count; }
+    Request* operator[](int place) const { return at(place); }
+
+    int count;
+    std::function<Request*(int)> at;
+};
 /// The place of one request that is done, or of some; empty if none is. At least one must be active.
 [[gnu::cold]] std::optional<int> choose_any(const Requests& requests, Blocking blocking, Test kind);
 [[gnu::cold]] std::vector<int> choose_some(const Requests& requests, Blocking blocking, Test kind);

@@ -1,4 +1,5 @@
 // ranks: 2
+// shuffle: none, since it makes mistakes
 // env: TUTTI_BOARD_AFTER_CALLS=0
 // env: TUTTI_BOARD_AFTER_CALLS=0 TUTTI_BOARD_FLAT_RANKS=1
 #include "harness.h"

@@ -1,4 +1,5 @@
 // ranks: 1 3
+// shuffle: 1, since it relies on buffering
 // env: TUTTI_TRANSPORTS=tcp
 #include "dynamic_support.h"
 

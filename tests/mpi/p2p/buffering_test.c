@@ -1,4 +1,5 @@
 // ranks: 1 3
+// shuffle: 1, since it relies on buffering
 // env: TUTTI_TRANSPORTS=tcp TUTTI_INTERFACES=lo
 // abis: standard
 // Programs that rely on more buffering than a flood gets still finish, with their messages in order.

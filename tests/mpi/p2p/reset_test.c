@@ -1,4 +1,5 @@
 // ranks: 3
+// shuffle: 1, since it relies on buffering
 // abis: standard
 // env: TUTTI_TRANSPORTS=tcp TUTTI_INTERFACES=lo
 // TCP connections that are reset between live ranks. On shared memory there are none to reset.

@@ -1,4 +1,5 @@
 // ranks: 1 2 3 7
+// shuffle: none, since it has the race that a shuffle should find
 // env: TUTTI_TRANSPORTS=tcp TUTTI_INTERFACES=lo
 // env: TUTTI_CHECK=1
 // Patterns that MPI leaves racy, and that other libraries' timing makes safe.
