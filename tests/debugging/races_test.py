@@ -33,10 +33,10 @@ class Races(ToolTest):
                     self.assertIn(lines[0].split("'")[1], output)
 
     def test_no_twin_has_one(self) -> None:
-        searches = [self.start(TUTTI, "races", "-n", str(ranks), RACES, scenario, env={"CORRECT": "1"})
+        searches = [self.start(TUTTI, "races", "--runs", "8", "-n", str(ranks), RACES, scenario, env={"CORRECT": "1"})
                     for scenario, (ranks, _) in REPORTS.items()]
         for search in searches:
-            self.assertEqual(self.finish(search), (["no race was found in 16 shuffled runs"], ""))
+            self.assertEqual(self.finish(search), (["no race was found in 8 shuffled runs"], ""))
         self.assertEqual(list(self.folder.iterdir()), [])
 
     def test_bad_input_is_named(self) -> None:

@@ -21,7 +21,7 @@ class Replay(ToolTest):
             self.assertEqual(self.run_job("--replay", "r", RACES, "many_wildcards"), recorded)
 
     def test_every_kind_of_choice_is_replayed_on_any_abi_and_transport(self) -> None:
-        for options in [], ["--shuffle", "2"], ["--shuffle", "3", *TWO_HOSTS]:
+        for options in (), ("--shuffle", "2"), ("--shuffle", "3", *TWO_HOSTS):
             with self.subTest(options):
                 recorded = self.run_job("--record", "r", *options, RACES, "every_choice")
                 for program in (STAGE / "tests").glob("races_*"):
