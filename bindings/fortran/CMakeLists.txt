@@ -26,6 +26,10 @@ endif()
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/standard)
 set(headers ${TUTTI_STAGE}/include/mpif.h)
 add_custom_command(OUTPUT ${headers} COMMAND ${CMAKE_COMMAND} -E copy ${generated}/mpif.h ${headers} DEPENDS ${generated}/mpif.h)
+# With a target of its own, the linter gets the file without building the library.
+add_custom_target(fortran_header DEPENDS ${headers})
+add_dependencies(fortran_header generate_fortran_standard)
+add_dependencies(fortran_standard fortran_header)
 
 # Compiles a module that uses those that follow. gfortran leaves an unchanged .mod alone, so the object is the output.
 function(tutti_fortran_module name)

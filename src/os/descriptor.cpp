@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <termios.h>
 #include <unistd.h>
@@ -57,6 +58,14 @@ Pipe make_terminal() {
     if (winsize size{}; ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0)
         ::ioctl(terminal.writer.get(), TIOCSWINSZ, &size);
     return terminal;
+}
+
+Descriptor make_memory_file() {
+    return Descriptor::checked(::memfd_create("tutti-file", MFD_CLOEXEC), "make a file in memory");
+}
+
+std::string path_of(const Descriptor& file) {
+    return fmt::format("/proc/{}/fd/{}", ::getpid(), file.get());
 }
 
 int poll_timeout(Deadline deadline) {

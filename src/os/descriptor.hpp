@@ -46,6 +46,11 @@ Pipe make_pipe();
 /// A terminal that passes output unchanged, or a pipe where the system has none to give.
 Pipe make_terminal();
 
+/// A file with no name, which lies in memory and is not inherited.
+Descriptor make_memory_file();
+/// The path by which this process and its user's others can open the same file.
+std::string path_of(const Descriptor& file);
+
 /// The time left as poll() takes it: rounded up, and -1 for `never`.
 int poll_timeout(Deadline deadline);
 /// Whether one of the poll() `events`, or an error, came before the deadline or a signal.

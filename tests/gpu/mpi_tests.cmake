@@ -5,7 +5,10 @@ add_custom_command(
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generate_aliases.py ${functions}
             ${TUTTI_STAGE}/include/mpi.h aliases.c
     DEPENDS generate_aliases.py ${functions} mpi_headers)
+# With a target of its own, the linter gets the file without building the libraries.
+add_custom_target(relocation_aliases DEPENDS aliases.c)
 add_library(relocation OBJECT aliases.c relocation.c)
+add_dependencies(relocation relocation_aliases)
 target_link_libraries(relocation PUBLIC harness_standard gpu_headers)
 target_link_options(relocation INTERFACE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
 

@@ -4,8 +4,6 @@
 
 #include <gtest/gtest.h>
 
-#include <sys/mman.h>
-
 #include <random>
 
 namespace tutti::runtime {
@@ -32,9 +30,9 @@ std::string sound_file() {
 }
 
 Record read_bytes(std::string_view bytes) {
-    const os::Descriptor file(::memfd_create("record", 0));
+    const os::Descriptor file = os::make_memory_file();
     os::write_all(file, bytes);
-    return Record::read(fmt::format("/proc/self/fd/{}", file.get()));
+    return Record::read(path_of(file));
 }
 
 TEST(Record, KeepsTheFormatOfVersion1) {

@@ -3,18 +3,10 @@
 #include "base/error.hpp"
 #include "os/system.hpp"
 
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 namespace tutti::runtime {
-namespace {
-
-os::Descriptor make_file() {
-    return os::Descriptor::checked(::memfd_create("tutti-stacks", MFD_CLOEXEC), "make a file in memory");
-}
-
-} // namespace
 
 os::ProcessPlan unwinder_plan(std::string_view task) {
     const std::string path = os::install_prefix() + "/lib/tutti/tutti-stacks";
@@ -26,8 +18,8 @@ os::ProcessPlan unwinder_plan(std::string_view task) {
 }
 
 Unwinder::Unwinder(std::string_view task, std::chrono::seconds patience, std::string_view input)
-    : output_(make_file()) {
-    const os::Descriptor request = make_file();
+    : output_(os::make_memory_file()) {
+    const os::Descriptor request = os::make_memory_file();
     if (!os::write_all(request, input))
         fail_with_errno(ErrorClass::other, "cannot write the unwinder's input");
     os::ProcessPlan plan = unwinder_plan(task);
@@ -38,7 +30,7 @@ Unwinder::Unwinder(std::string_view task, std::chrono::seconds patience, std::st
 }
 
 std::string Unwinder::output() const {
-    return os::read_file(fmt::format("/proc/self/fd/{}", output_.get()));
+    return os::read_file(path_of(output_));
 }
 
 void name_sites(std::map<Site, std::string>& names, std::chrono::seconds patience) {

@@ -90,10 +90,10 @@ public:
     }
 
 private:
-    auto rivals_of(const Decision& decision) const {
-        return std::ranges::subrange(
-            reference_.lower_bound({decision.occasion, decision.rank, decision.call}),
-            reference_.lower_bound({decision.occasion, decision.rank, decision.call, {INT_MAX}}));
+    /// What the first good run decided on the same occasion.
+    Decisions rivals_of(const Decision& decision) const {
+        return {reference_.lower_bound({decision.occasion, decision.rank, decision.call}),
+                reference_.lower_bound({decision.occasion, decision.rank, decision.call, {INT_MAX}})};
     }
 
     std::vector<RankGroup> describe_completion(const Decision& decision) const {

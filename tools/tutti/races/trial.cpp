@@ -7,20 +7,11 @@
 #include "runtime/environment.hpp"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 namespace tutti::command {
 namespace {
-
-os::Descriptor make_memory_file() {
-    return os::Descriptor::checked(::memfd_create("tutti-races", MFD_CLOEXEC), "make a file in memory");
-}
-
-std::string path_of(const os::Descriptor& file) {
-    return fmt::format("/proc/{}/fd/{}", ::getpid(), file.get());
-}
 
 /// The ranks' lines mix differently in each run, so each rank's are kept apart. Each starts with "[RANK] ".
 std::map<LinePlace, std::string> lines_by_rank(std::string_view text) {
@@ -43,8 +34,8 @@ os::Descriptor open_input() {
 
 void carry_out(Trial& trial, std::vector<std::string> options, std::span<const std::string> command) {
     const os::Descriptor input = open_input();
-    const os::Descriptor output = make_memory_file();
-    const os::Descriptor errors = make_memory_file();
+    const os::Descriptor output = os::make_memory_file();
+    const os::Descriptor errors = os::make_memory_file();
     os::ProcessPlan plan{.executable = os::install_prefix() + "/bin/mpiexec",
                          .arguments = std::move(options),
                          .environment = os::current_environment(),
@@ -65,7 +56,7 @@ void carry_out(Trial& trial, std::vector<std::string> options, std::span<const s
 } // namespace
 
 Trial Trial::record(std::span<const std::string> command, int seed) {
-    Trial trial{.seed = seed, .record_file = make_memory_file()};
+    Trial trial{.seed = seed, .record_file = os::make_memory_file()};
     std::vector<std::string> options{"--record", trial.record_path()};
     if (seed >= 0)
         options.insert(options.end(), {"--shuffle", std::to_string(seed)});
