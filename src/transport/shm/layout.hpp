@@ -152,9 +152,9 @@ struct RingOffer {
 
     Count offset = 0;
     Count data_bytes = 0;
-    /// See RingPolicy.
-    bool is_early = false;
-    bool lends_bounce_buffers = false;
+    /// See RingPolicy. The flags are not bool, since another process may put any bits there.
+    std::uint8_t is_early = 0;
+    std::uint8_t lends_bounce_buffers = 0;
 };
 
 } // namespace tutti::transport::shm
