@@ -10,7 +10,6 @@
 #include "tutti/elf_file.hpp"
 #include "tutti/installation.hpp"
 
-#include <sys/mman.h>
 #include <sys/wait.h>
 
 namespace tutti::command {
@@ -19,7 +18,7 @@ namespace {
 /// This program's loader does the listing, as for ldd: the one that the binary names could be any program.
 std::string ask_loader(const std::string& path) {
     const std::string loader = ElfFile::read("/proc/self/exe").value().interpreter;
-    const auto output = os::Descriptor::checked(::memfd_create("libraries", MFD_CLOEXEC), "make a file in memory");
+    const auto output = os::make_memory_file();
     os::ProcessPlan plan{.executable = loader,
                          .arguments = {loader, path},
                          .environment = os::current_environment(),
@@ -28,7 +27,7 @@ std::string ask_loader(const std::string& path) {
     runtime::set_variable(plan.environment, "LD_TRACE_LOADED_OBJECTS=1");
     int status = 0;
     ::waitpid(os::start_process(plan), &status, 0);
-    std::string listing = os::read_file(fmt::format("/proc/self/fd/{}", output.get()));
+    std::string listing = os::read_file(path_of(output));
     if (status != 0)
         fail(ErrorClass::other, "the loader cannot load {}: {}", in_quotes(path),
              listing.substr(0, listing.find('\n')));
