@@ -193,11 +193,12 @@ template <typename Action>
         win, [&](Window & window) __attribute__((always_inline)) {
             if (!is_process(window, remote.rank, "target_rank"))
                 return;
-            if constexpr (requires { action.try_at_once(window, remote); }) {
-                if (!window.checker() && action.try_at_once(window, remote)) [[likely]]
-                    return;
-            }
-            act_out_of_line(window, remote, action);
+            if (window.checker()) [[unlikely]]
+                return act_out_of_line(window, remote, action);
+            if constexpr (!requires { action.try_at_once(window, remote); })
+                action(window, remote, nullptr);
+            else if (!action.try_at_once(window, remote))
+                act_out_of_line(window, remote, action);
         });
 }
 
