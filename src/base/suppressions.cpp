@@ -16,11 +16,6 @@ constexpr std::array<std::string_view, 10> finding_names{
     "signature", "changed-buffer", "overlap",     "buffering", "epoch",
     "conflict",  "thread-level",   "active-free", "leftover",  "leak"};
 
-std::string_view without_spaces(std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of(" \t\r"), text.size()));
-    return text.substr(0, text.find_last_not_of(" \t\r") + 1);
-}
-
 std::optional<Finding> parse_finding(std::string_view typed) {
     std::string name = lower_case(typed);
     std::ranges::replace(name, '_', '-');
@@ -43,10 +38,10 @@ std::vector<Suppression> parse_suppressions(std::string_view text) {
     std::vector<Suppression> all;
     for (const std::string_view entry : split(text, ",\n")) {
         const std::size_t colon = entry.find(':');
-        const std::string_view library = colon == npos ? "" : without_spaces(entry.substr(colon + 1));
-        if (!without_spaces(entry).empty())
-            all.push_back({parse_finding(without_spaces(entry.substr(0, colon))),
-                           std::string(library.substr(library.rfind('/') + 1))});
+        const std::string_view library = colon == npos ? "" : trimmed(entry.substr(colon + 1));
+        if (!trimmed(entry).empty())
+            all.push_back(
+                {parse_finding(trimmed(entry.substr(0, colon))), std::string(library.substr(library.rfind('/') + 1))});
     }
     return all;
 }

@@ -3,10 +3,12 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace tutti {
@@ -36,6 +38,19 @@ inline std::vector<std::string_view> split(std::string_view text, std::string_vi
         start = text.find_first_not_of(separators, end);
     }
     return pieces;
+}
+
+/// Text that is copied from a web page has no-break spaces.
+inline constexpr std::array<std::string_view, 6> blanks{" ", "\t", "\r", "\v", "\f", "\xc2\xa0"};
+
+inline std::string_view trimmed(std::string_view text) {
+    for (std::size_t before = npos; std::exchange(before, text.size()) != text.size();) {
+        for (const std::string_view blank : blanks) {
+            text.remove_prefix(text.starts_with(blank) ? blank.size() : 0);
+            text.remove_suffix(text.ends_with(blank) ? blank.size() : 0);
+        }
+    }
+    return text;
 }
 
 /// Follows a report's heading. Names come from the program, and must not break a line or act on the terminal.

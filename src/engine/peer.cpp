@@ -65,9 +65,12 @@ bool Peer::count_network_packet(Posted answer) {
 Count Peer::piece_bytes(PacketKind kind, const Payload& payload) const {
     if (!shm_)
         return fragment_bytes_;
+    Count most = payload.contiguous_data() ? fragment_bytes_ : fragment_bytes_ / 4;
     if (kind == PacketKind::data || payload.is_on_gpu() || (payload.contiguous_data() && shm_->writer().is_streaming()))
-        return std::min(2 * fragment_bytes_, endpoint_.capabilities().largest_packet);
-    return payload.contiguous_data() ? fragment_bytes_ : fragment_bytes_ / 4;
+        most = std::min(2 * fragment_bytes_, endpoint_.capabilities().largest_packet);
+    // Pieces are equal, so that each fits the lines of a bounce buffer that another has just been read from.
+    const Count pieces = std::max<Count>(divide_rounding_up(payload.size(), most), 1);
+    return std::min(most, round_up(divide_rounding_up(payload.size(), pieces), cache_line));
 }
 
 /// While long messages go both ways, each side reads a piece and writes one in turn. Neither then runs out of work, and
@@ -80,10 +83,7 @@ bool Peer::should_read_next(PacketKind kind) const {
 bool Peer::try_send_rest(Header header, const Payload& payload, Count& sent, Lap lap) {
     if (endpoint_.capabilities().largest_loan > 0 && header.kind == PacketKind::data && payload.contiguous_data())
         return lend_rest(header, std::span(payload.contiguous_data(), payload.size()), sent) == Posted::done;
-    // Pieces are equal, so that each fits the lines of a bounce buffer that another has just been read from.
-    const Count most = piece_bytes(header.kind, payload);
-    const Count pieces = std::max<Count>(divide_rounding_up(payload.size(), most), 1);
-    const Count piece = std::min(most, round_up(divide_rounding_up(payload.size(), pieces), cache_line));
+    const Count piece = piece_bytes(header.kind, payload);
     while (sent < payload.size()) {
         const Count bytes = std::min(payload.size() - sent, piece);
         if (!try_send(header, payload, sent, bytes, lap))

@@ -81,6 +81,11 @@ pid_t start_process(const ProcessPlan& plan) {
     return child;
 }
 
+void wait_for_child(pid_t child) {
+    while (::waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
+    }
+}
+
 std::vector<char*> as_argv(const std::vector<std::string>& words) {
     std::vector<char*> pointers(words.size() + 1);
     std::ranges::transform(words, pointers.begin(), [](const auto& word) { return const_cast<char*>(word.c_str()); });

@@ -33,6 +33,9 @@ struct ProcessPlan {
 /// Starts a child with no signal blocked, without copying this process. Throws if the program could not be run.
 pid_t start_process(const ProcessPlan& plan);
 
+/// Waits until a child has ended. A signal's handler may call it.
+void wait_for_child(pid_t child);
+
 /// The array that exec takes. It points into `words`.
 std::vector<char*> as_argv(const std::vector<std::string>& words);
 

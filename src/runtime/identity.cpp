@@ -10,7 +10,6 @@
 #include "runtime/protocol.hpp"
 
 #include <fcntl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -109,8 +108,7 @@ void run_launcher(std::vector<std::string> arguments, std::vector<int> inherited
                                            .environment = os::current_environment(),
                                            .inherited = std::move(inherited),
                                            .cpus = std::move(cpus)});
-    while (::waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
-    }
+    os::wait_for_child(child);
 }
 
 std::unique_ptr<registry::Proxy> start_helper(ProcessName self, const memory::SharedArena& arena) {

@@ -30,8 +30,6 @@ using runtime::Site;
 constexpr std::size_t most_lines = 24;
 constexpr const char* mistake = "requests, messages or files are left at finalize";
 constexpr const char* way_out = "complete each request, receive each message and close each file before finalize";
-/// How the text of a leftover ends if MPI allows it.
-constexpr std::string_view never_freed = "never freed";
 
 /// Things of one sort that one call of one process has left.
 struct Leftover {
@@ -39,9 +37,12 @@ struct Leftover {
     std::string call;
     Site site;
     std::string what;
+    Finding kind{};
     Count number = 0;
 
-    static auto wire(auto& self) { return std::tie(self.maker, self.call, self.site, self.what, self.number); }
+    static auto wire(auto& self) {
+        return std::tie(self.maker, self.call, self.site, self.what, self.kind, self.number);
+    }
 };
 
 std::set<engine::ContextId>& communicator_ids() {
@@ -54,19 +55,21 @@ public:
     void add_requests(bool idle_ones_too) {
         for_each_handle<Request>([&](const Request& request, const Origin* noted) {
             const auto* watched = dynamic_cast<const WatchedRequest*>(&request);
-            if (request.is_active() || idle_ones_too)
-                add(watched ? &watched->origin() : noted,
-                    request.is_active() ? "request never completed" : "persistent request never freed");
+            const Origin* origin = watched ? &watched->origin() : noted;
+            if (request.is_active())
+                add(Finding::leftover, origin, "request never completed");
+            else if (idle_ones_too)
+                add(Finding::leak, origin, "persistent request never freed");
         });
     }
 
     template <typename T>
-    void add_handles(const char* what) {
+    void add_handles(Finding kind, const char* what) {
         for_each_handle<T>([&](const T& /*object*/, const Origin* origin) {
             // The types of Fortran's kinds cannot be freed, and the parent was not the program's to make.
             const std::string_view call = origin ? origin->call : "";
             if (!call.starts_with("MPI_Type_create_f90") && !call.starts_with("MPI_Init"))
-                add(origin, what);
+                add(kind, origin, what);
         });
     }
 
@@ -83,7 +86,8 @@ public:
             if (!cancellable_ones_too && unexpected->send_token && !(sent && is_beyond_recall(sent->call)))
                 continue;
             ++found_[{envelope.source, sent ? sent->call : "a send", sent ? sent->site : Site{},
-                      fmt::format("message with tag {} that rank {} never received", envelope.tag, self_.rank)}];
+                      fmt::format("message with tag {} that rank {} never received", envelope.tag, self_.rank),
+                      Finding::leftover}];
             const engine::OpenContext context(unexpected->queues->id);
             drains_.emplace_back().start(context->take_unexpected(*unexpected), {});
         }
@@ -97,7 +101,7 @@ public:
         std::vector<Leftover> all;
         all.reserve(found_.size());
         for (const auto& [key, number] : found_)
-            all.push_back({get<0>(key), get<1>(key), get<2>(key), get<3>(key), number});
+            all.push_back({get<0>(key), get<1>(key), get<2>(key), get<3>(key), get<4>(key), number});
         return all;
     }
 
@@ -114,13 +118,13 @@ private:
         });
     }
 
-    void add(const Origin* origin, const char* what) {
+    void add(Finding kind, const Origin* origin, const char* what) {
         if (origin)
-            ++found_[{self_, origin->call, Site::of_call(origin->site), what}];
+            ++found_[{self_, origin->call, origin->place(), what, kind}];
     }
 
     ProcessName self_ = Job::current().self();
-    std::map<std::tuple<ProcessName, std::string, Site, std::string>, Count> found_;
+    std::map<std::tuple<ProcessName, std::string, Site, std::string, Finding>, Count> found_;
     std::list<engine::Receive> drains_;
 };
 
@@ -128,7 +132,7 @@ private:
 std::vector<Line> lines_of(Finding kind, const std::vector<Leftover>& leftovers) {
     std::map<std::tuple<std::string, Site, std::string>, std::set<int>> makers;
     for (const Leftover& each : leftovers) {
-        if (each.what.ends_with(never_freed) != (kind == Finding::leak) || is_suppressed(kind, each.site))
+        if (each.kind != kind || is_suppressed(kind, each.site))
             continue;
         const std::string what = each.number > 1 ? fmt::format("{}, {} times", each.what, each.number) : each.what;
         const Line line = line_of(each.maker, each.call, each.site, what);
@@ -210,13 +214,13 @@ void report_leftovers(Communicator& world) {
         inventory.add_messages(true);
         engine::wait_until([&] { return inventory.is_drained(); });
         inventory.add_requests(true);
-        inventory.add_handles<Message>("probed message never received");
-        inventory.add_handles<Communicator>("communicator never freed");
-        inventory.add_handles<Group>("group never freed");
-        inventory.add_handles<Type>("datatype never freed");
-        inventory.add_handles<Op>("operation never freed");
-        inventory.add_handles<Window>("window never freed");
-        inventory.add_handles<io::File>("file never closed");
+        inventory.add_handles<Message>(Finding::leftover, "probed message never received");
+        inventory.add_handles<Communicator>(Finding::leak, "communicator never freed");
+        inventory.add_handles<Group>(Finding::leak, "group never freed");
+        inventory.add_handles<Type>(Finding::leak, "datatype never freed");
+        inventory.add_handles<Op>(Finding::leak, "operation never freed");
+        inventory.add_handles<Window>(Finding::leak, "window never freed");
+        inventory.add_handles<io::File>(Finding::leftover, "file never closed");
     }
     const std::vector<Leftover> all = gather(members, inventory.list());
     print_some(Finding::leak, "note: handles are left at finalize", lines_of(Finding::leak, all),

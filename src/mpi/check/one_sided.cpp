@@ -1,6 +1,5 @@
 #include "mpi/check/one_sided.hpp"
 
-#include "base/immortal.hpp"
 #include "datatype/cursor.hpp"
 
 namespace tutti::mpi::check {
@@ -20,13 +19,6 @@ bool conflict(Effect one, Effect other) {
 
 const char* verb_of(Effect effect) {
     return effect == Effect::writes ? "writes them" : effect == Effect::accumulates ? "updates them" : "reads them";
-}
-
-/// Finding a site takes a search of the loader's lists.
-const runtime::Site& site_of(const Origin& origin) {
-    static Immortal<std::map<const void*, runtime::Site>> sites;
-    const auto [known, is_new] = sites->try_emplace(origin.site);
-    return is_new ? known->second = runtime::Site::of_call(origin.site) : known->second;
 }
 
 void verify_once(std::optional<Seal>& kept) {
@@ -82,7 +74,7 @@ std::function<void()> WindowChecker::note(const OneSidedCall& call) {
     if (call.buffer.bytes() > 0)
         seal->emplace(Use(call.buffer, call.effect == Effect::reads ? Access::write : Access::read), origin);
 
-    TargetAccess access{call.effect, origin.call, site_of(origin)};
+    TargetAccess access{call.effect, origin.call, origin.place()};
     datatype::for_each_run(*call.type, 0, call.bytes, [&](Count displacement, Count length) {
         access.bounds.insert(access.bounds.end(), {call.offset + displacement, call.offset + displacement + length});
     });

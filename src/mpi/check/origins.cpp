@@ -2,8 +2,8 @@
 
 #include "base/immortal.hpp"
 #include "base/settings.hpp"
-#include "base/suppressions.hpp"
 #include "engine/progress/call.hpp"
+#include "mpi/check/report.hpp"
 
 #include <map>
 
@@ -19,8 +19,14 @@ std::map<std::pair<Kind, Index>, Origin>& origins() {
 
 bool is_on() {
     // Bad suppressions are refused at the start, and not at the first finding.
-    static const bool is_set = settings().check != 0 && (parse_suppressions(settings().check_suppress), true);
+    static const bool is_set = settings().check != 0 && (suppressions(), true);
     return is_set;
+}
+
+const runtime::Site& Origin::place() const {
+    static Immortal<std::map<const void*, runtime::Site>> places;
+    const auto [known, is_new] = places->try_emplace(site);
+    return is_new ? known->second = runtime::Site::of_call(site) : known->second;
 }
 
 Origin Origin::here() {

@@ -2,6 +2,10 @@
 
 #include "mpi/predefined.hpp"
 
+namespace tutti::runtime {
+struct Site;
+}
+
 // `mpiexec --check`: see docs/checking.md.
 namespace tutti::mpi::check {
 
@@ -13,6 +17,8 @@ struct Origin {
     const void* site = nullptr;
 
     static Origin here();
+    /// Kept once it is found, which takes a search of the loader's lists.
+    const runtime::Site& place() const;
 };
 
 /// The kinds, requests and messages aside, whose handles must not outlast MPI. Others may be freed after it.

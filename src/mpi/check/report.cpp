@@ -15,11 +15,6 @@ namespace {
 
 using runtime::Job;
 
-const std::vector<Suppression>& suppressions() {
-    static const auto* all = new std::vector(parse_suppressions(settings().check_suppress));
-    return *all;
-}
-
 std::string draw_report(Finding kind, std::string_view mistake, const std::vector<Line>& lines,
                         std::string_view way_out) {
     return fmt::format("check: {} [{}]{}\n  hint: {}", mistake, name_of(kind), runtime::draw_groups(lines), way_out);
@@ -55,6 +50,11 @@ void fail_at_exit() {
 
 } // namespace
 
+const std::vector<Suppression>& suppressions() {
+    static const auto* all = new std::vector(parse_suppressions(settings().check_suppress));
+    return *all;
+}
+
 Line line_of(ProcessName process, std::string call, runtime::Site site, std::string remark) {
     if (process.job != Job::current().self().job)
         remark += fmt::format(", in job {:08x}", process.job);
@@ -62,7 +62,7 @@ Line line_of(ProcessName process, std::string call, runtime::Site site, std::str
 }
 
 Line line_of(const Origin& origin, std::string remark) {
-    return line_of(Job::current().self(), origin.call, runtime::Site::of_call(origin.site), std::move(remark));
+    return line_of(Job::current().self(), origin.call, origin.place(), std::move(remark));
 }
 
 bool is_suppressed(Finding kind, const runtime::Site& site) {
@@ -73,13 +73,7 @@ bool is_suppressed(Finding kind, const runtime::Site& site) {
 }
 
 bool is_suppressed(Finding kind, const Origin& origin) {
-    static Immortal<std::map<std::pair<Finding, const void*>, bool>> known;
-    if (suppressions().empty())
-        return false;
-    const auto [entry, is_new] = known->try_emplace({kind, origin.site});
-    if (is_new)
-        entry->second = is_suppressed(kind, runtime::Site::of_call(origin.site));
-    return entry->second;
+    return !suppressions().empty() && is_suppressed(kind, origin.place());
 }
 
 void report(Finding kind, std::string_view mistake, const std::vector<Line>& lines, std::string_view way_out) {

@@ -13,7 +13,9 @@ Line line_of(ProcessName process, std::string call, runtime::Site site, std::str
 /// For a call of this process.
 Line line_of(const Origin& origin, std::string remark);
 
-/// Whether the user has asked not to hear of that, for a call there. It throws if the setting is bad.
+/// Throws if the setting is bad.
+const std::vector<Suppression>& suppressions();
+/// Whether the user has asked not to hear of that, for a call there.
 bool is_suppressed(Finding kind, const runtime::Site& site);
 bool is_suppressed(Finding kind, const Origin& origin);
 

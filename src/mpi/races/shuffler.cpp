@@ -12,8 +12,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto shortest_delay = 20us;
-/// The longest is then 160 ms.
-constexpr int delay_doublings = 13;
 /// A budget pays for one part in so many of the time, and starts with what it would have saved up in `savings`.
 constexpr int time_per_delay = 10;
 constexpr auto savings = 2s;
@@ -52,10 +50,11 @@ Shuffler::Shuffler(std::uint64_t seed, int rank) : dice_(mix(mix(seed, 0), stati
 /// Zero half of the time, and otherwise of any order of magnitude.
 os::Clock::duration Shuffler::draw_delay(Budget& budget) {
     const os::Deadline now = os::Clock::now();
-    if (now < budget.solvent_from || pick(2) == 0)
+    const std::size_t doublings = pick(2 * budget.size());
+    if (doublings >= budget.size() || now < budget[doublings])
         return {};
-    const auto delay = shortest_delay * (1 << pick(delay_doublings + 1));
-    budget.solvent_from = std::max(budget.solvent_from, now - savings) + time_per_delay * delay;
+    const auto delay = shortest_delay * (1 << doublings);
+    budget[doublings] = std::max(budget[doublings], now - savings) + time_per_delay * std::ssize(budget) * delay;
     return delay;
 }
 

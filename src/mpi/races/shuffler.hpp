@@ -2,6 +2,7 @@
 
 #include "os/descriptor.hpp"
 
+#include <array>
 #include <map>
 #include <random>
 
@@ -40,17 +41,16 @@ public:
     void stop_holding_back() { holds_back_ = false; }
 
 private:
-    /// A token bucket, which bounds the share of the run that one source of delays takes. It may be overdrawn, so that
-    /// long delays stay possible in a loop that has many short ones.
-    struct Budget {
-        os::Deadline solvent_from;
-    };
+    /// Bounds the share of the run that one source of delays takes. Each length, from 20 µs to 160 ms, has a token
+    /// bucket, so that a long delay leaves the many short ones alone. A bucket may be overdrawn, and holds when it is
+    /// solvent again.
+    using Budget = std::array<os::Deadline, 14>;
 
     os::Clock::duration draw_delay(Budget& budget);
 
     std::mt19937_64 dice_;
-    Budget sends_;
-    Budget tests_;
+    Budget sends_{};
+    Budget tests_{};
     /// A call that is rarely made gets long delays too.
     std::map<const void*, Budget> choices_;
     os::Deadline tests_fail_until_;

@@ -8,26 +8,12 @@
 #include "runtime/job.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 
 namespace tutti::runtime {
 namespace {
 
 using Keys = std::map<std::string, std::string>;
-
-/// Text that is copied from a web page has no-break spaces.
-constexpr std::array<std::string_view, 6> blanks{" ", "\t", "\r", "\v", "\f", "\xc2\xa0"};
-
-std::string_view trimmed(std::string_view text) {
-    for (std::size_t before = npos; std::exchange(before, text.size()) != text.size();) {
-        for (const std::string_view blank : blanks) {
-            text.remove_prefix(text.starts_with(blank) ? blank.size() : 0);
-            text.remove_suffix(text.ends_with(blank) ? blank.size() : 0);
-        }
-    }
-    return text;
-}
 
 /// What stands in quotes, or else before a '#' that follows a blank.
 std::string_view value_in(std::string_view text) {

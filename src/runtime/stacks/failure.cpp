@@ -9,7 +9,6 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <charconv>
@@ -54,8 +53,8 @@ void run_unwinder() {
         ::execve(reporter->arguments[0], reporter->arguments.data(), reporter->environment.data()); // NOLINT
         ::_exit(1);
     }
-    while (child > 0 && ::waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
-    }
+    if (child > 0)
+        os::wait_for_child(child);
 }
 
 /// To go on would end the process or the job under it.

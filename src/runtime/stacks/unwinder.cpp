@@ -3,7 +3,6 @@
 #include "base/error.hpp"
 #include "os/system.hpp"
 
-#include <sys/wait.h>
 #include <unistd.h>
 
 namespace tutti::runtime {
@@ -41,8 +40,7 @@ void name_sites(std::map<Site, std::string>& names, std::chrono::seconds patienc
     }
     try {
         const Unwinder unwinder("sites", patience, wire::encode(sites));
-        while (::waitpid(unwinder.pid(), nullptr, 0) < 0 && errno == EINTR) {
-        }
+        os::wait_for_child(unwinder.pid());
         for (std::size_t place = 0; std::string & name : unwinder.answer<std::vector<std::string>>())
             names.at(sites.at(place++)) = std::move(name);
     } catch (const Error&) { // The offsets will have to do.
