@@ -54,7 +54,7 @@ int main(int argc, char** argv) {
     const VMPI_Map other = {1, (int[]){1 - rank}};
     if (rank == 0)
         puts("block KiB   send GB/s   stream in place   stream with a copy");
-    for (int bytes = 16 << 10; bytes <= largest; bytes *= 4) {
+    for (int bytes = 4 << 10; bytes <= largest; bytes *= 2) {
         VMPI_Stream* stream;
         const VMPI_Stream_mode mode = rank == 0 ? VMPI_STREAM_WRITE : VMPI_STREAM_READ;
         require(VMPI_Stream_open(&other, VMPI_get_new_tag(), mode, bytes, credits, &stream) == VMPI_SUCCESS);

@@ -124,6 +124,34 @@ int VMPI_Stream_try_read(VMPI_Stream* stream, VMPI_Block* block, int* ended);
 /* How many blocks this writer has dropped, or this reader's writers that have closed. */
 int VMPI_Stream_dropped(const VMPI_Stream* stream, long long* count);
 
+/* ---- Events ---- */
+
+typedef enum VMPI_Event_kind {
+    VMPI_EVENT_CALL,    /* One for each call that may communicate or wait, after the events of what it did. */
+    VMPI_EVENT_SEND,    /* In the call that starts it. */
+    VMPI_EVENT_RECEIVE, /* In the call that completes it. */
+    VMPI_EVENT_PUT,
+    VMPI_EVENT_GET,
+    VMPI_EVENT_COLLECTIVE, /* In the call that starts it. The bytes are the caller's, and the peer is the root. */
+    VMPI_EVENT_FILE
+} VMPI_Event_kind;
+
+typedef struct VMPI_Event {
+    double begin, end; /* Of the call, by the writer's MPI_Wtime. */
+    long long bytes;
+    VMPI_Event_kind kind;
+    int peer; /* A job rank, or -1. */
+    int tag;
+    char call[44]; /* As "MPI_Send". */
+    char site[48]; /* As "solver+0x12ab", which addr2line resolves. A long one lacks its start. */
+} VMPI_Event;
+
+/* For the program that has mpiexec's --analyser, once, and collective over its partition. The job's other programs wait
+ * for it as they start. It maps the partition to each of theirs, and opens a stream for reading from the partners that
+ * that adds to the map. Each block is an array of the events of its source. A program waits for a slow reader, and
+ * closes its end in its finalize. */
+int VMPI_Subscribe(VMPI_Map_mode mode, VMPI_Map* map, VMPI_Stream** stream);
+
 #pragma GCC visibility pop
 /* NOLINTEND(modernize-use-using, modernize-redundant-void-arg, readability-identifier-naming) */
 

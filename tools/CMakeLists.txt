@@ -1,10 +1,12 @@
 # Makes the sources under the current folder the program NAME in FOLDER (by default bin), which the ALIASES are links to.
+# It leaves out those after WITHOUT.
 function(tutti_tool name)
-    cmake_parse_arguments(PARSE_ARGV 1 tool "" "FOLDER" "ALIASES;LIBRARIES")
+    cmake_parse_arguments(PARSE_ARGV 1 tool "" "FOLDER" "ALIASES;LIBRARIES;WITHOUT")
     if(NOT tool_FOLDER)
         set(tool_FOLDER bin)
     endif()
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+    list(REMOVE_ITEM sources "" ${tool_WITHOUT})
     add_executable(${name} ${sources})
     target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tools)
     target_compile_definitions(${name} PRIVATE TUTTI_VERSION="${PROJECT_VERSION}")

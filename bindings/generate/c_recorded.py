@@ -15,7 +15,7 @@ CATEGORIES = {
     "one_sided": r"R?(put|get|accumulate|get_accumulate)|Fetch_and_op|Compare_and_swap"
     r"|Win_(fence|post|start|complete|wait|test|(un)?lock(_all)?|flush\w*)",
     "file": r"File_(open|close|sync|delete|preallocate|set_(size|view)|seek_shared|i?(read|write)\w*)",
-    "setup": r"Init(_thread)?|Finalize|Abort|Session_(init|finalize)|(Cart|Graph)_create|Cart_sub|Dist_graph_create\w*"
+    "setup": r"Init(_thread)?|Finalize|Abort|Pcontrol|Session_(init|finalize)|(Cart|Graph)_create|Cart_sub|Dist_graph_create\w*"
     r"|Comm_(i?dup\w*|split\w*|create(_group|_from_group)?|free|disconnect|accept|connect|join|spawn\w*|i?shrink)"
     r"|Intercomm_\w+|Win_(create(_dynamic)?|allocate(_shared)?|free)",
 }
@@ -24,19 +24,27 @@ SEND_ARGUMENTS = "comm, dest, tag, bytes_in(count, datatype)"
 OWN_PART = "{0}buf == MPI_IN_PLACE ? 0 : bytes_in({0}count, {0}type)"
 AWAITED = "Awaited awaited(call, {}, {});"
 
+SYNCHRONISED = "call.synchronise({}, Synchronisation::{});"
+FILE_ACCESS = "call.access_file(fh, {}, bytes_in(count, datatype), {});"
+
 # What the first fitting pattern notes before the call, and after it has succeeded: see c/tool/recorded_call.hpp.
+# A collective's patterns are those of its blocking form.
 NOTES = [
-    (r"I?[bsr]?send", f"call.send({SEND_ARGUMENTS});", ""),
-    (r"[bsr]?send_init", "", f"call.prepare_send(*request, {SEND_ARGUMENTS});"),
-    (r"Psend_init", "", f"call.prepare_send(*request, {SEND_ARGUMENTS} * partitions);"),
+    (r"Pcontrol", "call.control(level);", ""),
+    (r"I?[bsr]?send(_init)?", f"call.send({SEND_ARGUMENTS});", ""),
+    (r"Psend_init", f"call.send({SEND_ARGUMENTS} * partitions);", ""),
+    (r"Irecv|Recv_init", "call.post(source);", ""),
+    (r"Precv_init", "call.post(dest);", ""),
+    (r"Imrecv", "call.post(0);", ""),
     (r"Start", "", "call.start(1, request);"),
     (r"Startall", "", "call.start(count, array_of_requests);"),
     (r"Request_free", "call.forget(request);", ""),
     (r"Recv", "call.keep(status);", "call.find(Deed::received, comm, *status);"),
     (r"M?probe", "call.keep(status);", "call.find(Deed::probed, comm, *status);"),
+    (r"Im?probe", "call.keep(status);", "if (*flag) call.find(Deed::probed, comm, *status);"),
     (r"Mrecv", "Awaited awaited(call, message, status);", "awaited.ended(0);"),
-    (r"Isendrecv", "call.send(comm, dest, sendtag, bytes_in(sendcount, sendtype));", ""),
-    (r"Isendrecv_replace", "call.send(comm, dest, sendtag, bytes_in(count, datatype));", ""),
+    (r"Isendrecv", "call.send(comm, dest, sendtag, bytes_in(sendcount, sendtype));", "call.use(*request); call.post(source);"),
+    (r"Isendrecv_replace", "call.send(comm, dest, sendtag, bytes_in(count, datatype));", "call.use(*request); call.post(source);"),
     (
         r"Sendrecv",
         "call.send(comm, dest, sendtag, bytes_in(sendcount, sendtype)); call.keep(status);",
@@ -75,10 +83,26 @@ NOTES = [
     (r"R?(put|accumulate)", "call.access(Deed::put, win, target_rank, bytes_in(target_count, target_datatype));", ""),
     (r"R?get(_accumulate)?", "call.access(Deed::got, win, target_rank, bytes_in(target_count, target_datatype));", ""),
     (r"Fetch_and_op|Compare_and_swap", "call.access(Deed::put, win, target_rank, bytes_in(1, datatype));", ""),
-    (r"Win_fence", "call.fence(win);", ""),
+    (r"Win_(create(_dynamic)?|allocate(_shared)?)", "", SYNCHRONISED.format("*win", "created")),
+    (r"Win_free", "if (win) " + SYNCHRONISED.format("*win", "freed"), ""),
+    (r"Win_fence", SYNCHRONISED.format("win", "fence"), ""),
+    (
+        r"Win_lock",
+        "using enum Synchronisation; call.synchronise(win, lock_type == MPI_LOCK_SHARED ? shared_lock : exclusive_lock, rank);",
+        "",
+    ),
+    (r"Win_lock_all", SYNCHRONISED.format("win", "shared_lock"), ""),
+    (r"Win_unlock", SYNCHRONISED.format("win", "unlock, rank"), ""),
+    (r"Win_unlock_all", SYNCHRONISED.format("win", "unlock"), ""),
+    (r"Win_flush(_local)?", SYNCHRONISED.format("win", "flush, rank"), ""),
+    (r"Win_(flush(_local)?_all|complete)", SYNCHRONISED.format("win", "flush"), ""),
+    (r"File_i?(read|write)_(at_all|all|ordered)(_begin)?", FILE_ACCESS.format(0, "true"), ""),
+    (r"File_i?(read|write)_at", FILE_ACCESS.format("offset", "false"), ""),
+    (r"File_i?(read|write)_shared", FILE_ACCESS.format("RecordedCall::at_shared_pointer", "false"), ""),
+    (r"File_i?(read|write)", FILE_ACCESS.format("RecordedCall::at_own_pointer", "false"), ""),
 ]
 
-# How the data of each blocking collective flows: see c/tool/recorded_volume.hpp.
+# How the data of each collective flows: see c/tool/recorded_volume.hpp.
 PATTERNS = {
     "gather": r"Gatherv?|Reduce",
     "scatter": r"Scatterv?|Bcast",
@@ -97,6 +121,12 @@ def fits(pattern: str, function: Function) -> bool:
 
 def category_of(function: Function) -> str | None:
     return next((category for category, pattern in CATEGORIES.items() if fits(pattern, function)), None)
+
+
+def operation_of(function: Function) -> str:
+    """The same for a collective's three forms."""
+    name = function.plain_name.lower()
+    return name.removeprefix("i").removesuffix("_init") if category_of(function) == "collective" else name
 
 
 def arguments(function: Function) -> list[str]:
@@ -127,17 +157,30 @@ def block_sizes(function: Function, side: str) -> str:
 
 
 def trace(function: Function) -> str:
-    pattern = next((pattern for pattern, names in PATTERNS.items() if fits(names, function)), None)
+    name = operation_of(function)
+    pattern = next((pattern for pattern, names in PATTERNS.items() if re.fullmatch(names, name, re.IGNORECASE)), None)
     if pattern is None:
         return ""
     buffer = "recvbuf" if pattern == "scatter" else "sendbuf"
     in_place = f"{buffer} == MPI_IN_PLACE" if function.find(buffer) else "false"
     sides = f"{block_sizes(function, 'send')}, {block_sizes(function, 'recv')}"
-    return f"call.trace(comm, {{Pattern::{pattern}, {sides}, {in_place}, {'root' if function.find('root') else 0}}});"
+    # OTF2 has no neighbourhood collectives. Each is an all-to-all whose blocks for the other members are empty.
+    collective = name if pattern != "neighbors" else "alltoallw" if name.endswith("w") else "alltoallv"
+    root = "root" if function.find("root") else 0
+    return f"call.trace(comm, tutti::profile::Collective::{collective}, {{Pattern::{pattern}, {sides}, {in_place}, {root}}});"
+
+
+def notes(function: Function) -> tuple[str, str]:
+    name = operation_of(function)
+    before, after = next(((b, a) for pattern, b, a in NOTES if re.fullmatch(pattern, name, re.IGNORECASE)), ("", ""))
+    makes_request = category_of(function) == "collective" or fits(r"I[bsr]?send|Im?recv|\w+_init", function)
+    if not (before and makes_request and function.find("request")):
+        return before, after
+    return "", f"call.{'prepare' if function.plain_name.endswith('_init') else 'use'}(*request); {before}"
 
 
 def definition(function: Function, abi: str) -> str:
-    before, after = next(((before, after) for pattern, before, after in NOTES if fits(pattern, function)), ("", ""))
+    before, after = notes(function)
     again = f"P{function.full_name}({', '.join(arguments(function))})"
     lines = [f'RecordedCall call("{function.prefix}{function.plain_name}", Category::{category_of(function)}, site);']
     if before or after:

@@ -132,7 +132,7 @@ def recording(function: Function) -> tuple[str, str]:
     arguments = recorded.record_arguments(function.body)
     if arguments is None:
         return "", ""
-    parameters = [] if function.parameters == "void" else function.parameters.split(", ")
+    parameters = [] if function.parameters == "void" else function.parameters.removesuffix(", ...").split(", ")
     names = [parameter.split()[-1] for parameter in parameters]
     twin = replace(function, parameters=", ".join([*parameters, "const void* site"]))
     text = f"""{function.declaration("p")};

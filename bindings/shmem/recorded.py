@@ -10,6 +10,7 @@ DATA = r"dest, source"
 
 # The first pattern that fits a body gives the arguments of RecordedCall after the caller. PE is the world's number.
 RULES = [
+    (r"level$", "level"),
     (r"put_value\(", "Deed::put, PE, sizeof value"),
     (r"get_value\(|(fetch_and|start_update)<no_op", "Deed::got, PE, sizeof *source"),
     (rf"put\(at, {DATA}, {BYTES}", r"Deed::put, PE, \g<bytes>"),

@@ -30,22 +30,26 @@ using namespace tutti::c_vmpi;
 // A map's ranks come from malloc, so a C program may also free them itself.
 // NOLINTBEGIN(cppcoreguidelines-no-malloc)
 
+std::vector<int> tutti::c_vmpi::extend_map(int target, const VMPI_Map_mode& mode, VMPI_Map* map) {
+    // C allows any number in an enum, but C++ may not load one that is out of its range.
+    vmpi::MapMode chosen{};
+    static_assert(sizeof chosen == sizeof mode);
+    std::memcpy(&chosen, &mode, sizeof mode);
+    std::vector<int> added = partitions().map_to(target, chosen, is_sound(map));
+    if (added.empty())
+        return added;
+    auto* ranks = static_cast<int*>(std::realloc(map->ranks, (map->count + added.size()) * sizeof(int)));
+    if (!ranks)
+        fail(ErrorClass::no_mem, "there is no memory for {} more ranks in the map", added.size());
+    int* end = std::ranges::copy(added, ranks + map->count).out;
+    std::sort(ranks, end);
+    *map = {static_cast<int>(end - ranks), ranks};
+    return added;
+}
+
 int VMPI_Map_partitions(int target, VMPI_Map_mode mode, VMPI_Map* map) {
-    return guarded(__func__, [&] {
-        // C allows any number in an enum, but C++ may not load one that is out of its range.
-        vmpi::MapMode chosen{};
-        static_assert(sizeof chosen == sizeof mode);
-        std::memcpy(&chosen, &mode, sizeof mode);
-        const std::vector<int> added = partitions().map_to(target, chosen, is_sound(map));
-        if (added.empty())
-            return;
-        auto* ranks = static_cast<int*>(std::realloc(map->ranks, (map->count + added.size()) * sizeof(int)));
-        if (!ranks)
-            fail(ErrorClass::no_mem, "there is no memory for {} more ranks in the map", added.size());
-        int* end = std::ranges::copy(added, ranks + map->count).out;
-        std::sort(ranks, end);
-        *map = {static_cast<int>(end - ranks), ranks};
-    });
+    const RecordedCall call(__func__, Category::setup);
+    return guarded(__func__, [&] { extend_map(target, mode, map); });
 }
 
 int VMPI_Map_free(VMPI_Map* map) {

@@ -5,6 +5,7 @@
 #include "mpi/world.hpp"
 #include "os/procfs.hpp"
 #include "runtime/job.hpp"
+#include "runtime/world.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -71,14 +72,22 @@ std::vector<std::string> arguments_of(const int* argc, char** const* argv) {
     return os::command_line_of(::getpid());
 }
 
-vmpi::Census own_census(const std::vector<std::string>& arguments) {
-    const std::string line = fmt::format("{}", fmt::join(arguments, " "));
-    const char* ratio = std::getenv("VMPI_RATIO");
-    const vmpi::Partition own{wishes().name.empty() ? line : wishes().name,
-                              arguments.empty() ? "" : arguments.front(),
-                              line,
-                              {runtime::Job::current().self().rank}};
-    return {{own}, wishes().trampoline ? 1 : 0, wishes().trampoline_name, ratio ? ratio : "0.5"};
+/// Gives the program's arguments.
+std::vector<std::string> divide_job(const int* argc, char** const* argv, const profile::Recording* recording) {
+    mpi::world::require_running();
+    if (runtime::is_watched(runtime::Job::current()))
+        fail(ErrorClass::other, "under mpiexec --analyser, only the analyser may use partitions");
+    if (division)
+        fail(ErrorClass::other, "VMPI is in force already; call VMPI_Release first");
+    if (has_lent_ranks)
+        fail(ErrorClass::other, "the job cannot be divided again, since some of its ranks went to a trampoline");
+    std::vector<std::string> arguments = arguments_of(argc, argv);
+    division = new Division(own_census(arguments));
+    const Partitions& made = division->partitions;
+    has_lent_ranks = made.has_trampoline();
+    if (recording && made.all().size() > 1)
+        recording->name_partition(made.all()[made.own_id()].name);
+    return arguments;
 }
 
 /// It runs outside the library, as the program's own code does.
@@ -100,6 +109,16 @@ void display(const VMPI_Partition_desc& desc) {
 }
 
 } // namespace
+
+vmpi::Census own_census(const std::vector<std::string>& arguments) {
+    const std::string line = fmt::format("{}", fmt::join(arguments, " "));
+    const char* ratio = std::getenv("VMPI_RATIO");
+    const vmpi::Partition own{wishes().name.empty() ? line : wishes().name,
+                              arguments.empty() ? "" : arguments.front(),
+                              line,
+                              {runtime::Job::current().self().rank}};
+    return {{own}, wishes().trampoline ? 1 : 0, wishes().trampoline_name, ratio ? ratio : "0.5"};
+}
 
 int report(const std::exception& error) {
     const auto* own = dynamic_cast<const Error*>(&error);
@@ -137,16 +156,11 @@ int VMPI_Set_trampoline(int (*function)(int, char**), const char* name) {
 
 int VMPI_Init(int* argc, char*** argv) {
     std::vector<std::string> arguments;
-    const int result = guarded(__func__, [&] {
-        mpi::world::require_running();
-        if (division)
-            fail(ErrorClass::other, "VMPI is in force already; call VMPI_Release first");
-        if (has_lent_ranks)
-            fail(ErrorClass::other, "the job cannot be divided again, since some of its ranks went to a trampoline");
-        arguments = arguments_of(argc, argv);
-        division = new Division(own_census(arguments));
-        has_lent_ranks = division->partitions.has_trampoline();
-    });
+    int result = VMPI_SUCCESS;
+    {
+        const RecordedCall call(__func__, Category::setup);
+        result = guarded(__func__, [&] { arguments = divide_job(argc, argv, call.recording()); });
+    }
     if (result == VMPI_SUCCESS && has_lent_ranks && VMPI_Get_partition_id() == 1)
         run_trampoline(std::move(arguments));
     return result;

@@ -1,54 +1,11 @@
 #include "base/immortal.hpp"
-#include "calls.hpp"
 #include "runtime/job.hpp"
-#include "vmpi/stream.hpp"
+#include "stream_end.hpp"
 
 #include <set>
 
 using namespace tutti;
 using namespace tutti::c_vmpi;
-
-/// One end of a stream along a map: a reader, or a writer for each rank.
-struct VMPI_Stream { // NOLINT(readability-identifier-naming): named by VMPI.h
-    vmpi::StreamWriter& next_writer() {
-        if (reader)
-            fail(ErrorClass::arg, "the stream is open for reading");
-        return writers[turn];
-    }
-
-    /// Follows each block, sent or dropped.
-    void pass_turn(bool was_sent) {
-        const std::size_t last = std::exchange(turn, (turn + 1) % writers.size());
-        if (!was_sent && writers[last].has_reader_died())
-            fail(ErrorClass::proc_failed, "rank {}, which reads the stream, has died", others[last].rank);
-    }
-
-    /// True if the stream has ended.
-    bool read(VMPI_Block& block, bool waits) {
-        block = {nullptr, 0, MPI_PROC_NULL};
-        if (!reader)
-            fail(ErrorClass::arg, "the stream is open for writing");
-        if (const auto found = waits ? reader->next() : reader->try_next())
-            block = {found->data.data(), found->data.size(), others[found->writer].rank};
-        return !block.data && reader->has_ended();
-    }
-
-    void require_no_death(VMPI_Block& block) const {
-        for (int writer = 0; writer < std::ssize(others); ++writer) {
-            if (reader->state_of(writer) == vmpi::StreamReader::WriterState::died) {
-                block.source = others[writer].rank;
-                fail(ErrorClass::proc_failed, "rank {} died before it closed the stream", block.source);
-            }
-        }
-    }
-
-    std::uint64_t id = 0;
-    bool is_reading = false;
-    std::vector<ProcessName> others;
-    std::unique_ptr<vmpi::StreamReader> reader;
-    std::vector<vmpi::StreamWriter> writers;
-    std::size_t turn = 0;
-};
 
 namespace {
 
@@ -64,9 +21,8 @@ Stream& checked(Stream* stream) {
     return *stream;
 }
 
-std::vector<ProcessName> distinct_processes(const VMPI_Map* map) {
+std::vector<ProcessName> distinct_processes(std::span<const int> ranks) {
     const runtime::Job& job = runtime::Job::current();
-    const std::span ranks = ranks_of(map);
     std::vector<ProcessName> names;
     for (const int rank : std::set(ranks.begin(), ranks.end())) {
         if (rank < 0 || rank >= job.size())
@@ -77,12 +33,23 @@ std::vector<ProcessName> distinct_processes(const VMPI_Map* map) {
 }
 
 /// Two streams would take each other's blocks if they had the same tag, direction and ends.
-void require_unique(const VMPI_Stream& stream, int tag) {
+void require_unique(std::uint64_t id, bool is_reading, std::span<const int> ranks, int tag) {
     for (const VMPI_Stream* open : open_streams())
-        if (open->id == stream.id && open->is_reading == stream.is_reading)
-            for (const ProcessName other : stream.others)
+        if (open->id == id && (open->reader != nullptr) == is_reading)
+            for (const ProcessName other : distinct_processes(ranks))
                 if (std::binary_search(open->others.begin(), open->others.end(), other))
                     fail(ErrorClass::tag, "a stream with tag {} and rank {} is open already", tag, other.rank);
+}
+
+/// Precedes a block's sending.
+profile::Act next_block_of(VMPI_Stream& stream, std::size_t bytes) {
+    stream.next_writer();
+    return {stream.id, static_cast<Count>(bytes), stream.others[stream.turn].rank};
+}
+
+void note_read(const RecordedCall& call, const VMPI_Stream& stream, const VMPI_Block& block) {
+    if (block.data)
+        call.note(profile::Deed::received, {stream.id, static_cast<Count>(block.bytes), block.source});
 }
 
 Count as_count(std::size_t bytes) {
@@ -90,6 +57,23 @@ Count as_count(std::size_t bytes) {
 }
 
 } // namespace
+
+VMPI_Stream::VMPI_Stream(std::span<const int> ranks, const vmpi::StreamTerms& terms, VMPI_Stream_mode mode)
+    : id(terms.id), others(distinct_processes(ranks)) {
+    if (mode == VMPI_STREAM_READ) {
+        reader = std::make_unique<vmpi::StreamReader>(others, terms);
+        return;
+    }
+    if (others.empty())
+        fail(ErrorClass::arg, "the map is empty, so nothing would read the stream");
+    for (const ProcessName other : others)
+        writers.emplace_back(other, terms, mode == VMPI_STREAM_WRITE ? vmpi::WhenFull::wait : vmpi::WhenFull::drop);
+}
+
+VMPI_Stream* tutti::c_vmpi::hand_out(std::unique_ptr<VMPI_Stream> stream) {
+    open_streams().insert(stream.get());
+    return stream.release();
+}
 
 int VMPI_Stream_open(const VMPI_Map* map, int tag, VMPI_Stream_mode mode, size_t block_bytes, int credits,
                      VMPI_Stream** stream) {
@@ -101,45 +85,34 @@ int VMPI_Stream_open(const VMPI_Map* map, int tag, VMPI_Stream_mode mode, size_t
             fail(ErrorClass::tag, "the tag is {}, but must not be negative", tag);
         if (const int number = std::bit_cast<int>(mode); number < 0 || number > VMPI_STREAM_WRITE_OR_DROP)
             fail(ErrorClass::arg, "the mode is {}, which is no VMPI_Stream_mode", number);
-        auto made =
-            std::make_unique<VMPI_Stream>(VMPI_Stream{terms.id, mode == VMPI_STREAM_READ, distinct_processes(map)});
-        require_unique(*made, tag);
-        if (made->is_reading) {
-            made->reader = std::make_unique<vmpi::StreamReader>(made->others, terms);
-        } else {
-            if (made->others.empty())
-                fail(ErrorClass::arg, "the map is empty, so nothing would read the stream");
-            for (const ProcessName reader : made->others)
-                made->writers.emplace_back(reader, terms,
-                                           mode == VMPI_STREAM_WRITE ? vmpi::WhenFull::wait : vmpi::WhenFull::drop);
-        }
-        open_streams().insert(made.get());
-        *stream = made.release();
+        require_unique(terms.id, mode == VMPI_STREAM_READ, ranks_of(map), tag);
+        *stream = hand_out(std::make_unique<VMPI_Stream>(ranks_of(map), terms, mode));
     });
 }
 
 int VMPI_Stream_close(VMPI_Stream** stream) {
+    const RecordedCall call(__func__, Category::setup);
     return guarded(__func__, [&] {
         const std::unique_ptr<VMPI_Stream> closing(&checked(required(stream, "stream")));
         open_streams().erase(std::exchange(*stream, nullptr));
-        if (closing->reader)
-            closing->reader->close();
-        for (vmpi::StreamWriter& writer : closing->writers)
-            writer.close();
+        closing->close();
     });
 }
 
 int VMPI_Stream_write(VMPI_Stream* stream, const void* data, size_t bytes) {
+    const RecordedCall call(__func__, Category::point_to_point);
     return guarded(__func__, [&] {
         const auto* first = static_cast<const std::byte*>(data);
         if (bytes > 0)
             required(first, "data");
-        const bool was_sent = checked(stream).next_writer().write({first, bytes});
-        stream->pass_turn(was_sent);
+        const profile::Act block = next_block_of(checked(stream), bytes);
+        if (stream->write({first, bytes}))
+            call.note(profile::Deed::sent, block);
     });
 }
 
 int VMPI_Stream_reserve(VMPI_Stream* stream, void** block) {
+    const RecordedCall call(__func__, Category::point_to_point);
     return guarded(__func__, [&] {
         required(block, "block") = nullptr;
         *block = checked(stream).next_writer().reserve().data();
@@ -149,25 +122,32 @@ int VMPI_Stream_reserve(VMPI_Stream* stream, void** block) {
 }
 
 int VMPI_Stream_commit(VMPI_Stream* stream, size_t bytes) {
+    const RecordedCall call(__func__, Category::point_to_point);
     return guarded(__func__, [&] {
-        checked(stream).next_writer().commit(as_count(bytes));
+        const profile::Act block = next_block_of(checked(stream), bytes);
+        stream->next_writer().commit(as_count(bytes));
         stream->pass_turn(true);
+        call.note(profile::Deed::sent, block);
     });
 }
 
 int VMPI_Stream_read(VMPI_Stream* stream, VMPI_Block* block) {
+    const RecordedCall call(__func__, Category::point_to_point);
     return guarded(__func__, [&] {
         if (checked(stream).read(required(block, "block"), true))
             stream->require_no_death(*block);
+        note_read(call, *stream, *block);
     });
 }
 
 int VMPI_Stream_try_read(VMPI_Stream* stream, VMPI_Block* block, int* ended) {
+    const RecordedCall call(__func__, Category::point_to_point);
     return guarded(__func__, [&] {
         required(ended, "ended") = 0;
         *ended = checked(stream).read(required(block, "block"), false);
         if (*ended)
             stream->require_no_death(*block);
+        note_read(call, *stream, *block);
     });
 }
 

@@ -34,7 +34,7 @@ constexpr std::string_view prefix = "TUTTI_";
 
 std::vector<std::string_view> names_after_prefix() {
     // The compiler wrappers, the launcher and the profiler have variables that are not settings.
-    std::vector<std::string_view> names{"CC", "CXX", "FC", "PROCESS", "PROFILER", "WORLD"};
+    std::vector<std::string_view> names{"ANALYSER", "CC", "CXX", "FC", "PROCESS", "PROFILER", "WORLD"};
     for (const SettingInfo& info : settings_table())
         names.push_back(info.variable.substr(prefix.size()));
     return names;

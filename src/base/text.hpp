@@ -53,6 +53,10 @@ inline std::string_view trimmed(std::string_view text) {
     return text;
 }
 
+inline std::string_view base_name(std::string_view path) {
+    return path.substr(path.rfind('/') + 1);
+}
+
 /// Follows a report's heading. Names come from the program, and must not break a line or act on the terminal.
 inline std::string as_report_line(std::string text) {
     std::ranges::replace_if(

@@ -2,7 +2,9 @@
 
 #include "base/process_name.hpp"
 
+#include <array>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -11,7 +13,7 @@
 #include <vector>
 
 /// The encoding of what passes between processes off the message path. Numbers are little-endian, at their own width;
-/// a string or vector is a 32-bit length and then its elements. A struct takes part by listing its fields:
+/// a string, vector or map is a 32-bit length and then its elements. A struct takes part by listing its fields:
 ///     static auto wire(auto& self) { return std::tie(self.first, self.second); }
 namespace tutti::wire {
 
@@ -37,6 +39,19 @@ public:
         put_length(elements.size());
         for (const T& element : elements)
             put(element);
+    }
+
+    template <typename T, std::size_t N>
+    void put(const std::array<T, N>& elements) {
+        for (const T& element : elements)
+            put(element);
+    }
+
+    template <typename Key, typename T>
+    void put(const std::map<Key, T>& entries) {
+        put_length(entries.size());
+        for (const auto& [key, value] : entries)
+            put_all(key, value);
     }
 
     template <Record T>
@@ -74,6 +89,21 @@ public:
     void get(std::vector<T>& elements) {
         for (std::size_t left = get_length(); left > 0; --left)
             get(elements.emplace_back());
+    }
+
+    template <typename T, std::size_t N>
+    void get(std::array<T, N>& elements) {
+        for (T& element : elements)
+            get(element);
+    }
+
+    template <typename Key, typename T>
+    void get(std::map<Key, T>& entries) {
+        for (std::size_t left = get_length(); left > 0; --left) {
+            Key key{};
+            get(key);
+            get(entries.try_emplace(entries.end(), std::move(key))->second);
+        }
     }
 
     template <Record T>

@@ -37,8 +37,11 @@ void start() {
 }
 
 void finish() {
-    if (lock.runtime->model_count() == 1)
+    if (lock.runtime->model_count() == 1) {
         starter = std::thread::id();
+        if (before_last_finish)
+            std::exchange(before_last_finish, nullptr)();
+    }
     lock.runtime->finish();
 }
 

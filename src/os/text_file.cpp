@@ -14,12 +14,12 @@
 namespace tutti::os {
 namespace {
 
-constexpr std::size_t largest_file = 16 * mib;
+constexpr std::size_t largest_typed_file = 16 * mib;
 constexpr std::size_t longest_line = 64 * kib;
 constexpr std::chrono::seconds patience_with_pipe{10};
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
-std::string read_bytes(const std::string& name, const std::string& path) {
+std::string read_bytes(const std::string& name, const std::string& path, std::size_t largest_file) {
     const auto file = Descriptor::checked(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC), "read " + name);
     const Deadline deadline = Clock::now() + patience_with_pipe;
     const bool is_pipe = ::lseek(file.get(), 0, SEEK_CUR) < 0;
@@ -60,11 +60,14 @@ std::string from_utf16(const std::string& name, std::string bytes) {
 
 } // namespace
 
-void for_each_line(std::string_view kind, const std::string& path, const std::function<void(std::string_view)>& visit) {
+std::string read_text(std::string_view kind, const std::string& path, std::size_t most_bytes) {
     const std::string name = fmt::format("the {} {}", kind, path);
-    std::string text = read_bytes(name, path);
-    if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
-        text = from_utf16(name, std::move(text));
+    std::string text = read_bytes(name, path, most_bytes);
+    return text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff") ? from_utf16(name, std::move(text)) : text;
+}
+
+void for_each_line(std::string_view kind, const std::string& path, const std::function<void(std::string_view)>& visit) {
+    const std::string text = read_text(kind, path, largest_typed_file);
     std::string_view rest = text;
     for (int number = 1; !rest.empty(); ++number) {
         const auto is_line_end = [](char byte) { return byte == '\n' || byte == '\r'; };

@@ -17,7 +17,7 @@
 namespace tutti::os {
 namespace {
 
-constexpr std::array duty_names{"tutti-progress", "tutti-files", "tutti-forwarder", "tutti-streams", "tutti-library"};
+constexpr std::array duty_names{"tutti-progress", "tutti-files", "tutti-streams", "tutti-library"};
 static_assert(duty_names.size() == static_cast<std::size_t>(Duty::library) + 1);
 
 using ThreadBody = std::function<void()>;

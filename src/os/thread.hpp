@@ -10,7 +10,7 @@
 namespace tutti::os {
 
 /// What a thread of the library's own is for. Each has its name, as "tutti-progress".
-enum class Duty : std::uint8_t { progress, files, forwarder, streams, library };
+enum class Duty : std::uint8_t { progress, files, streams, library };
 
 /// Starts a thread of the library's own. It has every signal blocked: the program's must go to the program's threads.
 pthread_t start_thread(Duty duty, std::function<void()> run);

@@ -4,6 +4,8 @@
 #include "base/text_hash.hpp"
 #include "engine/process_set.hpp"
 #include "profile/recorder.hpp"
+#include "runtime/profiler.hpp"
+#include "runtime/world.hpp"
 
 #include <pthread.h>
 
@@ -31,10 +33,10 @@ public:
         ::pthread_atfork(nullptr, nullptr, [] { tutti_internal_unrecorded = true; });
     }
 
-    Recorder* lend(std::string_view profiler) {
+    Recorder* lend() {
         const std::lock_guard lock(mutex_);
         if (spare_.empty())
-            spare_.push_back(new Recorder(profiler));
+            spare_.push_back(new Recorder);
         Recorder* recorder = spare_.back();
         spare_.pop_back();
         recorder->follow_this_thread();
@@ -44,7 +46,6 @@ public:
 
 private:
     void take_back(Recorder* recorder) {
-        recorder->leave_this_thread();
         const std::lock_guard lock(mutex_);
         spare_.push_back(recorder);
         own_recorder = nullptr;
@@ -57,10 +58,23 @@ private:
 
 /// A program that cannot reach the profiler runs as it would without it, and the report tells that its rank is missing.
 [[gnu::cold, gnu::noinline]] Recorder* find_recorder() try {
-    const char* profiler = std::getenv(profiler_variable);
-    return profiler ? own_recorder = Recorders::get().lend(profiler) : nullptr;
+    if (!std::getenv(runtime::profiler_variable) && !std::getenv(runtime::analyser_variable))
+        return nullptr;
+    own_recorder = Recorders::get().lend();
+    return own_recorder->is_wanted() ? own_recorder : nullptr;
 } catch (const std::exception&) {
     return nullptr;
+}
+
+std::vector<MemberRun> runs_of(const engine::ProcessSet* members) {
+    std::vector<MemberRun> runs;
+    for (int rank = 0; members && rank < members->size(); ++rank) {
+        const ProcessName name = (*members)[rank];
+        if (runs.empty() || name != ProcessName{runs.back().first.job, runs.back().first.rank + runs.back().count})
+            runs.push_back({name});
+        ++runs.back().count;
+    }
+    return runs;
 }
 
 } // namespace
@@ -76,19 +90,17 @@ Recording::~Recording() {
     if (!recorder_)
         return;
     recorder_->end();
-    tutti_internal_unrecorded = !recorder_->is_heard();
+    tutti_internal_unrecorded = !recorder_->is_wanted();
 }
 
 void Recording::note(Deed deed, const Act& act) const {
     recorder_->note(deed, act);
 }
 
-void Recording::retract() const {
-    recorder_->retract();
-}
-
 void Recording::note(Deed deed, Act act, const engine::ProcessSet& members) const {
-    act.peer = act.peer >= 0 && act.peer < members.size() ? recorder_->rank_of(members[act.peer]) : nobody;
+    if (act.peer >= 0 && act.peer < members.size())
+        return recorder_->note(deed, act, members[act.peer]);
+    act.peer = nobody;
     recorder_->note(deed, act);
 }
 
@@ -99,15 +111,20 @@ bool Recording::is_tracing() const {
 void Recording::introduce(std::uint64_t context, ContextKind kind, std::string_view name,
                           const engine::ProcessSet& local, const engine::ProcessSet* remote) const {
     // A program may name a communicator after its first use.
-    if (!recorder_->is_unlisted(mix_text(context, name)))
-        return;
-    const auto ranks_of = [this](const engine::ProcessSet* members) {
-        std::vector<std::int32_t> ranks(members ? static_cast<std::size_t>(members->size()) : 0);
-        for (int rank = 0; rank < std::ssize(ranks); ++rank)
-            ranks[rank] = recorder_->rank_of((*members)[rank]);
-        return ranks;
-    };
-    recorder_->list_members(context, {kind, std::string(name), ranks_of(&local), ranks_of(remote)});
+    if (recorder_->is_unlisted(mix_text(context, name)))
+        recorder_->define(Deed::listed_members, context,
+                          wire::encode(Membership{kind, std::string(name), runs_of(&local), runs_of(remote)}));
+}
+
+void Recording::name_partition(std::string_view name) const {
+    recorder_->define(Deed::named_partition, 0, wire::encode(name));
+}
+
+void Recording::control(int level) const {
+    if (std::uint32_t seen = switches; (level == 0 || level == 1) && (seen % 2 == 0) != (level == 1))
+        switches.compare_exchange_strong(seen, seen + 1);
+    if (level == 1)
+        recorder_->follow_switches();
 }
 
 } // namespace tutti::profile

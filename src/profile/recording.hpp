@@ -29,15 +29,18 @@ public:
     /// False if no profiler listens. The rest may be used only otherwise.
     bool is_on() const { return recorder_ != nullptr; }
 
+    /// The act's peer, if it has one, is a rank of this job.
     void note(Deed deed, const Act& act) const;
-    /// The same, where the act's peer is a rank among `members`, which the context has. Any other number is nobody.
+    /// The same, where it is a rank among `members`, which the context has. Any other number is nobody.
     void note(Deed deed, Act act, const engine::ProcessSet& members) const;
     bool is_tracing() const;
-    /// Tells a trace who is in a communicator. `remote` is null but in an intercommunicator.
+    /// Tells a trace who is in a context. `remote` is null but in an intercommunicator.
     void introduce(std::uint64_t context, ContextKind kind, std::string_view name, const engine::ProcessSet& local,
                    const engine::ProcessSet* remote) const;
-    /// Forgets the latest note, for a call that has failed.
-    void retract() const;
+    /// The process is compared with the others of that name, and not with the rest of its program.
+    void name_partition(std::string_view name) const;
+    /// Level 0 turns the process's recording off after this call, and level 1 on. Others do nothing.
+    void control(int level) const;
 
 private:
     Recorder* recorder_ = nullptr;

@@ -9,7 +9,7 @@ namespace tutti::profile {
 /// Reads the cycle counter where the kernel has found it to agree between CPUs, and otherwise counts nanoseconds.
 class Ticker {
 public:
-    /// A tick, and the time of day then, in nanoseconds.
+    /// A tick, and the host's monotonic time then, in nanoseconds.
     struct Reading {
         std::uint64_t tick = 0;
         std::int64_t time = 0;
@@ -28,7 +28,7 @@ public:
         Reading best;
         std::uint64_t narrowest = UINT64_MAX;
         for (int tries = 0; tries < 8; ++tries) {
-            const Reading reading{now(), std::chrono::system_clock::now().time_since_epoch().count()};
+            const Reading reading{now(), os::Clock::now().time_since_epoch().count()};
             if (const std::uint64_t width = now() - reading.tick; width < narrowest) {
                 narrowest = width;
                 best = reading;

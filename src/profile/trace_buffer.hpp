@@ -8,20 +8,19 @@
 #include <atomic>
 
 // A thread's events pass to its analyser through a ring in shared memory, which outlives a crash. The thread connects
-// to the profiler's local socket and hands the memory over. From then on a byte on the socket wakes the analyser.
-// On other hosts an event forwarder takes the analyser's place.
+// to the profiler on its node and hands the memory over. From then on a byte on the socket wakes the analyser.
 namespace tutti::profile {
 
-/// Names the profiler's socket. If the name ends in `tracing_suffix`, the members of each context are wanted.
-inline constexpr const char* profiler_variable = "TUTTI_PROFILER";
-inline constexpr std::string_view tracing_suffix = "+trace";
 /// The label of the shared memory. Its last digits are the version of this layout and of Event.
-inline constexpr std::uint64_t trace_buffer_label = 0x6a6f75726e616c02;
+inline constexpr std::uint64_t trace_buffer_label = 0x6a6f75726e616c03;
 
 struct Author {
     ProcessName process;
     JobId parent_job = 0;
     std::int32_t job_size = 0;
+    /// Which of the job's programs it runs, and the start of that one's name.
+    std::int32_t app_number = 0;
+    std::array<char, 64> program{};
 };
 
 struct TraceBuffer {
@@ -33,11 +32,14 @@ struct TraceBuffer {
     std::atomic<std::uint64_t> queued_microseconds;
 
     alignas(cache_line) std::atomic<std::uint64_t> written;
-    /// The call that the thread is in, unless its `begin` is 0. It is read once the thread is dead.
-    Event open;
+    /// The call that the thread is in, unless it began at 0. They are read once the thread is dead.
+    std::uint64_t open_begin;
+    std::uint16_t open_site;
     alignas(cache_line) std::atomic<std::uint64_t> read;
     alignas(cache_line) std::array<Event, capacity> events;
 };
+
+// Deed::named_path is followed by a runtime::CallPath, and Deed::named_partition by a string.
 
 /// The definition that follows Deed::named_site.
 struct CallSite {
@@ -49,15 +51,33 @@ struct CallSite {
     static auto wire(auto& self) { return std::tie(self.call, self.category, self.place); }
 };
 
-/// The definition that follows Deed::listed_members. Processes of other jobs are nobody.
+/// Consecutive ranks of a job.
+struct MemberRun {
+    ProcessName first;
+    std::int32_t count = 0;
+
+    static auto wire(auto& self) { return std::tie(self.first, self.count); }
+};
+
+/// The definition that follows Deed::listed_members.
 struct Membership {
     ContextKind kind{};
     std::string name;
-    std::vector<std::int32_t> local;
+    std::vector<MemberRun> local;
     /// Empty but in an intercommunicator.
-    std::vector<std::int32_t> remote;
+    std::vector<MemberRun> remote;
 
     static auto wire(auto& self) { return std::tie(self.kind, self.name, self.local, self.remote); }
+};
+
+/// The definition that follows Deed::described_cpus, in a thread that waits for a CPU.
+struct CpuUse {
+    os::CpuList allowed;
+    /// The nanoseconds for which it has run, and the process's other threads have.
+    std::int64_t own = 0;
+    std::int64_t others = 0;
+
+    static auto wire(auto& self) { return std::tie(self.allowed, self.own, self.others); }
 };
 
 } // namespace tutti::profile

@@ -10,7 +10,7 @@
 
 namespace tutti::registry {
 
-inline constexpr std::uint32_t protocol_version = 2;
+inline constexpr std::uint32_t protocol_version = 3;
 inline constexpr Count largest_message = 1024 * mib;
 
 /// What a message is, and so what its body holds.

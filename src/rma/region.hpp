@@ -60,6 +60,7 @@ public:
 
     /// All calls but those that make, expose and close it need only this.
     engine::Channel& channel() const { return context_->channel(); }
+    engine::ContextId id() const { return context_->id(); }
     Storage storage() const { return storage_; }
     const engine::ProcessSet& members() const { return group_.members(); }
     int size() const { return size_; }

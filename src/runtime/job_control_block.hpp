@@ -67,6 +67,8 @@ public:
         /// What mpiexec does with the choices that MPI leaves open, and where each slot's EventRing lies.
         Recording recording;
         Count event_rings;
+        /// See runtime/profiler.hpp.
+        std::uint64_t profiler;
         std::atomic<std::int32_t> arrivals;
         /// The latest questions to the ranks: whether they are stuck, and where they stand.
         std::atomic<Serial> deadlock_probe;

@@ -20,6 +20,8 @@ public:
     RecordedCall(Caller caller, Deed deed, int pe, std::size_t bytes) noexcept;
     /// A collective. `root` is negative if it has none.
     RecordedCall(Caller caller, Deed deed, const Party& party, int root, std::size_t bytes) noexcept;
+    /// shmem_pcontrol.
+    RecordedCall(Caller caller, int level) noexcept;
     ~RecordedCall();
 
 private:

@@ -22,7 +22,8 @@ struct MapRequest {
     std::uint32_t seed;
     MapMode mode;
     std::int32_t node;
-    std::int32_t has_map;
+    std::int16_t has_map;
+    std::int16_t has_mode;
 };
 
 /// Runs what fails on all ranks or on none.
@@ -37,14 +38,16 @@ auto in_unison(bool is_speaker, auto body) {
 }
 
 std::vector<int> pair_up(const std::vector<MapRequest>& requests, const engine::ProcessSet& members, int larger_size) {
-    const MapRequest& first = requests.front();
+    const auto chooser = std::ranges::max_element(requests, {}, &MapRequest::has_mode);
+    const MapRequest& first = *chooser;
     std::vector<int> nodes;
     for (int rank = 0; const MapRequest& request : requests) {
         if (!request.has_map)
             fail(ErrorClass::arg, "the map of rank {} is null, or did not start zeroed", members[rank].rank);
-        if (request.mode != first.mode)
-            fail(ErrorClass::not_same, "the modes differ: rank {} gives {}, and rank {} gives {}", members[0].rank,
-                 static_cast<int>(first.mode), members[rank].rank, static_cast<int>(request.mode));
+        if (request.has_mode && request.mode != first.mode)
+            fail(ErrorClass::not_same, "the modes differ: rank {} gives {}, and rank {} gives {}",
+                 members[static_cast<int>(chooser - requests.begin())].rank, static_cast<int>(first.mode),
+                 members[rank].rank, static_cast<int>(request.mode));
         nodes.push_back(request.node);
         ++rank;
     }
@@ -58,8 +61,14 @@ Partitions::Partitions(Census own) : id_(mix(mix(salt, Job::current().self().job
     Census census = take_census(std::move(own), id_for(Use::census));
     has_trampoline_ = in_unison(rank == 0, [&] { return split_for_trampoline(census); });
     all_ = std::move(census.partitions);
-    while (!std::ranges::binary_search(all_[own_id_].ranks, rank))
-        ++own_id_;
+    own_id_ = id_of(rank);
+}
+
+int Partitions::id_of(int rank) const {
+    int id = 0;
+    while (!std::ranges::binary_search(all_.at(id).ranks, rank))
+        ++id;
+    return id;
 }
 
 Ref<const engine::ProcessSet> Partitions::members_of(std::initializer_list<int> ids) const {
@@ -76,7 +85,7 @@ int Partitions::new_tag() {
     return next_tag_++;
 }
 
-std::vector<int> Partitions::map_to(int target, MapMode mode, bool has_map) {
+std::vector<int> Partitions::map_to(int target, std::optional<MapMode> mode, bool has_map) {
     if (target < 0 || target >= std::ssize(all_))
         fail(ErrorClass::arg, "the target is {}, but the partitions are 0 to {}", target, all_.size() - 1);
     if (target == own_id_)
@@ -90,7 +99,8 @@ std::vector<int> Partitions::map_to(int target, MapMode mode, bool has_map) {
     const engine::Awaiting awaiting(
         [&] { return engine::WaitDetail{fmt::format("target={}, from partition {}", target, own_id_)}; });
     const int node = Job::current().node_of(Job::current().self().rank);
-    const MapRequest own{static_cast<std::uint32_t>(os::random_bits()), mode, node, has_map};
+    const MapRequest own{static_cast<std::uint32_t>(os::random_bits()), mode.value_or(MapMode{}), node, has_map,
+                         mode.has_value()};
     const std::vector<MapRequest> requests = coll::allgather_value(both, own);
     const int larger_size = all_[larger].size();
     const std::vector<int> partners =

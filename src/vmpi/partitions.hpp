@@ -5,6 +5,7 @@
 #include "vmpi/pairing.hpp"
 
 #include <map>
+#include <optional>
 
 namespace tutti::vmpi {
 
@@ -22,11 +23,12 @@ public:
 
     const std::vector<Partition>& all() const { return all_; }
     int own_id() const { return own_id_; }
+    int id_of(int rank) const;
     Ref<const engine::ProcessSet> own_members() const { return members_of({own_id_}); }
     /// Whether partition 1 is a trampoline's.
     bool has_trampoline() const { return has_trampoline_; }
 
-    enum class Use : std::uint8_t { census, job, partition, map, stream };
+    enum class Use : std::uint8_t { census, job, partition, map, stream, events };
     /// The same on every rank, and different in each division of the job.
     engine::ContextId id_for(Use use, std::uint64_t which = 0) const {
         return mix(mix(id_, static_cast<std::uint64_t>(use)), which);
@@ -34,8 +36,8 @@ public:
 
     int new_tag();
     /// Collective over this partition and the target. Gives this rank's partners, as job ranks. A rank that has nowhere
-    /// to put them says so in `has_map`, and so makes the call fail for all.
-    std::vector<int> map_to(int target, MapMode mode, bool has_map);
+    /// to put them says so in `has_map`, and so makes the call fail for all. With no mode, the target's holds.
+    std::vector<int> map_to(int target, std::optional<MapMode> mode, bool has_map);
 
 private:
     /// Above the tags that every MPI must allow, and so those that a portable program chooses itself.

@@ -10,9 +10,10 @@
 
 // Streams carry blocks of bytes from writers to a reader, in each writer's order. They need only the engine.
 //
-// Each end holds `credits` buffers for each other end, and nothing more. A writer spends a credit on a block, and has
-// it back when the reader is done with that block. Neither end waits to be made, and either may be made first.
-// Every call, constructors and destructors too, is made inside an engine::Call, and by one thread at a time.
+// Each end holds `credits` buffers for each other end, and nothing more; on one node they are the same. A writer spends
+// a credit on a block, and has it back when the reader is done with that block. Neither end waits to be made, and
+// either may be made first. Every call, constructors and destructors too, is made inside an engine::Call, and by one
+// thread at a time.
 namespace tutti::vmpi {
 
 /// What both ends of a stream must agree on.

@@ -12,7 +12,7 @@ using WriterState = StreamReader::WriterState;
 /// The reader's side of one writer. It answers the writer's end from progress, whatever call the reader is in.
 class Source final : private engine::Observer, private engine::DeferredTask {
 public:
-    Source(ProcessName writer, const StreamTerms& terms) : link_(writer, terms) {}
+    Source(ProcessName writer, const StreamTerms& terms) : link_(StreamLink::End::reader, writer, terms) {}
 
     void open(int credits) {
         while (posted_ < credits)
@@ -33,15 +33,9 @@ public:
         return link_.has_other_died() && !has_block() ? WriterState::died : WriterState::open;
     }
 
-    std::span<const std::byte> take() {
-        const StreamSlot& slot = link_.slot_of(taken_++);
-        const Count bytes = slot.receive.envelope().bytes;
-        if (slot.receive.is_truncated()) {
-            release();
-            fail(ErrorClass::truncate, "rank {} wrote a block of {} bytes, but the stream's reader has room for {}",
-                 writer().rank, bytes, slot.buffer.size());
-        }
-        return slot.buffer.first(static_cast<std::size_t>(bytes));
+    std::span<const std::byte> take() try { return link_.block_in(link_.slot_of(taken_++)); } catch (const Error&) {
+        release();
+        throw;
     }
 
     void release() {
@@ -55,12 +49,16 @@ public:
             credit.start(link_.queues(), credit_tag, {});
     }
 
-    bool try_retire() { return link_.try_retire() && !is_scheduled_; }
+    bool try_retire() {
+        if (is_answered_ || link_.has_other_died())
+            link_.discard_shared_buffers();
+        return link_.try_retire() && !is_scheduled_;
+    }
 
 private:
     void post() {
         StreamSlot& slot = link_.slot_of(posted_++);
-        slot.receive.start(link_.queues(), block_tag, {slot.buffer.data(), std::ssize(slot.buffer)});
+        slot.receive.start(link_.queues(), block_tag, link_.message_of(slot, link_.block_bytes()));
     }
 
     void finished() override {

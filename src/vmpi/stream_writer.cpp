@@ -7,7 +7,7 @@ namespace tutti::vmpi {
 
 struct StreamWriter::State {
     State(ProcessName reader, const StreamTerms& terms, WhenFull when_full)
-        : link(reader, terms), when_full(when_full) {}
+        : link(StreamLink::End::writer, reader, terms), when_full(when_full) {}
 
     /// Waits for the reader, or for its death.
     template <typename Condition>
@@ -30,7 +30,11 @@ StreamWriter::StreamWriter(ProcessName reader, const StreamTerms& terms, WhenFul
 StreamWriter::StreamWriter(StreamWriter&& other) noexcept = default;
 
 StreamWriter::~StreamWriter() {
-    if (state_ && !state_->link.try_retire())
+    if (!state_)
+        return;
+    if (state_->totals.sent == 0 || has_reader_died())
+        state_->link.discard_shared_buffers();
+    if (!state_->link.try_retire())
         std::ignore = state_.release();
 }
 
@@ -61,7 +65,7 @@ void StreamWriter::commit(Count bytes) {
     state.is_reserved = false;
     ++state.totals.sent;
     slot.receive.start(state.link.queues(), credit_tag, {});
-    slot.send.start(state.link.queues(), block_tag, {slot.buffer.data(), bytes});
+    slot.send.start(state.link.queues(), block_tag, state.link.message_of(slot, bytes));
     // A writer may make no other call for long, and earlier blocks may be waiting to be pushed.
     if (!slot.send.is_done())
         engine::progress();

@@ -49,7 +49,6 @@ void take_fabric_frames(std::string_view bytes);
 
 Inputs trace_buffer_seeds();
 void analyse_rings(std::string_view bytes);
-void analyse_batches(std::string_view bytes);
 
 /// A socket from which `bytes` can be read, and then the end. `other_end` keeps it open for writing.
 os::Descriptor socket_with(std::string_view bytes, os::Descriptor* other_end = nullptr);

@@ -389,7 +389,6 @@ const Target table[] = {
     {"vmpi_census", partition_seeds, divide_job},
     {"vmpi_stream", stream_seeds, run_streams, true, 8192 * mib},
     {"profiler_ring", trace_buffer_seeds, analyse_rings},
-    {"profiler_batches", trace_buffer_seeds, analyse_batches},
 };
 
 } // namespace

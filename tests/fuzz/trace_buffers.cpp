@@ -1,92 +1,96 @@
-// Plays a profiled thread to an analyser, through a ring and through an event forwarder's batches.
+// Plays profiled threads to an analyser, and takes what that makes of them as far as a report.
 #include "base/wire.hpp"
-#include "profile/event_forwarder.hpp"
 #include "profiler/analysis/feed.hpp"
+#include "profiler/reduction/reduction.hpp"
+#include "profiler/report/report.hpp"
 #include "target.hpp"
 
 namespace tutti::fuzz {
 namespace {
 
 using profile::Deed;
+using profile::Event;
 using profile::TraceBuffer;
 
-constexpr std::uint64_t long_while = 10 * profiler::millisecond;
+constexpr std::uint64_t long_while = 30 * profiler::millisecond;
 
-/// One is emptied for each input, since a new one would take milliseconds to measure the ticks.
-profiler::Analysis& empty_analysis() {
-    static profiler::Analysis analysis;
-    std::destroy_at(&analysis.state_);
-    std::construct_at(&analysis.state_);
-    analysis.job_ = 0;
-    analysis.threads_by_rank_.clear();
-    analysis.sites_.ids_.clear();
-    analysis.stopwatch_.anchor_tick_ = 0;
-    analysis.stopwatch_.nanoseconds_per_tick_ = 1;
-    return analysis;
+/// What an input has ahead of its events.
+struct RingHead {
+    std::uint64_t label = profile::trace_buffer_label;
+    ProcessName process;
+    std::uint8_t job_size = 2;
+    std::uint64_t queued = 0;
+    std::uint64_t open_begin = 0;
+    std::uint64_t events = 0;
+};
+
+std::string definition_of(Deed deed, std::string text) {
+    const std::string header = bytes_of(Event{.bytes = std::ssize(text), .deed = deed});
+    text.resize(round_up(std::ssize(text), sizeof(Event)));
+    return header + text;
 }
 
 /// One of two ranks' events. Rank 0 waits for the other, in a receive and then in a collective.
-std::string batch_of(int rank) {
-    std::string site = wire::encode(profile::CallSite{"MPI_Recv", profile::Category::collective, {"a.out", 16}});
-    std::string events = bytes_of(profile::Event{.act = {.bytes = std::ssize(site)}, .deed = Deed::named_site});
-    site.resize(round_up(std::ssize(site), sizeof(profile::Event)));
-    events += site;
+std::string ring_of(int rank) {
+    std::string events =
+        definition_of(Deed::named_site,
+                      wire::encode(profile::CallSite{"MPI_Test", profile::Category::collective, {"a.out", 16}})) +
+        definition_of(Deed::described_cpus, wire::encode(profile::CpuUse{{0}, 5, 5}));
     std::uint64_t tick = long_while;
-    for (const Deed deed : {rank == 0 ? Deed::received : Deed::sent, Deed::met, Deed::put, Deed::freed}) {
+    for (const Deed deed : {Deed::posted, rank == 0 ? Deed::received : Deed::sent, Deed::met, Deed::completed,
+                            Deed::put, Deed::paused, Deed::freed}) {
         const std::uint64_t begin = tick + rank * long_while;
         tick += 2 * long_while;
-        events += bytes_of(profile::Event{begin, tick, {9, 64, 1 - rank, 2}, 1, 0, deed});
+        events += bytes_of(Event{begin, tick, 9, 64, 1 - rank, 0, 2, 0, deed});
     }
-    const auto count = static_cast<std::uint32_t>(events.size() / sizeof(profile::Event));
-    return bytes_of(profile::EventBatch{.author = {{7, rank}, 0, 2},
-                                        .first = {0, 1},
-                                        .latest = {tick, static_cast<std::int64_t>(tick) + 1},
-                                        .open = {.begin = tick},
-                                        .events = count}) +
+    return bytes_of(RingHead{.process = {7, rank}, .open_begin = tick, .events = events.size() / sizeof(Event)}) +
            events;
 }
 
-/// A ring that holds what the batch does.
 os::Descriptor ring_with(std::string_view bytes) {
-    profile::EventBatch batch;
-    bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(&batch), sizeof batch));
-    auto arena = memory::SharedArena::create(batch.label);
+    RingHead head;
+    bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(&head), sizeof head));
+    auto arena = memory::SharedArena::create(head.label);
     const memory::Mapping memory = arena.map(arena.allocate(sizeof(TraceBuffer)), sizeof(TraceBuffer));
     auto& trace_buffer = *reinterpret_cast<TraceBuffer*>(memory.data());
-    trace_buffer.author = batch.author;
-    trace_buffer.stalled_microseconds = batch.stalled_microseconds;
-    trace_buffer.queued_microseconds = batch.queued_microseconds;
-    trace_buffer.written = batch.events;
-    trace_buffer.open = batch.open;
+    trace_buffer.author = {head.process, 0, head.job_size};
+    trace_buffer.queued_microseconds = head.queued;
+    trace_buffer.written = head.events;
+    trace_buffer.open_begin = head.open_begin;
     bytes.copy(reinterpret_cast<char*>(trace_buffer.events.data()), sizeof trace_buffer.events);
     return arena.descriptor().duplicate();
 }
 
-void analyse(std::string_view bytes, bool is_by_ring) {
-    profiler::Analysis& analysis = empty_analysis();
-    profiler::Encounters scratch;
-    const auto threads = wire::decode<Inputs>(bytes);
-    for (const std::string& written : threads) {
-        profiler::Feed feed(socket_with(is_by_ring ? "" : written), analysis);
-        is_by_ring ? feed.attach(ring_with(written)) : feed.listen(scratch);
-        feed.close(scratch);
-    }
-    if (analysis.state_.spoilt > 0 || analysis.state_.tracks.size() < threads.size())
-        fail(ErrorClass::other, "a trace buffer was turned away");
+/// To ask the unwinder would take milliseconds.
+profiler::Names plain_names(const profiler::Sites& sites) {
+    profiler::Names names;
+    for (const auto& [id, site] : sites.unnamed_sites_)
+        names.lines[id] = {site.call, site.category, site.place.file};
+    for (const auto& [id, path] : sites.unnamed_paths_)
+        names.paths[id] = path.python;
+    return names;
 }
 
 } // namespace
 
 Inputs trace_buffer_seeds() {
-    return {wire::encode(Inputs{batch_of(0), batch_of(1)}), wire::encode(Inputs{batch_of(1), batch_of(0)})};
+    return {wire::encode(Inputs{ring_of(0), ring_of(1)}), wire::encode(Inputs{ring_of(1), ring_of(0)})};
 }
 
 void analyse_rings(std::string_view bytes) {
-    analyse(bytes, true);
-}
-
-void analyse_batches(std::string_view bytes) {
-    analyse(bytes, false);
+    profiler::Analysis analysis;
+    for (const std::string& written : wire::decode<Inputs>(bytes)) {
+        profiler::Feed feed({}, analysis);
+        if (!feed.attach(ring_with(written)))
+            fail(ErrorClass::other, "a trace buffer was turned away");
+        feed.close({});
+    }
+    profiler::Reduction reduction(analysis.snapshot(), 0);
+    reduction.take({});
+    const profiler::Summary summary = reduction.summarise(0, plain_names(analysis.sites()));
+    make_report(reduction.extent(), summary, {.exit_status = 1});
+    if (summary.is_spoilt)
+        fail(ErrorClass::other, "a trace buffer was spoilt");
 }
 
 } // namespace tutti::fuzz

@@ -1,15 +1,16 @@
 """The profiler's page, as Chromium shows it, and the server of the live one."""
 import http.client
 import json
+import os
 import re
 import socket
 import unittest
 from html.parser import HTMLParser
 from urllib.parse import urlsplit
 
-from support import PROFILE, ProfileTest, line_of, subject
+from support import PROFILE, TUTTI, ProfileTest, line_of, subject
 
-SECTIONS = ["findings", "calls", "imbalance", "matrix", "sizes", "timeline"]
+SECTIONS = ["findings", "efficiency", "paths", "calls", "imbalance", "matrix", "sizes", "timeline"]
 
 
 class Page(HTMLParser):
@@ -46,17 +47,37 @@ class PageTest(ProfileTest):
         self.assertNotIn(":CONSOLE", log)
         return Page("\n".join(lines))
 
-    def test_it_opens_with_the_findings_and_draws_a_large_job_in_blocks(self) -> None:
-        report = self.profile(130, subject(), "late_neighbour")
-        page = self.browse()
-        self.assertEqual([section["id"] for section in page.named("section")], SECTIONS)
-        self.assertIn(line_of("halo"), page.texts["calls"])
-        self.assertIn("in blocks of 2 ranks", page.texts["matrix"])
-        self.assertIn("each row the mean of 3 ranks", page.texts["timeline"])
-        self.assertEqual(sum(cell["messages"] for cell in report["matrix"]["cells"]), 130 * 16)
+    def assert_draws(self, page: Page, sections: list[str], charts: int) -> None:
+        self.assertEqual([section["id"] for section in page.named("section")], sections)
         # A canvas is given its size when it is painted.
-        self.assertEqual([bool(canvas.get("width")) for canvas in page.named("canvas")], [True] * 3)
+        self.assertEqual([bool(canvas.get("width")) for canvas in page.named("canvas")], [True] * charts)
         self.assertEqual([tag for tag, attributes in page.elements if {"src", "href"} & attributes.keys()], [])
+        self.assertNotRegex(" ".join(page.texts[name] for name in sections), "NaN|undefined|Infinity")
+
+    def compare(self, *files: str) -> Page:
+        self.output(TUTTI, "compare", "-o", "both.html", *files)
+        return self.browse((self.folder / "both.html").as_uri())
+
+    def test_both_pages_draw_a_small_job_and_a_large_one(self) -> None:
+        # A thousand sanitizers would take too much memory.
+        many, cell, row = (130, 2, 3) if "-fsanitize" in os.environ["LINK_FLAGS"] else (1000, 8, 16)
+        for ranks in 4, many:
+            report = self.profile(ranks, subject(), "late_neighbour")
+            (self.folder / "report.json").rename(self.folder / f"{ranks}.json")
+            page = self.browse()
+            self.assert_draws(page, SECTIONS, 3)
+            self.assertEqual(sum(cell["messages"] for cell in report["matrix"]["cells"]), ranks * 16)
+            self.assertIn("Remedy: ", page.texts["findings"])
+            self.assertIn("load balance", page.texts["efficiency"])
+            self.assertRegex(page.texts["paths"], rf"main .* late_neighbour .* exchange {line_of('halo')} .* MPI_Waitall")
+            self.assertIn({"open": ""}, page.named("details"))
+            self.assertIn(line_of("halo"), page.texts["calls"])
+            self.assert_draws(self.compare(f"{ranks}.json", f"{ranks}.json"), ["findings", "changes"], 0)
+        self.assertIn(f"in blocks of {cell} ranks", page.texts["matrix"])
+        self.assertIn(f"each row the mean of {row} ranks", page.texts["timeline"])
+        page = self.compare("4.json", f"{many}.json")
+        self.assert_draws(page, ["findings", "speed-up", "cost", "changes"], 2)
+        self.assertIn("the call that limits the scaling is MPI_", page.texts["findings"])
 
     def test_names_from_the_program_stay_text(self) -> None:
         argument = "</script><script>document.title=7*7</script><!--{{REPORT}}"
@@ -66,7 +87,19 @@ class PageTest(ProfileTest):
         self.assertIn(argument, page.texts["header"])
         self.assertRegex(page.texts["findings"], r"arrives .* MPI_Barrier, <img src=x onerror=document.title=7\*7>")
         self.assertIn("<img src=x", page.texts["calls"])
+        self.assertIn("<img src=x", page.texts["paths"])
         self.assertTrue(page.texts["title"].startswith("Tutti profile"))
+        self.assertEqual((len(page.named("script")), page.named("img")), (2, []))
+
+        name = "<img src=x>\033.json"
+        (self.folder / "report.json").rename(self.folder / name)
+        self.profile(1, subject(), "balanced")
+        self.assertNotIn("\033", "".join(self.output(TUTTI, "compare", "report.json", name)))
+        page = self.compare("report.json", name)
+        self.assertIn(argument, page.texts["header"])
+        for section in "findings", "changes":
+            self.assertIn("<img src=x onerror", page.texts[section])
+        self.assertTrue(page.texts["title"].startswith("Tutti comparison"))
         self.assertEqual((len(page.named("script")), page.named("img")), (2, []))
 
     def test_the_live_page_is_on_loopback_and_needs_its_token(self) -> None:

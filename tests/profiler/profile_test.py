@@ -3,22 +3,11 @@ import json
 import os
 import re
 import signal
+import subprocess
 import unittest
 from typing import Any
 
-from support import ABIS, HERE, PROFILE, ProfileTest, Report, line_of, subject
-
-
-def findings(report: Report, kind: str) -> list[tuple[list[int], str, str]]:
-    return [(each["ranks"], each["call"], each["site"]) for each in report["findings"] if each["kind"] == kind]
-
-
-def calls(report: Report) -> dict[str, int]:
-    return {call["call"]: call["calls"] for call in report["calls"]}
-
-
-def matrix(report: Report) -> dict[tuple[int, int], tuple[int, int]]:
-    return {(cell["from"], cell["to"]): (cell["messages"], cell["bytes"]) for cell in report["matrix"]["cells"]}
+from support import ABIS, ENTER_HOST, HERE, PROFILE, ProfileTest, Report, calls, findings, line_of, matrix, subject
 
 
 def fields(value: Any, path: str = "") -> set[str]:
@@ -53,10 +42,10 @@ class Findings(ProfileTest):
         self.assertEqual(findings(report, "late_arrival"), [([3], "MPI_Allreduce", line_of("sum"))])
         self.assertRegex(self.summary, r"rank 3 arrives \d+ ms late at MPI_Allreduce, .*; the others lose \d+%")
 
-    def test_a_balanced_program_has_none_even_if_its_ranks_share_cpus_unevenly(self) -> None:
+    def test_a_balanced_program_blames_no_rank_even_if_they_share_cpus_unevenly(self) -> None:
         for ranks in (2, 3):
-            self.assertEqual(self.profile(ranks, "--bind-to", "core", subject(), "balanced")["findings"], [])
-            self.assertIn("no findings", self.summary)
+            kinds = {each["kind"] for each in self.profile(ranks, "--bind-to", "core", subject(), "balanced")["findings"]}
+            self.assertLessEqual(kinds, {"shared_core", "serialisation", "knock_on", "synchronisation"})
 
     def test_fortran_is_shown_by_its_own_lines(self) -> None:
         for abi in ABIS:
@@ -74,9 +63,9 @@ class Counts(ProfileTest):
     def test_each_transfer_counts_once_and_a_failed_one_not_at_all(self) -> None:
         for abi in ABIS:
             report = self.profile(3, subject(abi=abi), "assorted")
-            self.assertEqual(matrix(report), {(rank, (rank + 1) % 3): (5, 1313) for rank in range(3)})
+            self.assertEqual(matrix(report), {(rank, (rank + 1) % 3): (6, 1317) for rank in range(3)})
             self.assertEqual({size["from_bytes"]: size["messages"] for size in report["sizes"]},
-                             {1: 3, 16: 6, 256: 3, 1024: 3})
+                             {1: 3, 4: 3, 16: 6, 256: 3, 1024: 3})
             self.assertEqual(calls(report)["MPI_Startall"], 6)
 
     def test_threads_lose_no_event(self) -> None:
@@ -101,15 +90,32 @@ class Counts(ProfileTest):
 
     def test_otf2_print_reads_the_trace(self) -> None:
         self.profile(3, "--otf2", subject(), "late_neighbour")
-        trace = str(self.folder / "report.otf2/traces.otf2")
-        self.output("otf2-print", "--silent", "--warnings-as-errors", trace)
-        text = "\n".join(self.output("otf2-print", trace))
-        counts = [text.count(f"\n{event} ") for event in ("MPI_SEND", "MPI_RECV", "MPI_COLLECTIVE_END")]
-        self.assertEqual(counts, [48, 48, 3])
+        text = self.trace()
+        events = "MPI_ISEND MPI_ISEND_COMPLETE MPI_IRECV_REQUEST MPI_IRECV MPI_COLLECTIVE_END".split()
+        self.assertEqual([text.count(f"\n{event} ") for event in events], [48, 48, 48, 48, 3])
         self.assertEqual(text.count("\nENTER "), self.report()["events"])
         # The job's rank 0 is the communicator's last, and has the job's rank 2 on its right.
-        self.assertRegex(text, r'MPI_SEND +0 +\d+ +Receiver: 0 \("thread 0" <2>\).* Tag: 0, Length: 100')
+        self.assertRegex(text, r'MPI_ISEND +0 +\d+ +Receiver: 0 \("thread 0" <2>\).* Tag: 0, Length: 100')
         self.assert_fails(1, "report.otf2 already holds a trace", *PROFILE, "--otf2", "-n", "1", "true")
+
+    def test_the_trace_has_requests_and_one_sided_records(self) -> None:
+        expected = """MPI_SEND MPI_RECV 2*(MPI_ISEND MPI_IRECV_REQUEST MPI_ISEND_COMPLETE MPI_IRECV) RMA_WIN_CREATE RMA_PUT RMA_GET
+            RMA_ATOMIC 3*(RMA_OP_COMPLETE_BLOCKING) RMA_REQUEST_LOCK RMA_RELEASE_LOCK RMA_WIN_DESTROY 4*(RMA_COLLECTIVE_BEGIN
+            RMA_COLLECTIVE_END) MPI_IRECV_REQUEST MPI_REQUEST_CANCELLED NON_BLOCKING_COLLECTIVE_REQUEST
+            NON_BLOCKING_COLLECTIVE_COMPLETE 2*(MPI_COLLECTIVE_BEGIN MPI_COLLECTIVE_END)"""
+        expected = re.sub(r"(\d)\*\(([^)]*)\)", lambda match: int(match[1]) * f"{match[2]} ", expected)
+        for abi in ABIS:
+            self.profile(3, f"--otf2={abi}", subject(abi=abi), "assorted")
+            text = self.trace(abi)
+            self.assertCountEqual(re.findall(r"(?m)^((?:MPI|RMA|NON)_\w+) +0 ", text), expected.split())
+            self.assertRegex(text, r'RMA_PUT +0 .*Remote: 1 \("thread 0" <1>\), Bytes: 256')
+            self.assertRegex(text, r"NON_BLOCKING_COLLECTIVE_COMPLETE +1 .*BCAST.* Root: 1 .*Sent: 15, Received: 5")
+            started = re.findall(r"(?:ISEND|_REQUEST) +0 .*Request: (\d+)", text)
+            self.assertCountEqual(re.findall(r"(?:COMPLETE|IRECV|CANCELLED) +0 .*Request: (\d+)", text), started)
+
+    def test_the_trace_has_openshmems_transfers(self) -> None:
+        self.profile(3, "--otf2", subject("subject_shmem.c", "oshcc"))
+        self.assertEqual(re.findall(r"(?m)^RMA_(\w+) +0 ", self.trace())[::2], ["PUT", "ATOMIC", "GET"])
 
     def test_the_trace_has_the_communicator_root_and_bytes_of_each_collective(self) -> None:
         world, none = "MPI_COMM_WORLD", ["NONE"] * 3
@@ -140,8 +146,7 @@ class Counts(ProfileTest):
         record = r'COLLECTIVE_END +{} .*Operation: (\w+), Communicator: "(\w*)".* Root: (\w+).* Sent: (\d+), Received: (\d+)'
         for abi in ABIS:
             report = self.profile(3, f"--otf2={abi}", subject("collectives.c", abi=abi))
-            self.output("otf2-print", "--silent", "--warnings-as-errors", f"{self.folder}/{abi}/traces.otf2")
-            text = "\n".join(self.output("otf2-print", f"{self.folder}/{abi}/traces.otf2"))
+            text = self.trace(abi)
             for rank in range(3):
                 self.assertEqual(re.findall(record.format(rank), text),
                                  [(operation, comm, roots[rank], str(sent[rank]), str(received[rank]))
@@ -154,15 +159,31 @@ class Counts(ProfileTest):
 
 class Hosts(ProfileTest):
     def test_a_late_sender_on_another_host_is_named(self) -> None:
-        report = self.profile_on_two_hosts(subject(), "late_sender")
+        report = self.profile_on_hosts(subject(), "late_sender")
         self.assertEqual(findings(report, "late_sender"), [([1], "MPI_Recv", line_of("early receive"))])
         self.assertEqual(calls(report)["MPI_Finalize"], 2)
 
+    def test_the_hosts_clocks_are_corrected_along_the_tree(self) -> None:
+        agent = self.folder / "agent"
+        agent.write_text(f'#!/bin/sh\nexec unshare --time --monotonic 1000 {ENTER_HOST} "$@"\n')
+        agent.chmod(0o755)
+        if subprocess.run(["unshare", "--time", "true"], check=False).returncode != 0:
+            self.skipTest("this machine has no time namespaces")
+        report = self.profile_on_hosts(subject(), "imbalance", ranks=3, hosts="a,b,c", agent=str(agent))
+        self.assertEqual(findings(report, "late_arrival"), [([2], "MPI_Allreduce", line_of("sum"))])
+        self.assertEqual(([row["node"] for row in report["per_rank"]], report["analysers"]), ([0, 1, 2], 3))
+        self.assertLess(report["seconds"], 100)
+
+    def test_other_hosts_are_in_the_trace(self) -> None:
+        report = self.profile_on_hosts(subject(), "late_neighbour", ranks=3, hosts="a,b,c", options=("--otf2",))
+        self.assertEqual(findings(report, "late_sender"), [([1], "MPI_Waitall", line_of("halo"))])
+        self.assertEqual(self.trace().count("\nENTER "), report["events"])
+
     def test_threads_on_another_host_lose_no_event(self) -> None:
-        self.assertEqual(calls(self.profile_on_two_hosts(subject(), "threads"))["MPI_Sendrecv_replace"], 80000)
+        self.assertEqual(calls(self.profile_on_hosts(subject(), "threads"))["MPI_Sendrecv_replace"], 80000)
 
     def test_a_deadlock_on_another_host_is_placed(self) -> None:
-        self.profile_on_two_hosts(subject(), "deadlock", status=1)
+        self.profile_on_hosts(subject(), "deadlock", status=1)
         self.assertIn(f"rank 1 ended in MPI_Barrier, {line_of('stuck')}", self.summary)
 
 

@@ -1,12 +1,12 @@
 // Programs to profile; the argument chooses one. Tests find a line by the comment at its end.
-#include <mpi.h>
+#include "work.h"
 
+#include <mpi.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { steps = 8, delay = 30000 };
@@ -14,16 +14,6 @@ enum { steps = 8, delay = 30000 };
 static int rank;
 static int size;
 static char data[4096];
-
-/// The same work however the CPUs are shared.
-static void compute(int microseconds) {
-    struct timespec start;
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
-    do
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    while ((now.tv_sec - start.tv_sec) * 1000000 + (now.tv_nsec - start.tv_nsec) / 1000 < microseconds);
-}
 
 static int left(void) {
     return (rank + size - 1) % size;
@@ -95,7 +85,7 @@ static void balanced(void) {
     }
 }
 
-/// Each rank moves 1 + 2 * 16 + 256 + 1024 bytes to its right.
+/// Each rank moves 1 + 2 * 16 + 256 + 1024 + 4 bytes to its right.
 static void assorted(void) {
     MPI_Sendrecv_replace(data, 1, MPI_CHAR, right(), 0, left(), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     MPI_Request requests[2];
@@ -116,7 +106,15 @@ static void assorted(void) {
     MPI_Put(data, 256, MPI_CHAR, right(), 0, 256, MPI_CHAR, window);
     MPI_Get(data + 256, 1024, MPI_CHAR, left(), 256, 1024, MPI_CHAR, window);
     MPI_Win_fence(0, window);
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, right(), 0, window);
+    MPI_Accumulate(data, 1, MPI_INT, right(), 0, 1, MPI_INT, MPI_SUM, window);
+    MPI_Win_unlock(right(), window);
     MPI_Win_free(&window);
+
+    MPI_Irecv(data, 1, MPI_CHAR, left(), 9, MPI_COMM_WORLD, &requests[0]);
+    MPI_Cancel(&requests[0]);
+    MPI_Ibcast(data + 1, 5, MPI_CHAR, 1, MPI_COMM_WORLD, &requests[1]);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
 
     MPI_Bcast(data, 5, MPI_CHAR, 1, MPI_COMM_WORLD);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);

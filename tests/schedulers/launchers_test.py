@@ -1,4 +1,5 @@
 """Jobs under launchers that are not Tutti's. Each class is one launcher, and a test of its own in CTest."""
+import json
 import os
 import re
 import shutil
@@ -65,6 +66,13 @@ class Launched(ClusterTest):
 
     def test_spawn(self) -> None:
         self.assert_prints(["the ranks add up to 10"], GUEST, "spawn")
+
+    def test_a_profile_has_every_rank_and_the_spawned_job(self) -> None:
+        status, lines, errors = self.run_job(TUTTI, "profile", "-o", f"{self.folder}/run.html", GUEST, "spawn")
+        self.assertEqual((status, lines), (0, ["the ranks add up to 10"]), errors)
+        report = json.loads((self.folder / "run.json").read_text())
+        self.assertEqual([program["ranks"] for program in report["programs"]], [[0, 1, 2], [3, 4]], errors)
+        self.assertEqual(len({row["node"] for row in report["per_rank"]}), len(self.nodes))
 
     def test_what_a_rank_starts_is_a_job_of_its_own(self) -> None:
         self.assert_prints([*ALONE, "shell 0"], ACTOR, f"1:shell={GUEST} introduce", "barrier", "finish")

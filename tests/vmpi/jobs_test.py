@@ -1,9 +1,13 @@
 """Jobs of several programs, trampolines, and streams that go wrong."""
+import os
+import re
 import unittest
+from pathlib import Path
+from typing import Any
 
 from support import MPIEXEC, STAGE, ToolTest
 
-COUPLED, IN_SITU = (str(STAGE / "tests" / name) for name in ("coupled", "in_situ"))
+ANALYSER, COUPLED, IN_SITU = (str(STAGE / "tests" / name) for name in ("analyser", "coupled", "in_situ"))
 
 
 def pair(first: int, second: int, *command: str) -> list[str]:
@@ -48,6 +52,37 @@ class Jobs(ToolTest):
     def test_the_example_checks_its_result(self) -> None:
         lines = self.output(MPIEXEC, "--partition-worlds", "-n", "3", IN_SITU, ":", "-n", "2", IN_SITU, "analysis")
         self.assertRegex(lines[-1], "^Correct")
+
+
+class Events(ToolTest):
+    def build(self, source: str, compiler: str = "mpicc") -> str:
+        program = str(self.folder / source)
+        flags = os.environ["LINK_FLAGS"].split()
+        self.output(STAGE / "bin" / compiler, "-w", Path(__file__).parents[1] / "profiler" / source, "-o", program, *flags)
+        return program
+
+    def watch(self, *job: str, analysers: int = 1, **options: Any) -> list[str]:
+        lines = self.output(MPIEXEC, *job, ":", "--analyser", "-n", str(analysers), ANALYSER, **options)
+        return sorted(re.sub(r"spent \S+ s in |; the longest was \w+ at \S+\+0x\w+$", "", line) for line in lines)
+
+    def test_the_example_gets_every_event_of_unmodified_programs(self) -> None:
+        subject = self.build("subject.c")
+        expected = [f"rank {rank} sent 1600 bytes in 16 messages, and 44 calls" for rank in range(3)]
+        expected.append("rank 3 sent 40000 bytes in 40000 messages, and 40002 calls")
+        for transports in "", "tcp":
+            job = ["-n", "3", subject, "late_neighbour", ":", "-n", "1", subject, "threads"]
+            self.assertEqual(self.watch(*job, env={"TUTTI_TRANSPORTS": transports}), expected)
+        self.assertEqual(self.watch("-n", "3", subject, "late_neighbour", analysers=2), expected[:3])
+
+    def test_openshmem_is_watched_too(self) -> None:
+        self.assertEqual(self.watch("-n", "1", self.build("subject_shmem.c", "oshcc")), ["rank 0 sent 0 bytes in 0 messages, and 5 calls"])
+
+    def test_mistakes_are_named(self) -> None:
+        self.assertIn("only the program that has mpiexec's --analyser", self.finish(self.start(MPIEXEC, ANALYSER), 1)[1])
+        self.assert_fails(1, "a job has one analyser", MPIEXEC, "--analyser", ANALYSER, ":", "--analyser", ANALYSER)
+        subject = self.build("subject.c")
+        job = self.start(MPIEXEC, subject, "balanced", ":", "--analyser", subject, "balanced")
+        self.assertRegex(self.finish(job, 1)[1], r"deadlock[\s\S]*rank 0 +MPI_Init")
 
 
 if __name__ == "__main__":

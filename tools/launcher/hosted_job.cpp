@@ -39,6 +39,7 @@ memory::SharedArena make_arena(JobId id, const runtime::Outline& outline, int no
     control_block->launcher_pid = control_block->ancestor_pid = ::getpid();
     control_block->parent = outline.parent;
     control_block->universe_slots = outline.slots;
+    control_block->profiler = outline.profiler;
     control_block->survives_failures = outline.survives_failures;
     return arena;
 }

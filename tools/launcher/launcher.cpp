@@ -45,6 +45,7 @@ Launcher::Launcher(os::Descriptor signals, const Welcome& self, std::optional<Da
 
 Launcher::Launcher(os::Descriptor signals) : Launcher(std::move(signals), own_welcome(), std::nullopt) {
     root_ = std::make_unique<Root>(*this);
+    supervisor().set_profiler(profiler_.connect());
 }
 
 Launcher::Launcher(os::Descriptor signals, const Welcome& self, DaemonLink parent, os::Descriptor input)
@@ -65,8 +66,9 @@ int Launcher::run() {
 }
 
 void Launcher::wind_down() {
-    Leftovers leftovers(output_);
     neighbours_.abandon_latecomers(branch_);
+    await_profiler();
+    Leftovers leftovers(output_);
     wait_while([this] { return neighbours_.has_children(); }, 2s);
     if (root_)
         supervisor().flush_reports();
@@ -76,6 +78,18 @@ void Launcher::wind_down() {
     if (root_)
         supervisor().flush_reports();
     wait_while([this] { return !output_.sinks().is_flushed(); }, 500ms);
+}
+
+/// The profilers give up on each other sooner, so this limit is only for one that has been stopped.
+void Launcher::await_profiler() {
+    const os::Deadline limit = os::Clock::now() + 5min;
+    profiler_.finish();
+    wait_while(
+        [&] {
+            loop_.wake_by(limit);
+            return profiler_.is_busy() && os::Clock::now() < limit;
+        },
+        10s);
 }
 
 /// No event tells of a grandchild's end, or of idleness, so they are looked at in intervals.
@@ -118,6 +132,7 @@ void Launcher::serve_while(const std::function<bool()>& condition, os::Deadline 
             watch_for_root();
         output_.watch(loop_);
         streams_.watch(loop_);
+        profiler_.watch(loop_);
         neighbours_.watch();
         loop_.wake_by(deadline);
         loop_.turn();
@@ -175,6 +190,8 @@ void Launcher::deliver(const ControlMessage& control) {
         if (dismissal_->is_hurried)
             output_.sinks().limit_patience(2s);
     } else if (control.to == every_daemon) {
+        if (control.topic == Topic::launch && !root_)
+            profiler_.start(wire::decode<runtime::Launch>(control.body).outline.profiler, branch_, streams_, output_);
         node_.handle(control);
     } else if (control.topic == Topic::inquiry || control.topic == Topic::census) {
         census_.handle(control);
@@ -229,6 +246,7 @@ void Launcher::read_signals() {
     for (pid_t child = 0; (child = ::waitpid(-1, &status, WNOHANG)) > 0;) {
         node_.note_exit(child, status);
         neighbours_.note_exit(child, status);
+        profiler_.note_exit(child);
     }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "launcher/daemon/neighbours.hpp"
+#include "launcher/daemon/profiler_link.hpp"
 #include "launcher/daemon/request_dispatcher.hpp"
 #include "launcher/daemon/server.hpp"
 #include "launcher/stdio/output_relay.hpp"
@@ -45,6 +46,7 @@ private:
 
     Launcher(os::Descriptor signals, const Welcome& self, std::optional<DaemonLink> parent);
     void wind_down();
+    void await_profiler();
     void await_leftovers(Leftovers& leftovers);
     JobEnd job_end() const;
     void wait_while(const std::function<bool()>& condition, std::chrono::milliseconds after_interrupt);
@@ -66,6 +68,7 @@ private:
     runtime::Branch branch_;
     OutputRelay relay_{branch_, output_};
     Streams streams_{branch_};
+    ProfilerLink profiler_;
     Node node_;
     Server server_{branch_, node_, streams_};
     CensusTaker census_{

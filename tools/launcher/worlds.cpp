@@ -18,11 +18,20 @@ void partition_worlds(JobId job, const runtime::JobPlan& plan, std::vector<os::P
     if (std::ranges::none_of(plan.programs, asks))
         return;
     runtime::RankRange world;
+    runtime::RankRange analyser;
     for (std::size_t app = 0; app < apps.size(); ++app) {
         world = {world.first + world.size, plan.programs[app].count};
         runtime::set_variable(apps[app].environment,
                               fmt::format("{}={}", runtime::world_variable, runtime::world_text(job, world)));
+        if (runtime::get_variable(plan.programs[app].environment, runtime::analyser_variable) != "1")
+            continue;
+        if (analyser.size > 0)
+            fail(ErrorClass::arg, "a job has one analyser, so give --analyser for one program");
+        analyser = world;
     }
+    for (std::size_t app = 0; analyser.size > 0 && app < apps.size(); ++app)
+        runtime::set_variable(apps[app].environment,
+                              fmt::format("{}={}", runtime::analyser_variable, runtime::world_text(job, analyser)));
 }
 
 void renumber_in_world(runtime::Environment& environment, ProcessName process, const runtime::NodeShare& share) {

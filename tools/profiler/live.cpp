@@ -93,7 +93,7 @@ std::string LiveServer::answer(std::string_view request) const {
     if (words.size() != 4 || !is_same_secret(words[2], "token=" + token_))
         return response("403 Forbidden", "text/plain", "Use the address that tutti profile has printed.\n");
     if (words[0] == "GET" && words[1] == "/")
-        return response("200 OK", "text/html", as_page(current_json_()));
+        return response("200 OK", "text/html", as_page(Page::profile, current_json_()));
     if (words[0] == "GET" && words[1] == "/report.json")
         return response("200 OK", "application/json", current_json_());
     return response("404 Not Found", "text/plain", "There are / and /report.json, to GET.\n");

@@ -1,9 +1,11 @@
-// `tutti profile` runs this program.
+// `tutti profile` and `tutti compare` run this program, and so do the daemons of a profiled job.
+#include "profiler/compare/compare.hpp"
 #include "profiler/launch.hpp"
 #include "profiler/live.hpp"
 #include "profiler/report/formats.hpp"
 #include "profiler/report/outputs.hpp"
-#include "profiler/trace.hpp"
+#include "profiler/trace/archive.hpp"
+#include "profiler/tree/branch.hpp"
 
 #include <cstdio>
 
@@ -29,32 +31,32 @@ bool publish(const Report& report, const Options& options, Trace* trace) {
         }
     };
     const std::string json = as_json(report);
-    write("page", options.page, [&] { write_file(options.page, as_page(json)); });
+    write("page", options.page, [&] { write_file(options.page, as_page(Page::profile, json)); });
     if (!options.json.empty())
         write("data", options.json, [&] { write_file(options.json, json); });
     if (trace)
-        write("trace", options.trace_folder + "/traces.otf2", [&] { trace->finish(report.size); });
+        write("trace", options.trace_folder + "/traces.otf2", [&] { trace->finish(); });
     return is_whole;
 }
 
 int profile_job(const Options& options) {
+    if (options.own_rank > 0)
+        become_rank(options);
     check_outputs(options);
     const os::Descriptor signals = take_signals();
-    Run run{options.command, options.analysers()};
     std::unique_ptr<Trace> trace;
-    Analysis analysis;
+    Root root(options, signals, [&](const std::string& batch) { trace->add(wire::decode<TraceBatch>(batch)); });
     std::optional<LiveServer> live;
     if (options.live_port)
-        live.emplace(*options.live_port, [&analysis, run] { return as_json(make_report(analysis, run)); });
+        live.emplace(*options.live_port, [&root] { return as_json(root.report()); });
     if (!options.trace_folder.empty())
-        analysis.trace_to(*(trace = std::make_unique<Trace>(options.trace_folder)));
+        trace = std::make_unique<Trace>(options.trace_folder);
     if (live)
         tell(fmt::format("tutti: profile: live at {}\n", live->address()));
 
-    const int status = run_job(options, signals, analysis);
+    const Report report = root.run();
     live.reset();
-    run.exit_status = status;
-    const Report report = make_report(analysis, run);
+    const int status = report.run.exit_status.value_or(1);
     // The program may not even have started, and mpiexec has said why. An earlier report is worth more than an empty
     // one.
     if (report.size == 0 && status != 0 && status <= 128) {
@@ -70,7 +72,14 @@ int profile_job(const Options& options) {
 
 int main(int argc, char** argv) try {
     using namespace tutti::profiler;
-    const Options options = parse_options(std::vector<std::string>(argv + 1, argv + argc));
+    const std::vector<std::string> words(argv + 1, argv + argc);
+    if (std::string_view(argv[0]) == "compare")
+        return compare_profiles(words);
+    if (!words.empty() && words[0] == tutti::runtime::profiler_node_option) {
+        serve_node(std::span(words).subspan(1));
+        return 0;
+    }
+    const Options options = parse_options(words);
     return options.answer.empty() ? profile_job(options) : std::fputs(options.answer.c_str(), stdout) < 0;
 } catch (const std::exception& error) {
     std::fprintf(stderr, "tutti: %s\n", error.what());

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "runtime/job_control_block.hpp"
+#include "runtime/pmi/detect.hpp"
 
 #include <sys/stat.h>
 
@@ -12,13 +13,13 @@ namespace tutti::profiler {
 namespace {
 
 constexpr const char* usage = R"(Usage: tutti profile [OPTION...] -n N [MPIEXEC-OPTION...] PROGRAM [ARGUMENT...]
-Runs a program on N ranks, and tells why it is slow.
+Runs a program on N ranks, and tells why it is slow. Under srun, leave -n out: srun tutti profile PROGRAM
 
   -o FILE          Write the page to FILE (default: report.html).
   --json FILE      Write the same data as JSON to FILE (default: the page's name, with .json).
   --otf2[=FOLDER]  Write every call to a trace in FOLDER (default: the page's name, with .otf2).
   --live[=PORT]    Serve the page on loopback during the run (default: any free port).
-  --ratio R        Run R analysers for each rank, from 0 to 1, and at least one (default: 0.0625).
+  --ratio R        Run R analysers for each rank, from 0 to 1, and one or more on each node (default: 0.0625).
   -h, --help       Print this help.
 )";
 
@@ -48,6 +49,16 @@ bool is_special(const std::string& path) {
     return path.starts_with("/dev/std") || (::stat(path.c_str(), &facts) == 0 && !S_ISREG(facts.st_mode));
 }
 
+/// Nothing unless a launcher other than mpiexec has invited this process.
+std::optional<int> rank_under_other_launcher() {
+    if (std::ranges::none_of(runtime::foreign::contact_variables, [](const char* name) { return std::getenv(name); }))
+        return {};
+    for (const char* name : {std::getenv("PMI_FD") ? "PMI_RANK" : "PMI_ID", "PMIX_RANK"})
+        if (const char* text = std::getenv(name))
+            return parse_integer<int>(text);
+    return {};
+}
+
 class Parser {
 public:
     explicit Parser(std::span<const std::string> words) : rest_(words) {}
@@ -60,7 +71,8 @@ public:
         if (options_.ranks == 0 && !rest_.empty() && rest_.front().starts_with('-'))
             fail(ErrorClass::arg, "unknown option '{}'; tutti profile --help lists them, and mpiexec's go after -n N",
                  rest_.front());
-        if (options_.ranks == 0 || rest_.empty())
+        options_.own_rank = options_.ranks == 0 ? own_rank_ : std::nullopt;
+        if ((options_.ranks == 0 && !own_rank_) || rest_.empty())
             fail(ErrorClass::arg, "no {}; try tutti profile -n 4 PROGRAM, or tutti profile --help",
                  rest_.empty() ? "program to run" : "number of ranks");
         options_.command.assign(rest_.begin(), rest_.end());
@@ -106,26 +118,23 @@ private:
         return value;
     }
 
-    /// Until -n has been given, the next word cannot be the program.
+    /// Until -n has been given, the next word cannot be the program, unless there is no need of that.
     std::string take_value_or(const char* otherwise) {
-        if (rest_.front() != name_ || (options_.ranks == 0 && rest_.size() > 1 && !rest_[1].starts_with('-')))
+        if (rest_.front() != name_ ||
+            (options_.ranks == 0 && !own_rank_ && rest_.size() > 1 && !rest_[1].starts_with('-')))
             return take_value();
         take_word();
         return otherwise;
     }
 
     std::span<const std::string> rest_;
+    std::optional<int> own_rank_ = rank_under_other_launcher();
     std::string name_;
     bool wants_trace_ = false;
     Options options_;
 };
 
 } // namespace
-
-int Options::analysers() const {
-    constexpr int most = 256;
-    return std::clamp(static_cast<int>(ratio * ranks), 1, most);
-}
 
 Options parse_options(std::span<const std::string> words) {
     return Parser(words).parse();

@@ -14,14 +14,15 @@ struct Options {
     std::string json;
     std::string trace_folder;
     std::optional<std::uint16_t> live_port;
+    /// 0 if another launcher has started this process as one of the ranks.
     int ranks = 0;
+    /// Which one, then.
+    std::optional<int> own_rank;
     double ratio = 1.0 / 16;
     /// What follows mpiexec's -n N: its other options, the program and its arguments.
     std::vector<std::string> command;
     /// If it is set, print it and do nothing else.
     std::string answer;
-
-    int analysers() const;
 };
 
 /// Throws if they are wrong.

@@ -30,6 +30,17 @@ std::vector<std::string> name_sites(const std::vector<Site>& sites, Symbols& sym
     return names;
 }
 
+std::vector<std::vector<Frame>> name_paths(const std::vector<runtime::CallPath>& paths, Symbols& symbols) {
+    std::vector<std::vector<Frame>> names;
+    for (const runtime::CallPath& path : paths) {
+        RawStack stack{.python = path.python, .is_cut = path.is_cut};
+        for (const Site& site : path.native)
+            stack.native.push_back({site});
+        names.push_back(program_frames(stack, nullptr, symbols));
+    }
+    return names;
+}
+
 std::vector<Frame> no_stack(const Error& reason) {
     return {{fmt::format("(no stack: {})", reason.what())}};
 }
@@ -43,7 +54,7 @@ Stacks stacks_of(const runtime::Tracee& tracee, Symbols& symbols) {
             const RawStack stack = process.unwind(thread);
             if (!is_main && is_library_worker(stack, process))
                 continue;
-            std::vector<Frame> frames = program_frames(stack, process, symbols);
+            std::vector<Frame> frames = program_frames(stack, &process, symbols);
             if (!is_main)
                 frames.insert(frames.begin(), {"(another thread)"});
             stacks.push_back({std::move(frames), {tracee.process.rank}});
@@ -70,7 +81,7 @@ std::vector<Frame> frames_of_failure(pid_t thread, int signal, Symbols& symbols)
     RawStack stack = process.unwind(thread);
     if (signal != 0)
         drop_signal_handler(stack);
-    return program_frames(stack, process, symbols);
+    return program_frames(stack, &process, symbols);
 } catch (const Error& reason) {
     return no_stack(reason);
 }
@@ -98,21 +109,26 @@ Symbols limit_time(std::chrono::seconds patience) {
     return Symbols(os::Clock::now() + patience);
 }
 
+std::string answer(std::string_view task, std::string_view input, Symbols& symbols) {
+    if (task == "sites")
+        return wire::encode(name_sites(wire::decode<std::vector<Site>>(input), symbols));
+    if (task == "paths")
+        return wire::encode(name_paths(wire::decode<std::vector<runtime::CallPath>>(input), symbols));
+    return wire::encode(take_stacks(wire::decode<std::vector<runtime::Tracee>>(input), symbols));
+}
+
 int run(const std::vector<std::string>& words) {
     if (words.size() == 6 && words[0] == "failure") {
         Symbols symbols = limit_time(runtime::patience_with_stacks);
         report_failure(words, symbols);
         return 0;
     }
-    if (words.size() != 2 || (words[0] != "sites" && words[0] != "stacks")) {
+    if (words.size() != 2 || (words[0] != "sites" && words[0] != "paths" && words[0] != "stacks")) {
         std::fputs("tutti: this program is for Tutti's own use; `tutti where` shows a job's stacks\n", stderr);
         return 2;
     }
     Symbols symbols = limit_time(std::chrono::seconds(parse_integer<int>(words[1]).value()));
-    const std::string input = os::read_file("/proc/self/fd/0");
-    const std::string output =
-        words[0] == "sites" ? wire::encode(name_sites(wire::decode<std::vector<Site>>(input), symbols))
-                            : wire::encode(take_stacks(wire::decode<std::vector<runtime::Tracee>>(input), symbols));
+    const std::string output = answer(words[0], os::read_file("/proc/self/fd/0"), symbols);
     return os::write_all(os::Descriptor(STDOUT_FILENO), output) ? 0 : 1;
 }
 

@@ -37,6 +37,17 @@ const char* name_of(Dwfl_Module* module, void*** data = nullptr) {
     return dwfl_module_info(module, data, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
 }
 
+std::optional<Python> find_python(pid_t process, Dwfl_Module* module, std::string_view file) {
+    for (int index = Python::is_interpreter(file) ? dwfl_module_getsymtab(module) : 0; index-- > 0;) {
+        GElf_Sym symbol{};
+        GElf_Addr address = 0;
+        const char* name = dwfl_module_getsym_info(module, index, &symbol, &address, nullptr, nullptr, nullptr);
+        if (name && symbol.st_shndx != SHN_UNDEF && std::string_view(name) == Python::runtime_symbol)
+            return Python::find(process, file, address);
+    }
+    return {};
+}
+
 } // namespace
 
 Process::Process(pid_t pid) : pid_(pid) {
@@ -51,7 +62,7 @@ Process::Process(pid_t pid) : pid_(pid) {
         const char* name = name_of(module, &data);
         *data = this;
         if (!python_)
-            python_ = Python::find(pid, module, name);
+            python_ = find_python(pid, module, name);
     }
     dwfl_linux_proc_attach(session_.get(), pid, true);
 }

@@ -1,11 +1,13 @@
 #pragma once
 
-#include "stacks/python.hpp"
+#include "runtime/stacks/python.hpp"
 #include "stacks/symbols.hpp"
 
 #include <optional>
 
 namespace tutti::stacks {
+
+using runtime::Python;
 
 struct NativeFrame {
     /// Within the call, or the instruction that was interrupted.

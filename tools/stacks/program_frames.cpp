@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/spelling.hpp"
+#include "base/text.hpp"
 #include "os/system.hpp"
 
 #include <algorithm>
@@ -63,7 +64,8 @@ Run take_while(Run& frames, Test test) {
 
 class Reader {
 public:
-    Reader(const Process& process, Symbols& symbols) : process_(process), symbols_(symbols) {}
+    /// `process` is null if it has ended.
+    Reader(const Process* process, Symbols& symbols) : process_(process), symbols_(symbols) {}
 
     std::vector<Frame> read(const RawStack& stack) {
         Run rest = stack.native;
@@ -91,12 +93,13 @@ public:
 
 private:
     const std::vector<Frame>& frames_at(const Site& site) {
-        return symbols_.frames_at(site, process_.path_to(site.file));
+        return symbols_.frames_at(site, process_ ? process_->path_to(site.file) : site.file);
     }
 
     /// What precedes main, or a thread's function.
     void skip_start(Run& rest) {
-        if (rest.size() > 1 && rest[0].site.file == process_.program() && is_c_library(rest[1].site.file))
+        if (rest.size() > 1 && (!process_ || rest[0].site.file == process_->program()) &&
+            is_c_library(rest[1].site.file))
             rest = rest.subspan(1);
         take_while(rest, is_c_library);
     }
@@ -138,7 +141,7 @@ private:
         last_file_ = site.file;
     }
 
-    const Process& process_;
+    const Process* process_;
     Symbols& symbols_;
     std::vector<Frame> frames_;
     std::string last_file_;
@@ -159,7 +162,7 @@ void fold_recursion(std::vector<Frame>& frames) {
 
 } // namespace
 
-std::vector<Frame> program_frames(const RawStack& stack, const Process& process, Symbols& symbols) {
+std::vector<Frame> program_frames(const RawStack& stack, const Process* process, Symbols& symbols) {
     std::vector<Frame> frames = Reader(process, symbols).read(stack);
     fold_recursion(frames);
     if (frames.size() > outer_frames + inner_frames + 1) {

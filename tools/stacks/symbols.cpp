@@ -1,6 +1,7 @@
 #include "stacks/symbols.hpp"
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "stacks/short_names.hpp"
 
 #include <dwarf.h>
@@ -101,10 +102,6 @@ std::vector<Frame> source_frames(Dwfl_Module* module, Dwarf_Addr address) {
 }
 
 } // namespace
-
-std::string_view base_name(std::string_view path) {
-    return path.substr(path.rfind('/') + 1);
-}
 
 Dwfl_Module* Symbols::open(const Site& site, const std::string& path) {
     static constexpr Dwfl_Callbacks callbacks{.find_debuginfo = dwfl_standard_find_debuginfo};

@@ -39,6 +39,4 @@ private:
     std::map<Site, std::vector<Frame>> frames_;
 };
 
-std::string_view base_name(std::string_view path);
-
 } // namespace tutti::stacks

@@ -34,6 +34,26 @@ void add_registry_commands(CLI::App& app, Query& query) {
     }
 }
 
+struct CompareRequest {
+    std::string page;
+    std::string limit;
+    std::vector<std::string> files;
+};
+
+void add_compare_command(CLI::App& app, CompareRequest& asked) {
+    CLI::App* command = app.add_subcommand("compare", "Tell what has changed between profiles, or how they scale");
+    command->add_option("-o,--output", asked.page, "Write a page too")->type_name("FILE");
+    command->add_option("--fail-above", asked.limit, "Exit with 1 if the run's time has grown by more")
+        ->type_name("PERCENT")
+        ->check([](const std::string& text) { return text.empty() ? "it needs a percentage" : ""; });
+    command->add_option("files", asked.files, "OLD.json NEW.json, or the profiles of several rank counts")
+        ->type_name("FILE");
+    command->callback([&asked] {
+        asked.files.insert(asked.files.begin(), {"compare", asked.page, asked.limit});
+        become_profiler(asked.files);
+    });
+}
+
 /// CLI11 would say only that a command is required.
 void refuse_unknown_command(const CLI::App& app, std::span<const std::string> words) {
     if (words.empty() || words[0].starts_with('-') || app.get_require_subcommand_min() == 0)
@@ -69,6 +89,8 @@ int main(int argc, char** argv) try {
         ->add_option("command", "The program and its arguments");
     app.add_subcommand("profile", "Tell why a program is slow, as in: tutti profile -n 4 ./solver input.txt");
     app.add_subcommand("races", "Look for a race by shuffled runs, as in: tutti races -n 4 ./solver input.txt");
+    CompareRequest comparison;
+    add_compare_command(app, comparison);
     Query query;
     add_query(app, "ps", "List your jobs and their ranks", list_processes, query);
     app.add_subcommand("where", "Show which call each rank waits in, and its call stack")

@@ -15,9 +15,12 @@ namespace tutti::c {
 
 using profile::Category;
 using profile::Deed;
+using profile::Synchronisation;
 
 /// With a count for each member.
 Count bytes_in(MPI_Comm comm, CountArray counts, MPI_Datatype type);
+
+struct PreparedRequest;
 
 class RecordedCall {
 public:
@@ -26,22 +29,26 @@ public:
 
     bool is_on() const { return recording_.is_on(); }
     int fail(int code) const {
-        recording_.retract();
+        recording_.note(Deed::failed, {});
         return code;
     }
+    void control(int level) const { recording_.control(level); }
+
+    /// What is noted from here on has been started under this request.
+    void use(MPI_Request request);
+    /// The same for a persistent one. The notes are kept, and made at each start.
+    void prepare(MPI_Request request);
+    void start(int count, const MPI_Request* requests);
+    void forget(const MPI_Request* request) const;
 
     void send(MPI_Comm comm, int dest, int tag, Count bytes) const;
+    void post(int source) const;
     /// Has the binding fill in a status that the program ignores.
     void keep(MPI_Status*& status) {
         if (status == MPI_STATUS_IGNORE)
             status = &status_;
     }
     void find(Deed deed, MPI_Comm comm, const MPI_Status& status) const;
-
-    /// Persistent sends are noted at each start.
-    void prepare_send(MPI_Request request, MPI_Comm comm, int dest, int tag, Count bytes) const;
-    void start(int count, const MPI_Request* requests) const;
-    void forget(const MPI_Request* request) const;
 
     void meet(MPI_Comm comm, Count bytes) const { take_part(Deed::met, comm, profile::nobody, bytes); }
     /// In an intercommunicator the root's group may pass anything for a buffer.
@@ -50,25 +57,35 @@ public:
         take_part(Deed::joined, comm, root, root == MPI_ROOT || root == MPI_PROC_NULL ? 0 : bytes());
     }
     /// For a trace, once a collective has succeeded.
-    void trace(MPI_Comm comm, const CollectiveArguments& arguments) const;
+    void trace(MPI_Comm comm, profile::Collective collective, const CollectiveArguments& arguments) const;
     void leave(const MPI_Comm* comm) const;
 
     void access(Deed deed, MPI_Win win, int target, Count bytes) const;
-    void fence(MPI_Win win) const;
+    /// With no target, it bears on all.
+    void synchronise(MPI_Win win, Synchronisation kind, int target = profile::nobody) const;
+
+    /// Where an access to a file begins, if it is not at an offset.
+    enum : Count { at_own_pointer = -1, at_shared_pointer = -2 };
+    void access_file(MPI_File fh, Count offset, Count bytes, bool is_collective) const;
 
 private:
     friend class Awaited;
 
+    /// The act's peer is a rank of the communicator, or else stays as it is.
+    void note(Deed deed, const mpi::Communicator& on, profile::Act act) const;
+    void note_status(Deed deed, const mpi::Communicator& on, const MPI_Status& status, Index request) const;
     void take_part(Deed deed, MPI_Comm comm, int root, Count bytes) const;
 
     profile::Recording recording_;
     abi::Caller caller_;
     /// It holds the lock, for the objects that the notes read.
     Call call_;
+    Index request_ = 0;
+    PreparedRequest* prepared_ = nullptr;
     MPI_Status status_;
 };
 
-/// Receives that a call may end. It keeps their communicators, since their handles are gone by then.
+/// Requests that a call may end. It keeps their numbers and communicators, since their handles are gone by then.
 class Awaited {
 public:
     /// Points `statuses` at its own, if the program ignores them.
@@ -84,15 +101,20 @@ public:
 private:
     static constexpr int few = 4;
 
+    struct Entry {
+        Ref<mpi::ErrorSink> owner;
+        Index request = 0;
+    };
+
     void make_room(int count, MPI_Status*& statuses);
     void note(int index, int status) const;
 
     const RecordedCall& call_;
-    std::span<Ref<mpi::ErrorSink>> owners_;
+    std::span<Entry> entries_;
     const MPI_Status* statuses_ = nullptr;
-    std::array<Ref<mpi::ErrorSink>, few> few_owners_;
+    std::array<Entry, few> few_entries_;
     std::array<MPI_Status, few> few_statuses_;
-    std::vector<Ref<mpi::ErrorSink>> many_owners_;
+    std::vector<Entry> many_entries_;
     std::vector<MPI_Status> many_statuses_;
 };
 

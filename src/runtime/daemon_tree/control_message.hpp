@@ -96,8 +96,12 @@ struct Outline {
     Layout layout;
     /// Those of the first job's plan.
     std::int32_t slots = 0;
+    /// See runtime/profiler.hpp.
+    std::uint64_t profiler = 0;
 
-    static auto wire(auto& self) { return std::tie(self.parent, self.survives_failures, self.layout, self.slots); }
+    static auto wire(auto& self) {
+        return std::tie(self.parent, self.survives_failures, self.layout, self.slots, self.profiler);
+    }
 };
 
 /// A daemon's part in a job.

@@ -3,11 +3,11 @@
 #include "base/error.hpp"
 #include "base/wire.hpp"
 
-#include <dlfcn.h>
 #include <link.h>
 #include <unistd.h>
 
 #include <climits>
+#include <span>
 
 namespace tutti::runtime {
 namespace {
@@ -23,14 +23,25 @@ std::string own_program() {
 
 } // namespace
 
+// dladdr would also search the file's symbols, which takes milliseconds in a large C++ library.
 Site Site::of_call(const void* return_address) {
-    Dl_info symbol{};
-    link_map* object = nullptr;
-    if (!return_address || !::dladdr1(return_address, &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP))
-        return {};
+    struct Search {
+        std::uintptr_t address;
+        const char* file = nullptr;
+    };
+    const auto look_into = [](dl_phdr_info* object, std::size_t /*size*/, void* state) {
+        auto& search = *static_cast<Search*>(state);
+        const std::uintptr_t address = search.address - object->dlpi_addr;
+        for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum))
+            if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_memsz)
+                search = {address, object->dlpi_name};
+        return search.file ? 1 : 0;
+    };
     // The address itself may belong to the next line; the byte before it is part of the call.
-    return {*object->l_name ? object->l_name : own_program(),
-            reinterpret_cast<std::uintptr_t>(return_address) - 1 - object->l_addr};
+    Search search{reinterpret_cast<std::uintptr_t>(return_address) - 1};
+    if (!return_address || ::dl_iterate_phdr(look_into, &search) == 0)
+        return {};
+    return {*search.file ? search.file : own_program(), search.address};
 }
 
 std::string Site::offset_text() const {

@@ -6,6 +6,26 @@
 #include <unistd.h>
 
 namespace tutti::runtime {
+namespace {
+
+/// If the unwinder fails, the names stay as they are.
+template <typename Thing, typename Name>
+void ask_for_names(std::string_view task, std::map<Thing, Name>& names, std::chrono::seconds patience) try {
+    std::vector<Thing> things;
+    things.reserve(names.size());
+    for (const auto& [thing, name] : names)
+        things.push_back(thing);
+    if (things.empty())
+        return;
+    const Unwinder unwinder(task, patience, wire::encode(things));
+    os::wait_for_child(unwinder.pid());
+    for (std::size_t place = 0; Name & name : unwinder.answer<std::vector<Name>>())
+        names.at(things.at(place++)) = std::move(name);
+} catch (const Error&) {
+    return;
+}
+
+} // namespace
 
 os::ProcessPlan unwinder_plan(std::string_view task) {
     const std::string path = os::install_prefix() + "/lib/tutti/tutti-stacks";
@@ -33,18 +53,13 @@ std::string Unwinder::output() const {
 }
 
 void name_sites(std::map<Site, std::string>& names, std::chrono::seconds patience) {
-    std::vector<Site> sites;
-    for (auto& [site, name] : names) {
-        sites.push_back(site);
+    for (auto& [site, name] : names)
         name = site.offset_text();
-    }
-    try {
-        const Unwinder unwinder("sites", patience, wire::encode(sites));
-        os::wait_for_child(unwinder.pid());
-        for (std::size_t place = 0; std::string & name : unwinder.answer<std::vector<std::string>>())
-            names.at(sites.at(place++)) = std::move(name);
-    } catch (const Error&) { // The offsets will have to do.
-    }
+    ask_for_names("sites", names, patience);
+}
+
+void name_paths(std::map<CallPath, std::vector<Frame>>& names, std::chrono::seconds patience) {
+    ask_for_names("paths", names, patience);
 }
 
 } // namespace tutti::runtime

@@ -11,6 +11,7 @@
 /// The unwinder is a program of its own, in tools/stacks: debugging information may be huge or damaged, and neither a
 /// rank nor a daemon can afford to read it. Its first argument says what it is asked for:
 ///     sites    SECONDS  Its input is a list of Sites, and its output their names.
+///     paths    SECONDS  Its input is a list of CallPaths, and its output the frames of each.
 ///     stacks   SECONDS  Its input is a list of Tracees, and its output their JobStacks.
 ///     failure  JOB RANK SOCKET THREAD SIGNAL
 ///                       The stack of that thread of its parent goes to the launcher, or to its standard error if
@@ -22,6 +23,17 @@ struct Tracee {
     std::int32_t pid = 0;
 
     static auto wire(auto& self) { return std::tie(self.process, self.pid); }
+};
+
+/// A stack that a rank has taken of itself. The outermost frames are first.
+struct CallPath {
+    std::vector<Site> native;
+    std::vector<Frame> python;
+    /// Whether the outermost frames are missing.
+    bool is_cut = false;
+
+    auto operator<=>(const CallPath&) const = default;
+    static auto wire(auto& self) { return std::tie(self.native, self.python, self.is_cut); }
 };
 
 struct JobStacks {
@@ -58,5 +70,7 @@ private:
 
 /// Gives each site its name: "solver.c:41", or as much as its file can tell in the time given.
 void name_sites(std::map<Site, std::string>& names, std::chrono::seconds patience = std::chrono::seconds(2));
+/// Gives each path the frames that a report shows; none if that fails.
+void name_paths(std::map<CallPath, std::vector<Frame>>& names, std::chrono::seconds patience);
 
 } // namespace tutti::runtime

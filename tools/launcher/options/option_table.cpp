@@ -5,6 +5,7 @@
 #include "launcher/options/foreign_settings.hpp"
 #include "launcher/options/option_values.hpp"
 #include "launcher/options/request.hpp"
+#include "runtime/world.hpp"
 
 #include <algorithm>
 
@@ -50,6 +51,11 @@ constexpr std::array programs{
            [](const Use& use) { use.own.program.environment.push_back("TUTTI_INITIAL_ERRHANDLER=" + use.value()); }},
     Option{"partition-worlds", "", job, "Give each program an MPI_COMM_WORLD of its own.",
            [](const Use& use) { use.job.assign("TUTTI_PARTITION_WORLDS=1"); }},
+    Option{"analyser", "", program, "Send this program the events of the others. Each has its own world.",
+           [](const Use& use) {
+               use.own.program.environment.push_back(fmt::format("{}=1", runtime::analyser_variable));
+               use.job.assign("TUTTI_PARTITION_WORLDS=1");
+           }},
     Option{"with-ft", "ulfm|none", job, "With ulfm, go on when a rank is lost.", set_fault_tolerance},
 };
 

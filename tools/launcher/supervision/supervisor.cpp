@@ -57,7 +57,8 @@ Supervisor::Entry& Supervisor::announce(JobId id, runtime::JobPlan plan, JobId p
     for (const runtime::Posting& posting : launch.postings)
         daemons.at(static_cast<std::size_t>(posting.node)) = posting.daemon;
     const bool survives_failures = equal_ignoring_case(runtime::get_variable(plan.environment, "TUTTI_FT"), "ulfm");
-    launch.outline = {parent, survives_failures, std::exchange(plan.layout, {}), slots_ = std::max(slots_, plan.slots)};
+    launch.outline = {parent, survives_failures, std::exchange(plan.layout, {}), slots_ = std::max(slots_, plan.slots),
+                      profiler_};
     launch.orders = wire::encode(plan);
     Entry& job = add(id, launch.outline, std::move(daemons));
     publish_hosts();

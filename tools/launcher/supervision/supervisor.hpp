@@ -28,6 +28,8 @@ public:
 
     Supervisor(EventLoop& loop, Output& output, runtime::Branch& branch, Node& node, registry::Replica& replica);
 
+    /// For the jobs that start from now on.
+    void set_profiler(std::uint64_t id) { profiler_ = id; }
     /// Starts the job whose status is the launcher's.
     void launch(runtime::JobPlan plan);
     void adopt(JobId id, os::Descriptor arena, os::Descriptor listener);
@@ -101,6 +103,7 @@ private:
     Roster roster_{branch_.shape()};
     std::map<JobId, Entry> jobs_;
     std::int32_t slots_ = 0;
+    std::uint64_t profiler_ = 0;
     /// Spawns that failed. Their processes may have attached the parent, which lives on.
     std::set<JobId> stillborn_;
     std::vector<std::string> waiting_reports_;

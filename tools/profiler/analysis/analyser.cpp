@@ -7,7 +7,7 @@
 namespace tutti::profiler {
 namespace {
 
-/// Keeps a live page fresh, and a quiet rank's events from lagging far behind those that they pair with.
+/// Keeps a live page fresh, and the ticks of a quiet rank's events near the reading that converts them.
 constexpr int longest_sleep_milliseconds = 200;
 
 } // namespace
@@ -22,6 +22,7 @@ Analyser::~Analyser() {
 }
 
 void Analyser::adopt(os::Descriptor socket) {
+    ++adopted_;
     {
         const std::lock_guard lock(mutex_);
         new_feeds_.emplace_back(std::move(socket), analysis_);
@@ -48,17 +49,18 @@ void Analyser::run() {
         for (const Feed& feed : feeds_)
             watched.push_back({feed.socket(), POLLIN});
         ::poll(watched.data(), watched.size(), longest_sleep_milliseconds);
+        const Stopwatch stopwatch = clock_.stopwatch();
         std::size_t next = 1;
         feeds_.remove_if([&](Feed& feed) {
-            const bool is_over = (watched[next++].revents != 0 && !feed.listen(scratch_)) || !feed.drain(scratch_);
+            const bool is_over = (watched[next++].revents != 0 && !feed.listen()) || !feed.drain(stopwatch);
             if (is_over)
-                feed.close(scratch_);
+                feed.close(stopwatch);
             return is_over;
         });
     }
     for (Feed& feed : feeds_) {
-        feed.listen(scratch_);
-        feed.close(scratch_);
+        feed.listen();
+        feed.close(clock_.stopwatch());
     }
     feeds_.clear();
 }

@@ -9,11 +9,13 @@ namespace tutti::profiler {
 /// A thread that reduces the events of some of the program's threads. It sleeps until a trace buffer fills.
 class Analyser {
 public:
-    explicit Analyser(Analysis& analysis) : analysis_(analysis), thread_([this] { run(); }) {}
+    Analyser(Analysis& analysis, const HostClock& clock)
+        : analysis_(analysis), clock_(clock), thread_([this] { run(); }) {}
     /// Analyses all that has been written.
     ~Analyser();
 
     void adopt(os::Descriptor socket);
+    Count adopted() const { return adopted_; }
 
 private:
     void run();
@@ -22,8 +24,9 @@ private:
     void wake() const;
 
     Analysis& analysis_;
+    const HostClock& clock_;
     std::list<Feed> feeds_;
-    Encounters scratch_;
+    Count adopted_ = 0;
 
     os::Pipe bell_ = os::make_pipe();
     std::mutex mutex_;

@@ -2,40 +2,33 @@
 
 namespace tutti::profiler {
 
-Track* Analysis::add_track(profile::Author author) {
-    const auto [process, parent_job, size] = author;
-    const std::lock_guard listener(turnstile_);
-    const std::lock_guard lock(mutex_);
-    if (job_ == 0 && parent_job == 0 && size > 0 && size <= runtime::most_ranks) {
-        job_ = process.job;
-        state_.ranks = size;
+std::pair<Process*, Track*> Analysis::add_track(const profile::Author& author) {
+    const auto [job, rank] = author.process;
+    if (job == 0 || rank < 0 || rank >= author.job_size || author.job_size > runtime::most_ranks)
+        fail(ErrorClass::other, "a trace buffer names no rank");
+    const std::lock_guard all(mutex_);
+    Process& process = processes_[author.process];
+    const std::lock_guard one(process.mutex);
+    if (process.tracks.empty()) {
+        process.facts.author = author;
+        process.facts.author.program.back() = '\0';
     }
-    if (process.job != job_ || process.rank < 0 || process.rank >= state_.ranks) {
-        ++state_.strangers;
-        return nullptr;
-    }
-    const int thread = threads_by_rank_[process.rank]++;
-    return &state_.tracks.emplace_back(process.rank, thread, state_.ranks, stopwatch_, sites_, trace_);
+    const auto thread = static_cast<int>(process.tracks.size());
+    return {&process, &process.tracks.emplace_back(process.facts, thread, process.sequencer, sites_, bool(trace_))};
 }
 
-void Analysis::update(Encounters& encounters, const std::function<void(Encounters&)>& change) {
-    encounters.messages.clear();
-    encounters.arrivals.clear();
-    std::unique_lock listener(turnstile_);
-    const std::shared_lock lock(mutex_);
-    listener.unlock();
-    change(encounters);
-    const std::lock_guard turn(pairing_mutex_);
-    for (auto& [channel, end] : encounters.messages)
-        state_.late_senders.add(channel, std::move(end));
-    for (const Arrival& arrival : encounters.arrivals)
-        state_.late_arrivals.add(arrival);
-}
-
-void Analysis::inspect(const std::function<void(const State&)>& look) {
-    const std::lock_guard listener(turnstile_);
-    const std::lock_guard lock(mutex_);
-    look(state_);
+std::vector<ProcessFigures> Analysis::snapshot() {
+    std::vector<ProcessFigures> figures;
+    const std::lock_guard all(mutex_);
+    for (auto& [name, process] : processes_) {
+        const std::lock_guard one(process.mutex);
+        if (std::ranges::none_of(process.tracks, [](const Track& track) { return track.figures.all_calls > 0; }))
+            continue;
+        figures.push_back({process.facts, {}, process.sequencer.sample, process.is_spoilt});
+        for (const Track& track : process.tracks)
+            figures.back().threads.push_back(track.figures);
+    }
+    return figures;
 }
 
 } // namespace tutti::profiler

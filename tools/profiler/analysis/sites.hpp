@@ -1,6 +1,7 @@
 #pragma once
 
 #include "profile/trace_buffer.hpp"
+#include "runtime/stacks/unwinder.hpp"
 
 #include <map>
 #include <mutex>
@@ -9,7 +10,14 @@ namespace tutti::profiler {
 
 using profile::Category;
 using profile::category_count;
-using SiteId = std::size_t;
+using runtime::Frame;
+
+/// A hash, and so the same on every node.
+using SiteId = std::uint64_t;
+using PathId = std::uint64_t;
+
+/// The outermost frame is first.
+using Path = std::vector<Frame>;
 
 /// A call in the program's source, by the names that its reader knows.
 struct Line {
@@ -19,19 +27,28 @@ struct Line {
     std::string place;
 
     auto operator<=>(const Line&) const = default;
+    static auto wire(auto& self) { return std::tie(self.call, self.category, self.place); }
 };
 
-/// Numbers the call sites of all ranks. Any thread may use it.
+struct Names {
+    /// Several sites may have the same.
+    std::map<SiteId, Line> lines;
+    std::map<PathId, Path> paths;
+};
+
+/// The call sites and call paths of a node's ranks. Any thread may add to it.
 class Sites {
 public:
-    SiteId number(const profile::CallSite& site);
-    /// Each site's line, by its id. Several sites may have the same. One thread at a time may ask.
-    std::vector<Line> lines();
+    SiteId add(const profile::CallSite& site);
+    PathId add(const runtime::CallPath& path);
+    /// Of all that have been added. One thread at a time may ask.
+    const Names& names();
 
 private:
     std::mutex mutex_;
-    std::map<profile::CallSite, SiteId> ids_;
-    std::map<runtime::Site, std::string> places_;
+    std::map<SiteId, profile::CallSite> unnamed_sites_;
+    std::map<PathId, runtime::CallPath> unnamed_paths_;
+    Names names_;
 };
 
 } // namespace tutti::profiler

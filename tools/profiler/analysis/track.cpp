@@ -1,14 +1,10 @@
 #include "profiler/analysis/track.hpp"
 
 #include "base/wire.hpp"
-#include "profiler/trace.hpp"
-
-#include <bit>
 
 namespace tutti::profiler {
 namespace {
 
-using profile::Deed;
 using profile::Event;
 
 constexpr Count largest_message = Count{1} << 48;
@@ -17,159 +13,189 @@ bool is_transfer(Deed deed) {
     return deed >= Deed::sent && deed <= Deed::got;
 }
 
-bool adds_to_usage(Deed deed) {
-    return deed != Deed::probed && deed != Deed::contributed && deed != Deed::collected;
+/// A program may call it over and over until something has happened.
+bool is_poll(std::string_view call) {
+    return call.starts_with("MPI_Test") || call == "MPI_Iprobe" || call == "MPI_Improbe" || call == "MPI_Parrived" ||
+           call == "MPI_Win_test" || call == "VMPI_Stream_try_read" ||
+           (call.starts_with("shmem") && call.find("_test") != std::string_view::npos);
 }
 
 } // namespace
 
-void Track::take(std::span<const Event> events, Encounters& encounters) {
+Track::Track(ProcessFacts& process, int thread, Sequencer& sequencer, Sites& sites, bool is_traced)
+    : process_(process), sequencer_(sequencer), all_sites_(sites),
+      exchanges_(process.author.process, thread, sequencer, figures) {
+    if (is_traced)
+        batch_ = {process.author.process, process.author.parent_job != 0, process.author.job_size, thread};
+}
+
+void Track::take(std::span<const Event> events, const Stopwatch& stopwatch) {
     for (const Event event : events) { // NOLINT(performance-for-range-copy): the program could still change it
-        if (std::ssize(definition_) < header_.act.bytes) {
+        if (std::ssize(definition_) < header_.bytes) {
             continue_definition(event);
-        } else if (event.deed == Deed::named_site || event.deed == Deed::listed_members) {
-            header_ = event;
-            definition_.clear();
-        } else if (event.site < sites.size()) {
-            const bool has_peer = event.act.peer >= 0 && event.act.peer < ranks_;
-            if (event.deed != Deed::nothing && event.act.bytes >= 0 && event.act.bytes < largest_message &&
-                (has_peer || !is_transfer(event.deed)))
-                acts_.push_back(event);
-            if (event.end != 0)
-                follow_acts(account_for(event, stopwatch.moment_of(event.end)), encounters);
+            continue;
         }
+        if (event.deed != Deed::nothing)
+            take_deed(event);
+        if (event.end != 0 && event.site < figures.sites.size())
+            end_call(event.site, stopwatch.moment_of(event.begin), stopwatch.moment_of(event.end));
+    }
+    sequencer_.sample.limit(figures.length());
+}
+
+void Track::close(std::size_t site, Nanoseconds begin, Nanoseconds end) {
+    acts_.clear();
+    figures.has_died_in_call = site < figures.sites.size();
+    if (figures.has_died_in_call)
+        end_call(site, begin, end);
+}
+
+TraceBatch Track::take_batch() {
+    TraceBatch& batch = batch_.value();
+    return std::exchange(batch, {batch.process, batch.is_spawned, batch.job_size, batch.thread});
+}
+
+inline void Track::take_deed(const Event& event) {
+    if (event.bytes < 0 || event.bytes >= largest_message)
+        return;
+    if (event.deed < Deed::failed) {
+        const JobId named = std::exchange(circumstances_.job, 0);
+        const JobId job = event.peer < 0 ? 0 : named != 0 ? named : process_.author.process.job;
+        if (job != 0 || !is_transfer(event.deed))
+            acts_.push_back({event.deed, event.context, event.bytes, {job, event.peer}, event.tag, event.request});
+        return;
+    }
+    switch (event.deed) {
+    case Deed::failed:
+        return acts_.clear();
+    case Deed::named_job:
+        circumstances_.job = static_cast<JobId>(event.context);
+        return;
+    case Deed::starved_before:
+        circumstances_.starved_before = event.bytes;
+        return;
+    case Deed::starved_within:
+        circumstances_.starved_within = event.bytes;
+        return;
+    case Deed::took_path:
+        if (static_cast<std::size_t>(event.tag) < paths_.size())
+            circumstances_.path = {paths_[event.tag], event.bytes};
+        return;
+    case Deed::paused:
+    case Deed::resumed:
+        is_paused_ = event.deed == Deed::paused;
+        circumstances_.follows_pause = true;
+        return;
+    default:
+        header_ = event;
+        definition_.clear();
     }
 }
 
-void Track::close(const Event& open) {
-    acts_.clear();
-    has_died_in_call = open.begin != 0 && open.site < sites.size();
-    if (has_died_in_call)
-        account_for(open, stopwatch.now());
-}
-
-std::vector<Track::Call> Track::recent_calls() const {
-    std::vector<Call> recent;
-    for (Count call = std::max<Count>(calls - std::ssize(recent_calls_), 0); call < calls; ++call)
-        recent.push_back(recent_calls_[call % recent_calls_.size()]);
-    return recent;
-}
-
 void Track::continue_definition(const Event& piece) {
-    const Count wanted = std::min<Count>(header_.act.bytes - std::ssize(definition_), sizeof piece);
+    const Count wanted = std::min<Count>(header_.bytes - std::ssize(definition_), sizeof piece);
     definition_.append(reinterpret_cast<const char*>(&piece), static_cast<std::size_t>(wanted));
-    if (std::ssize(definition_) == header_.act.bytes)
+    if (std::ssize(definition_) == header_.bytes)
         define();
     else if (std::ssize(definition_) > 16 * mib)
         fail(ErrorClass::other, "a definition has no end");
 }
 
 void Track::define() {
-    if (header_.deed == Deed::listed_members) {
-        if (trace_)
-            trace_->add_context(header_.act.context, wire::decode<profile::Membership>(definition_));
-        return;
+    if (header_.deed == Deed::named_site) {
+        const auto site = wire::decode<profile::CallSite>(definition_);
+        if (site.category > Category::setup)
+            fail(ErrorClass::other, "a call has an unknown category");
+        figures.sites.push_back({all_sites_.add(site), site.category});
+        sites_poll_.push_back(is_poll(site.call) ? 1 : 0);
+        if (batch_)
+            batch_->sites[figures.sites.back().id] = site;
+    } else if (header_.deed == Deed::named_path) {
+        paths_.push_back(all_sites_.add(wire::decode<runtime::CallPath>(definition_)));
+    } else if (header_.deed == Deed::named_partition) {
+        process_.partition = wire::decode<std::string>(definition_);
+    } else if (header_.deed == Deed::described_cpus) {
+        process_.cpu_use = wire::decode<profile::CpuUse>(definition_);
+    } else if (header_.deed == Deed::listed_members && batch_) {
+        batch_->contexts[header_.context] = wire::decode<profile::Membership>(definition_);
     }
-    const auto site = wire::decode<profile::CallSite>(definition_);
-    if (site.category > Category::setup)
-        fail(ErrorClass::other, "a call has an unknown category");
-    sites.push_back({all_sites_.number(site), site.category});
-    if (trace_)
-        trace_->add_site(sites.back().id, site);
 }
 
-Track::Call Track::account_for(const Event& event, Nanoseconds call_end) {
-    Site& site = sites[event.site];
-    const Nanoseconds call_begin = std::max(stopwatch.moment_of(event.begin), end);
-    const Call call{site.id, call_begin, std::max(call_begin, call_end)};
-    if (calls == 0)
-        begin = end = call.begin;
-    const Nanoseconds lost = std::min(call.begin - end, event.stolen_microseconds * microsecond);
-    stolen += lost;
-    work += call.begin - end - lost;
-    end = call.end;
+void Track::end_call(std::size_t site_number, Nanoseconds begin, Nanoseconds end) {
+    SiteFigures& site = figures.sites[site_number];
+    const bool polls = sites_poll_[site_number] != 0;
+    begin = std::max(begin, figures.end);
+    end = std::max(begin, end);
+    if (figures.all_calls == 0)
+        figures.begin = figures.end = begin;
+    const Span span{site.id, bridge_gap(begin, polls), end};
+    figures.end = end;
+    figures.recent_calls[figures.all_calls++ % figures.recent_calls.size()] = {site.id, begin, end};
 
-    Count bytes = 0;
-    for (const Event& part : acts_)
-        bytes += adds_to_usage(part.deed) ? part.act.bytes : 0;
-    site.usage.add({1, bytes, call.end - call.begin, call.end - call.begin});
-    timeline.add(site.category, call.begin, call.end);
-    recent_calls_[calls++ % recent_calls_.size()] = call;
-    if (trace_)
-        trace_->add_call(rank, thread, call.site, call.begin, call.end, acts_);
-    return call;
+    if (is_paused_) {
+        figures.paused += span.length();
+        figures.timeline.add_pause(span.begin, end);
+    } else {
+        add_usage(site, span, polls);
+    }
+    if (batch_ && !is_paused_) {
+        batch_->calls.push_back({site.id, begin, end, static_cast<std::uint32_t>(acts_.size())});
+        batch_->acts.insert(batch_->acts.end(), acts_.begin(), acts_.end());
+    }
+    if (!acts_.empty()) {
+        exchanges_.follow({span, loop_ ? loop_->begin : span.begin, work_, is_paused_ ? nullptr : &site.usage}, acts_);
+        acts_.clear();
+        loop_.reset();
+    } else if (polls && !loop_) {
+        loop_ = {span.begin};
+    }
+    circumstances_ = {};
 }
 
-void Track::follow_acts(const Call& call, Encounters& encounters) {
-    bool has_received = false;
-    for (const Event& event : acts_) {
-        const profile::Act& act = event.act;
-        switch (event.deed) {
-        case Deed::sent: {
-            Partner& to = partner(act.peer);
-            count_message(to.out, act.bytes);
-            const Nanoseconds since = work - std::max(std::exchange(to.work_at_send, work), work_at_collective_);
-            encounters.messages.push_back(
-                {{act.context, rank, act.peer, act.tag}, {true, call.begin, since, call.site}});
-            break;
+inline Nanoseconds Track::bridge_gap(Nanoseconds begin, bool polls) {
+    constexpr Nanoseconds turn_of_tight_loop = 5 * microsecond;
+    const Nanoseconds gap = begin - figures.end;
+    const Nanoseconds stolen = circumstances_.starved_before = std::min(gap, circumstances_.starved_before);
+    const Nanoseconds work = gap - stolen;
+    const bool is_recorded = !is_paused_ && !circumstances_.follows_pause;
+    if (loop_ && polls && is_recorded && work <= turn_of_tight_loop) {
+        circumstances_.starved_within += std::exchange(circumstances_.starved_before, 0);
+        return figures.end;
+    }
+    // An interrupt does not end a loop.
+    if (loop_ && (!polls || !is_recorded || 4 * (loop_->lapses += work) > begin - loop_->begin))
+        loop_.reset();
+    work_ += loop_ ? 0 : work;
+    if (is_recorded) {
+        figures.work += work;
+        figures.stolen += stolen;
+    } else {
+        figures.paused += gap;
+        figures.timeline.add_pause(figures.end, begin);
+    }
+    return begin;
+}
+
+inline void Track::add_usage(SiteFigures& site, const Span& span, bool polls) {
+    Usage& usage = site.usage;
+    ++figures.calls;
+    ++usage.calls;
+    usage.time += span.length();
+    usage.longest = std::max(usage.longest, span.length());
+    usage.starved += circumstances_.starved_within;
+    usage.starved_before += circumstances_.starved_before;
+    usage.misses += polls && acts_.empty();
+    for (const Act& act : acts_) {
+        if (act.deed != Deed::probed && act.deed < Deed::contributed)
+            usage.bytes += act.bytes;
+        if (act.deed == Deed::accessed_file) {
+            ++usage.file_accesses;
+            usage.file_pieces += std::max(act.tag, 0);
         }
-        case Deed::received:
-            has_received = true;
-            break;
-        case Deed::probed:
-            probe_ = call;
-            break;
-        case Deed::put:
-            count_message(partner(act.peer).out, act.bytes);
-            break;
-        case Deed::got:
-            count_message(partner(act.peer).in, act.bytes);
-            break;
-        case Deed::met:
-            work_at_collective_ = work;
-            [[fallthrough]];
-        case Deed::joined:
-        case Deed::freed:
-            if (act.tag > 1)
-                encounters.arrivals.push_back(
-                    {event.deed, act.tag, act.context, rank, call.site, call.begin, call.end, work});
-            break;
-        default:
-            break;
-        }
     }
-    if (has_received)
-        follow_receives(call, encounters);
-    acts_.clear();
-}
-
-void Track::follow_receives(const Call& call, Encounters& encounters) {
-    const Call waiting = std::exchange(probe_, std::nullopt).value_or(call);
-    std::shared_ptr<LongCall> long_call;
-    if (waiting.end - waiting.begin >= shortest_delay)
-        long_call = std::make_shared<LongCall>(LongCall{waiting.site, waiting.begin, waiting.end});
-    std::erase_if(acts_, [](const Event& event) { return event.deed != Deed::received; });
-    if (long_call)
-        long_call->unmatched = static_cast<int>(acts_.size());
-    for (const Event& event : acts_) {
-        const profile::Act& act = event.act;
-        const Nanoseconds since = work - std::max(partner(act.peer).work_at_receive, work_at_collective_);
-        encounters.messages.push_back(
-            {{act.context, act.peer, rank, act.tag}, {false, call.end, since, call.site, long_call}});
-    }
-    for (const Event& event : acts_)
-        partner(event.act.peer).work_at_receive = work;
-}
-
-Track::Partner& Track::partner(int peer) {
-    if (recent_partner_.first != peer)
-        recent_partner_ = {peer, &partners[peer]};
-    return *recent_partner_.second;
-}
-
-void Track::count_message(Flow& flow, Count bytes) {
-    flow.add({1, bytes});
-    sizes[std::bit_width(static_cast<std::uint64_t>(bytes))].add({1, bytes});
+    if (circumstances_.path)
+        site.paths[circumstances_.path->first] += static_cast<double>(circumstances_.path->second);
+    figures.timeline.add(site.category, span.begin, span.end);
 }
 
 } // namespace tutti::profiler

@@ -1,125 +1,79 @@
 #pragma once
 
-#include "profiler/analysis/late_arrivals.hpp"
-#include "profiler/analysis/late_senders.hpp"
-#include "profiler/analysis/timeline.hpp"
-
-#include <optional>
-#include <span>
+#include "profiler/analysis/exchanges.hpp"
+#include "profiler/trace/batch.hpp"
 
 namespace tutti::profiler {
 
-class Trace;
-
-struct Usage {
-    Count calls = 0;
-    Count bytes = 0;
-    Nanoseconds time = 0;
-    Nanoseconds longest = 0;
-
-    void add(const Usage& other) {
-        calls += other.calls;
-        bytes += other.bytes;
-        time += other.time;
-        longest = std::max(longest, other.longest);
-    }
+/// What a process's threads have in common.
+struct ProcessFacts {
+    profile::Author author;
+    /// Empty unless VMPI has divided the job.
+    std::string partition;
+    /// Empty unless it has waited for a CPU.
+    profile::CpuUse cpu_use;
 };
 
-struct Flow {
-    Count messages = 0;
-    Count bytes = 0;
-
-    void add(const Flow& other) {
-        messages += other.messages;
-        bytes += other.bytes;
-    }
-};
-
-/// Class k holds the sizes that take k bits.
-using FlowBySize = std::array<Flow, 64>;
-
-/// What a track hands on, to be paired with what other ranks did.
-struct Encounters {
-    std::vector<std::pair<MessageKey, MessageEnd>> messages;
-    std::vector<Arrival> arrivals;
-};
-
-/// What one thread of the program has done, reduced as its events come. It believes none of them, since a program
-/// that crashes may have written anywhere.
+/// Reduces one thread's events as they come. It believes none of them, since a program that crashes may have written
+/// anywhere.
 class Track {
 public:
-    struct Site {
-        SiteId id = 0;
-        Category category{};
-        Usage usage;
-    };
+    Track(ProcessFacts& process, int thread, Sequencer& sequencer, Sites& sites, bool is_traced);
+    Track(const Track&) = delete;
 
-    struct Partner {
-        Flow out;
-        /// By one-sided gets. Messages count at their sender.
-        Flow in;
-        Nanoseconds work_at_send = 0;
-        Nanoseconds work_at_receive = 0;
-    };
+    /// Throws if they make no sense.
+    void take(std::span<const profile::Event> events, const Stopwatch& stopwatch);
+    /// The process has ended in this call.
+    void close(std::size_t site, Nanoseconds begin, Nanoseconds end);
+    /// What has been taken since it was last asked, if it is traced.
+    TraceBatch take_batch();
 
-    struct Call {
-        SiteId site = 0;
-        Nanoseconds begin = 0;
-        Nanoseconds end = 0;
-    };
-
-    /// `trace` may be null.
-    Track(int rank, int thread, int ranks, const Stopwatch& stopwatch, Sites& sites, Trace* trace)
-        : rank(rank), thread(thread), stopwatch(stopwatch), ranks_(ranks), all_sites_(sites), trace_(trace) {}
-
-    void take(std::span<const profile::Event> events, Encounters& encounters);
-    /// The process has ended, in the call `open` unless that has no beginning.
-    void close(const profile::Event& open);
-
-    /// Oldest first.
-    std::vector<Call> recent_calls() const;
-
-    const int rank;
-    const int thread;
-    Stopwatch stopwatch;
-    Count calls = 0;
-    Nanoseconds begin = 0;
-    Nanoseconds end = 0;
-    /// Outside calls, the time that it had a CPU or slept, and the time that it did not.
-    Nanoseconds work = 0;
-    Nanoseconds stolen = 0;
-    /// In calls too, the time that it waited for the analyser, and for a CPU.
-    Nanoseconds stalled = 0;
-    Nanoseconds queued = 0;
-    bool has_died_in_call = false;
-    std::vector<Site> sites;
-    std::unordered_map<int, Partner> partners;
-    FlowBySize sizes{};
-    Timeline timeline;
+    ThreadFigures figures;
 
 private:
+    /// What precedes the last event of the current call, apart from its acts.
+    struct Circumstances {
+        /// Of the next act's peer, or 0 for this process's.
+        JobId job = 0;
+        bool follows_pause = false;
+        Nanoseconds starved_before = 0;
+        Nanoseconds starved_within = 0;
+        std::optional<std::pair<PathId, Count>> path;
+    };
+
+    /// Tests and probes that have found nothing, with little else between them.
+    struct PollingLoop {
+        Nanoseconds begin = 0;
+        /// The work between them.
+        Nanoseconds lapses = 0;
+    };
+
+    void take_deed(const profile::Event& event);
     void continue_definition(const profile::Event& piece);
     void define();
-    Call account_for(const profile::Event& event, Nanoseconds call_end);
-    void follow_acts(const Call& call, Encounters& encounters);
-    void follow_receives(const Call& call, Encounters& encounters);
-    Partner& partner(int peer);
-    void count_message(Flow& flow, Count bytes);
+    void end_call(std::size_t site, Nanoseconds begin, Nanoseconds end);
+    /// Accounts for the time before a call, and returns from when on it counts as the call's.
+    Nanoseconds bridge_gap(Nanoseconds begin, bool polls);
+    void add_usage(SiteFigures& site, const Span& span, bool polls);
 
-    int ranks_;
+    ProcessFacts& process_;
+    Sequencer& sequencer_;
     Sites& all_sites_;
-    Trace* trace_;
+    Exchanges exchanges_;
+    std::optional<TraceBatch> batch_;
 
+    /// By the thread's numbers.
+    std::vector<char> sites_poll_;
+    std::vector<PathId> paths_;
     /// The definition that is coming in, if the header says that there are more bytes than these.
     profile::Event header_{};
     std::string definition_;
-    /// The events so far of the current call.
-    std::vector<profile::Event> acts_;
-    Nanoseconds work_at_collective_ = 0;
-    /// A probe does the waiting for the receive that follows it.
-    std::optional<Call> probe_;
-    std::pair<int, Partner*> recent_partner_{profile::nobody, nullptr};
-    std::array<Call, 8> recent_calls_{};
+    std::vector<Act> acts_;
+    Circumstances circumstances_;
+    bool is_paused_ = false;
+    /// As the figures', but in pauses too, and not in a polling loop.
+    Nanoseconds work_ = 0;
+    std::optional<PollingLoop> loop_;
 };
 
 } // namespace tutti::profiler

@@ -9,8 +9,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-/// It rises only if a field goes or changes its meaning.
-constexpr int format_version = 1;
 constexpr std::array category_names{"point_to_point", "collective", "one_sided", "file", "setup", "computing"};
 
 double seconds(Nanoseconds time) {
@@ -25,9 +23,33 @@ Json list_of(const Items& items, Convert convert) {
     return list;
 }
 
+Json from_frame(const Frame& frame) {
+    return {{"function", frame.function}, {"place", frame.place}};
+}
+
 Json from_finding(const Finding& finding) {
-    return {{"kind", finding.kind},      {"text", finding.text},       {"ranks", finding.culprits},
-            {"call", finding.line.call}, {"site", finding.line.place}, {"share", finding.share}};
+    return {{"kind", finding.kind},      {"text", finding.text},
+            {"remedy", finding.remedy},  {"ranks", finding.culprits},
+            {"call", finding.line.call}, {"site", finding.line.place},
+            {"share", finding.share},    {"path", list_of(finding.path, from_frame)}};
+}
+
+Json from_efficiency(const Efficiency& factors) {
+    return {{"parallel", factors.parallel()},
+            {"load_balance", factors.load_balance},
+            {"serialisation", factors.serialisation},
+            {"transfer", factors.transfer}};
+}
+
+Json from_path_node(const PathNode& node) {
+    Json json = from_frame(node.frame);
+    json["parent"] = node.parent;
+    json["seconds"] = seconds(node.time);
+    return json;
+}
+
+Json from_program(const Program& program) {
+    return {{"name", program.name}, {"spawned", program.is_spawned}, {"ranks", program.ranks}};
 }
 
 Json from_last_call(const Standstill::Call& call) {
@@ -37,7 +59,7 @@ Json from_last_call(const Standstill::Call& call) {
             {"seconds", seconds(call.length)}};
 }
 
-Json from_standstill(const Standstill& group) {
+Json from_standstill(const StandstillReport& group) {
     return {{"text", group.text}, {"ranks", group.ranks}, {"last_calls", list_of(group.last_calls, from_last_call)}};
 }
 
@@ -66,10 +88,11 @@ Json from_call(const CallReport& call) {
     return json;
 }
 
-Json from_rank(const RankReport& rank) {
+Json from_rank(const RankSummary& rank) {
     Json by_category = list_of(rank.in_calls, seconds);
     by_category.push_back(seconds(rank.work));
     return {{"rank", rank.rank},
+            {"node", rank.node},
             {"threads", rank.threads},
             {"seconds", seconds(rank.length)},
             {"seconds_by_category", by_category},
@@ -106,21 +129,25 @@ Json from_timeline(const Report& report) {
 } // namespace
 
 std::string as_json(const Report& report) {
-    Json json{{"format", "tutti-profile"}, {"version", format_version}};
+    Json json{{"format", format_name}, {"version", format_version}};
     json["command"] = report.run.command;
     json["ranks"] = report.size;
-    json["analysers"] = report.run.analysers;
+    json["analysers"] = report.analysers;
     json["exit_status"] = report.run.exit_status ? Json(*report.run.exit_status) : Json();
     json["seconds"] = seconds(report.length);
     json["events"] = report.events;
     json["categories"] = category_names;
     json["findings"] = list_of(report.findings, from_finding);
+    json["efficiency"] = from_efficiency(report.efficiency);
+    json["paths"] = list_of(report.paths, from_path_node);
+    json["programs"] = list_of(report.programs, from_program);
     json["notes"] = report.notes;
     json["endings"] = list_of(report.standstills, from_standstill);
     json["calls"] = list_of(report.calls, from_call);
     json["per_rank"] = list_of(report.ranks, from_rank);
     json["matrix"] = {{"ranks_per_cell", report.ranks_per_cell}, {"cells", list_of(report.matrix, from_traffic)}};
-    json["heaviest_pairs"] = list_of(report.heaviest_pairs, from_traffic);
+    json["heaviest_pairs"] =
+        list_of(std::span(report.pairs).first(std::min(report.pairs.size(), RankSummary::most_pairs)), from_traffic);
     json["sizes"] = from_sizes(report.sizes);
     json["timeline"] = from_timeline(report);
     // A file's name need not be UTF-8.

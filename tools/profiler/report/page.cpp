@@ -4,7 +4,8 @@
 
 namespace tutti::profiler {
 
-std::string as_page(std::string_view json) {
+std::string as_page(Page kind, std::string_view json) {
+    const std::string_view page_text = kind == Page::profile ? profile_page : comparison_page;
     constexpr std::string_view gap = "{{REPORT}}";
     const std::size_t start = page_text.find(gap);
     std::string page(page_text.substr(0, start));

@@ -1,8 +1,11 @@
 #include "profiler/report/report.hpp"
 
 #include "base/rank_list.hpp"
-#include "profiler/report/findings.hpp"
+#include "profiler/findings/findings.hpp"
+#include "profiler/report/paths.hpp"
 #include "profiler/report/words.hpp"
+
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <tuple>
@@ -10,210 +13,155 @@
 namespace tutti::profiler {
 namespace {
 
-constexpr int most_matrix_cells = 128;
-constexpr int most_timeline_rows = 64;
-constexpr std::size_t most_pairs = 10;
 constexpr std::size_t most_standstills = 16;
-
-using State = Analysis::State;
-/// Sites that were first heard of while the others were being named.
-const Line unnamed{"a new call", Category::setup, "a place not yet named"};
+constexpr std::size_t most_programs_named = 8;
 
 template <typename T, typename Key>
 void sort_by_falling(std::vector<T>& items, Key key) {
     std::stable_sort(items.begin(), items.end(), [&](const T& left, const T& right) { return key(left) > key(right); });
 }
 
-Nanoseconds time_in_calls(const Track& track) {
-    return track.end - track.begin - track.work - track.stolen;
-}
-
-class Reporter {
-public:
-    Reporter(const State& state, const std::vector<Line>& lines, Report& report)
-        : state_(state), lines_(lines), report_(report) {
-        for (const Track& track : state.tracks) {
-            if (track.calls == 0)
-                continue;
-            threads_[track.rank].push_back(&track);
-            begin_ = std::min(begin_, track.begin);
-            end_ = std::max(end_, track.end);
-            report.events += track.calls;
-        }
-        for (auto& [rank, tracks] : threads_)
-            sort_by_falling(tracks, [](const Track* track) { return time_in_calls(*track); });
-        report.size = state.ranks;
-        report.length = std::max<Nanoseconds>(end_ - begin_, 0);
+std::vector<CallReport> calls_of(std::map<Line, LineSummary> lines) {
+    std::vector<CallReport> calls;
+    for (auto& [line, all] : lines) {
+        // An estimate may come out higher, and a loop of tests may spend some of its wait at other sites.
+        all.delays.waited = std::min(all.delays.waited, all.usage.time);
+        all.delays.for_work = std::min(all.delays.for_work, all.delays.waited);
+        if (all.usage.calls == 0)
+            continue;
+        if (calls.empty() || calls.back().lines.front().line.call != line.call)
+            calls.emplace_back();
+        calls.back().usage.add(all.usage);
+        calls.back().waited += all.delays.waited;
+        calls.back().lines.push_back({std::move(all), line});
     }
-
-    void add_ranks();
-    void add_calls_and_findings();
-    void add_traffic();
-    void add_timeline();
-    void add_standstills();
-    void add_notes();
-
-private:
-    const Line& line_of(SiteId site) const { return site < lines_.size() ? lines_[site] : unnamed; }
-
-    const State& state_;
-    const std::vector<Line>& lines_;
-    Report& report_;
-    /// By rank, with the thread that stands for it first.
-    std::map<int, std::vector<const Track*>> threads_;
-    Nanoseconds begin_ = INT64_MAX;
-    Nanoseconds end_ = 0;
-};
-
-void Reporter::add_ranks() {
-    for (const auto& [rank, tracks] : threads_) {
-        const Track& track = *tracks.front();
-        RankReport row{rank, static_cast<int>(tracks.size()), track.end - track.begin, track.work, track.stolen};
-        for (const Track::Site& site : track.sites)
-            row.in_calls[static_cast<int>(site.category)] += site.usage.time;
-        report_.ranks.push_back(row);
-    }
-}
-
-void Reporter::add_calls_and_findings() {
-    std::map<Line, LineReport> by_line;
-    for (const auto& [rank, tracks] : threads_) {
-        std::map<LineReport*, Nanoseconds> own_times;
-        for (const Track* track : tracks) {
-            for (const Track::Site& site : track->sites) {
-                if (site.usage.calls == 0)
-                    continue;
-                LineReport& total = by_line[line_of(site.id)];
-                total.usage.add(site.usage);
-                own_times[&total] += site.usage.time;
-            }
-        }
-        for (const auto& [total, time] : own_times)
-            if (++total->callers == 1 || time > total->slowest_time)
-                std::tie(total->slowest_rank, total->slowest_time) = std::pair(rank, time);
-    }
-    for (const DelayTable* table : {&state_.late_senders.delays(), &state_.late_arrivals.delays()})
-        for (const auto& [site, delays] : table->by_site())
-            by_line[line_of(site)].delays.add(delays);
-
-    for (auto& [line, total] : by_line) {
-        total.line = line;
-        if (report_.calls.empty() || report_.calls.back().lines.front().line.call != line.call)
-            report_.calls.emplace_back();
-        CallReport& call = report_.calls.back();
-        call.usage.add(total.usage);
-        call.waited += total.delays.waited;
-        call.lines.push_back(std::move(total));
-    }
-    for (CallReport& call : report_.calls)
+    for (CallReport& call : calls)
         sort_by_falling(call.lines, [](const LineReport& line) { return line.usage.time; });
-    sort_by_falling(report_.calls, [](const CallReport& call) { return call.usage.time; });
-    report_.findings = find_faults(report_, [this](SiteId site) { return line_of(site); });
-    sort_by_falling(report_.findings, [](const Finding& finding) { return finding.share; });
+    sort_by_falling(calls, [](const CallReport& call) { return call.usage.time; });
+    return calls;
 }
 
-void Reporter::add_traffic() {
-    const int block = report_.ranks_per_cell = std::max<int>(divide_rounding_up(report_.size, most_matrix_cells), 1);
+std::vector<Program> programs_of(const std::vector<RankSummary>& ranks, const Extent& extent) {
+    std::vector<Program> programs;
+    std::map<std::tuple<JobId, int, std::string>, std::size_t> places;
+    for (const RankSummary& row : ranks) {
+        const auto [entry, is_new] = places.try_emplace({row.job, row.app_number, row.program}, programs.size());
+        if (is_new)
+            programs.push_back({row.program, std::ranges::find(extent.jobs, row.job, &JobExtent::id)->is_spawned});
+        programs[entry->second].ranks.push_back(row.rank);
+    }
+    return programs;
+}
+
+/// On an ideal network a rank would only compute and wait for late ranks, and the run could not be shorter than the
+/// busiest one's computing. A spawned job may run for part of the time, so each program has its own, by its ranks'
+/// weight.
+Efficiency efficiency_of(const Report& report) {
+    Nanoseconds useful = 0;
+    Nanoseconds balanced = 0;
+    Nanoseconds ideal = 0;
+    Nanoseconds real = 0;
+    for (const Program& program : report.programs) {
+        Nanoseconds busiest = 0;
+        Nanoseconds longest = 0;
+        Nanoseconds without_transfer = 0;
+        for (const int rank : program.ranks) {
+            const RankSummary& row = report.row_of(rank);
+            useful += row.work + row.stolen;
+            without_transfer += row.work + row.stolen + row.waited;
+            busiest = std::max(busiest, row.work + row.stolen);
+            longest = std::max(longest, row.length);
+        }
+        const Count ranks = std::ssize(program.ranks);
+        balanced += ranks * busiest;
+        ideal += std::clamp(without_transfer, ranks * busiest, ranks * longest);
+        real += ranks * longest;
+    }
+    const auto factor = [](Nanoseconds part, Nanoseconds whole) { return whole > 0 ? ratio(part, whole) : 1; };
+    return {factor(useful, balanced), factor(balanced, ideal), factor(ideal, real)};
+}
+
+void add_traffic(Report& report, const Summary& summary) {
+    for (const auto& [cell, flow] : summary.matrix)
+        report.matrix.push_back({cell[0], cell[1], flow});
     std::map<std::pair<int, int>, Flow> pairs;
-    for (const Track& track : state_.tracks) {
-        for (const auto& [peer, partner] : track.partners) {
-            if (partner.out.messages > 0)
-                pairs[{track.rank, peer}].add(partner.out);
-            if (partner.in.messages > 0)
-                pairs[{peer, track.rank}].add(partner.in);
-        }
-        for (std::size_t size = 0; size < track.sizes.size(); ++size)
-            report_.sizes[size].add(track.sizes[size]);
-    }
-    std::map<std::pair<int, int>, Flow> cells;
-    for (const auto& [pair, flow] : pairs) {
-        cells[{pair.first / block, pair.second / block}].add(flow);
-        report_.heaviest_pairs.push_back({pair.first, pair.second, flow});
-    }
-    for (const auto& [cell, flow] : cells)
-        report_.matrix.push_back({cell.first, cell.second, flow});
-    sort_by_falling(report_.heaviest_pairs, [](const Traffic& pair) { return pair.flow.bytes; });
-    report_.heaviest_pairs.resize(std::min(pairs.size(), most_pairs));
+    for (const RankSummary& row : report.ranks)
+        for (const Traffic& pair : row.heaviest_pairs)
+            pairs[{pair.from, pair.to}].add(pair.flow);
+    for (const auto& [pair, flow] : pairs)
+        report.pairs.push_back({pair.first, pair.second, flow});
+    sort_by_falling(report.pairs, [](const Traffic& pair) { return pair.flow.bytes; });
+    report.sizes = summary.sizes;
 }
 
-void Reporter::add_timeline() {
-    if (threads_.empty())
+void add_timeline(Report& report, const Summary& summary, const Grid& grid) {
+    if (summary.timeline.empty())
         return;
-    const int scale = Timeline::scale_for(end_);
-    const Count first = begin_ >> scale;
-    const Count bins = (end_ >> scale) - first + 1;
-    report_.bin_width = Nanoseconds{1} << scale;
-    report_.ranks_per_row = static_cast<int>(divide_rounding_up(report_.size, most_timeline_rows));
-    report_.timeline.assign(divide_rounding_up(report_.size, report_.ranks_per_row), std::vector<TimelineCell>(bins));
-    for (const auto& [rank, tracks] : threads_) {
-        const Track& track = *tracks.front();
-        Timeline timeline = track.timeline;
-        timeline.widen_to(scale);
-        for (Count bin = first; TimelineCell & cell : report_.timeline[rank / report_.ranks_per_row]) {
-            const Nanoseconds alive = std::min(track.end, (bin + 1) << scale) - std::max(track.begin, bin << scale);
-            cell.back() += std::max<Nanoseconds>(alive, 0);
-            for (int category = 0; category < category_count; ++category) {
-                cell[category] += timeline[bin][category];
-                cell.back() -= timeline[bin][category];
-            }
-            ++bin;
-        }
-    }
+    report.bin_width = Nanoseconds{1} << grid.scale;
+    report.timeline.assign(divide_rounding_up(report.size, grid.ranks_per_row), std::vector<TimelineCell>(grid.bins));
+    for (const auto& [row, cells] : summary.timeline)
+        report.timeline.at(row) = cells;
 }
 
-void Reporter::add_standstills() {
-    std::map<std::pair<bool, Line>, Standstill> groups;
-    for (const auto& [rank, tracks] : threads_) {
-        const Track& track = **std::ranges::max_element(tracks, {}, &Track::end);
-        const std::vector<Track::Call> calls = track.recent_calls();
-        Standstill& group = groups[{track.has_died_in_call, line_of(calls.back().site)}];
-        if (group.ranks.empty())
-            for (const Track::Call& call : calls)
-                group.last_calls.push_back({line_of(call.site), call.begin - begin_, call.end - call.begin});
-        group.ranks.push_back(rank);
-    }
-    for (auto& [where, group] : groups) {
-        const auto& [is_inside, line] = where;
-        group.text = fmt::format("{} ended {} {}, {}", ranks_text(group.ranks), is_inside ? "in" : "some time after",
-                                 line.call, line.place);
-        report_.standstills.push_back(std::move(group));
+std::vector<StandstillReport> standstills_of(const Summary& summary) {
+    std::vector<StandstillReport> groups;
+    for (const auto& [ending, standstill] : summary.standstills) {
+        StandstillReport& group = groups.emplace_back(StandstillReport{standstill, ending.is_inside});
+        std::ranges::sort(group.ranks);
+        group.text = fmt::format("{} ended {} {}, {}", ranks_text(group.ranks),
+                                 ending.is_inside ? "in" : "some time after", ending.line.call, ending.line.place);
     }
     // The odd ones out are the likely cause.
-    sort_by_falling(report_.standstills, [](const Standstill& group) { return -std::ssize(group.ranks); });
-    report_.standstills.resize(std::min(groups.size(), most_standstills));
+    sort_by_falling(groups, [](const Standstill& group) { return -std::ssize(group.ranks); });
+    groups.resize(std::min(groups.size(), most_standstills));
+    return groups;
 }
 
-void Reporter::add_notes() {
-    std::vector<std::string>& notes = report_.notes;
+void note_ranks(Report& report) {
     std::vector<int> missing;
-    for (int rank = 0; rank < report_.size; ++rank)
-        if (!threads_.contains(rank))
+    for (int rank = 0; rank < report.size; ++rank)
+        if (!std::ranges::binary_search(report.ranks, rank, {}, &RankSummary::rank))
             missing.push_back(rank);
-    if (report_.run.exit_status && threads_.empty())
-        notes.emplace_back("no rank made a call of MPI or OpenSHMEM");
-    else if (report_.run.exit_status && !missing.empty())
-        notes.push_back(fmt::format("nothing was recorded of {}", ranks_text(missing)));
+    if (report.run.exit_status && report.ranks.empty())
+        report.notes.emplace_back("no rank made a call of MPI or OpenSHMEM");
+    else if (report.run.exit_status && !missing.empty())
+        report.notes.push_back(fmt::format("nothing was recorded of {}", ranks_text(missing)));
 
+    std::vector<std::string> programs;
+    for (const Program& each : std::span(report.programs).first(std::min(report.programs.size(), most_programs_named)))
+        programs.push_back(
+            fmt::format("{}{} on {}", each.is_spawned ? "the spawned " : "", each.name, ranks_text(each.ranks)));
+    if (programs.size() > 1)
+        report.notes.push_back(fmt::format("the job ran {}{}", fmt::join(programs, "; "),
+                                           report.programs.size() > programs.size() ? "; and more" : ""));
+}
+
+void note_measurement(Report& report, const Extent& extent, const Summary& summary) {
     Nanoseconds queued = 0;
     Nanoseconds stalled = 0;
-    for (const auto& [rank, tracks] : threads_) {
-        queued += tracks.front()->queued;
-        stalled += tracks.front()->stalled;
+    Nanoseconds paused = 0;
+    for (const RankSummary& row : report.ranks) {
+        queued += row.queued;
+        stalled += row.stalled;
+        paused += row.paused;
     }
-    if (const double share = std::min(ratio(queued, report_.total_time()), 1.0); share >= 0.1)
-        notes.push_back(fmt::format("ranks spent {} of the run waiting for a CPU: the machine is "
-                                    "shared, or has too few cores",
-                                    percent_text(share)));
-    if (const double share = ratio(stalled, report_.total_time()); share >= 0.02)
-        notes.push_back(fmt::format("ranks spent {} of the run waiting for the analysers; leave cores free for them, "
-                                    "or raise --ratio",
-                                    percent_text(share)));
-    if (const Count calls = state_.late_senders.abandoned() + state_.late_arrivals.abandoned(); calls > 0)
+    std::vector<std::string>& notes = report.notes;
+    const Nanoseconds all = report.total_time() + paused;
+    if (ratio(queued, all) >= 0.1 && std::ranges::count(report.findings, "shared_core", &Finding::kind) == 0)
         notes.push_back(
-            fmt::format("{} calls waited too long for their counterparts to be checked for lateness", calls));
-    if (state_.strangers > 0)
-        notes.emplace_back("the processes that the program started are left out");
-    if (state_.spoilt > 0)
+            fmt::format("ranks spent {} of the run waiting for a CPU: the machine is shared, or has too few cores",
+                        percent_text(ratio(queued, all))));
+    if (ratio(stalled, all) >= 0.02)
+        notes.push_back(fmt::format(
+            "ranks spent {} of the run waiting for the analysers; leave cores free for them, or raise --ratio",
+            percent_text(ratio(stalled, all))));
+    if (paused > 0)
+        notes.push_back(fmt::format("the program turned recording off for {} of the run, which is left out",
+                                    percent_text(ratio(paused, all))));
+    if (extent.clock_error >= millisecond)
+        notes.push_back(fmt::format("the hosts' clocks are known only to {}, and so are the waits between them",
+                                    time_text(extent.clock_error)));
+    if (summary.is_spoilt)
         notes.emplace_back("the program wrote over some of its own events, so that record ends early");
 }
 
@@ -221,24 +169,43 @@ void Reporter::add_notes() {
 
 Nanoseconds Report::total_time() const {
     Nanoseconds total = 0;
-    for (const RankReport& rank : ranks)
+    for (const RankSummary& rank : ranks)
         total += rank.length;
     return total;
 }
 
-Report make_report(Analysis& analysis, const Run& run) {
-    Report report{run};
-    const std::vector<Line> lines = analysis.sites().lines();
-    analysis.inspect([&](const State& state) {
-        Reporter reporter(state, lines, report);
-        reporter.add_ranks();
-        reporter.add_calls_and_findings();
-        reporter.add_traffic();
-        reporter.add_timeline();
-        if (run.exit_status.value_or(0) != 0)
-            reporter.add_standstills();
-        reporter.add_notes();
-    });
+Nanoseconds Report::time_in_calls() const {
+    Nanoseconds total = 0;
+    for (const RankSummary& rank : ranks)
+        total += rank.length - rank.work - rank.stolen;
+    return total;
+}
+
+const RankSummary& Report::row_of(int rank) const {
+    return *std::ranges::lower_bound(ranks, rank, {}, &RankSummary::rank);
+}
+
+Report make_report(const Extent& extent, Summary summary, const Run& run) {
+    const Grid grid(extent);
+    Report report{run, extent.ranks(), extent.length(), summary.events, summary.analysers};
+    report.ranks = std::move(summary.ranks);
+    std::ranges::sort(report.ranks, {}, &RankSummary::rank);
+    if (!report.ranks.empty())
+        report.length -= std::ranges::min_element(report.ranks, {}, &RankSummary::paused)->paused;
+    report.programs = programs_of(report.ranks, extent);
+    report.efficiency = efficiency_of(report);
+    report.calls = calls_of(std::move(summary.lines));
+    report.origins = std::move(summary.origins);
+    report.paths = path_tree_of(report.calls);
+    report.ranks_per_cell = grid.ranks_per_cell;
+    report.ranks_per_row = grid.ranks_per_row;
+    add_traffic(report, summary);
+    add_timeline(report, summary, grid);
+    if (run.exit_status.value_or(0) != 0)
+        report.standstills = standstills_of(summary);
+    report.findings = find_faults(report);
+    note_ranks(report);
+    note_measurement(report, extent, summary);
     return report;
 }
 
