@@ -184,8 +184,11 @@ def definition(function: Function, abi: str) -> str:
     again = f"P{function.full_name}({', '.join(arguments(function))})"
     lines = [f'RecordedCall call("{function.prefix}{function.plain_name}", Category::{category_of(function)}, site);']
     if before or after:
-        lines += [f"if (!call.is_on()) return {again};", before]
-        lines += [f"if (const int code = {again}) return call.fail(code);", after, trace(function), "return MPI_SUCCESS;"]
+        after = f"{after} {trace(function)}".strip()
+        locks_before = before not in ("", "call.keep(status);")
+        lines += [f"if (!call.is_on()) return {again};", f"call.lock(); {before} call.unlock();" if locks_before else before]
+        lines += [f"const int code = {again};", "call.lock();" * bool(after), "if (code) return call.fail(code);", after]
+        lines += ["return MPI_SUCCESS;"]
     else:
         lines += [f"return {again};"]
     return f"\n{head(function, abi)} {{\n" + "".join(f"    {x}\n" for x in lines if x) + "}\n"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 // What a profiled program tells its analysers. Ranks are those of a job, and times are ticks: see ticks.hpp.
@@ -102,7 +103,12 @@ struct Event {
     /// Each thread numbers its sites from 0, in the order in which it names them. Likewise its paths.
     std::uint16_t site;
     Deed deed;
+    /// The analyser's to write.
+    std::uint8_t is_read;
 };
 static_assert(sizeof(Event) == 48);
+
+/// How much of a definition an event holds.
+inline constexpr std::size_t definition_piece = offsetof(Event, is_read);
 
 } // namespace tutti::profile

@@ -86,8 +86,8 @@ void Recorder::follow_switches() {
 void Recorder::define(Deed deed, std::uint64_t context, std::string_view definition) {
     note(deed, {context, std::ssize(definition)});
     publish_deed();
-    for (std::size_t at = 0; at < definition.size(); at += sizeof(Event)) {
-        definition.copy(reinterpret_cast<char*>(slot_), sizeof(Event), at);
+    for (std::size_t at = 0; at < definition.size(); at += definition_piece) {
+        definition.copy(reinterpret_cast<char*>(slot_), definition_piece, at);
         publish();
     }
 }
@@ -164,7 +164,7 @@ void Recorder::tell_subscriber(std::uint64_t end) {
         if (event.deed < Deed::named_site)
             untold_.push_back(event);
         else
-            told_ += static_cast<std::uint64_t>(divide_rounding_up(event.bytes, sizeof(Event)));
+            told_ += static_cast<std::uint64_t>(divide_rounding_up(event.bytes, definition_piece));
     }
     told_ = written_;
     if (switches_ % 2 != 0)

@@ -61,7 +61,7 @@ public:
     }
 
     void follow_switches();
-    void define(Deed deed, std::uint64_t context, std::string_view definition);
+    [[gnu::noinline]] void define(Deed deed, std::uint64_t context, std::string_view definition);
     bool is_tracing() const { return is_tracing_; }
     /// False if this thread has lately listed the members of what the key stands for.
     bool is_unlisted(std::uint64_t key) {
@@ -83,7 +83,7 @@ private:
         if (written_ == checkpoint_) [[unlikely]]
             make_room();
         // The analyser's cache has the slots ahead, from the last lap.
-        __builtin_prefetch(&trace_buffer_->events[(written_ + 8) % TraceBuffer::capacity], 1);
+        __builtin_prefetch(&trace_buffer_->events[(written_ + 16) % TraceBuffer::capacity], 1);
         slot_ = &trace_buffer_->events[written_ % TraceBuffer::capacity];
     }
     [[gnu::always_inline]] void publish_deed() {
@@ -100,14 +100,14 @@ private:
         publish();
     }
 
-    std::uint16_t number_site(const char* name, Category category, const void* address);
-    void name_job(JobId job);
-    void note_what_preceded();
-    void end_slowly();
+    [[gnu::noinline]] std::uint16_t number_site(const char* name, Category category, const void* address);
+    [[gnu::noinline]] void name_job(JobId job);
+    [[gnu::noinline]] void note_what_preceded();
+    [[gnu::noinline]] void end_slowly();
     /// Notes for how long, since it was last asked, the thread waited for a CPU or for the profiler.
     void note_starvation(Deed deed);
     void tell_subscriber(std::uint64_t end);
-    void make_room();
+    [[gnu::noinline]] void make_room();
 
     Ticker ticker_;
     TraceBuffer* trace_buffer_ = nullptr;

@@ -54,6 +54,10 @@ public:
 
 private:
     struct State;
+
+    /// The next block's own buffer, or nothing if the block is dropped.
+    std::span<std::byte> claim_buffer();
+
     std::unique_ptr<State> state_;
 };
 

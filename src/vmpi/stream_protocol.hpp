@@ -32,6 +32,8 @@ struct SharedBlock {
     /// The block's place in that.
     Count start = 0;
     Count bytes = 0;
+    /// Whether it has been stored past the cache.
+    Count is_in_memory = 0;
 };
 
 /// The buffer of one credit, and the two messages that go with it.
@@ -56,6 +58,7 @@ public:
     /// Blocks count from 0, and take the slots in turn.
     StreamSlot& slot_of(Count block) { return slots_[static_cast<std::size_t>(block) % slots_.size()]; }
     const StreamSlot& slot_of(Count block) const { return slots_[static_cast<std::size_t>(block) % slots_.size()]; }
+    bool is_shared() const { return is_shared_; }
     Count block_bytes() const { return block_bytes_; }
     /// The message for a block of that many bytes in the slot.
     engine::Payload message_of(StreamSlot& slot, Count bytes) const;

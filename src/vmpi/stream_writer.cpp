@@ -1,13 +1,19 @@
 #include "base/copy_bytes.hpp"
 #include "engine/progress/awaiting.hpp"
 #include "engine/progress/wait.hpp"
+#include "os/cpu/cache.hpp"
+#include "vmpi/block_stores.hpp"
 #include "vmpi/stream_protocol.hpp"
 
 namespace tutti::vmpi {
 
 struct StreamWriter::State {
+    struct alignas(cache_line) Line {
+        std::array<std::byte, cache_line> bytes;
+    };
+
     State(ProcessName reader, const StreamTerms& terms, WhenFull when_full)
-        : link(StreamLink::End::writer, reader, terms), when_full(when_full) {}
+        : link(StreamLink::End::writer, reader, terms), stores(terms), when_full(when_full) {}
 
     /// Waits for the reader, or for its death.
     template <typename Condition>
@@ -17,7 +23,13 @@ struct StreamWriter::State {
         engine::wait_until([&] { return condition() || link.has_other_died(); });
     }
 
+    bool bypasses_cache() const { return link.is_shared() && stores.bypass_cache(); }
+    void send(Count bytes);
+
     StreamLink link;
+    BlockStores stores;
+    /// What the program fills in place while stores go past the cache. It is made on first need.
+    std::vector<Line> stage;
     StreamTotals totals;
     WhenFull when_full;
     bool is_reserved = false;
@@ -38,7 +50,20 @@ StreamWriter::~StreamWriter() {
         std::ignore = state_.release();
 }
 
-std::span<std::byte> StreamWriter::reserve() {
+void StreamWriter::State::send(Count bytes) {
+    StreamSlot& slot = link.slot_of(totals.sent++);
+    is_reserved = false;
+    slot.shared.is_in_memory = bypasses_cache() ? 1 : 0;
+    slot.send.start(link.queues(), block_tag, link.message_of(slot, bytes));
+    slot.receive.start(link.queues(), credit_tag, {});
+    stores.count_block(bytes);
+    // A writer may make no other call for long, and earlier blocks may be waiting to be pushed.
+    if (!slot.send.is_done())
+        engine::progress();
+    slot.send.overlap();
+}
+
+std::span<std::byte> StreamWriter::claim_buffer() {
     State& state = *state_;
     if (state.is_closed)
         fail(ErrorClass::arg, "the stream has been closed");
@@ -55,31 +80,37 @@ std::span<std::byte> StreamWriter::reserve() {
     return {};
 }
 
+std::span<std::byte> StreamWriter::reserve() {
+    const std::span buffer = claim_buffer();
+    if (buffer.empty() || !state_->bypasses_cache())
+        return buffer;
+    state_->stage.resize(static_cast<std::size_t>(divide_rounding_up(std::ssize(buffer), cache_line)));
+    return std::as_writable_bytes(std::span(state_->stage)).first(buffer.size());
+}
+
 void StreamWriter::commit(Count bytes) {
     State& state = *state_;
-    StreamSlot& slot = state.link.slot_of(state.totals.sent);
     if (!state.is_reserved)
         fail(ErrorClass::arg, "no block of the stream has been reserved");
-    if (bytes < 0 || bytes > std::ssize(slot.buffer))
-        fail(ErrorClass::count, "the stream's blocks hold at most {} bytes, not {}", slot.buffer.size(), bytes);
-    state.is_reserved = false;
-    ++state.totals.sent;
-    slot.receive.start(state.link.queues(), credit_tag, {});
-    slot.send.start(state.link.queues(), block_tag, state.link.message_of(slot, bytes));
-    // A writer may make no other call for long, and earlier blocks may be waiting to be pushed.
-    if (!slot.send.is_done())
-        engine::progress();
-    slot.send.overlap();
+    if (bytes < 0 || bytes > state.link.block_bytes())
+        fail(ErrorClass::count, "the stream's blocks hold at most {} bytes, not {}", state.link.block_bytes(), bytes);
+    if (state.bypasses_cache())
+        os::copy_past_cache(state.link.slot_of(state.totals.sent).buffer.data(),
+                            std::as_bytes(std::span(state.stage)).first(static_cast<std::size_t>(bytes)));
+    state.send(bytes);
 }
 
 bool StreamWriter::write(std::span<const std::byte> block) {
-    if (const std::size_t room = state_->link.slot_of(0).buffer.size(); block.size() > room)
+    if (const Count room = state_->link.block_bytes(); std::cmp_greater(block.size(), room))
         fail(ErrorClass::count, "the stream's blocks hold at most {} bytes, not {}", room, block.size());
-    const std::span buffer = reserve();
+    const std::span buffer = claim_buffer();
     if (buffer.empty())
         return false;
-    copy_bytes(buffer.data(), block.data(), block.size());
-    commit(std::ssize(block));
+    if (state_->bypasses_cache() && !block.empty())
+        os::copy_past_cache(buffer.data(), block);
+    else
+        copy_bytes(buffer.data(), block.data(), block.size());
+    state_->send(std::ssize(block));
     return true;
 }
 

@@ -24,10 +24,13 @@ struct RingHead {
     std::uint64_t events = 0;
 };
 
-std::string definition_of(Deed deed, std::string text) {
-    const std::string header = bytes_of(Event{.bytes = std::ssize(text), .deed = deed});
-    text.resize(round_up(std::ssize(text), sizeof(Event)));
-    return header + text;
+std::string definition_of(Deed deed, const std::string& text) {
+    std::string events = bytes_of(Event{.bytes = std::ssize(text), .deed = deed});
+    for (std::size_t at = 0; at < text.size(); at += profile::definition_piece) {
+        events += text.substr(at, profile::definition_piece);
+        events.resize(round_up(std::ssize(events), sizeof(Event)));
+    }
+    return events;
 }
 
 /// One of two ranks' events. Rank 0 waits for the other, in a receive and then in a collective.

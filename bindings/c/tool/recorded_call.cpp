@@ -15,6 +15,11 @@ using profile::ContextKind;
 using profile::Recording;
 
 struct PreparedRequest {
+    [[gnu::noinline]] void add(Deed deed, const Communicator& where, const Act& act) {
+        on = Ref<const Communicator>(&where);
+        notes.emplace_back(deed, act);
+    }
+
     /// Null for a receive.
     Ref<const Communicator> on;
     std::vector<std::pair<Deed, Act>> notes;
@@ -32,11 +37,11 @@ T* look_up(HandleOf<T> handle) {
 }
 
 /// The communicators that one split makes share an id.
-std::uint64_t context_of(const Communicator& on) {
+[[gnu::always_inline]] inline std::uint64_t context_of(const Communicator& on) {
     return on.id() + (*on.local())[0].bits() + (*on.remote())[0].bits();
 }
 
-void introduce(const Recording& recording, const Communicator& on) {
+[[gnu::noinline]] void introduce(const Recording& recording, const Communicator& on) {
     const bool is_self = on.index() == static_cast<Index>(mpi::PredefinedComm::mpi_comm_self);
     const ContextKind kind = is_self ? ContextKind::self : on.is_inter() ? ContextKind::inter : ContextKind::intra;
     recording.introduce(context_of(on), kind, on.name(), *on.local(), on.is_inter() ? on.remote().get() : nullptr);
@@ -72,17 +77,9 @@ Count bytes_in(MPI_Comm comm, CountArray counts, MPI_Datatype type) {
     return bytes_in(sum, type);
 }
 
-RecordedCall::RecordedCall(const char* name, Category category, const void* return_address)
-    : recording_(name, category, abi::call_site(return_address)), caller_(abi::call_site(return_address)),
-      call_(library::lock, name, tutti_internal_caller) {}
-
-RecordedCall::~RecordedCall() = default;
-
 [[gnu::always_inline]] inline void RecordedCall::note(Deed deed, const Communicator& on, Act act) const {
     if (prepared_) [[unlikely]] {
-        prepared_->on = Ref<const Communicator>(&on);
-        prepared_->notes.emplace_back(deed, act);
-        return;
+        return prepared_->add(deed, on, act);
     }
     act.context = context_of(on);
     act.request |= request_;
@@ -94,7 +91,8 @@ RecordedCall::~RecordedCall() = default;
         recording_.note(deed, act, *on.remote());
 }
 
-void RecordedCall::note_status(Deed deed, const Communicator& on, const MPI_Status& status, Index request) const {
+[[gnu::flatten]] void RecordedCall::note_status(Deed deed, const Communicator& on, const MPI_Status& status,
+                                                Index request) const {
     if (status.MPI_SOURCE >= 0)
         note(deed, on, {0, abi::status_bytes(status), status.MPI_SOURCE, status.MPI_TAG, request});
 }
@@ -132,7 +130,7 @@ void RecordedCall::forget(const MPI_Request* request) const {
         note(Deed::freed, *prepared.mapped().on, {.tag = act.tag});
 }
 
-void RecordedCall::send(MPI_Comm comm, int dest, int tag, Count bytes) const {
+[[gnu::flatten]] void RecordedCall::send(MPI_Comm comm, int dest, int tag, Count bytes) const {
     if (const Communicator* on = look_up<Communicator>(comm); on && dest >= 0)
         note(Deed::sent, *on, {0, bytes, dest, tag});
 }

@@ -6,6 +6,7 @@
 #include "mpi/errors/errhandler.hpp"
 
 #include <array>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -24,10 +25,14 @@ struct PreparedRequest;
 
 class RecordedCall {
 public:
-    RecordedCall(const char* name, Category category, const void* return_address);
-    ~RecordedCall();
+    [[gnu::always_inline]] RecordedCall(const char* name, Category category, const void* return_address)
+        : recording_(name, category, abi::call_site(return_address)), caller_(abi::call_site(return_address)),
+          name_(name) {}
 
     bool is_on() const { return recording_.is_on(); }
+    /// Notes read objects, and so need the lock. The binding takes it for itself, which is quicker than to nest.
+    [[gnu::always_inline]] void lock() { call_.emplace(library::lock, name_, tutti_internal_caller); }
+    [[gnu::always_inline]] void unlock() { call_.reset(); }
     int fail(int code) const {
         recording_.note(Deed::failed, {});
         return code;
@@ -78,8 +83,8 @@ private:
 
     profile::Recording recording_;
     abi::Caller caller_;
-    /// It holds the lock, for the objects that the notes read.
-    Call call_;
+    const char* name_;
+    std::optional<Call> call_;
     Index request_ = 0;
     PreparedRequest* prepared_ = nullptr;
     MPI_Status status_;

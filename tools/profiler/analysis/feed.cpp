@@ -43,8 +43,13 @@ bool Feed::drain(const Stopwatch& stopwatch) try {
         fail(ErrorClass::other, "a trace buffer holds more than it can");
     while (read_ != written) {
         const std::uint64_t count = std::min(written - read_, piece - read_ % piece);
+        const std::span events(&trace_buffer_->events[read_ % TraceBuffer::capacity], count);
+        // A load would leave the writer a copy of each line. No prefetch takes such a line back, and on the next lap
+        // each store would wait for the other core.
+        for (profile::Event& event : events)
+            event.is_read = 1;
         update([&] {
-            track_->take({&trace_buffer_->events[read_ % TraceBuffer::capacity], count}, stopwatch);
+            track_->take(events, stopwatch);
             track_->figures.stalled = static_cast<Nanoseconds>(trace_buffer_->stalled_microseconds * microsecond);
             track_->figures.queued = static_cast<Nanoseconds>(trace_buffer_->queued_microseconds * microsecond);
         });

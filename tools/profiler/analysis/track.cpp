@@ -93,7 +93,7 @@ inline void Track::take_deed(const Event& event) {
 }
 
 void Track::continue_definition(const Event& piece) {
-    const Count wanted = std::min<Count>(header_.bytes - std::ssize(definition_), sizeof piece);
+    const Count wanted = std::min<Count>(header_.bytes - std::ssize(definition_), profile::definition_piece);
     definition_.append(reinterpret_cast<const char*>(&piece), static_cast<std::size_t>(wanted));
     if (std::ssize(definition_) == header_.bytes)
         define();

@@ -24,15 +24,20 @@ Cost::Cost(const Report& report, const std::function<Nanoseconds(const LineRepor
     std::ranges::sort(sites, std::greater());
 }
 
-std::vector<const LineReport*> Cost::sites_of_worst_call() const {
+std::vector<const LineReport*> Cost::sites_of_worst_call(std::size_t place) const {
     std::map<std::string_view, Nanoseconds> by_call;
     for (const auto& [cost, site] : sites)
         by_call[site->line.call] += cost;
-    const auto worst = std::ranges::max_element(by_call, {}, [](const auto& entry) { return entry.second; });
+    std::vector<std::pair<Nanoseconds, std::string_view>> calls;
+    calls.reserve(by_call.size());
+    for (const auto& [call, cost] : by_call)
+        calls.emplace_back(cost, call);
+    std::ranges::sort(calls, std::greater());
     std::vector<const LineReport*> chosen;
-    for (const auto& [cost, site] : sites)
-        if (site->line.call == worst->first)
-            chosen.push_back(site);
+    if (place < calls.size() && 4 * calls[place].first >= calls[0].first)
+        for (const auto& [cost, site] : sites)
+            if (site->line.call == calls[place].second)
+                chosen.push_back(site);
     return chosen;
 }
 

@@ -22,8 +22,9 @@ struct Cost {
     /// Takes every site for which `cost_of` is positive.
     Cost(const Report& report, const std::function<Nanoseconds(const LineReport&)>& cost_of);
 
-    /// Its sites of the costliest call, which is the one with most of its cost.
-    std::vector<const LineReport*> sites_of_worst_call() const;
+    /// Its sites of the call that has most of its cost, or the most after `place` others. Empty if there is none, or if
+    /// that has less than a quarter of the worst one's.
+    std::vector<const LineReport*> sites_of_worst_call(std::size_t place = 0) const;
 
     /// The costliest first.
     std::vector<std::pair<Nanoseconds, const LineReport*>> sites;

@@ -49,6 +49,14 @@ Usage usage_of(std::span<const LineReport* const> sites) {
     return all;
 }
 
+/// As in "28,900 calls of MPI_Allreduce with 8 B, at solver.c:12".
+std::string calls_text(std::span<const LineReport* const> sites) {
+    const Usage usage = usage_of(sites);
+    const Count bytes = typical_bytes(usage);
+    return fmt::format("{} calls of {}{}, at {}", count_text(hits_of(usage)), sites.front()->line.call,
+                       bytes > 0 ? " with " + bytes_text(bytes) : "", sites.front()->line.place);
+}
+
 Nanoseconds all_work(const Report& report) {
     Nanoseconds work = 0;
     for (const RankSummary& row : report.ranks)
@@ -89,24 +97,23 @@ void find_small_calls(const Report& report, Findings& findings) {
     if (!matters(cost.time, report))
         return;
     const std::vector sites = cost.sites_of_worst_call();
-    const Usage usage = usage_of(sites);
     const Line& line = sites.front()->line;
     const double share = ratio(cost.time, report.total_time());
-    const Count bytes = typical_bytes(usage);
-    findings.push_back(placed(
-        {.kind = "latency",
-         .text = fmt::format(
-             "bound by latency: small calls take {} of the run, above all {} calls of {}{}, at {}, with "
-             "only {} of work for each",
-             percent_text(share), count_text(hits_of(usage)), line.call, bytes > 0 ? " with " + bytes_text(bytes) : "",
-             line.place, time_text(all_work(report) / hits_of(usage))),
-         .remedy = fmt::format(
-             "there are too many ranks for this much work: use fewer, or a larger problem; or {}",
-             line.category == Category::collective
-                 ? "make fewer collectives, by joining reductions or by a solver that needs fewer iterations"
-                 : "move more data in each call"),
-         .share = share},
-        sites));
+    std::string calls = calls_text(sites);
+    if (const std::vector others = cost.sites_of_worst_call(1); !others.empty())
+        calls += ", and " + calls_text(others);
+    findings.push_back(
+        placed({.kind = "latency",
+                .text = fmt::format(
+                    "bound by latency: small calls take {} of the run, with only {} of work for each; above all {}",
+                    percent_text(share), time_text(all_work(report) / hits_of(cost.usage)), calls),
+                .remedy = fmt::format(
+                    "there are too many ranks for this much work: use fewer, or a larger problem; or {}",
+                    line.category == Category::collective
+                        ? "make fewer collectives, by joining reductions or by a solver that needs fewer iterations"
+                        : "move more data in each call"),
+                .share = share},
+               sites));
 }
 
 void find_missing_overlap(const Report& report, Findings& findings) {
