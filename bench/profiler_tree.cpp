@@ -33,7 +33,6 @@ struct Model {
     int ranks() const { return nodes * ranks_per_node; }
     int slow_rank() const { return 2 * ranks() / 3; }
     int neighbour(int rank, int side) const {
-        const auto edge = static_cast<int>(std::cbrt(ranks()));
         const int stride = std::array{1, edge, edge * edge}[side / 2];
         return (rank + (side % 2 == 0 ? stride : ranks() - stride)) % ranks();
     }
@@ -95,6 +94,7 @@ struct Model {
     int nodes;
     int ranks_per_node;
     int steps;
+    int edge = static_cast<int>(std::cbrt(ranks()));
 };
 
 /// Only the nodes on one way down from the root are held at a time, so the second pass analyses each again.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/protocol/tuner.hpp"
+#include "os/cpu/cache.hpp"
 #include "vmpi/stream.hpp"
 
 namespace tutti::vmpi {
@@ -11,10 +12,11 @@ namespace tutti::vmpi {
 class BlockStores {
 public:
     explicit BlockStores(const StreamTerms& terms)
-        : is_tuned_(terms.block_bytes >= least_bytes),
+        : overflows_cache_(terms.block_bytes * terms.credits >= os::last_level_cache_bytes()),
+          is_tuned_(!overflows_cache_ && terms.block_bytes >= least_bytes),
           blocks_per_turn_(std::max(Count{2} * terms.credits, 256 * kib / terms.block_bytes)) {}
 
-    bool bypass_cache() const { return is_tuned_ && tuner_.next() != one_plain_copy; }
+    bool bypass_cache() const { return is_tuned_ ? tuner_.next() != one_plain_copy : overflows_cache_; }
 
     void count_block(Count bytes) {
         bytes_ += bytes + 1;
@@ -32,6 +34,7 @@ private:
     static constexpr Count least_bytes = 2 * kib;
     static constexpr engine::Method one_plain_copy = engine::Method::get;
 
+    bool overflows_cache_;
     bool is_tuned_;
     Count blocks_per_turn_;
     engine::Tuner tuner_{engine::Tuner::Choice::least_work};

@@ -65,9 +65,6 @@ std::span<const std::byte> StreamLink::block_in(const StreamSlot& slot) {
     if (bytes > block_bytes_)
         fail(ErrorClass::truncate, "rank {} wrote a block of {} bytes, but the stream's reader has room for {}",
              other().rank, bytes, block_bytes_);
-    // The processor's own prefetching takes most of a small block to get going.
-    for (Count at = 0; shared.is_in_memory != 0 && at < std::min(bytes, 2 * kib); at += cache_line)
-        __builtin_prefetch(shared_memory_.data() + shared.start + at);
     return std::span(is_shared_ ? shared_memory_.data() + shared.start : slot.buffer.data(), bytes);
 }
 

@@ -32,8 +32,6 @@ struct SharedBlock {
     /// The block's place in that.
     Count start = 0;
     Count bytes = 0;
-    /// Whether it has been stored past the cache.
-    Count is_in_memory = 0;
 };
 
 /// The buffer of one credit, and the two messages that go with it.

@@ -53,7 +53,6 @@ StreamWriter::~StreamWriter() {
 void StreamWriter::State::send(Count bytes) {
     StreamSlot& slot = link.slot_of(totals.sent++);
     is_reserved = false;
-    slot.shared.is_in_memory = bypasses_cache() ? 1 : 0;
     slot.send.start(link.queues(), block_tag, link.message_of(slot, bytes));
     slot.receive.start(link.queues(), credit_tag, {});
     stores.count_block(bytes);

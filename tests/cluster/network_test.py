@@ -32,7 +32,7 @@ _, port, _, _, knock, _, place, *_ = sys.argv[1].split("-")
 listener = socket.create_connection((socket.inet_ntoa(bytes.fromhex(place[4:])), int(place[:4], 16)))
 listener.sendall(struct.pack("=QQI", int(knock[:16], 16), int(knock[16:], 16), int(port[:8], 16)))
 listener.recv(20, socket.MSG_WAITALL)
-for verb, body in (3, struct.pack("=III", 2, 1, 0)), (int(sys.argv[2]), bytes.fromhex(sys.argv[3])):
+for verb, body in (3, struct.pack("=III", 3, 1, 0)), (int(sys.argv[2]), bytes.fromhex(sys.argv[3])):
     listener.sendall(struct.pack("=BQI", verb, 1, len(body)) + body)
 print(listener.recv(999))
 """

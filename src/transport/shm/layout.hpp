@@ -38,7 +38,7 @@ struct alignas(cache_line) Slot {
         std::uint32_t length;
     };
 
-    Seal read_seal() const { return std::bit_cast<Seal>(seal.load(std::memory_order_acquire)); }
+    [[gnu::always_inline]] Seal read_seal() const { return std::bit_cast<Seal>(seal.load(std::memory_order_acquire)); }
     Extent extent() const {
         Extent lies{};
         std::memcpy(&lies, payload.data(), sizeof lies);

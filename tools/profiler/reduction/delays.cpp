@@ -8,9 +8,7 @@ namespace {
 
 constexpr Nanoseconds longest_hiccup = 100 * millisecond;
 
-auto key_of(const Start& start) {
-    return std::pair(start.channel, start.number);
-}
+constexpr auto key_of = [](const Start& start) { return std::pair(start.channel, start.number); };
 
 /// A start that a call has waited for, and the length by which it is compared with the call's others.
 struct Cause {
