@@ -13,6 +13,9 @@ HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parents[1]))
 from tests.cluster.support import ENTER_HOST, STAGE, TUTTI, ClusterTest  # noqa: E402
 
+__all__ = ["ABIS", "ENTER_HOST", "HERE", "PROFILE", "STAGE", "TUTTI", "ProfileTest", "Report", "calls", "findings", "line_of",
+           "matrix", "subject"]
+
 PROFILE = (TUTTI, "profile")
 ABIS = os.environ["ABIS"].split()
 BUILDS = tempfile.TemporaryDirectory()

@@ -1,5 +1,7 @@
 #include "profiler/analysis/analysis.hpp"
 
+#include <algorithm>
+
 namespace tutti::profiler {
 
 std::pair<Process*, Track*> Analysis::add_track(const profile::Author& author) {

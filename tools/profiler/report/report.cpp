@@ -21,7 +21,7 @@ void sort_by_falling(std::vector<T>& items, Key key) {
     std::stable_sort(items.begin(), items.end(), [&](const T& left, const T& right) { return key(left) > key(right); });
 }
 
-std::vector<CallReport> calls_of(std::map<Line, LineSummary> lines) {
+std::vector<CallReport> calls_of(std::map<Line, LineSummary>&& lines) {
     std::vector<CallReport> calls;
     for (auto& [line, all] : lines) {
         // An estimate may come out higher, and a loop of tests may spend some of its wait at other sites.

@@ -2,6 +2,8 @@
 
 #include "profiler/analysis/time.hpp"
 
+#include <tuple>
+
 namespace tutti::profiler {
 
 /// A parent's answer to a ping.
