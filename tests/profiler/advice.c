@@ -85,8 +85,9 @@ static void no_overlap(void) {
         MPI_Irecv(data, large, MPI_CHAR, 1 - rank, 0, MPI_COMM_WORLD, &requests[0]);
         MPI_Isend(data + large, large, MPI_CHAR, 1 - rank, 0, MPI_COMM_WORLD, &requests[1]);
         compute(is_tuned ? 20000 : 0);
+        const double start = MPI_Wtime();
         MPI_Waitall(2, requests, MPI_STATUSES_IGNORE); // wait at once
-        compute(is_tuned ? 0 : 2000);
+        compute(is_tuned ? 0 : (int)((MPI_Wtime() - start) * 1e6));
     }
 }
 

@@ -73,7 +73,7 @@ Level parse_level(const Use& use, std::string_view word, std::string_view other_
             return levels.at(index);
         ++index;
     }
-    if (word == "control block")
+    if (word == "board")
         return Level::machine;
     refuse(use, word, fmt::format("{}, {}", other_choices, level_names));
 }
