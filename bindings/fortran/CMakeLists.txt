@@ -2,7 +2,7 @@
 set(standard_names libtutti_fortran.so.1 libtutti_fortran.so)
 set(openmpi_names libmpi_mpifh.so.40 libmpi_usempi_ignore_tkr.so.40 libmpi_usempif08.so.40)
 set(mpich_names libmpifort.so.12 libmpichfort.so.12 libmpifort.so.0)
-set(standard_files mpif.h tutti_mpi_types.f90 mpi.f90 mpi_f08.f90)
+set(standard_files mpif.h mpif-ext.h tutti_mpi_types.f90 mpi.f90 mpi_f08.f90 mpi_ext.f90 mpi_f08_ext.f90)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(abi ${TUTTI_ABIS})
@@ -24,8 +24,11 @@ if(NOT standard IN_LIST TUTTI_ABIS)
 endif()
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/standard)
-set(headers ${TUTTI_STAGE}/include/mpif.h)
-add_custom_command(OUTPUT ${headers} COMMAND ${CMAKE_COMMAND} -E copy ${generated}/mpif.h ${headers} DEPENDS ${generated}/mpif.h)
+set(headers ${TUTTI_STAGE}/include/mpif.h ${TUTTI_STAGE}/include/mpif-ext.h)
+add_custom_command(
+    OUTPUT ${headers}
+    COMMAND ${CMAKE_COMMAND} -E copy ${generated}/mpif.h ${generated}/mpif-ext.h ${TUTTI_STAGE}/include
+    DEPENDS ${generated}/mpif.h ${generated}/mpif-ext.h)
 # With a target of its own, the linter gets the file without building the library.
 add_custom_target(fortran_header DEPENDS ${headers})
 add_dependencies(fortran_header generate_fortran_standard)
@@ -48,6 +51,8 @@ if(TUTTI_GFORTRAN)
     tutti_fortran_module(tutti_mpi_types)
     tutti_fortran_module(mpi tutti_mpi_types)
     tutti_fortran_module(mpi_f08 tutti_mpi_types)
+    tutti_fortran_module(mpi_ext mpi)
+    tutti_fortran_module(mpi_f08_ext mpi_f08)
 else()
     message(STATUS "There is no gfortran, so the modules mpi and mpi_f08 are left out")
 endif()

@@ -225,10 +225,20 @@ def f08_module() -> str:
     return module("mpi_f08", lines + generics("") + generics("P") + fortran_only(typed=True))
 
 
+def extension_module(base: str) -> str:
+    """Open MPI keeps the MPIX_ names in modules of their own."""
+    names = [each.name for each in [*tables.constants("standard"), *tables.handles("standard"), *procedures("standard")]]
+    uses = "".join(f"  use {base}, only: {name}\n" for name in dict.fromkeys(names) if name.startswith("MPIX_"))
+    return f"{NOTICE}\nmodule {base}_ext\n{uses}end module\n"
+
+
 def files() -> dict[str, str]:
     return {
         "mpif.h": include_file(),
         "tutti_mpi_types.f90": types_module(),
         "mpi.f90": legacy_module(),
         "mpi_f08.f90": f08_module(),
+        "mpif-ext.h": "! Open MPI keeps the MPIX_ names here. Tutti's mpif.h has them.\n",
+        "mpi_ext.f90": extension_module("mpi"),
+        "mpi_f08_ext.f90": extension_module("mpi_f08"),
     }

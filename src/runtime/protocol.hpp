@@ -45,10 +45,12 @@ struct Program {
     /// Hosts that it may run on, separated by commas, and their kind of processor. Empty for any.
     std::string hosts;
     std::string architecture;
+    /// Where to read the hosts, if none are named. Relative to the plan's directory.
+    std::string host_file;
 
     static auto wire(auto& self) {
         return std::tie(self.command, self.arguments, self.count, self.directory, self.search_path, self.environment,
-                        self.hosts, self.architecture);
+                        self.hosts, self.architecture, self.host_file);
     }
 };
 

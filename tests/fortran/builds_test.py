@@ -42,6 +42,13 @@ class Builds(unittest.TestCase):
             self.assertEqual(self.succeed(*FORTRAN, "-DPROGRAM", *flags, "lifetime.o", *LINK_FLAGS), "")
             self.launch("./a.out")
 
+    @for_own_modules
+    def test_open_mpis_extension_modules_exist(self) -> None:
+        for lines in "use mpi\nuse mpi_ext", "use mpi_f08_ext", "include 'mpif.h'\ninclude 'mpif-ext.h'":
+            (self.folder / "probe.f90").write_text(f"{lines}\nif (MPIX_ERR_REVOKED <= 0) stop 1\nend\n")
+            self.succeed(MPIFORT, "-fimplicit-none", "probe.f90", *LINK_FLAGS)
+            self.succeed("./a.out")
+
     def test_plugins_have_their_special_variables_in_any_order(self) -> None:
         (self.folder / "hiding.map").write_text("{ global: use_sentinels; local: *; };")
         variants = [[binding] for binding in BINDINGS]

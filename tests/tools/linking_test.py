@@ -32,6 +32,11 @@ class Linking(ToolTest):
         self.compile("gcc", source, "-shared", "-fPIC", f"-Wl,-soname,{path.name}", "-o", path)
         return path
 
+    def test_the_constants_cost_no_warning_in_cxx(self) -> None:
+        source = "#include <mpi.h>\nMPI_Comm comm = MPI_COMM_WORLD; MPI_Status* status = MPI_STATUS_IGNORE;"
+        flags = "-Wold-style-cast", "-Werror", "-fsyntax-only", "-xc++", "-"
+        self.finish(self.start(STAGE / "bin/mpicxx", *flags), stdin=source)
+
     def test_what_mpicc_links_runs_alone(self) -> None:
         (self.prefix / "lib/libmpi_abi.so").symlink_to(self.library(self.prefix / "lib/libmpi_abi.so.1", "ours").name)
         self.compile(self.mpicc, LINKED, "-o", "program")

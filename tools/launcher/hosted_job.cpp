@@ -122,10 +122,12 @@ bool HostedJob::has_reader_of_input() const {
 void HostedJob::start(Output& output, std::uint64_t open_file_limit) {
     const auto no_input = os::Descriptor::checked(::open("/dev/null", O_RDONLY | O_CLOEXEC), "open /dev/null");
     std::vector<const os::ProcessPlan*> plans;
-    plans.reserve(static_cast<std::size_t>(slots()));
-    for (int slot = 0; slot < slots(); ++slot)
+    std::vector<int> ranks;
+    for (int slot = 0; slot < slots(); ++slot) {
         plans.push_back(&apps_.at(static_cast<std::size_t>(control_block().slot(slot).app_number)));
-    starter_.place(plans);
+        ranks.push_back(share_.rank_at(slot));
+    }
+    starter_.place(plans, ranks);
     for (int slot = 0; slot < std::ssize(plans); ++slot) {
         const int rank = share_.rank_at(slot);
         os::ProcessPlan plan = *plans[slot];
@@ -163,6 +165,15 @@ std::optional<int> HostedJob::take_exit(pid_t process) {
 void HostedJob::send_signal(int signal) const {
     for (const auto& [process, rank] : ranks_by_pid_)
         ::kill(process, signal);
+}
+
+void HostedJob::pass_on_interrupt(bool have_had_it) const {
+    for (const auto& [process, rank] : ranks_by_pid_) {
+        if (os::catches_signal(process, SIGTERM) || !os::catches_signal(process, SIGINT))
+            ::kill(process, SIGTERM);
+        else if (!have_had_it)
+            ::kill(process, SIGINT);
+    }
 }
 
 bool HostedJob::note_dead_rank(int rank) {
@@ -206,10 +217,12 @@ Exit HostedJob::judge_exit(int rank, pid_t process, int status) const {
         is_inside_mpi && share_.row(rank).pid != process ? Exit::Kind::death_of_wrapper : Exit::Kind::death;
     if (WIFSIGNALED(status))
         return {rank, death, {code, fmt::format("{} was killed by {}", who, os::describe_signal(WTERMSIG(status)))}};
+    const bool has_finalized = phase(rank) == Phase::finished;
     return {rank,
-            phase(rank) == Phase::finished ? Exit::Kind::error_after_finalize : death,
+            has_finalized || (!is_inside_mpi && starter_.keeps_going()) ? Exit::Kind::error_outside_mpi : death,
             {std::max(code, 1), fmt::format("{} exited with status {}{}", who, code,
-                                            is_inside_mpi ? " without calling MPI_Finalize" : "")}};
+                                            is_inside_mpi ? " without calling MPI_Finalize" : "")},
+            has_finalized};
 }
 
 Exit HostedJob::unfinished_end(int rank) const {

@@ -40,6 +40,8 @@ public:
     /// Notes that a process has ended, and returns its rank if it was one of this job's.
     std::optional<int> take_exit(pid_t process);
     void send_signal(int signal) const;
+    /// Ranks get SIGTERM, but for those that catch only SIGINT, which get that unless they have had it.
+    void pass_on_interrupt(bool have_had_it) const;
     /// Makes the ranks that sleep in a wait look at the control blocks.
     void wake_ranks();
     /// Puts a rank of any node on the control block as lost. True if the others should be woken for that.

@@ -238,7 +238,7 @@ void Launcher::read_signals() {
         } else if (signal != SIGCHLD && signal != SIGPIPE && signal != SIGXFSZ) {
             if (!root_)
                 fail(ErrorClass::other, "the daemon got {}", os::describe_signal(signal));
-            supervisor().interrupt(signal);
+            supervisor().interrupt(signal, info.ssi_code == SI_KERNEL);
             was_interrupted_ = true;
         }
     }

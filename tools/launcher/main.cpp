@@ -56,6 +56,7 @@ int run(const std::vector<std::string>& arguments) {
         launcher.records().record_to(options.record_file, static_cast<int>(options.record.events.size()),
                                      options.record.seed);
     launcher.output().remark(options.remarks);
+    launcher.supervisor().set_grace_period(options.grace_period);
     launcher.supervisor().launch(options.plan);
     mpir::name_job(launcher.supervisor().job_ids().front());
     if (options.timeout.count() > 0)

@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <fstream>
 
 namespace tutti::launcher {
 namespace {
@@ -47,6 +49,15 @@ std::string find_executable(const runtime::JobPlan& job, const runtime::Program&
     fail(ErrorClass::spawn, "cannot run '{}': {}", program.command, reason);
 }
 
+/// Text with no #! line, which a shell would run itself.
+bool is_bare_script(const std::string& path) {
+    std::array<char, 256> buffer{};
+    std::ifstream file(path);
+    file.read(buffer.data(), buffer.size());
+    const std::string_view start(buffer.data(), static_cast<std::size_t>(file.gcount()));
+    return !start.empty() && !start.starts_with("#!") && !start.starts_with("\177ELF") && start.find('\0') == npos;
+}
+
 runtime::Environment environment_for(const runtime::JobPlan& job, const runtime::Program& program) {
     runtime::Environment environment = job.environment;
     take_node_variables(environment);
@@ -73,6 +84,10 @@ os::ProcessPlan prepare_program(const runtime::JobPlan& job, const runtime::Prog
              program.directory.empty() ? plan.directory : program.directory);
     runtime::substitute_libraries(plan.environment);
     plan.executable = find_executable(job, program, plan);
+    if (is_bare_script(plan.executable)) {
+        plan.arguments.front() = std::exchange(plan.executable, "/bin/sh");
+        plan.arguments.insert(plan.arguments.begin(), plan.executable);
+    }
     // Staying needs no right to enter the folder, which a user may lack after su.
     if (plan.directory == os::current_directory())
         plan.directory.clear();

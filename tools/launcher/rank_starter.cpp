@@ -39,12 +39,12 @@ RankStarter::RankStarter(const runtime::JobPlan& job) {
         job_size_ += program.count;
 }
 
-void RankStarter::place(std::span<const os::ProcessPlan* const> plans) {
+void RankStarter::place(std::span<const os::ProcessPlan* const> plans, std::span<const int> ranks) {
     std::vector<int> threads(plans.size());
     std::ranges::transform(plans, threads.begin(), threads_of);
     if (!options_)
         return;
-    placement_.emplace(options_->binding, threads);
+    placement_.emplace(options_->binding, ranks, threads);
     if (options_->binding.binds_gpus)
         gpus_ = choose_gpus(plans, *placement_);
 }

@@ -21,7 +21,8 @@ public:
     /// Empty for a spawned job.
     const std::optional<RankOptions>& options() const { return options_; }
     /// Chooses the CPUs and GPUs, given the plan of the rank in each of this node's slots.
-    void place(std::span<const os::ProcessPlan* const> plans);
+    void place(std::span<const os::ProcessPlan* const> plans, std::span<const int> ranks);
+    bool keeps_going() const { return options_ && options_->keeps_going; }
     /// `plan` has its standard input already.
     pid_t start(os::ProcessPlan plan, int rank, int slot, Output& output) const;
 

@@ -42,7 +42,7 @@ enum class Topic : std::uint8_t {
     farewell,
     // From the root to all.
     launch,         ///< A Launch.
-    stop,           ///< The job has failed.
+    stop,           ///< The job has failed. A Stop.
     dead_rank,      ///< A rank that the job goes on without.
     retire,         ///< The job's last rank has ended.
     wake,           ///< Sleeping ranks should look at their connections.

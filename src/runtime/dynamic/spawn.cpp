@@ -109,8 +109,9 @@ Program program_for(const SpawnItem& item) {
                     .count = keys.contains("soft") ? soft_count(keys["soft"], item.max_count) : item.max_count,
                     .directory = keys["wdir"],
                     .search_path = keys["path"],
-                    .hosts = keys["host"],
-                    .architecture = keys["arch"]};
+                    .hosts = keys[keys.contains("host") ? "host" : "add-host"],
+                    .architecture = keys["arch"],
+                    .host_file = keys[keys.contains("hostfile") ? "hostfile" : "add-hostfile"]};
     if (const std::string& prefix = keys[keys.contains("prefix") ? "prefix" : "ompi_prefix"]; !prefix.empty())
         program.environment = {put_first("PATH", prefix + "/bin"), put_first("LD_LIBRARY_PATH", prefix + "/lib")};
     for (const std::string_view line : split(keys["env"], "\n")) {

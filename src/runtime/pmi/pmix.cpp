@@ -136,6 +136,8 @@ private:
 
 } // namespace
 
+const bool is_built_with_pmix = true;
+
 std::unique_ptr<Client> connect_by_pmix() {
     return std::make_unique<Pmix>();
 }
@@ -143,6 +145,8 @@ std::unique_ptr<Client> connect_by_pmix() {
 } // namespace tutti::runtime::foreign
 
 #else
+
+const bool tutti::runtime::foreign::is_built_with_pmix = false;
 
 std::unique_ptr<tutti::runtime::foreign::Client> tutti::runtime::foreign::connect_by_pmix() {
     fail(ErrorClass::other, "this Tutti was built without PMIx; under Slurm, use srun --mpi=pmi2");

@@ -37,7 +37,7 @@ void Node::handle(const ControlMessage& message) {
     if (message.topic == Topic::launch && !job) {
         launch(message.job, wire::decode<runtime::Launch>(message.body));
     } else if (message.topic == Topic::stop && job) {
-        stop(*job);
+        stop(*job, wire::decode<Stop>(message.body));
     } else if (message.topic == Topic::retire && job) {
         retire(*job);
     } else if (message.topic == Topic::dead_rank && job) {
@@ -134,15 +134,19 @@ void Node::forward_events() {
                 branch_.send(root_daemon, Topic::events, id, job.share().rank_at(slot), events);
 }
 
-void Node::stop(HostedJob& job) {
+void Node::stop(HostedJob& job, const Stop& how) {
     job.control_block()->outcome = Outcome::failed;
     // Another launcher takes the first end that it sees for the cause, so it gets time to see the true one.
     const auto delay = job.is_foreign() ? 4 * last_words : last_words;
-    later(delay, job.id(), [this](HostedJob& failed) {
+    later(delay, job.id(), [this, how](HostedJob& failed) {
         has_ended_ranks_ |= failed.running() > 0;
-        failed.send_signal(SIGTERM);
+        if (how.signal == SIGINT)
+            failed.pass_on_interrupt(how.is_from_terminal && branch_.self() == root_daemon);
+        else
+            failed.send_signal(SIGTERM);
     });
-    later(delay + time_to_clean_up, job.id(), [](HostedJob& failed) { failed.send_signal(SIGKILL); });
+    later(delay + std::chrono::milliseconds(how.grace_ms), job.id(),
+          [](HostedJob& failed) { failed.send_signal(SIGKILL); });
 }
 
 void Node::retire(HostedJob& job) {

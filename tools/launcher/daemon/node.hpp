@@ -54,7 +54,7 @@ private:
     void watch_foreign_ranks(HostedJob& job);
     void note_foreign_end(HostedJob& job, pid_t process);
     void keep_forwarding_events(const HostedJob& job);
-    void stop(HostedJob& job);
+    void stop(HostedJob& job, const Stop& how);
     void retire(HostedJob& job);
     void call_roll(const DeadlockProbe& call);
     void later(std::chrono::milliseconds delay, JobId id, std::function<void(HostedJob&)> action);

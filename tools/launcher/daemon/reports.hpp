@@ -15,8 +15,20 @@ using runtime::Topic;
 
 /// Time for the other ranks of a failed job to say why, and for the first cause of several to become known.
 inline constexpr std::chrono::milliseconds last_words{100};
-/// Time between SIGTERM and SIGKILL.
+/// Time between SIGTERM and SIGKILL, when a rank has failed.
 inline constexpr std::chrono::milliseconds time_to_clean_up{900};
+
+/// How the ranks of a job are to be ended.
+struct Stop {
+    /// Between the signal that asks them to end, and SIGKILL.
+    std::int32_t grace_ms = time_to_clean_up.count();
+    /// The signal that the launcher got; 0 if the job failed by itself.
+    std::int32_t signal = 0;
+    /// Whether the terminal has sent it to the ranks on the launcher's host too.
+    bool is_from_terminal = false;
+
+    static auto wire(auto& self) { return std::tie(self.grace_ms, self.signal, self.is_from_terminal); }
+};
 
 /// What a daemon is told first.
 struct Welcome {
@@ -45,7 +57,8 @@ struct Failure {
 struct Exit {
     enum class Kind : std::uint8_t {
         clean,
-        error_after_finalize,
+        /// No other rank waits for it: it has finalized, or it never joined and the user lets the rest go on.
+        error_outside_mpi,
         death,
         /// The rank itself is another process, and may live on.
         death_of_wrapper,

@@ -3,6 +3,7 @@
 #include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "launcher/hosts/host_names.hpp"
+#include "launcher/placement/machine.hpp"
 #include "os/text_file.hpp"
 #include "runtime/job_control_block.hpp"
 
@@ -25,7 +26,13 @@ int parse_slots(std::string_view what, std::string_view text) {
 void state_slots(Host& host, std::string_view text) {
     if (std::exchange(host.has_stated_slots, true))
         fail(ErrorClass::arg, "the slots of {} are given twice", in_quotes(host.name));
-    host.slots = parse_slots("slots", text);
+    // No host is contacted before the ranks are dealt out, so the others are taken to be like this one.
+    if (text == "*") {
+        static const auto own_cores = static_cast<int>(Machine().parts(Level::core).size());
+        host.slots = own_cores;
+    } else {
+        host.slots = parse_slots("slots", text);
+    }
 }
 
 void state_user(Host& host, std::string_view user) {

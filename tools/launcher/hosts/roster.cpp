@@ -6,6 +6,7 @@
 #include "os/system.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace tutti::launcher {
 namespace {
@@ -68,11 +69,13 @@ void Roster::place(runtime::JobPlan& plan, DaemonId home) const {
             plan.hosts.push_back(host);
     };
     for (const runtime::Program& program : plan.programs) {
-        if (program.hosts.empty() || program.count == 0) {
+        if ((program.hosts.empty() && program.host_file.empty()) || program.count == 0) {
             add_ranks(host_of(home), program.count);
             continue;
         }
-        const HostList list = HostList::parse(program.hosts);
+        const HostList list = program.hosts.empty()
+                                  ? HostList::read_file(std::filesystem::path(plan.directory) / program.host_file)
+                                  : HostList::parse(program.hosts);
         for (const Host& host : list.hosts())
             if (!may_leave_host_ && !daemons_.contains(key_of(host.name)))
                 fail(ErrorClass::spawn, "cannot run '{}' on '{}': give mpiexec --launch-agent to let jobs leave {}",

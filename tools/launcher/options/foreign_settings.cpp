@@ -42,6 +42,12 @@ void export_list(const Use& use) {
             use.job.assign(item);
 }
 
+/// Intel MPI's words, such as "allcores", spread the ranks as the default does.
+void pin_as_listed(const Use& use) {
+    if (use.value().find_first_not_of("0123456789,- ") == std::string::npos)
+        set_cpu_for_each_rank(use);
+}
+
 struct ForeignVariable {
     std::string_view names;
     void (*apply)(const Use&);
@@ -59,6 +65,12 @@ constexpr std::array table{
                     [](const Use& use) { use.job.default_host_file = use.value(); }},
     ForeignVariable{"OMPI_MCA_rmaps_base_mapping_policy", set_map_by},
     ForeignVariable{"OMPI_MCA_hwloc_base_binding_policy HYDRA_BINDING", set_bind_to},
+    ForeignVariable{"I_MPI_PIN_PROCESSOR_LIST", pin_as_listed},
+    ForeignVariable{"OMPI_MCA_orte_rankfile OMPI_MCA_rmaps_rank_file_path",
+                    [](const Use& use) { use.job.rank_file = use.value(); }},
+    ForeignVariable{"OMPI_MCA_odls_base_sigkill_timeout", set_grace_period},
+    ForeignVariable{"OMPI_MCA_orte_abort_on_non_zero_status",
+                    [](const Use& use) { use.job.ranks.keeps_going = !truth_value(use); }},
     ForeignVariable{"OMPI_MCA_mca_base_env_list", export_list},
     ForeignVariable{"MPIEXEC_TIMEOUT",
                     [](const Use& use) { apply_as(use, set_timeout, use.value() == "-1" ? "0" : use.value()); }},

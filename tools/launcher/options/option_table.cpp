@@ -2,8 +2,10 @@
 
 #include "base/spelling.hpp"
 #include "base/text.hpp"
+#include "launcher/options/directives.hpp"
 #include "launcher/options/foreign_settings.hpp"
 #include "launcher/options/option_values.hpp"
+#include "launcher/options/refused_options.hpp"
 #include "launcher/options/request.hpp"
 #include "runtime/world.hpp"
 
@@ -57,12 +59,17 @@ constexpr std::array programs{
                use.job.assign("TUTTI_PARTITION_WORLDS=1");
            }},
     Option{"with-ft", "ulfm|none", job, "With ulfm, go on when a rank is lost.", set_fault_tolerance},
+    Option{"keep-going continuous enable-recovery disable-auto-cleanup", "", job,
+           "Go on when a rank that never called MPI_Init exits with an error.",
+           [](const Use& use) { use.job.ranks.keeps_going = true; }},
+    Option{"grace-period", "SECONDS", job, "After SIGTERM or Ctrl-C, give ranks that long to end (default: 10).",
+           set_grace_period},
 };
 
 constexpr std::array hosts{
     Option{"H host", "HOSTS", program, "Run on HOSTS, as in a,b:4. With a host file, choose among its hosts.",
            choose_hosts},
-    Option{"hosts", "HOSTS", job, "Run on HOSTS.", list_hosts},
+    Option{"hosts hosts-group", "HOSTS", job, "Run on HOSTS.", list_hosts},
     Option{"f hostfile machinefile", "FILE", program, "Read hosts from FILE. The first file serves programs with none.",
            read_hosts},
     Option{"default-hostfile", "FILE", job, "Read hosts from FILE if no others are given.",
@@ -86,13 +93,17 @@ constexpr std::array placement{
     Option{"map-by", "POLICY", job,
            "Deal ranks out by slot, node, seq, PART or ppr:N:PART; add :PE=N for N cores each.", set_map_by},
     Option{"rank-by", "slot|core|node", job, "Number ranks by host and part, or across the hosts.", set_rank_by},
-    Option{"bind-to", "PART", job, "Bind to none, hwthread, core, l1cache to l3cache, numa or socket; add :N for N.",
-           set_bind_to},
+    Option{"bind-to cpu-bind", "PART", job,
+           "Bind to none, hwthread, core, l1cache to l3cache, numa or socket; add :N for N.", set_bind_to},
     Option{"cpu-set cpu-list", "CORES", job, "Keep to those cores, as in 0,4-7.", set_cpu_set},
+    Option{"rankfile rf", "FILE", job, "Give each rank the host and cores that FILE names.",
+           [](const Use& use) { use.job.rank_file = use.value(); }},
+    Option{"ppr", "N:PART", job, "The same as --map-by ppr:N:PART.",
+           [](const Use& use) { apply_as(use, set_map_by, "ppr:" + use.value()); }},
     Option{"use-hwthread-cpus", "", job, "Count hardware threads as cores.",
            [](const Use& use) { use.job.ranks.binding.unit = Level::hwthread; }},
     Option{"gpu-bind", "closest|none", job, "With closest, each rank sees only its nearest GPU.", set_gpu_bind},
-    Option{"report-bindings", "", job, "Print each rank's CPUs and GPU.",
+    Option{"report-bindings prot", "", job, "Print each rank's CPUs and GPU.",
            [](const Use& use) { use.job.ranks.binding.is_reported = true; }},
     Option{"npersocket", "N", job, "The same as --map-by ppr:N:socket.",
            [](const Use& use) { apply_as(use, set_map_by, fmt::format("ppr:{}:socket", positive_value(use))); }},
@@ -105,7 +116,8 @@ constexpr std::array placement{
 };
 
 constexpr std::array variables{
-    Option{"x", "NAME[=VALUE]", program, "Set a variable. A TUTTI_ setting holds for every program.", export_variable},
+    Option{"x set-env", "NAME[=VALUE]", program, "Set a variable. A TUTTI_ setting holds for every program.",
+           export_variable},
     Option{"env", "NAME VALUE", program, "Set a variable.", set_for_program},
     Option{"genv", "NAME VALUE", job, "Set a variable for every program.", set_for_all},
     Option{"envlist", "NAMES", program, "Pass on only these variables, and the settings.", inherit_for_program},
@@ -127,11 +139,16 @@ constexpr std::array streams{
            [](const Use& use) { use.job.ranks.output.prefix = "[%r] "; }},
     Option{"prepend-pattern", "PATTERN", job, "Start each line with PATTERN, where %r is the rank and %h its host.",
            [](const Use& use) { use.job.ranks.output.prefix = use.value(); }},
-    Option{"timestamp-output", "", job, "Start each line with the time.",
+    Option{"timestamp-output prepend-timestamp", "", job, "Start each line with the time.",
            [](const Use& use) { use.job.tags_time = true; }},
     Option{"merge-stderr-to-stdout", "", job, "Send the ranks' errors where their output goes.",
            [](const Use& use) { use.job.ranks.output.merges_errors = true; }},
-    Option{"output-filename", "FOLDER", job, "Copy output to FOLDER/1/rank.RANK/stdout and stderr.", set_output_folder},
+    Option{"output", "DIRECTIVES", job, "Any of tag, timestamp, merge, dir=FOLDER, file=NAME, :nocopy and :raw.",
+           set_output},
+    Option{"stream-buffering", "0|1|2", job, "Pass output on in pieces (0), in lines (1), or in blocks (2).",
+           set_buffering},
+    Option{"output-filename output-directory", "FOLDER", job, "Copy output to FOLDER/1/rank.RANK/stdout and stderr.",
+           set_output_folder},
     Option{"outfile-pattern outfile", "PATTERN", job, "Send output to the files that PATTERN names.",
            [](const Use& use) { use.job.ranks.output.output_file = use.value(); }},
     Option{"errfile-pattern errfile", "PATTERN", job, "Send errors to the files that PATTERN names.",
@@ -139,10 +156,14 @@ constexpr std::array streams{
 };
 
 constexpr std::array faults{
-    Option{"dry-run", "", job, "Print each rank, its host and its command, and start nothing.",
+    Option{"dry-run do-not-launch", "", job, "Print each rank, its host and its command, and start nothing.",
            [](const Use& use) { use.job.is_dry_run = true; }},
-    Option{"display-map", "", job, "Print the same to standard error, and run the job.",
-           [](const Use& use) { use.job.shows_map = true; }},
+    Option{"display-map display-devel-map display-diffable-map output-proctable print-rank-map", "", job,
+           "Print the same to standard error, and run the job.", [](const Use& use) { use.job.shows_map = true; }},
+    Option{"display-allocation display-devel-allocation", "", job, "Print the hosts that have ranks, and their slots.",
+           [](const Use& use) { use.job.shows_allocation = true; }},
+    Option{"display", "DIRECTIVES", job, "Print any of allocation, bindings and map.", set_display},
+    Option{"runtime-options", "DIRECTIVES", job, "Open MPI's list, as in timeout=60,donotlaunch.", set_runtime_options},
     Option{"timeout", "SECONDS", job, "End the job after that long, and show where its ranks stood.", set_timeout},
     Option{"get-stack-traces report-state-on-timeout", "", job, "Show stacks at a timeout, which is the default.",
            ignore},
@@ -162,9 +183,14 @@ constexpr std::array faults{
 constexpr std::array others{
     Option{"q quiet", "", job, "Print no warnings.", [](const Use& use) { use.job.is_quiet = true; }},
     Option{"allow-run-as-root v verbose noprefix enable-x disable-x", "", job, "Accepted and ignored.", ignore},
-    Option{"prefix rmk demux", "VALUE", job, "Accepted and ignored.", ignore},
-    Option{"prtemca pmixmca", "NAME VALUE", job, "The same as --mca.", set_mca_parameter},
-    Option{"V version", "", job, "Print the version.",
+    Option{"d debug-devel debug-daemons debug-daemons-file leave-session-attached", "", job, "The same.", ignore},
+    Option{"disable-recovery do-not-resolve enable-instant-on-support fwd-mpirun-port", "", job, "The same.", ignore},
+    Option{"novm show-progress use-regexp hetero-nodes no-app-prefix hybrid-hosts", "", job, "The same.", ignore},
+    Option{"disable-hostname-propagation pmi-port silent-abort", "", job, "The same.", ignore},
+    Option{"prefix pmix-prefix app-pmix-prefix rmk demux tmpdir", "VALUE", job, "The same.", ignore},
+    Option{"personality topolib localhost gpu-support", "VALUE", job, "The same.", ignore},
+    Option{"prtemca pmixmca gpmixmca", "NAME VALUE", job, "The same as --mca.", set_mca_parameter},
+    Option{"V version info", "", job, "Print the version.",
            [](const Use& use) { use.job.answer = "mpiexec (Tutti) " TUTTI_VERSION "\n"; }},
     Option{"h help", "", job, "Print this help.", [](const Use& use) { use.job.answer = help_text(); }},
 };
@@ -198,6 +224,8 @@ const Option& option_named(std::string_view name) {
     }();
     if (const auto found = by_name.find(typed); found != by_name.end())
         return *found->second;
+    if (const std::string_view advice = advice_for(typed); !advice.empty())
+        fail(ErrorClass::arg, "{} is not supported; {}", name, advice);
     std::vector<std::string_view> names;
     for (const OptionGroup& group : groups)
         for (const Option& option : group.options)

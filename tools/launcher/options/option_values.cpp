@@ -3,9 +3,9 @@
 #include "base/spelling.hpp"
 #include "base/suppressions.hpp"
 #include "base/text.hpp"
+#include "launcher/options/rank_file.hpp"
 #include "launcher/options/request.hpp"
 #include "launcher/options/words.hpp"
-#include "os/cpu/cpus.hpp"
 
 #include <algorithm>
 #include <array>
@@ -56,12 +56,6 @@ std::vector<std::string> command_words(const Use& use, std::string_view command)
     return words;
 }
 
-[[noreturn]] void refuse(const Use& use, std::string_view word, std::string_view choices) {
-    const std::string_view meant = nearest_name(word, split(choices, ", "));
-    fail(ErrorClass::arg, "{} takes one of {}, not {}{}", use.name, choices, in_quotes(word),
-         meant.empty() ? "" : fmt::format("; did you mean {}?", meant));
-}
-
 constexpr std::string_view level_names = "hwthread, core, l1cache, l2cache, l3cache, numa, socket, package, machine";
 
 /// `other_choices` are those that the caller has looked for.
@@ -108,6 +102,31 @@ void apply_map_modifier(const Use& use, std::string_view word) {
         refuse(use, word, "PE=N, oversubscribe, nooversubscribe, span, hwtcpus, corecpus");
 }
 
+std::vector<std::int32_t> cpu_numbers(const Use& use, std::string_view text) {
+    std::string list(text);
+    std::ranges::replace(list, ' ', ',');
+    std::vector<std::int32_t> numbers = parse_cpu_numbers(list);
+    if (numbers.empty())
+        fail(ErrorClass::arg, "{} needs numbers of cores such as 0,4-7, not {}", use.name, in_quotes(text));
+    return numbers;
+}
+
+/// Hydra's list has commas between ranks, and '+' between the CPUs of one.
+void bind_as_listed(const Use& use, std::string_view list) {
+    for (const std::string_view item : split(list, ", ")) {
+        std::string cpus(item);
+        std::ranges::replace(cpus, '+', ',');
+        use.job.ranks.binding.cpus_by_slot.push_back(cpu_numbers(use, cpus));
+    }
+}
+
+std::chrono::seconds whole_seconds(const Use& use, std::string_view note) {
+    const int seconds = parse_integer<int>(use.value()).value_or(-1);
+    if (seconds < 0)
+        fail(ErrorClass::arg, "{} needs a whole number of seconds{}, not {}", use.name, note, in_quotes(use.value()));
+    return std::chrono::seconds(seconds);
+}
+
 void add_tool_for_rank(const Use& use, std::string_view command, bool is_interactive) {
     const int rank = parse_integer<int>(use.value()).value_or(-1);
     if (rank < 0)
@@ -124,6 +143,12 @@ void add_tool_for_rank(const Use& use, std::string_view command, bool is_interac
 
 } // namespace
 
+void refuse(const Use& use, std::string_view word, std::string_view choices) {
+    const std::string_view meant = nearest_name(word, split(choices, ", "));
+    fail(ErrorClass::arg, "{} takes one of {}, not {}{}", use.name, choices, in_quotes(word),
+         meant.empty() ? "" : fmt::format("; did you mean {}?", meant));
+}
+
 void apply_as(const Use& use, void (*option)(const Use&), std::string value) {
     option({use.name, {&value, 1}, use.job, use.own});
 }
@@ -133,16 +158,26 @@ int positive_value(const Use& use) {
 }
 
 void set_timeout(const Use& use) {
-    const int seconds = parse_integer<int>(use.value()).value_or(-1);
-    if (seconds < 0)
-        fail(ErrorClass::arg, "{} needs a whole number of seconds, or 0 for no limit, not {}", use.name,
-             in_quotes(use.value()));
-    use.job.timeout = std::chrono::seconds(seconds);
+    use.job.timeout = whole_seconds(use, ", or 0 for no limit");
+}
+
+void set_grace_period(const Use& use) {
+    use.job.grace_period = std::min<std::chrono::seconds>(whole_seconds(use, ""), std::chrono::days(7));
+}
+
+bool truth_value(const Use& use) {
+    const std::string word = lower_case(use.value());
+    if (word == "no" || word == "false" || word == "0")
+        return false;
+    if (word != "yes" && word != "true" && word != "1")
+        refuse(use, word, "true, false, yes, no, 1, 0");
+    return true;
 }
 
 void set_fault_tolerance(const Use& use) {
-    const bool is_on = use.value() == "ulfm" || use.value() == "mpi";
-    if (!is_on && use.value() != "none")
+    const std::string word = lower_case(use.value());
+    const bool is_on = word == "ulfm" || word == "mpi" || word == "yes" || word == "true" || word == "1";
+    if (!is_on && word != "none" && word != "no" && word != "false" && word != "0")
         fail(ErrorClass::arg, "{} takes ulfm or none, not {}", use.name, in_quotes(use.value()));
     use.job.assign(is_on ? "TUTTI_FT=ulfm" : "TUTTI_FT=none");
 }
@@ -212,6 +247,18 @@ void set_launcher(const Use& use) {
 }
 
 void set_map_by(const Use& use) {
+    if (constexpr std::string_view by_file = "rankfile:file="; lower_case(use.value()).starts_with(by_file)) {
+        const std::string_view rest = std::string_view(use.value()).substr(by_file.size());
+        use.job.rank_file = rest.substr(0, rest.find(':'));
+        return;
+    }
+    if (constexpr std::string_view by_list = "pe-list="; lower_case(use.value()).starts_with(by_list)) {
+        const std::string_view rest = std::string_view(use.value()).substr(by_list.size());
+        use.job.ranks.binding.cores = cpu_numbers(use, rest.substr(0, rest.find(':')));
+        if (lower_case(rest).find(":ordered") != npos)
+            use.job.ranks.binding.bind_to = Level::core;
+        return;
+    }
     std::vector<std::string> parts = policy_parts(use);
     Mapping& mapping = use.job.mapping;
     BindingPolicy& binding = use.job.ranks.binding;
@@ -249,6 +296,9 @@ void set_bind_to(const Use& use) {
     const std::vector<std::string> parts = policy_parts(use);
     BindingPolicy& binding = use.job.ranks.binding;
     binding.is_off = parts[0] == "none";
+    binding.cpus_by_slot.clear();
+    if (parts[0] == "user" && parts.size() > 1)
+        return bind_as_listed(use, std::string_view(use.value()).substr(parts[0].size() + 1));
     if (!binding.is_off)
         binding.bind_to = parts[0] == "cpu-list" ? Level::core : parse_level(use, parts[0], "none");
     for (const std::string& modifier : std::span(parts).subspan(1)) {
@@ -269,16 +319,13 @@ void set_gpu_bind(const Use& use) {
 }
 
 void set_cpu_set(const Use& use) {
-    std::vector<std::int32_t>& cores = use.job.ranks.binding.cores = {};
-    for (const std::string_view range : split(use.value(), ",")) {
-        const std::size_t dash = range.find('-');
-        const int first = parse_integer<int>(range.substr(0, dash)).value_or(-1);
-        const int last = dash == npos ? first : parse_integer<int>(range.substr(dash + 1)).value_or(-1);
-        if (first < 0 || last < first || last >= os::most_cpus || std::ssize(cores) > os::most_cpus)
-            fail(ErrorClass::arg, "{} needs numbers of cores such as 0,4-7, not {}", use.name, in_quotes(use.value()));
-        for (int core = first; core <= last; ++core)
-            cores.push_back(core);
-    }
+    use.job.ranks.binding.cores = cpu_numbers(use, use.value());
+}
+
+void set_cpu_for_each_rank(const Use& use) {
+    auto& cpus_by_slot = use.job.ranks.binding.cpus_by_slot = {};
+    for (const std::int32_t cpu : cpu_numbers(use, use.value()))
+        cpus_by_slot.push_back({cpu});
 }
 
 void set_input_rank(const Use& use) {
@@ -286,6 +333,13 @@ void set_input_rank(const Use& use) {
     if (rank < 0 && use.value() != "none")
         fail(ErrorClass::arg, "{} needs the number of a rank, or none, not {}", use.name, in_quotes(use.value()));
     use.job.ranks.input_rank = std::max(rank, RankOptions::no_rank);
+}
+
+std::string as_pattern(std::string_view path) {
+    std::string pattern;
+    for (const char byte : path)
+        pattern.append(byte == '%' ? 2 : 1, byte);
+    return pattern;
 }
 
 void set_output_folder(const Use& use) {
@@ -301,11 +355,15 @@ void set_output_folder(const Use& use) {
         folder = folder.substr(0, colon);
     if (folder.empty())
         fail(ErrorClass::arg, "{} needs the name of a folder", use.name);
-    std::string pattern;
-    for (const char byte : folder)
-        pattern.append(byte == '%' ? 2 : 1, byte);
-    output.output_file = output.error_file = pattern + (says("nojobid") ? "" : "/1") + "/rank.%R/%s";
+    output.output_file = output.error_file = as_pattern(folder) + (says("nojobid") ? "" : "/1") + "/rank.%R/%s";
     output.copies = !says("nocopy");
+}
+
+void set_buffering(const Use& use) {
+    if (use.value() != "0" && use.value() != "1" && use.value() != "2")
+        refuse(use, use.value(), "0, 1, 2");
+    use.job.ranks.output.is_raw = use.value() == "0";
+    use.job.ranks.output.uses_terminals = use.value() != "2";
 }
 
 void add_suppressions(const Use& use) {

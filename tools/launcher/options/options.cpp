@@ -6,6 +6,7 @@
 #include "launcher/hosts/allocation.hpp"
 #include "launcher/hosts/roster.hpp"
 #include "launcher/options/command_line.hpp"
+#include "launcher/options/rank_file.hpp"
 #include "launcher/options/words.hpp"
 #include "launcher/placement/machine.hpp"
 #include "launcher/supervision/mpir.hpp"
@@ -43,6 +44,20 @@ SharedHosts hosts_of(const ProgramRequest& own, const SharedHosts& default_hosts
     if (!own.listed_hosts && !is_default_listed)
         return own.chosen_hosts;
     return std::make_shared<HostList>((own.listed_hosts ? own.listed_hosts : default_hosts)->select(*own.chosen_hosts));
+}
+
+/// The file's hosts take the place of all others.
+void follow_rank_file(Request& request) {
+    const SharedHosts listed = find_default_hosts(request);
+    RankFile file = RankFile::read(request.rank_file, (listed ? listed : request.programs.front().chosen_hosts).get());
+    const auto hosts = std::make_shared<const HostList>(std::move(file.hosts));
+    for (ProgramRequest& own : request.programs) {
+        own.chosen_hosts = nullptr;
+        own.listed_hosts = hosts;
+    }
+    request.mapping = {.order = Mapping::Order::sequence};
+    request.fills_parts = false;
+    request.ranks.binding.cores_by_rank = std::move(file.cores_by_rank);
 }
 
 Mapping settle_mapping(const Request& request) {
@@ -134,6 +149,8 @@ RankOptions settle_rank_options(const Request& request, const RankMap& map) {
             fail(ErrorClass::arg, "{} is for rank {}, but the job's last is {}", user, rank, size - 1);
     };
     check("--stdin", ranks.input_rank);
+    if (const auto lines = std::ssize(ranks.binding.cores_by_rank); lines > 0 && lines < size)
+        fail(ErrorClass::arg, "the rank file {} has no line for rank {}", request.rank_file, lines);
     for (const auto& [rank, tool] : request.tools) {
         ranks.tools.push_back(tool);
         check(tool.words.front(), tool.rank);
@@ -208,10 +225,13 @@ void settle_record(const Request& request, int size, Options& options) {
 } // namespace
 
 Options parse_options(std::span<const std::string> arguments) {
-    const Request request = read_command_line(arguments, os::current_environment());
+    Request request = read_command_line(arguments, os::current_environment());
     if (!request.answer.empty())
         return {.answer = request.answer};
+    if (!request.rank_file.empty())
+        follow_rank_file(request);
     Options options{.plan = {.directory = os::current_directory(), .agent = request.agent}, .timeout = request.timeout};
+    options.grace_period = request.grace_period;
     runtime::JobPlan& plan = options.plan;
     if (plan.agent.empty() && !request.is_dry_run)
         plan.agent = allocation_agent(request.environment);
@@ -233,6 +253,9 @@ Options parse_options(std::span<const std::string> arguments) {
     plan.rank_options = wire::encode(ranks);
     if (!request.is_quiet)
         options.remarks = find_warnings(plan);
+    if (request.shows_allocation)
+        for (const Host& host : map.hosts)
+            options.remarks += host.name + (host.has_stated_slots ? fmt::format(" slots={}\n", host.slots) : "\n");
     if (request.is_dry_run || request.shows_map)
         (request.is_dry_run ? options.answer : options.remarks) += describe_ranks(plan, map, ranks);
     return options;

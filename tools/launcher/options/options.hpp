@@ -11,6 +11,7 @@ struct Options {
     runtime::JobPlan plan;
     /// Zero for none.
     std::chrono::seconds timeout{};
+    std::chrono::seconds grace_period{};
     /// What to print in place of running anything, such as the help.
     std::string answer;
     /// What to print to standard error first.

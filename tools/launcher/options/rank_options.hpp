@@ -13,6 +13,17 @@ namespace tutti::launcher {
 /// A part of a machine, from the smallest to the largest.
 enum class Level : std::uint8_t { unstated, hwthread, core, l1cache, l2cache, l3cache, numa, package, machine };
 
+/// Cores as a rank file names them, counted among those allowed.
+struct CoreChoice {
+    static constexpr std::int32_t any = -1;
+
+    std::int32_t package = any;
+    /// Counted within the package, if there is one. Empty for all.
+    std::vector<std::int32_t> cores;
+
+    static auto wire(auto& self) { return std::tie(self.package, self.cores); }
+};
+
 /// What the user has asked about CPUs. Each node works out the rest from its own hardware.
 struct BindingPolicy {
     bool is_off = false;
@@ -28,13 +39,18 @@ struct BindingPolicy {
     std::int32_t width = 0;
     /// The cores to keep to, counted among those allowed. Empty for all.
     std::vector<std::int32_t> cores;
+    /// From a rank file; else empty.
+    std::vector<std::vector<CoreChoice>> cores_by_rank;
+    /// The CPUs of each node's first rank, its second and so on, by the kernel's numbers. The list wraps.
+    std::vector<std::vector<std::int32_t>> cpus_by_slot;
     /// Whether each rank sees only its nearest GPU.
     bool binds_gpus = false;
     bool is_reported = false;
 
     static auto wire(auto& self) {
         return std::tie(self.is_off, self.bind_to, self.map_by, self.ranks_per_part, self.numbers_by_part, self.unit,
-                        self.width, self.cores, self.binds_gpus, self.is_reported);
+                        self.width, self.cores, self.cores_by_rank, self.cpus_by_slot, self.binds_gpus,
+                        self.is_reported);
     }
 };
 
@@ -46,9 +62,14 @@ struct OutputStyle {
     /// Whether what goes to a file is shown as well.
     bool copies = false;
     bool merges_errors = false;
+    /// Whether an unfinished line is passed on even if another rank may tear it.
+    bool is_raw = false;
+    /// Whether each rank writes to a terminal, so that its C library buffers no more than a line.
+    bool uses_terminals = false;
 
     static auto wire(auto& self) {
-        return std::tie(self.prefix, self.output_file, self.error_file, self.copies, self.merges_errors);
+        return std::tie(self.prefix, self.output_file, self.error_file, self.copies, self.merges_errors, self.is_raw,
+                        self.uses_terminals);
     }
 };
 
@@ -73,6 +94,8 @@ struct RankOptions {
     std::vector<Tool> tools;
     runtime::Recording recording = runtime::Recording::off;
     bool awaits_debugger = false;
+    /// Whether the others go on when a rank that never called MPI_Init exits with an error.
+    bool keeps_going = false;
 
     /// Null if it has none.
     const Tool* tool_for(int rank) const {
@@ -81,7 +104,8 @@ struct RankOptions {
     }
 
     static auto wire(auto& self) {
-        return std::tie(self.binding, self.output, self.input_rank, self.tools, self.recording, self.awaits_debugger);
+        return std::tie(self.binding, self.output, self.input_rank, self.tools, self.recording, self.awaits_debugger,
+                        self.keeps_going);
     }
 };
 

@@ -50,6 +50,9 @@ struct Request {
     std::map<int, Tool> tools;
     bool tags_time = false;
     std::chrono::seconds timeout{};
+    std::chrono::seconds grace_period{10};
+    std::string rank_file;
+    bool shows_allocation = false;
     std::string record_file;
     bool is_dry_run = false;
     bool shows_map = false;

@@ -1,6 +1,7 @@
 #include "launcher/placement/placement.hpp"
 
 #include "base/error.hpp"
+#include "os/system.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -133,9 +134,50 @@ private:
     const CpuClaims& claims_;
 };
 
+os::CpuList cpus_from_rank_file(const Machine& machine, int rank, std::span<const CoreChoice> choices) {
+    const auto pick = [rank](const Parts& parts, int index, std::string_view kind) {
+        if (index >= std::ssize(parts))
+            fail(ErrorClass::arg, "the rank file gives rank {} {} {}, but the last that {} allows there is {}", rank,
+                 kind, index, os::host_name(), parts.size() - 1);
+        return parts[index];
+    };
+    Parts chosen;
+    for (const CoreChoice& choice : choices) {
+        Parts cores = machine.parts(Level::core);
+        if (choice.package != CoreChoice::any)
+            cores = overlapping(cores, pick(machine.parts(Level::package), choice.package, "socket"));
+        if (choice.cores.empty())
+            chosen.push_back(join(cores));
+        for (const int core : choice.cores)
+            chosen.push_back(pick(cores, core, "core"));
+    }
+    return join(chosen);
+}
+
+/// Empty unless the user has named each rank's CPUs.
+Parts named_places(const BindingPolicy& policy, const Machine& machine, std::span<const int> ranks) {
+    Parts places;
+    for (const int rank : ranks) {
+        if (!policy.cores_by_rank.empty()) {
+            places.push_back(cpus_from_rank_file(machine, rank, policy.cores_by_rank.at(rank)));
+        } else if (!policy.cpus_by_slot.empty()) {
+            places.push_back(join({&policy.cpus_by_slot[places.size() % policy.cpus_by_slot.size()], 1}));
+            if (!std::ranges::includes(machine.cpus(), places.back()))
+                fail(ErrorClass::arg, "the list of CPUs gives rank {} {}, but {} allows only {}", rank,
+                     os::as_ranges(places.back()), os::host_name(), os::as_ranges(machine.cpus()));
+        }
+    }
+    return places;
+}
+
 } // namespace
 
-Placement::Placement(const BindingPolicy& policy, std::span<const int> threads) {
+Placement::Placement(const BindingPolicy& policy, std::span<const int> ranks, std::span<const int> threads)
+    : places_(named_places(policy, machine_, ranks)) {
+    if (!places_.empty()) {
+        claims_.take(join(places_)); // They hold even if another job has them.
+        return;
+    }
     if (!policy.cores.empty())
         machine_.keep_cores(policy.cores);
     const Planner planner(policy, machine_, claims_);

@@ -10,8 +10,8 @@ namespace tutti::launcher {
 /// The CPUs of a job's ranks on this node. While it lives, other jobs keep off them.
 class Placement {
 public:
-    /// `threads` has an entry for each rank: how many it will run, or 0 if that is not known.
-    Placement(const BindingPolicy& policy, std::span<const int> threads);
+    /// `threads` has an entry for each of the `ranks`: how many it will run, or 0 if that is not known.
+    Placement(const BindingPolicy& policy, std::span<const int> ranks, std::span<const int> threads);
 
     /// What to bind the rank in a slot to. Empty to leave it as it is.
     os::CpuList cpus_of(int slot) const;

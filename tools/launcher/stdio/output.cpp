@@ -17,6 +17,8 @@ constexpr auto prompt_delay = 100ms;
 /// So much may have filled a terminal in the midst of a write, whose rest comes when the rank next gets a CPU.
 constexpr std::size_t filling_burst = 2 * kib;
 constexpr auto prompt_delay_after_burst = 1s;
+/// Nobody may be reading a pipe, and a line that is written in parts should get there whole.
+constexpr auto prompt_delay_in_pipe = 2s;
 
 std::size_t backlog_of(const Sink* sink) {
     return sink ? sink->backlog() : 0;
@@ -31,14 +33,18 @@ Output::Output(const Welcome& self)
 void Output::set_style(const OutputStyle& style, int job_size) {
     stylist_.set(style, job_size);
     is_alone_ = job_size == 1;
+    is_raw_ = style.is_raw;
+    uses_terminals_ = style.uses_terminals;
 }
 
 os::Descriptor Output::open(int stream, int rank) {
     Source source{.id = runtime::tree_wide_id(daemon_, ++last_serial_), .style = stylist_.style_for(stream, rank)};
+    source.is_of_first_rank = rank == 0;
     source.shown = source.style.is_shown() ? &sinks_.standard(stream) : nullptr;
     source.file = source.style.path().empty() ? nullptr : &sinks_.file(source.style.path());
     // A terminal keeps the C library's buffering by line, which standard error does not need.
-    const bool is_watched = stream == STDOUT_FILENO && source.shown && source.shown->is_terminal();
+    const bool is_watched =
+        stream == STDOUT_FILENO && (uses_terminals_ || (source.shown && source.shown->is_terminal()));
     os::Pipe pipe = is_watched ? os::make_terminal() : os::make_pipe();
     source.pipe = std::move(pipe.reader);
     sources_.push_back(std::move(source));
@@ -100,13 +106,16 @@ bool Output::read(Source& source) {
         return false;
     }
     const std::string_view text(buffer_.data(), static_cast<std::size_t>(count));
-    // A carriage return ends a line of a progress bar, which is of use only on a terminal.
+    // Only on a terminal is a carriage return sure to end a line of a progress bar.
     std::size_t whole = text.find_last_of(source.shown && source.shown->is_terminal() ? "\n\r" : "\n") + 1;
     if (whole == 0 && source.unfinished_line.size() > longest_whole_line)
         whole = text.size();
     if (whole > 0)
         pass_on(source, std::exchange(source.unfinished_line, {}).append(text, 0, whole));
+    if (source.unfinished_line.empty())
+        source.unfinished_since = os::Clock::now();
     source.unfinished_line += text.substr(whole);
+    source.was_flushed = text.size() < filling_burst;
     const os::Deadline before = std::exchange(source.quiet_since, os::Clock::now());
     source.burst = (source.quiet_since - before < prompt_delay ? source.burst : 0) + text.size();
     return true;
@@ -126,13 +135,31 @@ void Output::close(Source& source) {
 }
 
 /// An unfinished line is passed on after a pause if a person may be waiting for it, or no other rank could tear it.
-void Output::show_prompt(Source& source, EventLoop& loop) const {
+os::Deadline Output::time_to_show(const Source& source) const {
     constexpr std::uint64_t last_serial_of_first_rank = 3;
     const bool is_alone = is_alone_ && last_serial_ <= last_serial_of_first_rank;
-    if (source.unfinished_line.empty() || !(is_alone || (source.shown && source.shown->is_terminal())))
+    const bool is_progress_bar = source.was_flushed && source.unfinished_line.find('\r') != std::string::npos;
+    if (is_progress_bar)
+        return source.unfinished_since + prompt_delay;
+    if (is_alone || is_raw_ || (source.shown && source.shown->is_terminal()))
+        return source.quiet_since + (source.burst < filling_burst ? prompt_delay : prompt_delay_after_burst);
+    if (!source.is_of_first_rank || !source.was_flushed)
+        return os::never;
+    os::Deadline last_output = source.unfinished_since;
+    for (const Source& other : sources_) {
+        if (&other == &source || other.shown != source.shown)
+            continue;
+        if (!other.unfinished_line.empty())
+            return os::never;
+        last_output = std::max(last_output, other.quiet_since);
+    }
+    return last_output + prompt_delay_in_pipe;
+}
+
+void Output::show_prompt(Source& source, EventLoop& loop) const {
+    if (source.unfinished_line.empty())
         return;
-    const os::Deadline due =
-        source.quiet_since + (source.burst < filling_burst ? prompt_delay : prompt_delay_after_burst);
+    const os::Deadline due = time_to_show(source);
     // The pause may have been this process's own. The turn must end at once, since a daemon has yet to send the piece.
     if (os::Clock::now() >= due && !os::wait_for(source.pipe.get(), POLLIN, {}))
         pass_on(source, std::exchange(source.unfinished_line, {}));

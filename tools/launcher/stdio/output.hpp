@@ -48,6 +48,10 @@ private:
         Sink* shown = nullptr;
         Sink* file = nullptr;
         std::string unfinished_line;
+        os::Deadline unfinished_since;
+        /// Whether the last piece was too short to have come from a buffer that overflowed.
+        bool was_flushed = false;
+        bool is_of_first_rank = false;
         /// Since when it has been watched in vain, and how much had come without a pause until then.
         os::Deadline quiet_since;
         std::size_t burst = 0;
@@ -57,6 +61,7 @@ private:
     bool read(Source& source);
     void drain(std::size_t most_backlog);
     static void close(Source& source);
+    os::Deadline time_to_show(const Source& source) const;
     void show_prompt(Source& source, EventLoop& loop) const;
     static void pass_on(Source& source, std::string text);
 
@@ -69,6 +74,8 @@ private:
     std::uint64_t last_serial_ = 1;
     /// Whether no rank but the first here can have output.
     bool is_alone_;
+    bool is_raw_ = false;
+    bool uses_terminals_ = false;
     bool has_failed_ = false;
 };
 

@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
 
 namespace tutti::launcher {
 namespace {
@@ -114,17 +115,19 @@ void print_last_words(std::string_view message) {
     std::fputs(fmt::format("tutti: {}\n", message).c_str(), stderr);
 }
 
-void close_all_but(std::vector<int> kept) {
-    std::ranges::sort(kept);
+/// close_range would need Linux 5.9.
+void close_all_but(const std::vector<int>& kept) {
     ::close(STDIN_FILENO);
     os::plug_standard_streams();
-    unsigned first = STDERR_FILENO + 1;
-    for (const int descriptor : kept) {
-        ::close_range(first, static_cast<unsigned>(descriptor) - 1, 0);
-        ::fcntl(descriptor, F_SETFD, FD_CLOEXEC);
-        first = static_cast<unsigned>(descriptor) + 1;
+    std::vector<int> open;
+    for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd"))
+        open.push_back(std::stoi(entry.path().filename()));
+    for (const int descriptor : open) {
+        if (std::ranges::count(kept, descriptor) > 0)
+            ::fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+        else if (descriptor > STDERR_FILENO)
+            ::close(descriptor);
     }
-    ::close_range(first, ~0U, 0);
 }
 
 } // namespace tutti::launcher

@@ -22,6 +22,6 @@ os::Descriptor fork_as_helper();
 void print_last_words(std::string_view message);
 /// For a helper: closes the other files of the program that started it, whom a pipe or lock that lived on here would
 /// surprise. Standard output and error stay.
-void close_all_but(std::vector<int> kept);
+void close_all_but(const std::vector<int>& kept);
 
 } // namespace tutti::launcher

@@ -10,8 +10,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// After this, a failed job is over even if a daemon has not started, or does not answer.
-constexpr auto patience_with_daemons = 3s;
+/// So long after SIGKILL is due, a failed job is over even if a daemon has not started, or does not answer.
+constexpr auto patience_with_daemons = 2s;
+/// One Ctrl-C comes twice within this time: from the terminal, and from the reaper.
+constexpr auto echo_of_interrupt = 300ms;
 
 DaemonId daemon_of(const JobRecord& job, int rank) {
     return job.daemons.at(static_cast<std::size_t>(job.outline.layout.node_of(rank)));
@@ -157,8 +159,7 @@ void Supervisor::handle_exit(Entry& job, const Exit& exit) {
         has_survivor_ |= !job.lost_ranks.contains(exit.rank);
         if (job.on_spawned && !job.arrived.contains(exit.rank))
             fail_job(job.id, {1, fmt::format("{} exited without calling MPI_Init", name_of({job.id, exit.rank}))});
-    } else if (exit.kind == Exit::Kind::error_after_finalize) {
-        // Nobody waits for a rank that has finalized, so the others may finish their work.
+    } else if (exit.kind == Exit::Kind::error_outside_mpi) {
         if (!job.is_failing && last_failure_.first != job.id)
             record(job, exit.failure);
     } else if (exit.kind == Exit::Kind::death_of_wrapper && job.outline.survives_failures) {
@@ -168,7 +169,7 @@ void Supervisor::handle_exit(Entry& job, const Exit& exit) {
         handle_death(job, exit.rank, exit.failure);
     }
     // The others may turn to a rank that has finalized, if another dies in the midst of their last agreement.
-    if ((exit.had_finalized || exit.kind == Exit::Kind::error_after_finalize) && job.outline.survives_failures &&
+    if ((exit.had_finalized || exit.kind == Exit::Kind::error_outside_mpi) && job.outline.survives_failures &&
         !job.is_failing)
         note_dead_rank(job, exit.rank);
 }
@@ -252,23 +253,38 @@ void Supervisor::retire_jobs() {
     }
 }
 
-void Supervisor::interrupt(int signal) {
-    for (auto& [id, job] : jobs_)
-        if (!job.is_singleton)
-            fail_job(id,
-                     {128 + signal,
-                      job.outline.parent == 0 ? fmt::format("ending the job on {}", os::describe_signal(signal)) : ""});
+void Supervisor::interrupt(int signal, bool is_from_terminal) {
+    first_interrupt_ = std::min(first_interrupt_, os::Clock::now());
+    const bool is_second = signal == SIGINT && os::Clock::now() > first_interrupt_ + echo_of_interrupt;
+    for (auto& [id, job] : jobs_) {
+        if (job.is_singleton)
+            continue;
+        if (is_second)
+            stop(id, {.grace_ms = 0});
+        const bool is_first_job = job.outline.parent == 0;
+        if (is_first_job && !job.is_failing && grace_period_ > 2s)
+            later(2s, id, [this](Entry&) {
+                report(fmt::format("some ranks go on after the signal, and have {} s in all; Ctrl-C ends them now",
+                                   grace_period_ / 1s));
+            });
+        fail_job(id, {128 + signal, is_first_job ? "ending the job on " + os::describe_signal(signal) : ""},
+                 {static_cast<std::int32_t>(grace_period_.count()), signal, is_from_terminal});
+    }
     exit_status_ = exit_status_.value_or(128 + signal);
 }
 
-void Supervisor::fail_job(JobId id, const Failure& failure) {
+void Supervisor::stop(JobId id, const Stop& how) {
+    branch_.send(every_daemon, Topic::stop, id, how);
+    if (roster_.has_daemons())
+        later(last_words + how.grace_ms * 1ms + patience_with_daemons, id, [](Entry& overdue) { overdue.running = 0; });
+}
+
+void Supervisor::fail_job(JobId id, const Failure& failure, const Stop& how) {
     const auto found = jobs_.find(id);
     if (found == jobs_.end() || std::exchange(found->second.is_failing, true))
         return;
     Entry& job = found->second;
-    branch_.send(every_daemon, Topic::stop, id);
-    if (roster_.has_daemons())
-        later(patience_with_daemons, id, [](Entry& overdue) { overdue.running = 0; });
+    stop(id, how);
     if (!job.on_spawned)
         return record(job, failure);
     stillborn_.insert(id);

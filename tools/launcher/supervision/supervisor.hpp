@@ -30,6 +30,8 @@ public:
 
     /// For the jobs that start from now on.
     void set_profiler(std::uint64_t id) { profiler_ = id; }
+    /// The time that ranks have to end after the launcher has got a signal.
+    void set_grace_period(std::chrono::seconds period) { grace_period_ = period; }
     /// Starts the job whose status is the launcher's.
     void launch(runtime::JobPlan plan);
     void adopt(JobId id, os::Descriptor arena, os::Descriptor listener);
@@ -53,10 +55,10 @@ public:
     void judge_absences(const Census& census);
     /// Drops the jobs whose processes have all ended. Not to be called during a turn of the loop.
     void retire_jobs();
-    /// Ends every job that this launcher started.
-    void interrupt(int signal);
+    /// Ends every job that this launcher started. A second SIGINT cuts their grace period short.
+    void interrupt(int signal, bool is_from_terminal);
     /// Ends a job. Only its first failure is reported.
-    void fail_job(JobId id, const Failure& failure);
+    void fail_job(JobId id, const Failure& failure, const Stop& how = {});
     /// Ends every job, with one report.
     void fail_all(const Failure& failure);
     /// They are reported when the job has ended or goes on, by when those of the ranks that fail alike have come too.
@@ -82,6 +84,7 @@ private:
     Entry& announce(JobId id, runtime::JobPlan plan, JobId parent, DaemonId home);
     Entry& add(JobId id, const runtime::Outline& outline, std::vector<DaemonId> daemons);
     void publish_hosts();
+    void stop(JobId id, const Stop& how);
     void handle_exit(Entry& job, const Exit& exit);
     /// Ends the rank's job, unless that survives failures.
     void handle_death(Entry& job, int rank, const Failure& failure);
@@ -104,6 +107,8 @@ private:
     std::map<JobId, Entry> jobs_;
     std::int32_t slots_ = 0;
     std::uint64_t profiler_ = 0;
+    std::chrono::milliseconds grace_period_ = time_to_clean_up;
+    os::Deadline first_interrupt_ = os::never;
     /// Spawns that failed. Their processes may have attached the parent, which lives on.
     std::set<JobId> stillborn_;
     std::vector<std::string> waiting_reports_;
