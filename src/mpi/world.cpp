@@ -19,6 +19,7 @@ enum class Stage : std::uint8_t { before, running, after };
 std::atomic<Stage> stage = Stage::before;
 ThreadLevel granted_level = ThreadLevel::single;
 pthread_t main_thread;
+bool is_implicit = false;
 
 /// It must not throw, since it is asked while an error is being raised.
 PredefinedErrhandler initial_errhandler() {
@@ -47,24 +48,41 @@ void predefine(PredefinedComm which, const char* name, const Members& members) {
         made->set_errhandler(&errhandler_outside());
 }
 
-} // namespace
-
-void initialize(ThreadLevel level) {
-    if (stage != Stage::before)
-        fail(ErrorClass::other,
-             "MPI has already been initialised, which a process can do once; use sessions to start again");
-    if (level == ThreadLevel::multiple)
-        engine::Call::allow_concurrent_callers();
+void start() {
     instance::acquire();
-    granted_level = level;
-    main_thread = pthread_self();
     predefine(PredefinedComm::mpi_comm_world, "MPI_COMM_WORLD", instance::world_members());
     predefine(PredefinedComm::mpi_comm_self, "MPI_COMM_SELF", instance::self_alone());
     predefined(PredefinedComm::mpi_comm_world)->collective_group().expect_long_life();
     meet_parent(*predefined(PredefinedComm::mpi_comm_world));
     stage = Stage::running;
+}
+
+} // namespace
+
+void initialize(ThreadLevel level) {
+    if (stage != Stage::before && !std::exchange(is_implicit, false))
+        fail(ErrorClass::other,
+             "MPI has already been initialised, which a process can do once; use sessions to start again");
+    if (level == ThreadLevel::multiple)
+        engine::Call::allow_concurrent_callers();
+    granted_level = level;
+    main_thread = pthread_self();
+    if (stage != Stage::running)
+        start();
     if (check::is_on())
         check::watch_thread_level(level);
+}
+
+void initialize_implicitly(ThreadLevel level) {
+    if (stage != Stage::before && !is_implicit)
+        return;
+    initialize(level);
+    is_implicit = true;
+}
+
+void finalize_if_implicit() {
+    if (is_implicit && stage == Stage::running)
+        finalize();
 }
 
 void finalize() {

@@ -10,6 +10,9 @@ namespace world {
 
 void initialize(ThreadLevel level);
 void finalize();
+/// For OpenSHMEM, which starts MPI unless the program has. The program may still call MPI_Init, and then owns it.
+void initialize_implicitly(ThreadLevel level);
+void finalize_if_implicit();
 
 /// These stay true once they are.
 bool is_initialized();

@@ -109,6 +109,8 @@ extern constinit AddressMap addresses;
 
 ThreadLevel initialize(Caller caller, ThreadLevel requested);
 void finalize(Caller caller);
+/// Has initialize() and finalize() start and finish MPI as well, unless the program does.
+void start_mpi_too();
 bool is_initialized();
 ThreadLevel thread_level(Caller caller);
 [[noreturn]] void exit_job(Caller caller, int status);

@@ -3,6 +3,7 @@
 #include "coll/blocking.hpp"
 #include "engine/progress/wait.hpp"
 #include "library/library.hpp"
+#include "mpi/world.hpp"
 #include "runtime/job.hpp"
 #include "runtime/world.hpp"
 #include "shmem/environment.hpp"
@@ -24,6 +25,7 @@ constexpr std::uint64_t salt = 0x73686d656d;
 
 constinit std::uint64_t starts = 0;
 constinit pid_t starter = 0;
+constinit bool starts_mpi = false;
 
 /// Programs that begin with start_pes never finalise, and other libraries let the rest forget to.
 void finalize_at_exit(int status, void* /*unused*/) {
@@ -55,6 +57,7 @@ void stop(Runtime& runtime) {
         engine::finish_transfers();
     }
     delete std::exchange(Runtime::instance, nullptr);
+    mpi::world::finalize_if_implicit();
     library::finish();
 }
 
@@ -87,8 +90,12 @@ ThreadLevel initialize(Caller caller, ThreadLevel requested) {
             fail(ErrorClass::arg, "{} is not one of the SHMEM_THREAD_ levels", static_cast<int>(requested));
         if (requested == ThreadLevel::multiple)
             engine::Call::allow_concurrent_callers();
-        if (!Runtime::instance)
+        if (!Runtime::instance) {
+            if (starts_mpi)
+                mpi::world::initialize_implicitly(requested == ThreadLevel::multiple ? mpi::ThreadLevel::multiple
+                                                                                     : mpi::ThreadLevel::serialized);
             start();
+        }
         Runtime& runtime = Runtime::get();
         ++runtime.initialisations;
         runtime.barrier();
@@ -108,6 +115,10 @@ void finalize(Caller caller) {
         else
             stop(runtime);
     });
+}
+
+void start_mpi_too() {
+    starts_mpi = true;
 }
 
 bool is_initialized() {

@@ -15,7 +15,21 @@ static void check_comparisons_with_five(long* word) {
     }
 }
 
+static void check_that_mpi_runs(void) {
+    int one = 1, total = 0;
+    MPI_Allreduce(&one, &total, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    CHECK_EQ(total, 3);
+}
+
 int main(void) {
+    // MPI starts and finishes with OpenSHMEM, until the program calls MPI_Init.
+    shmem_init();
+    check_that_mpi_runs();
+    shmem_finalize();
+    int is_finalized = 0;
+    MPI_Finalized(&is_finalized);
+    CHECK_EQ(is_finalized, 1);
+
     int provided = -1;
     CHECK_EQ(shmem_init_thread(SHMEM_THREAD_MULTIPLE, &provided), 0);
     CHECK_EQ(provided, SHMEM_THREAD_MULTIPLE);
@@ -35,7 +49,8 @@ int main(void) {
     shmem_long_sum_to_all(&sum, &counter, 1, 0, 0, pes, work, sync_words);
     CHECK_EQ(sum, 5 * pes);
 
-    MPI_Finalize();
     shmem_finalize();
+    check_that_mpi_runs();
+    MPI_Finalize();
     return 0;
 }

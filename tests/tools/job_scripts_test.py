@@ -7,7 +7,7 @@ import time
 import unittest
 from pathlib import Path
 
-from support import ACTOR, MPIEXEC, ToolTest
+from support import ACTOR, MPIEXEC, STAGE, ToolTest
 
 TWO_SOCKETS = {"HWLOC_SYNTHETIC": "package:2 core:4 pu:1"}
 
@@ -32,6 +32,12 @@ class Options(ToolTest):
         self.assertRegex(errors, "localhost slots=3\ntutti: rank 0 on .* is not bound")
         self.assertRegex(self.output(MPIEXEC, "--runtime-options", "donotlaunch", "false")[0], "^0 .* false$")
         self.assert_fails(1, "--output takes one of .*, not 'xml'", MPIEXEC, "--output", "xml", "true")
+
+    def test_with_no_count_only_open_mpis_binaries_fill_the_machine(self) -> None:
+        for program in STAGE.glob("tests/debugged_*"):
+            for options, ranks in ([], 8), (["--map-by", ":PE=4"], 2):
+                lines = self.output(MPIEXEC, "--dry-run", *options, program, env=TWO_SOCKETS)
+                self.assertEqual(len(lines), ranks if program.name.endswith("openmpi") else 1)
 
     def test_a_script_needs_no_first_line(self) -> None:
         (self.folder / "script").write_text('echo "$1"\n')

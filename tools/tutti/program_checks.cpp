@@ -1,9 +1,9 @@
 #include "base/error.hpp"
 #include "base/spelling.hpp"
 #include "base/text.hpp"
-#include "tutti/dependencies.hpp"
+#include "os/elf_file.hpp"
+#include "runtime/dependencies.hpp"
 #include "tutti/doctor.hpp"
-#include "tutti/elf_file.hpp"
 #include "tutti/installation.hpp"
 
 #include <sys/stat.h>
@@ -14,6 +14,10 @@
 
 namespace tutti::command {
 namespace {
+
+using os::ElfFile;
+using runtime::Dependencies;
+using runtime::list_dependencies;
 
 constexpr std::string_view rebuild = "Build it again with Tutti's mpicc, mpicxx or mpifort.";
 

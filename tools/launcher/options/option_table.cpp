@@ -40,7 +40,7 @@ std::string help_text() {
 }
 
 constexpr std::array programs{
-    Option{"n np c", "N", program, "Run N copies (default: one in each slot, or 1 with no hosts).",
+    Option{"n np c", "N", program, "Run N copies (default: one in each slot).",
            [](const Use& use) { use.own.program.count = positive_value(use); }},
     Option{"wdir wd", "FOLDER", program, "Run the program in FOLDER.",
            [](const Use& use) { use.own.program.directory = use.value(); }},

@@ -9,8 +9,10 @@
 #include "launcher/options/rank_file.hpp"
 #include "launcher/options/words.hpp"
 #include "launcher/placement/machine.hpp"
+#include "launcher/program.hpp"
 #include "launcher/supervision/mpir.hpp"
 #include "os/system.hpp"
+#include "runtime/dependencies.hpp"
 
 #include <algorithm>
 #include <set>
@@ -83,13 +85,33 @@ std::vector<std::string> name_hosts(const RankMap& map, const std::vector<Shared
     return names;
 }
 
+/// Whether the program or a library that it loads was built for Open MPI.
+bool is_built_for_open_mpi(const runtime::JobPlan& plan) {
+    try {
+        const std::string path = prepare_program(plan, plan.programs.front()).executable;
+        return std::ranges::any_of(runtime::list_dependencies(path).asked_for,
+                                   [](const std::string& name) { return name.ends_with("libmpi.so.40"); });
+    } catch (const Error&) {
+        return false; // It is a script or static, or else its start will say what is wrong.
+    }
+}
+
+/// Open MPI's launcher fills the machine if it is given no count, and the scripts of its programs rely on that.
+int slots_of_this_host(const Request& request, const runtime::JobPlan& plan) {
+    if (plan.programs.size() > 1 || plan.programs.front().count > 0 || !is_built_for_open_mpi(plan))
+        return 1;
+    const BindingPolicy& binding = request.ranks.binding;
+    const auto units = binding.cores.empty() ? Machine().parts(binding.unit).size() : binding.cores.size();
+    return std::max(static_cast<int>(units) / std::max(binding.width, 1), 1);
+}
+
 /// Gives the plan its programs' counts, and its hosts if any are named.
 RankMap place_programs(const Request& request, runtime::JobPlan& plan) {
     const SharedHosts default_hosts = find_default_hosts(request);
     const bool is_listed = std::ranges::any_of(request.programs, [](const auto& own) { return !!own.listed_hosts; });
     Mapping mapping = settle_mapping(request);
     HostList this_host;
-    this_host.add({.name = os::host_name()});
+    this_host.add({.name = os::host_name(), .slots = slots_of_this_host(request, plan)});
     std::vector<SharedHosts> lists;
     std::vector<Demand> demands;
     for (const ProgramRequest& own : request.programs) {

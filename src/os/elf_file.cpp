@@ -1,4 +1,4 @@
-#include "tutti/elf_file.hpp"
+#include "os/elf_file.hpp"
 
 #include "base/error.hpp"
 #include "base/numbers.hpp"
@@ -13,7 +13,7 @@
 /// The linker's name for this program's own header.
 extern "C" const ElfW(Ehdr) __ehdr_start;
 
-namespace tutti::command {
+namespace tutti::os {
 namespace {
 
 /// Reads parts of a file, and trusts none of the offsets that it is given.
@@ -105,4 +105,4 @@ std::optional<ElfFile> ElfFile::read(const std::string& path) {
     return file;
 }
 
-} // namespace tutti::command
+} // namespace tutti::os

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-namespace tutti::command {
+namespace tutti::os {
 
 /// What a program or a library asks of the loader, and offers to it.
 struct ElfFile {
@@ -21,4 +21,4 @@ struct ElfFile {
     std::set<std::string> defined;
 };
 
-} // namespace tutti::command
+} // namespace tutti::os
