@@ -27,6 +27,12 @@ TEST(Tuner, FindsTheQuickestMethodWithinTwentyMessages) {
     }
 }
 
+TEST(Tuner, CopiesAHugeMessageOnceBeforeAnyTrial) {
+    EXPECT_EQ(Tuners(false).begin(8 * mib, false), Method::get);
+    EXPECT_EQ(Tuners(false).begin(64 * kib, false), Method::short_pipeline);
+    EXPECT_EQ(Tuners(true).begin(64 * kib, false), Method::get);
+}
+
 TEST(Tuner, FollowsAChange) {
     Tuner tuner;
     share_of(tuner, Method::get, 50000);

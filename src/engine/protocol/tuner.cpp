@@ -67,8 +67,13 @@ void Tuner::end_trial() {
 }
 
 Tuners::Tuners(bool counts_work) : counts_work_(counts_work) {
-    for (auto& of_kind : tuners_)
-        of_kind.fill(Tuner(counts_work ? Tuner::Choice::least_work : Tuner::Choice::all));
+    // One copy is the better guess where work counts, since it needs no second turn of the sender, and for messages
+    // that outgrow the caches, of which a program may send too few for a trial.
+    const Tuner::Choice choice = counts_work ? Tuner::Choice::least_work : Tuner::Choice::all;
+    for (auto& of_kind : tuners_) {
+        of_kind.fill(Tuner(choice, counts_work ? Method::get : Method::short_pipeline));
+        of_kind.back() = Tuner(choice, Method::get);
+    }
 }
 
 Method Tuners::begin(Count bytes, bool is_shared) {

@@ -28,9 +28,8 @@ public:
     };
 
     Tuner() = default;
-    /// One copy needs no second turn of the sender, so it is the better guess where work counts.
-    explicit Tuner(Choice choice)
-        : choice_(choice), best_(choice == Choice::least_work ? Method::get : Method::short_pipeline) {}
+    /// `guess` holds until the first trial.
+    explicit Tuner(Choice choice, Method guess = Method::short_pipeline) : choice_(choice), best_(guess) {}
 
     Method next() const { return trying_ < method_count ? static_cast<Method>(trying_) : best_; }
     bool is_in_trial() const { return trying_ < method_count; }
