@@ -227,7 +227,8 @@ def f08_module() -> str:
 
 def extension_module(base: str) -> str:
     """Open MPI keeps the MPIX_ names in modules of their own."""
-    names = [each.name for each in [*tables.constants("standard"), *tables.handles("standard"), *procedures("standard")]]
+    names = [each.name for each in tables.constants("standard")] + [each.name for each in tables.handles("standard")]
+    names += [each.name for each in procedures("standard")]
     uses = "".join(f"  use {base}, only: {name}\n" for name in dict.fromkeys(names) if name.startswith("MPIX_"))
     return f"{NOTICE}\nmodule {base}_ext\n{uses}end module\n"
 

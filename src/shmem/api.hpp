@@ -103,14 +103,19 @@ constexpr std::size_t bytes_of(std::size_t count, std::size_t size) {
     return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
 }
 
+/// What starts before OpenSHMEM and finishes after it, if anything.
+struct Companion {
+    void (*start)(ThreadLevel) = nullptr;
+    void (*finish)() = nullptr;
+};
+extern constinit Companion companion;
+
 #pragma GCC visibility push(default)
 
 extern constinit AddressMap addresses;
 
 ThreadLevel initialize(Caller caller, ThreadLevel requested);
 void finalize(Caller caller);
-/// Has initialize() and finalize() start and finish MPI as well, unless the program does.
-void start_mpi_too();
 bool is_initialized();
 ThreadLevel thread_level(Caller caller);
 [[noreturn]] void exit_job(Caller caller, int status);

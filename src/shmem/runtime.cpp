@@ -3,7 +3,6 @@
 #include "coll/blocking.hpp"
 #include "engine/progress/wait.hpp"
 #include "library/library.hpp"
-#include "mpi/world.hpp"
 #include "runtime/job.hpp"
 #include "runtime/world.hpp"
 #include "shmem/environment.hpp"
@@ -25,7 +24,6 @@ constexpr std::uint64_t salt = 0x73686d656d;
 
 constinit std::uint64_t starts = 0;
 constinit pid_t starter = 0;
-constinit bool starts_mpi = false;
 
 /// Programs that begin with start_pes never finalise, and other libraries let the rest forget to.
 void finalize_at_exit(int status, void* /*unused*/) {
@@ -57,11 +55,14 @@ void stop(Runtime& runtime) {
         engine::finish_transfers();
     }
     delete std::exchange(Runtime::instance, nullptr);
-    mpi::world::finalize_if_implicit();
+    if (companion.finish)
+        companion.finish();
     library::finish();
 }
 
 } // namespace
+
+constinit Companion companion;
 
 Runtime::Runtime(engine::ContextId id)
     : teams(mix(id, 0)), space(world(), mix(id, 1), can_share_statics(world())),
@@ -91,9 +92,8 @@ ThreadLevel initialize(Caller caller, ThreadLevel requested) {
         if (requested == ThreadLevel::multiple)
             engine::Call::allow_concurrent_callers();
         if (!Runtime::instance) {
-            if (starts_mpi)
-                mpi::world::initialize_implicitly(requested == ThreadLevel::multiple ? mpi::ThreadLevel::multiple
-                                                                                     : mpi::ThreadLevel::serialized);
+            if (companion.start)
+                companion.start(requested);
             start();
         }
         Runtime& runtime = Runtime::get();
@@ -115,10 +115,6 @@ void finalize(Caller caller) {
         else
             stop(runtime);
     });
-}
-
-void start_mpi_too() {
-    starts_mpi = true;
 }
 
 bool is_initialized() {

@@ -35,8 +35,8 @@ class Options(ToolTest):
 
     def test_with_no_count_only_open_mpis_binaries_fill_the_machine(self) -> None:
         for program in STAGE.glob("tests/debugged_*"):
-            for options, ranks in ([], 8), (["--map-by", ":PE=4"], 2):
-                lines = self.output(MPIEXEC, "--dry-run", *options, program, env=TWO_SOCKETS)
+            for options, ranks in ("", 8), ("--map-by :PE=4", 2):
+                lines = self.output(MPIEXEC, "--dry-run", *options.split(), program, env=TWO_SOCKETS)
                 self.assertEqual(len(lines), ranks if program.name.endswith("openmpi") else 1)
 
     def test_a_script_needs_no_first_line(self) -> None:
@@ -125,6 +125,7 @@ class Pipes(ToolTest):
     def test_prompts_and_progress_bars_come_while_the_job_runs(self) -> None:
         for text in "Name? ", "\r10%", "10%\r":
             job = self.start(MPIEXEC, "sh", "-c", 'printf %s "$0"; read name', text, ":", "sleep", "0")
+            assert job.stdout
             self.assertEqual(os.read(job.stdout.fileno(), 100), text.encode())
             self.finish(job, stdin="\n")
 
