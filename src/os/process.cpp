@@ -15,7 +15,6 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
-#include <fstream>
 
 namespace tutti::os {
 namespace {
@@ -85,15 +84,6 @@ pid_t start_process(const ProcessPlan& plan) {
 void wait_for_child(pid_t child) {
     while (::waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
     }
-}
-
-bool catches_signal(pid_t process, int signal) {
-    std::ifstream status(fmt::format("/proc/{}/status", process));
-    std::uint64_t caught = 0;
-    for (std::string word; status >> word;)
-        if (word == "SigCgt:")
-            status >> std::hex >> caught;
-    return (caught >> (signal - 1) & 1) != 0;
 }
 
 std::vector<char*> as_argv(const std::vector<std::string>& words) {

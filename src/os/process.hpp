@@ -35,8 +35,6 @@ pid_t start_process(const ProcessPlan& plan);
 
 /// Waits until a child has ended. A signal's handler may call it.
 void wait_for_child(pid_t child);
-/// Whether a process has a handler for the signal.
-bool catches_signal(pid_t process, int signal);
 
 /// The array that exec takes. It points into `words`.
 std::vector<char*> as_argv(const std::vector<std::string>& words);

@@ -24,7 +24,7 @@ std::vector<pid_t> ids_in(const char* path) {
 }
 
 /// In the order in which they follow the program's name.
-enum class StatField : std::uint8_t { state, parent, user_time = 11, system_time };
+enum class StatField : std::uint8_t { state, parent, user_time = 11, system_time, caught_signals = 31 };
 
 std::string stat_field(pid_t process, StatField field) {
     // The program's name, in brackets, may hold anything.
@@ -65,6 +65,15 @@ std::vector<std::string> environment_of(pid_t process) {
 std::string program_name_of(pid_t process) {
     const std::string line = read_file(fmt::format("/proc/{}/comm", process));
     return line.substr(0, line.rfind('\n'));
+}
+
+bool catches_signal(pid_t process, int signal) {
+    const auto caught = parse_integer<std::uint64_t>(stat_field(process, StatField::caught_signals)).value_or(0);
+    return (caught >> (signal - 1) & 1) != 0;
+}
+
+std::vector<int> open_descriptors() {
+    return ids_in("/proc/self/fd");
 }
 
 bool reads_own_pipe(pid_t process) {

@@ -25,7 +25,11 @@ bool reads_own_pipe(pid_t process);
 std::string activity_of(pid_t process);
 /// By a signal or by a debugger.
 bool is_stopped(pid_t process);
+/// Whether it has a handler for a signal below 32.
+bool catches_signal(pid_t process, int signal);
 
+/// This process's. The one that the listing took is among them.
+std::vector<int> open_descriptors();
 /// One for each thread of this process.
 std::vector<std::string> thread_names();
 

@@ -120,6 +120,14 @@ void bind_as_listed(const Use& use, std::string_view list) {
     }
 }
 
+bool means_yes(std::string_view word) {
+    return word == "yes" || word == "true" || word == "1";
+}
+
+bool means_no(std::string_view word) {
+    return word == "no" || word == "false" || word == "0";
+}
+
 std::chrono::seconds whole_seconds(const Use& use, std::string_view note) {
     const int seconds = parse_integer<int>(use.value()).value_or(-1);
     if (seconds < 0)
@@ -167,17 +175,15 @@ void set_grace_period(const Use& use) {
 
 bool truth_value(const Use& use) {
     const std::string word = lower_case(use.value());
-    if (word == "no" || word == "false" || word == "0")
-        return false;
-    if (word != "yes" && word != "true" && word != "1")
+    if (!means_yes(word) && !means_no(word))
         refuse(use, word, "true, false, yes, no, 1, 0");
-    return true;
+    return means_yes(word);
 }
 
 void set_fault_tolerance(const Use& use) {
     const std::string word = lower_case(use.value());
-    const bool is_on = word == "ulfm" || word == "mpi" || word == "yes" || word == "true" || word == "1";
-    if (!is_on && word != "none" && word != "no" && word != "false" && word != "0")
+    const bool is_on = word == "ulfm" || word == "mpi" || means_yes(word);
+    if (!is_on && word != "none" && !means_no(word))
         fail(ErrorClass::arg, "{} takes ulfm or none, not {}", use.name, in_quotes(use.value()));
     use.job.assign(is_on ? "TUTTI_FT=ulfm" : "TUTTI_FT=none");
 }

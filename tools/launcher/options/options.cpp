@@ -111,7 +111,7 @@ RankMap place_programs(const Request& request, runtime::JobPlan& plan) {
     const bool is_listed = std::ranges::any_of(request.programs, [](const auto& own) { return !!own.listed_hosts; });
     Mapping mapping = settle_mapping(request);
     HostList this_host;
-    this_host.add({.name = os::host_name(), .slots = slots_of_this_host(request, plan)});
+    this_host.add({.name = os::host_name(), .slots = default_hosts ? 1 : slots_of_this_host(request, plan)});
     std::vector<SharedHosts> lists;
     std::vector<Demand> demands;
     for (const ProgramRequest& own : request.programs) {

@@ -134,7 +134,8 @@ private:
     const CpuClaims& claims_;
 };
 
-os::CpuList cpus_from_rank_file(const Machine& machine, int rank, std::span<const CoreChoice> choices) {
+os::CpuList cpus_from_rank_file(const Parts& packages, const Parts& all_cores, int rank,
+                                std::span<const CoreChoice> choices) {
     const auto pick = [rank](const Parts& parts, int index, std::string_view kind) {
         if (index >= std::ssize(parts))
             fail(ErrorClass::arg, "the rank file gives rank {} {} {}, but the last that {} allows there is {}", rank,
@@ -143,9 +144,9 @@ os::CpuList cpus_from_rank_file(const Machine& machine, int rank, std::span<cons
     };
     Parts chosen;
     for (const CoreChoice& choice : choices) {
-        Parts cores = machine.parts(Level::core);
+        Parts cores = all_cores;
         if (choice.package != CoreChoice::any)
-            cores = overlapping(cores, pick(machine.parts(Level::package), choice.package, "socket"));
+            cores = overlapping(cores, pick(packages, choice.package, "socket"));
         if (choice.cores.empty())
             chosen.push_back(join(cores));
         for (const int core : choice.cores)
@@ -157,10 +158,18 @@ os::CpuList cpus_from_rank_file(const Machine& machine, int rank, std::span<cons
 /// Empty unless the user has named each rank's CPUs.
 Parts named_places(const BindingPolicy& policy, const Machine& machine, std::span<const int> ranks) {
     Parts places;
-    for (const int rank : ranks) {
-        if (!policy.cores_by_rank.empty()) {
-            places.push_back(cpus_from_rank_file(machine, rank, policy.cores_by_rank.at(rank)));
-        } else if (!policy.cpus_by_slot.empty()) {
+    if (!policy.cores_by_rank.empty()) {
+        const Parts cores = machine.parts(Level::core);
+        Parts packages; // They need hwloc, so they are looked up only if one is named.
+        for (const int rank : ranks) {
+            const auto& choices = policy.cores_by_rank.at(rank);
+            const auto names_package = [](const CoreChoice& each) { return each.package != CoreChoice::any; };
+            if (packages.empty() && std::ranges::any_of(choices, names_package))
+                packages = machine.parts(Level::package);
+            places.push_back(cpus_from_rank_file(packages, cores, rank, choices));
+        }
+    } else if (!policy.cpus_by_slot.empty()) {
+        for (const int rank : ranks) {
             places.push_back(join({&policy.cpus_by_slot[places.size() % policy.cpus_by_slot.size()], 1}));
             if (!std::ranges::includes(machine.cpus(), places.back()))
                 fail(ErrorClass::arg, "the list of CPUs gives rank {} {}, but {} allows only {}", rank,

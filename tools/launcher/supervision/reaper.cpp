@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "launcher/supervision/mpir.hpp"
 #include "os/process.hpp"
+#include "os/procfs.hpp"
 
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -12,7 +13,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <filesystem>
 
 namespace tutti::launcher {
 namespace {
@@ -119,10 +119,7 @@ void print_last_words(std::string_view message) {
 void close_all_but(const std::vector<int>& kept) {
     ::close(STDIN_FILENO);
     os::plug_standard_streams();
-    std::vector<int> open;
-    for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd"))
-        open.push_back(std::stoi(entry.path().filename()));
-    for (const int descriptor : open) {
+    for (const int descriptor : os::open_descriptors()) {
         if (std::ranges::count(kept, descriptor) > 0)
             ::fcntl(descriptor, F_SETFD, FD_CLOEXEC);
         else if (descriptor > STDERR_FILENO)
