@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <pthread.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -176,6 +177,31 @@ static void long_wait(void) {
     CHECK(sleeps > 0 && sleeps < 200);
 }
 
+static void* receive_one(void* value) {
+    MPI_Recv(value, 1, MPI_INT, 1, 0, WORLD, MPI_STATUS_IGNORE);
+    return NULL;
+}
+
+/// Threads that kept waking each other would give up the CPU tens of thousands of times.
+static void long_wait_in_threads(void) {
+    enum { threads = 3 };
+    int values[threads] = {0};
+    MPI_Barrier(WORLD);
+    if (rank == 1) {
+        sleep(1);
+        for (int thread = 0; thread < threads; ++thread)
+            MPI_Send(&rank, 1, MPI_INT, 0, 0, WORLD);
+        return;
+    }
+    const long sleeps_before = usage().ru_nvcsw;
+    pthread_t receivers[threads];
+    for (int thread = 0; thread < threads; ++thread)
+        pthread_create(&receivers[thread], NULL, receive_one, &values[thread]);
+    for (int thread = 0; thread < threads; ++thread)
+        CHECK(pthread_join(receivers[thread], NULL) == 0 && values[thread] == 1);
+    CHECK(usage().ru_nvcsw - sleeps_before < 1000);
+}
+
 static void server(void) {
     char port[MPI_MAX_PORT_NAME];
     MPI_Comm client;
@@ -213,19 +239,10 @@ static void endless_traffic(void) {
 }
 
 const struct Scenario scenarios[] = {
-    SCENARIO(server),
-    SCENARIO(stalling_client),
-    SCENARIO(small_blocks),
-    SCENARIO(large_blocks),
-    SCENARIO(no_cross_memory_calls),
-    SCENARIO(flood),
-    SCENARIO(huge_message),
-    SCENARIO(many_communicators),
-    SCENARIO(many_requests),
-    SCENARIO(long_wait),
-    SCENARIO(endless_traffic),
-    SCENARIO(empty_flood),
-    SCENARIO(endless_sends),
-    SCENARIO(shared_memory_again_and_again),
+    SCENARIO(server),       SCENARIO(stalling_client),       SCENARIO(small_blocks),
+    SCENARIO(large_blocks), SCENARIO(no_cross_memory_calls), SCENARIO(flood),
+    SCENARIO(huge_message), SCENARIO(many_communicators),    SCENARIO(many_requests),
+    SCENARIO(long_wait),    SCENARIO(long_wait_in_threads),  SCENARIO(endless_traffic),
+    SCENARIO(empty_flood),  SCENARIO(endless_sends),         SCENARIO(shared_memory_again_and_again),
     {NULL, NULL},
 };

@@ -65,6 +65,9 @@ class Strains(ToolTest):
     def test_a_waiting_rank_sleeps(self) -> None:
         self.output(*job(2, "long_wait"))
 
+    def test_threads_that_wait_for_the_network_sleep(self) -> None:
+        self.output(*job(2, "long_wait_in_threads"), "multiple", env={"TUTTI_TRANSPORTS": "tcp"})
+
     def test_no_cross_memory_calls(self) -> None:
         self.output(*job(2, "no_cross_memory_calls"))
 

@@ -141,7 +141,7 @@ os::WakeSocket::WakeSocket() : name_(1) {}
 
 void os::WakeSocket::wait(int /*other*/, std::chrono::microseconds timeout) const {
     const auto is_ready = [] { return is_socket_readable || has_network_packet; };
-    // Each end of this nap wakes the threads on the futex, which would keep the senders from ever running.
+    // The others run meanwhile, and may go to sleep on the futex.
     if (!is_ready() && timeout <= short_nap) {
         model::yield();
         model::settle();

@@ -92,11 +92,12 @@ const model::Check by_socket{
     {{"the socket's name", store, model::Order::release}, {"the socket's name", load, model::Order::acquire}}};
 
 /// Two threads each wait for a packet, and either may read it. The first comes from the node, the second by the
-/// network.
-void share_sleep() {
+/// network. In place of the first there may be a flag, as in a node's segment, which only its own thread reads.
+void share_sleep(bool is_first_a_flag) {
     SharedProcess process;
     process.open_network();
     std::atomic<bool> is_in_inbox = false;
+    std::atomic<bool> flag = false;
     std::array<bool, 2> has_come{};
     process.runtime.main_channel().read_packets = [&] {
         const std::array before = has_come;
@@ -108,11 +109,11 @@ void share_sleep() {
     const auto wait_for = [&](int thread) {
         own_state = &process.states[thread];
         const Call call(process.lock, "", nullptr);
-        wait_until([&] { return has_come[thread]; });
+        wait_until([&] { return has_come[thread] || (thread == 0 && flag.load(std::memory_order_acquire)); });
     };
     // Whoever sleeps on the network must hand that over, since the second packet comes only after the first has left.
     const auto send = [&] {
-        is_in_inbox.store(true, std::memory_order_release);
+        (is_first_a_flag ? flag : is_in_inbox).store(true, std::memory_order_release);
         process.doorbells[0].ring();
         while (!is_first_done.load(std::memory_order_relaxed))
             model::spin();
@@ -122,7 +123,8 @@ void share_sleep() {
                 {"second", [&] { wait_for(1); }},
                 {"sender", send}});
 }
-const model::Check sleepers{"sleep/sleepers", 2, share_sleep};
+const model::Check sleepers{"sleep/sleepers", 2, [] { share_sleep(false); }};
+const model::Check hand_over{"sleep/hand_over", 2, [] { share_sleep(true); }};
 
 /// The thread has nothing to do, so it sleeps until it is woken.
 void stop_progress_thread() {

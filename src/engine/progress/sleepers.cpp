@@ -31,8 +31,12 @@ void Sleepers::poll(std::uint32_t ticket, int descriptor, std::chrono::microseco
         socket_->wait(descriptor, timeout);
     bell_.socket = 0;
     is_polled_ = false;
-    // This thread's wait may be over, so another has to take its place.
-    if (--pollers_ > 0)
+    --pollers_;
+}
+
+// Not after each nap: a ring makes every sleeper's naps short again, so two idle threads would never come to rest.
+void Sleepers::hand_over_polling() const {
+    if (pollers_ > 0 && !is_polled_)
         bell_.wake();
 }
 

@@ -21,6 +21,8 @@ public:
 
     /// Sleeps outside the lock, unless the bell has rung since it gave the ticket. `descriptor` may be -1.
     void sleep(std::uint32_t ticket, int descriptor, std::chrono::microseconds timeout);
+    /// Ends a wait that has slept with a descriptor, so that another thread takes its place in ppoll.
+    void hand_over_polling() const;
     /// Gives the CPU away, outside the lock.
     void yield();
 

@@ -105,12 +105,17 @@ void Idler::yield(Clock::time_point start) {
     descriptor_ = network ? network->arm() : -1;
     if (network && descriptor_ < 0)
         return true;
+    has_armed_network_ |= network != nullptr;
     // Naps start short with each arming, and double: see Bell::ring. No one rings for room in an inbox, nor for a
     // deferred task's condition.
     nap_ = std::clamp(std::exchange(last_ticket_, ticket) == ticket ? 2 * nap_ : first_nap, first_nap,
                       wakeup_ == Wakeup::doorbell && is_at_rest() ? longest_nap : longest_nap_unwoken);
     ticket_ = ticket;
     return true;
+}
+
+void Idler::hand_over_network() noexcept {
+    current_runtime().sleepers().hand_over_polling();
 }
 
 bool poll_without_yield() {

@@ -21,6 +21,11 @@ enum class Wakeup : std::uint8_t {
 class Idler {
 public:
     explicit Idler(Wakeup wakeup) : wakeup_(wakeup) {}
+    Idler(const Idler&) = delete;
+    ~Idler() {
+        if (has_armed_network_) [[unlikely]]
+            hand_over_network();
+    }
 
     void idle();
     void reset() { rounds_ = 0; }
@@ -31,10 +36,12 @@ private:
     static void yield(std::chrono::steady_clock::time_point start);
     /// Attends to what a long wait must, on every channel. False if anything happened.
     bool look_around(bool prepares_to_sleep);
+    static void hand_over_network() noexcept;
 
     std::uint64_t rounds_ = 0;
     Wakeup wakeup_;
     bool has_looked_around_ = false;
+    bool has_armed_network_ = false;
     std::chrono::steady_clock::time_point sleep_from_;
     std::chrono::microseconds nap_{};
     /// What the next turn sleeps on: a ticket of the doorbell, or 0, and the network's descriptor, or -1.
