@@ -74,7 +74,10 @@ std::unique_ptr<UnmapMonitor> UnmapMonitor::start() try {
 UnmapMonitor::~UnmapMonitor() {
     running = nullptr;
     if (thread_) {
+        // The lock orders every use of the descriptor before the thread closes it.
+        std::unique_lock lock(mutex_);
         ::eventfd_write(stop_.get(), 1);
+        lock.unlock();
         pthread_join(*thread_, nullptr);
     }
     events_ = {};
@@ -113,6 +116,7 @@ void UnmapMonitor::read_events() {
             note({message.arg.remove.start, message.arg.remove.end});
     }
     // A thread that ends gives back its stack, which may be watched.
+    const std::lock_guard lock(mutex_);
     events_ = {};
 }
 
