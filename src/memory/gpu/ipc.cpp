@@ -31,12 +31,15 @@ std::shared_ptr<std::byte> map_allocation(const Device& device, const IpcHandle&
 } // namespace
 
 std::optional<Export> try_export(std::span<const std::byte> memory) {
+    const bool is_selective = settings().gpu_ipc == 1;
+    // Processes that share a GPU take turns on it, and below this size a turn can cost more than staging.
+    if (is_selective && std::ssize(memory) < mib)
+        return {};
     const std::optional<Allocation> found = find_allocation(memory.data());
     if (!found || !found->holds(memory.data(), std::ssize(memory)))
         return {};
-    // Processes that share a GPU take turns on it, and below this size a turn can cost more than staging. HIP's IPC has
-    // run only on a mock.
-    if (settings().gpu_ipc == 1 && (std::ssize(memory) < mib || found->device.driver->vendor() != Vendor::cuda))
+    // HIP's IPC has run only on a mock.
+    if (is_selective && found->device.driver->vendor() != Vendor::cuda)
         return {};
     const OnDevice driver(found->device);
     IpcHandle handle{};
