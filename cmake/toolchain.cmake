@@ -15,6 +15,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 # The build tree is laid out like an installed one, so that tests run the tools where they lie.
 set(TUTTI_STAGE ${PROJECT_BINARY_DIR}/stage)
 
+find_package(Threads REQUIRED)
 # Only fmt's headers are used: see src/base/format.cpp.
 find_package(fmt 9 REQUIRED)
 get_target_property(fmt_folders fmt::fmt INTERFACE_INCLUDE_DIRECTORIES)

@@ -1,6 +1,5 @@
 # Debian's cross compilers, with its arm64 packages unpacked in TUTTI_TOOLCHAIN: see scripts/install-toolchain.
-list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES TUTTI_TOOLCHAIN)
-set(TUTTI_TOOLCHAIN $ENV{TOOLCHAIN} CACHE PATH "")
+include(${CMAKE_CURRENT_LIST_DIR}/prefix.cmake)
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
@@ -9,9 +8,3 @@ set(TUTTI_GFORTRAN aarch64-linux-gnu-gfortran CACHE STRING "")
 set(CMAKE_SYSROOT ${TUTTI_TOOLCHAIN})
 # The kernel starts the emulator: see tests/ports/on-aarch64.
 set(CMAKE_CROSSCOMPILING_EMULATOR env)
-
-set(CMAKE_FIND_ROOT_PATH ${TUTTI_TOOLCHAIN})
-set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
-foreach(kind INCLUDE LIBRARY PACKAGE)
-    set(CMAKE_FIND_ROOT_PATH_MODE_${kind} ONLY)
-endforeach()

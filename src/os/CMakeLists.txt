@@ -1,2 +1,1 @@
-find_package(Threads REQUIRED)
 tutti_layer(os tutti_base ${CMAKE_DL_LIBS} Threads::Threads rt COLD)

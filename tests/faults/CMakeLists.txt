@@ -1,5 +1,4 @@
 include(${PROJECT_SOURCE_DIR}/cmake/staged_mpi.cmake)
-find_package(Threads REQUIRED)
 
 foreach(program hangs strains survival chaos)
     add_executable(${program} ${program}.c scenario.c ../mpi/check.c)

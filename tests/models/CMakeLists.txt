@@ -6,7 +6,6 @@ string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
 if("${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${type}}" MATCHES -fsanitize)
     return()
 endif()
-find_package(fmt REQUIRED)
 
 # Makes a program of these files and the checker.
 function(tutti_models name optimisation)

@@ -1,5 +1,3 @@
-find_package(Threads REQUIRED)
-
 # The programs that the tests run. They lie in the stage, since a process finds mpiexec from its own path.
 add_executable(actor actor.cpp)
 add_executable(registry_user registry_user.c ../mpi/check.c)

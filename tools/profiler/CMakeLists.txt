@@ -1,5 +1,4 @@
 find_package(nlohmann_json REQUIRED)
-find_package(Threads REQUIRED)
 # Debian's name for it, and then its makers'. Linked statically, an installation does not need it.
 find_library(TUTTI_OTF2 NAMES libopen-trace-format2.a open-trace-format2 otf2)
 
