@@ -27,7 +27,6 @@ function(tutti_use_peer abi)
     target_link_options(harness_${abi} PUBLIC LINKER:--allow-shlib-undefined)
 endfunction()
 
-find_package(Threads REQUIRED)
 foreach(abi ${TUTTI_ABIS})
     add_library(harness_${abi} OBJECT ${CMAKE_CURRENT_LIST_DIR}/harness.c ${CMAKE_CURRENT_LIST_DIR}/check.c)
     target_include_directories(harness_${abi} PUBLIC ${CMAKE_CURRENT_LIST_DIR})
@@ -52,6 +51,9 @@ function(tutti_add_run name program size)
     add_test(NAME ${name} COMMAND ${TUTTI_STAGE}/bin/mpiexec -n ${size} $<TARGET_FILE:${program}>)
     set_tests_properties(${name} PROPERTIES
         TIMEOUT 60 ENVIRONMENT "${ARGN}" ENVIRONMENT_MODIFICATION TEST_ON_PEER=unset:)
+    if(CMAKE_C_FLAGS_DEBUG MATCHES -fsanitize)
+        set_tests_properties(${name} PROPERTIES TIMEOUT 240)
+    endif()
 endfunction()
 
 # Builds `source` for each ABI, and registers the runs that its first lines ask for as GROUP/NAME/ABI/nSIZE.

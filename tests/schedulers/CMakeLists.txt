@@ -12,6 +12,6 @@ foreach(launcher Unreachable Run Hydra HydraNodes OpenMpi Prrte PrrteNodes Slurm
     add_test(NAME schedulers/${launcher}
         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/launchers_test.py ${launcher})
     set_tests_properties(schedulers/${launcher} PROPERTIES
-        TIMEOUT 300 ENVIRONMENT "STAGE=${TUTTI_STAGE};PYTHONPATH=${PROJECT_SOURCE_DIR}"
+        TIMEOUT 300 ENVIRONMENT "STAGE=${TUTTI_STAGE};PYTHONPATH=${PROJECT_SOURCE_DIR};LINK_FLAGS=${CMAKE_EXE_LINKER_FLAGS}"
         SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
 endforeach()

@@ -265,7 +265,8 @@ class SlurmAllocation(ClusterTest):
     def test_the_benchmark_runs_beside_the_sites_mpi(self) -> None:
         compare = [str(HERE / "../../bench/compare.py"), "cluster", "--tutti", str(STAGE), "--only", "barrier", "--rounds", "1"]
         site = ["--site-compiler", str(STAGE / "bin/mpicc"), "--site-launcher", "srun --mpi=pmi2 -N2 -m cyclic"]
-        self.assertRegex(self.output(*self.salloc, *compare, *site)[1], r"^cluster_barrier +[\d.]+ +[\d.]+ +- +[\d.]+$")
+        lines = self.output(*self.salloc, *compare, *site, env={"TUTTI_CC": f"gcc {os.environ.get('LINK_FLAGS', '')}"})
+        self.assertRegex(lines[1], r"^cluster_barrier +[\d.]+ +[\d.]+ +- +[\d.]+$")
 
     def test_every_byte_passes_through_srun(self) -> None:
         data = bytes(range(256)) * 4000
