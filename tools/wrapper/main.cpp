@@ -157,8 +157,9 @@ Words assemble(const Wrapper& wrapper, unsigned parts, const Words& arguments) {
 
     Words words;
     const auto add = [&](unsigned part, const Words& more, const std::string& option = "") {
-        for (const std::string& word : parts& part ? more : Words{})
-            words.push_back(option + word);
+        if (parts & part)
+            for (const std::string& word : more)
+                words.push_back(option + word);
     };
     add(compiler, compiler_of(wrapper, arguments));
     add(compile_flags, paths.include_folders, "-I");

@@ -41,7 +41,7 @@ std::string help_text() {
 }
 
 constexpr std::array programs{
-    Option{"n np c", "N", program, "Run N copies (default: one in each slot).",
+    Option{"n np c", "N", program, "Run N copies (default: one in each slot, or on each core if built for Open MPI).",
            [](const Use& use) { use.own.program.count = positive_value(use); }},
     Option{"wdir wd", "FOLDER", program, "Run the program in FOLDER.",
            [](const Use& use) { use.own.program.directory = use.value(); }},
