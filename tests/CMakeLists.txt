@@ -1,3 +1,8 @@
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+if("${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}" MATCHES -fsanitize)
+    set(has_sanitizer ON)
+endif()
+
 set(TUTTI_TEST_FOLDERS "*" CACHE STRING "The folders of tests to build")
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 

@@ -30,6 +30,6 @@ endif()
 
 tutti_python_tests(debugging PROPERTIES TIMEOUT 300)
 # The sanitizers' runtimes catch crashes, have frames and threads of their own, and cannot be loaded into Python.
-if(CMAKE_C_FLAGS_DEBUG MATCHES -fsanitize AND CMAKE_BUILD_TYPE STREQUAL Debug)
+if(has_sanitizer)
     set_tests_properties(debugging/stacks debugging/languages PROPERTIES DISABLED ON)
 endif()

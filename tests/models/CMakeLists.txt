@@ -2,8 +2,7 @@ add_test(NAME models/agreement COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check ${CMAKE
 set_tests_properties(models/agreement PROPERTIES TIMEOUT 60)
 
 # The checker takes the place of a sanitizer's runtime.
-string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
-if("${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${type}}" MATCHES -fsanitize)
+if(has_sanitizer)
     return()
 endif()
 

@@ -51,7 +51,7 @@ function(tutti_add_run name program size)
     add_test(NAME ${name} COMMAND ${TUTTI_STAGE}/bin/mpiexec -n ${size} $<TARGET_FILE:${program}>)
     set_tests_properties(${name} PROPERTIES
         TIMEOUT 60 ENVIRONMENT "${ARGN}" ENVIRONMENT_MODIFICATION TEST_ON_PEER=unset:)
-    if(CMAKE_C_FLAGS_DEBUG MATCHES -fsanitize)
+    if(has_sanitizer)
         set_tests_properties(${name} PROPERTIES TIMEOUT 240)
     endif()
 endfunction()

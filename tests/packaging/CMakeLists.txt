@@ -1,5 +1,5 @@
 # The sanitizers' libraries need their runtimes in each program, and export symbols of their own.
-if(CMAKE_C_FLAGS_DEBUG MATCHES -fsanitize)
+if(has_sanitizer)
     return()
 endif()
 

@@ -12,6 +12,6 @@ endforeach()
 # Its findings are shares of the time, which another test's load would change.
 set_tests_properties(profiler/advice PROPERTIES RUN_SERIAL ON)
 # Its 10,000 ranks take too long under a sanitizer.
-if(CMAKE_C_FLAGS_DEBUG MATCHES -fsanitize AND CMAKE_BUILD_TYPE STREQUAL Debug)
+if(has_sanitizer)
     set_tests_properties(profiler/tree PROPERTIES DISABLED ON)
 endif()

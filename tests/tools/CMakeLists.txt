@@ -38,6 +38,6 @@ foreach(abi ${TUTTI_ABIS})
     endforeach()
 endforeach()
 # The sanitizers' runtimes work under neither gdb nor valgrind, nor beside another's, and no image holds them.
-if(CMAKE_C_FLAGS_DEBUG MATCHES -fsanitize)
+if(has_sanitizer)
     set_tests_properties(tools/debugging tools/sanitizers tools/apptainer tools/scancel PROPERTIES DISABLED ON)
 endif()
